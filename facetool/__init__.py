@@ -1,0 +1,1 @@
+"""facetool: a desktop workstation for face examiners."""

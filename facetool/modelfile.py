@@ -1,0 +1,78 @@
+"""Models as data: NAME.safetensors holds the arrays, and NAME.card.json says what they are.
+
+The card carries a hash of itself and the arrays. That hash detects damage, and it is the version
+that a search cites.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from facetool.errors import FileError, naming_file
+
+FORMAT_VERSION = 1
+CARD_SUFFIX = ".card.json"
+ARRAYS_SUFFIX = ".safetensors"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    arrays: dict[str, np.ndarray]
+    card: dict[str, Any]
+
+    @property
+    def version(self) -> str:
+        return str(self.card["version"])
+
+
+def save_model(
+    stem: Path, kind: str, arrays: Mapping[str, np.ndarray], card: Mapping[str, Any]
+) -> ModelFile:
+    """Write the two files of a model. `stem` is their path without a suffix."""
+    # safetensors writes an array's buffer as it lies, which scrambles any order but C's.
+    ordered = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    weights = safetensors.numpy.save(ordered)
+    content = json.loads(json.dumps({"kind": kind, "format_version": FORMAT_VERSION, **card}))
+    content["version"] = _version(content, weights)
+    with naming_file(stem):
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        Path(f"{stem}{ARRAYS_SUFFIX}").write_bytes(weights)
+        Path(f"{stem}{CARD_SUFFIX}").write_text(json.dumps(content, indent=1) + "\n", "utf-8")
+    return ModelFile(ordered, content)
+
+
+def load_model(stem: Path, kind: str) -> ModelFile:
+    """Read a model, refusing one that is damaged, of another kind, or from a newer facetool."""
+    card_path, arrays_path = Path(f"{stem}{CARD_SUFFIX}"), Path(f"{stem}{ARRAYS_SUFFIX}")
+    try:
+        with naming_file(card_path):
+            card = json.loads(card_path.read_bytes())
+        is_newer = card["format_version"] > FORMAT_VERSION
+    except (ValueError, KeyError, TypeError):
+        raise FileError(card_path, "the model card is damaged") from None
+    if is_newer:
+        raise FileError(
+            card_path,
+            f"this model is from a newer facetool (format {card['format_version']}; this release "
+            f"reads up to {FORMAT_VERSION}). Upgrade facetool to use it",
+        )
+    with naming_file(arrays_path):
+        weights = arrays_path.read_bytes()
+    if card.get("version") != _version(card, weights):
+        raise FileError(arrays_path, f"the model is damaged: it does not match {card_path.name}")
+    if card.get("kind") != kind:
+        raise FileError(card_path, f"this is a {card.get('kind')} model, not a {kind} model")
+    return ModelFile(safetensors.numpy.load(weights), card)
+
+
+def _version(card: Mapping[str, Any], weights: bytes) -> str:
+    content = {key: value for key, value in card.items() if key != "version"}
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
+    digest.update(weights)
+    return digest.hexdigest()
