@@ -1,0 +1,83 @@
+"""A located face, and the choice of one among several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from facetool.errors import FileError
+from facetool.imaging.decode import Photo
+
+FaceChoice = Literal["central", "largest"] | int | None
+"""A rule, or a face's number counted from 1 and from the left; None accepts only a lone face."""
+
+
+class NoFaceError(FileError):
+    """The photo shows no face that could be found, or not the one that was asked for."""
+
+
+class SeveralFacesError(FileError):
+    """The photo shows several faces and none was chosen."""
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """Five points in the upright photo, whose pixel centres lie at whole numbers.
+
+    `points` is (5, 2) float32: the left and right eye centres, the nose tip, and the left and right
+    mouth corners. Left is the viewer's left when the face stands upright.
+    """
+
+    points: np.ndarray
+    confidence: float
+    manual: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", np.array(self.points, np.float32).reshape(5, 2))
+
+    @property
+    def eyes(self) -> np.ndarray:
+        return self.points[:2]
+
+    @property
+    def eye_distance(self) -> float:
+        return float(np.linalg.norm(self.points[1] - self.points[0]))
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.points.mean(axis=0)
+
+    @property
+    def size(self) -> float:
+        """The side of the box. It counts the face's length too, which a turned head keeps."""
+        eyes_to_mouth = np.linalg.norm(self.points[3:].mean(axis=0) - self.eyes.mean(axis=0))
+        return 2.6 * max(self.eye_distance, float(eyes_to_mouth) / 1.1)
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        """(x, y, width, height) of a square from brow to chin. It may overhang the photo."""
+        x, y = self.centre - self.size / 2
+        return float(x), float(y), self.size, self.size
+
+
+def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face:
+    """The face of `photo` that `choice` names, from `faces` ordered left to right."""
+    if not faces:
+        raise NoFaceError(photo.name, "no face was found. If there is one, mark its eyes")
+    found = "1 face was found" if len(faces) == 1 else f"{len(faces)} faces were found"
+    match choice:
+        case None if len(faces) > 1:
+            raise SeveralFacesError(photo.name, f"{found}. Choose a face, or mark the eyes")
+        case None:
+            return faces[0]
+        case "largest":
+            return max(faces, key=lambda face: face.size)
+        case "central":
+            middle = (np.array(photo.pixels.shape[1::-1]) - 1) / 2
+            return min(faces, key=lambda face: float(np.linalg.norm(face.centre - middle)))
+        case int() if 1 <= choice <= len(faces):
+            return faces[choice - 1]
+    raise NoFaceError(
+        photo.name, f"there is no face {choice}: {found}. Choose a face, or mark the eyes"
+    )
