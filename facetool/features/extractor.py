@@ -1,0 +1,30 @@
+"""What every matcher family provides: one compact, cohort-neutral template for a face."""
+
+from typing import Literal, Protocol
+
+import numpy as np
+
+from facetool.imaging.face import Face
+
+Metric = Literal["cosine", "euclidean"]
+
+
+class Extractor(Protocol):
+    name: str
+    """The family's name, as in `--matcher`."""
+
+    key: str
+    """A hash of the model and of every setting that shapes a template."""
+
+    metric: Metric
+
+    step: np.ndarray
+    """(dimensions,) float32: `template * step` is the face in the family's own metric space."""
+
+    def template(self, pixels: np.ndarray, face: Face) -> np.ndarray:
+        """The (dimensions,) int8 template of `face` in an RGB photo."""
+        ...
+
+
+def quantise(vectors: np.ndarray, step: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(vectors / step), -127, 127).astype(np.int8)

@@ -1,0 +1,31 @@
+"""Progress and cancellation for work that takes a while."""
+
+import threading
+from collections.abc import Callable
+
+from facetool.errors import CancelledError
+
+ProgressListener = Callable[[str, int, int], None]
+
+
+class Job:
+    """Handed to a long call. `on_progress(stage, done, total)` runs on the calling thread."""
+
+    def __init__(self, on_progress: ProgressListener | None = None) -> None:
+        self._on_progress = on_progress
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        """Ask the work to stop at its next report. Safe from any thread."""
+        self._cancelled.set()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """Publish progress, or raise CancelledError if the user has asked to stop."""
+        if self.is_cancelled:
+            raise CancelledError("Cancelled.")
+        if self._on_progress:
+            self._on_progress(stage, done, total)
