@@ -42,7 +42,7 @@ def align(
 def warp(pixels: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Resample through a similarity `matrix`, repeating the photo's edge where it runs out."""
     width, height = size
-    to_source = cv2.invertAffineTransform(matrix)
+    to_source: np.ndarray = cv2.invertAffineTransform(matrix)
     step = float(np.hypot(*to_source[0, :2]))
     corners = transform_points(to_source, np.array([[0, 0], [width, 0], [0, height], size]))
     last = np.array(pixels.shape[1::-1]) - 1

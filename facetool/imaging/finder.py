@@ -1,0 +1,123 @@
+"""Find faces with nothing downloaded: the cascade proposes, and the landmark model decides."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from facetool.imaging import cascade
+from facetool.imaging.align import similarity_transform, transform_points
+from facetool.imaging.cascade import Scan
+from facetool.imaging.face import Face
+from facetool.imaging.landmarks import LandmarkModel, shipped_model
+from facetool.imaging.views import MEAN_SHAPE, to_grey
+
+# Raise this with any change to the search that the other constants do not show.
+SEARCH_VERSION = 1
+MIN_CONFIDENCE = 0.9
+MIN_EYE_DISTANCE = 8
+SMALLEST_FACE = 26
+MOST_SCANNED_PIXELS = 4_000_000
+TILTS = (-25, 25, -45, 45)
+TURNS = (90, -90, 180)
+
+
+class EmbeddedFinder:
+    """Safe to share between threads. `key` names everything that decides where the points land."""
+
+    def __init__(self, model: LandmarkModel | None = None) -> None:
+        self._model = model or shipped_model()
+        search = (SEARCH_VERSION, MIN_CONFIDENCE, MIN_EYE_DISTANCE, SMALLEST_FACE, TILTS, TURNS)
+        scans = (MOST_SCANNED_PIXELS, cascade.SIZE_STEP, cascade.PADDING)
+        digest = hashlib.sha256(repr((search, scans, self._model.version)).encode())
+        digest.update(cascade.CASCADE_FILE.read_text("utf-8").encode())
+        self.key = f"embedded-{digest.hexdigest()[:16]}"
+
+    def find(self, pixels: np.ndarray) -> list[Face]:
+        """The faces in a grey or RGB photo, from left to right."""
+        grey = to_grey(pixels)
+        short_side = min(grey.shape)
+        finest = max(SMALLEST_FACE, cascade.WINDOW * (grey.size / MOST_SCANNED_PIXELS) ** 0.5)
+        # A larger photo is searched for relatively smaller faces, at a cost that grows as its side.
+        smallest = max(3 * short_side**0.5, finest)
+        faces = self._search(grey, [Scan(smallest)], [])
+
+        # Whoever has been found may be a bystander, so try harder for a face in the middle.
+        if not _covers_middle(faces, grey):
+            filling = Scan(max(0.6 * short_side, smallest))
+            faces = self._search(grey, [filling, Scan(smallest, equalised=True)], faces)
+        if not _covers_middle(faces, grey):
+            faces = self._search(grey, [Scan(smallest, degrees=tilt) for tilt in TILTS], faces)
+
+        # A face that was nearly too small for the scan suggests a group with smaller ones.
+        size = smallest
+        while size > finest and min((face.size for face in faces), default=0) < 1.5 * size:
+            size, largest = max(size / 2, finest), size * cascade.SIZE_STEP
+            faces = self._search(grey, [Scan(size, largest)], faces)
+
+        if not faces:
+            faces = self._search(grey, [Scan(smallest, degrees=turn) for turn in TURNS], faces)
+        return sorted(faces, key=lambda face: tuple(face.centre))
+
+    def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
+        """The face with exactly these (2, 2) eye centres, given in either order."""
+        eyes = _checked_eyes(pixels, eyes)
+        upright = self._complete(pixels, eyes)
+        if upright.confidence >= MIN_CONFIDENCE:
+            return upright
+        inverted = self._complete(pixels, eyes[::-1])
+        return inverted if inverted.confidence >= MIN_CONFIDENCE else upright
+
+    def _search(self, grey: np.ndarray, scans: Iterable[Scan], known: list[Face]) -> list[Face]:
+        faces = list(known)
+        for scan in scans:
+            for rough_points in cascade.propose(grey, scan):
+                if any(_is_same_place(Face(rough_points, 0), face) for face in faces):
+                    continue
+                found = Face(*self._model.refine(grey, rough_points))
+                if _is_acceptable(found, grey) and not any(_is_same_place(found, f) for f in faces):
+                    faces.append(found)
+        return faces
+
+    def _complete(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
+        typical = transform_points(similarity_transform(MEAN_SHAPE[:2], eyes), MEAN_SHAPE)
+        points, confidence = self._model.refine(pixels, typical)
+        if np.linalg.norm(points[:2] - eyes, axis=1).max() > 0.3 * np.linalg.norm(
+            eyes[1] - eyes[0]
+        ):
+            confidence = 0.0  # The model settled on something other than what was marked.
+        rest = points[2:] if confidence >= MIN_CONFIDENCE else typical[2:]
+        return Face(np.vstack([eyes, rest]), confidence, manual=True)
+
+
+def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
+    eyes = np.asarray(eyes, float)
+    if eyes.shape != (2, 2) or not np.isfinite(eyes).all():
+        raise ValueError("the eyes must be two points, each with a finite x and y")
+    if not _is_inside(eyes, pixels):
+        height, width = pixels.shape[:2]
+        raise ValueError(f"the eyes must lie inside the photo, which is {width} x {height} pixels")
+    if np.linalg.norm(eyes[1] - eyes[0]) < MIN_EYE_DISTANCE:
+        raise ValueError(f"the eyes must be at least {MIN_EYE_DISTANCE} pixels apart")
+    return np.array(sorted(eyes.tolist()))
+
+
+def _is_inside(points: np.ndarray, pixels: np.ndarray) -> bool:
+    return bool(((points >= -0.5) & (points <= np.array(pixels.shape[1::-1]) - 0.5)).all())
+
+
+def _is_acceptable(face: Face, grey: np.ndarray) -> bool:
+    return (
+        face.confidence >= MIN_CONFIDENCE
+        and face.eye_distance >= MIN_EYE_DISTANCE
+        and _is_inside(face.points[:3], grey)
+    )
+
+
+def _is_same_place(one: Face, other: Face) -> bool:
+    return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
+
+
+def _covers_middle(faces: list[Face], grey: np.ndarray) -> bool:
+    middle = (np.array(grey.shape[::-1]) - 1) / 2
+    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)
