@@ -6,13 +6,14 @@ python -m tools.train_landmarks DATA_FOLDER YUNET_FILE
 import argparse
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from facetool.imaging.align import transform_points
+from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.cascade import Scan, propose
 from facetool.imaging.finder import EmbeddedFinder
 from facetool.imaging.landmarks import (
@@ -27,12 +28,12 @@ from facetool.imaging.landmarks import (
 from facetool.imaging.views import MEAN_SHAPE, cut_chip
 from facetool.modelfile import save_model
 from tools.landmark_fitting import fit_classifier, fit_regressor
-from tools.landmark_labels import LabelledPhoto, label_photos, read_eyes, read_rows
+from tools.landmark_labels import MIRRORED_ORDER, LabelledPhoto, label_photos, read_eyes, read_rows
 from tools.landmark_report import measure
 from tools.landmark_variation import rough_start, texture, varied
 
 SEED = 0
-STAGE_COPIES = 10
+STAGE_COPIES = 8
 VERIFIER_COPIES = 2
 EPOCHS = 8
 CREDIT = (
@@ -43,6 +44,16 @@ CREDIT = (
 
 def is_held_out(subject: str) -> bool:
     return zlib.crc32(subject.encode()) % 8 == 0
+
+
+def with_turned_heads_repeated(photos: Sequence[LabelledPhoto]) -> list[LabelledPhoto]:
+    """LFW is mostly frontal, so a photo counts more the further its nose lies off the midline."""
+    repeated = []
+    for photo in photos:
+        to_frame = similarity_transform(np.delete(photo.points, 2, 0), np.delete(MEAN_SHAPE, 2, 0))
+        nose_offset = abs(transform_points(to_frame, photo.points[2])[0])
+        repeated += [photo] * min(1 + int((nose_offset / 0.2) ** 2), 8)
+    return repeated
 
 
 def train_stages(photos: Sequence[LabelledPhoto], copies: int) -> list[Network]:
@@ -71,15 +82,17 @@ def verifier_samples(
     def settle(grey: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         chip, to_chip = cut_chip(grey, start)
         points = run_stages(stages, chip, transform_points(to_chip, start))
-        mirrored = (points * (-1, 1) + (len(chip) - 1, 0))[[1, 0, 2, 4, 3]]
+        mirrored = (points * (-1, 1) + (len(chip) - 1, 0))[MIRRORED_ORDER]
         sights = VERIFIER_VIEW.look(chip, points), VERIFIER_VIEW.look(cv2.flip(chip, 1), mirrored)
         in_photo = transform_points(cv2.invertAffineTransform(to_chip), points)
         return in_photo, [sight.features for sight in sights]
 
     for original in photos:
-        for degrees in (rng.uniform(-45, 45), rng.uniform(60, 300)):
+        for degrees in (rng.normal(0, 25), rng.uniform(60, 300)):
             photo = varied(original, rng)
-            scan = Scan(max(len(photo.grey) / 7, 20), degrees=degrees, equalised=rng.random() < 0.3)
+            scan = Scan(max(len(photo.grey) / 6, 20), degrees=degrees, equalised=rng.random() < 0.3)
+            if rng.random() < 0.25:
+                scan = replace(scan, facing="left" if rng.random() < 0.5 else "right")
             anywhere = MEAN_SHAPE * rng.uniform(10, 50) + rng.uniform(0, len(photo.grey), 2)
             for start in [rough_start(photo, rng), anywhere, *propose(photo.grey, scan)]:
                 points, features = settle(photo.grey, start)
@@ -138,8 +151,9 @@ def main() -> None:
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         photos = [p for p in label_photos(lfw, arguments.yunet) if not is_held_out(p.subject)]
-        stages = train_stages(photos, STAGE_COPIES)
-        model = LandmarkModel(stages, train_verifier(photos, stages, VERIFIER_COPIES))
+        weighted = with_turned_heads_repeated(photos)
+        stages = train_stages(weighted, STAGE_COPIES)
+        model = LandmarkModel(stages, train_verifier(weighted, stages, VERIFIER_COPIES))
         save(arguments.out, model, photos, lfw)
 
 

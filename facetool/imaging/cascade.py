@@ -1,8 +1,9 @@
-"""Propose places that may hold a face, with OpenCV's Haar cascade set as loose as it goes."""
+"""Propose places that may hold a face, with OpenCV's Haar cascades set as loose as they go."""
 
 import threading
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import cv2.data
@@ -11,13 +12,18 @@ import numpy as np
 from facetool.imaging.align import transform_points
 from facetool.imaging.views import MEAN_SHAPE
 
-CASCADE_FILE = Path(cv2.data.haarcascades) / "haarcascade_frontalface_alt2.xml"
+FRONTAL_FILE = Path(cv2.data.haarcascades) / "haarcascade_frontalface_alt2.xml"
+PROFILE_FILE = Path(cv2.data.haarcascades) / "haarcascade_profileface.xml"
 WINDOW = 20
 SIZE_STEP = 1.2
 # In pixels of the reduced copy. It lets a window overhang the photo's edge.
 PADDING = 6
-# Where a face lies in the cascade's window, measured on LFW's training photos.
-_SHAPE_IN_WINDOW = MEAN_SHAPE * 0.37 + (0.5, 0.61)
+# Where a face lies in each cascade's window, measured on LFW's training photos.
+_SHAPE_IN_WINDOW = {
+    "front": MEAN_SHAPE * 0.37 + (0.5, 0.61),
+    "left": MEAN_SHAPE * 0.29 + (0.35, 0.6),
+    "right": MEAN_SHAPE * 0.29 + (0.65, 0.6),
+}
 
 _per_thread = threading.local()
 
@@ -30,16 +36,24 @@ class Scan:
     largest: float = np.inf
     degrees: float = 0
     equalised: bool = False
+    facing: Literal["front", "left", "right"] = "front"
 
 
 def propose(grey: np.ndarray, scan: Scan) -> list[np.ndarray]:
     """Rough (5, 2) points for each place where the cascade fires, the likeliest first."""
     copy, to_photo = _working_copy(grey, scan)
     largest = int(min(WINDOW * scan.largest / scan.smallest, max(copy.shape)))
-    found = _classifier().detectMultiScale(copy, SIZE_STEP, 0, maxSize=(largest, largest))
+    classifier = _classifier(FRONTAL_FILE if scan.facing == "front" else PROFILE_FILE)
+    is_mirrored = scan.facing == "right"  # The profile cascade knows only heads that face left.
+    found = classifier.detectMultiScale(
+        cv2.flip(copy, 1) if is_mirrored else copy, SIZE_STEP, 0, maxSize=(largest, largest)
+    )
+    windows = np.array(found, float).reshape(-1, 4)[:, :3]
+    if is_mirrored:
+        windows[:, 0] = copy.shape[1] - windows[:, 0] - windows[:, 2]
     return [
-        transform_points(to_photo, _SHAPE_IN_WINDOW * side + (x - 0.5, y - 0.5))
-        for x, y, side in _merged(np.array(found, float).reshape(-1, 4)[:, :3])
+        transform_points(to_photo, _SHAPE_IN_WINDOW[scan.facing] * side + (x - 0.5, y - 0.5))
+        for x, y, side in _merged(windows)
     ]
 
 
@@ -71,24 +85,28 @@ def _merged(windows: np.ndarray) -> list[np.ndarray]:
     windows = windows[np.lexsort(windows.T)]  # OpenCV's threads report in any order.
     sides = windows[:, 2]
     centres = windows[:, 0] + sides / 2 + 1j * (windows[:, 1] + sides / 2)
-    reach = np.minimum.outer(sides, sides)
-    is_near = np.abs(np.subtract.outer(centres, centres)) < 0.25 * reach
-    is_near &= np.maximum.outer(sides, sides) < 1.5 * reach
+    neighbourhoods = [
+        np.flatnonzero(
+            (np.abs(centres - centre) < 0.25 * side) & (np.abs(sides - side) < side / 2.5)
+        )
+        for centre, side in zip(centres, sides, strict=True)
+    ]
     is_free = np.ones(len(windows), bool)
     clusters = []
-    for seed in np.argsort(-is_near.sum(axis=1), kind="stable"):
+    for seed, members in sorted(enumerate(neighbourhoods), key=lambda item: -len(item[1])):
         if is_free[seed]:
-            clusters.append(windows[is_near[seed]].mean(axis=0))
-            is_free &= ~is_near[seed]
+            clusters.append(windows[members].mean(axis=0))
+            is_free[members] = False
     return clusters
 
 
-def _classifier() -> cv2.CascadeClassifier:
+def _classifier(file: Path) -> cv2.CascadeClassifier:
     # A classifier keeps the image that it is scanning, so threads cannot share one.
-    if not hasattr(_per_thread, "classifier"):
+    loaded = vars(_per_thread)
+    if file.name not in loaded:
         # Python reads the file, because OpenCV cannot open a non-ASCII path on Windows.
         flags = cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY
-        storage = cv2.FileStorage(CASCADE_FILE.read_text("utf-8"), flags)
-        _per_thread.classifier = cv2.CascadeClassifier()
-        _per_thread.classifier.read(storage.getFirstTopLevelNode())
-    return _per_thread.classifier
+        storage = cv2.FileStorage(file.read_text("utf-8"), flags)
+        loaded[file.name] = cv2.CascadeClassifier()
+        loaded[file.name].read(storage.getFirstTopLevelNode())
+    return loaded[file.name]

@@ -30,24 +30,25 @@ class EmbeddedFinder:
         search = (SEARCH_VERSION, MIN_CONFIDENCE, MIN_EYE_DISTANCE, SMALLEST_FACE, TILTS, TURNS)
         scans = (MOST_SCANNED_PIXELS, cascade.SIZE_STEP, cascade.PADDING)
         digest = hashlib.sha256(repr((search, scans, self._model.version)).encode())
-        digest.update(cascade.CASCADE_FILE.read_text("utf-8").encode())
+        for file in (cascade.FRONTAL_FILE, cascade.PROFILE_FILE):
+            digest.update(file.read_text("utf-8").encode())
         self.key = f"embedded-{digest.hexdigest()[:16]}"
 
     def find(self, pixels: np.ndarray) -> list[Face]:
         """The faces in a grey or RGB photo, from left to right."""
         grey = to_grey(pixels)
-        short_side = min(grey.shape)
-        finest = max(SMALLEST_FACE, cascade.WINDOW * (grey.size / MOST_SCANNED_PIXELS) ** 0.5)
-        # A larger photo is searched for relatively smaller faces, at a cost that grows as its side.
-        smallest = max(3 * short_side**0.5, finest)
+        smallest, finest = _face_size_limits(grey)
         faces = self._search(grey, [Scan(smallest)], [])
 
         # Whoever has been found may be a bystander, so try harder for a face in the middle.
-        if not _covers_middle(faces, grey):
-            filling = Scan(max(0.6 * short_side, smallest))
-            faces = self._search(grey, [filling, Scan(smallest, equalised=True)], faces)
-        if not _covers_middle(faces, grey):
-            faces = self._search(grey, [Scan(smallest, degrees=tilt) for tilt in TILTS], faces)
+        filling_the_frame = Scan(max(0.6 * min(grey.shape), smallest))
+        for scans in (
+            [filling_the_frame, Scan(smallest, equalised=True)],
+            [Scan(smallest, degrees=tilt) for tilt in TILTS],
+            [Scan(smallest, facing="left"), Scan(smallest, facing="right")],
+        ):
+            if not _covers_middle(faces, grey):
+                faces = self._search(grey, scans, faces)
 
         # A face that was nearly too small for the scan suggests a group with smaller ones.
         size = smallest
@@ -88,6 +89,16 @@ class EmbeddedFinder:
             confidence = 0.0  # The model settled on something other than what was marked.
         rest = points[2:] if confidence >= MIN_CONFIDENCE else typical[2:]
         return Face(np.vstack([eyes, rest]), confidence, manual=True)
+
+
+def _face_size_limits(grey: np.ndarray) -> tuple[float, float]:
+    """The smallest face of the first scan, and of the finest one."""
+    short_side, long_side = sorted(grey.shape)
+    # The terms in the long side keep the working copies of a long, thin strip small.
+    within_budget = cascade.WINDOW * (grey.size / MOST_SCANNED_PIXELS) ** 0.5
+    finest = max(SMALLEST_FACE, within_budget, long_side / 1000)
+    # A larger photo is searched for relatively smaller faces, at a cost that grows as its side.
+    return max(3 * short_side**0.5, long_side / 50, finest), finest
 
 
 def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
