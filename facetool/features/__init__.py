@@ -1,0 +1,1 @@
+"""From a located face to a template."""

@@ -1,0 +1,81 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facetool.errors import FacetoolError
+from facetool.imaging.face import FaceChoice
+from facetool.intake.record import Eyes
+from facetool.tags import MAX_AGE, Tags
+from facetool.workspace.api import Workspace
+
+WorkspaceOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--workspace",
+        metavar="DIR",
+        help="The workspace folder. Default: FACETOOL_WORKSPACE, else your data folder.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+FaceOption = Annotated[
+    str | None,
+    typer.Option(
+        "--face",
+        metavar="central|largest|N",
+        help="Which face to take from a photo with several; N counts from the left.",
+    ),
+]
+GenderOption = Annotated[str | None, typer.Option("--gender", help="The probe's gender, if known.")]
+RaceOption = Annotated[str | None, typer.Option("--race", help="The probe's race, if known.")]
+AgeOption = Annotated[
+    int | None, typer.Option("--age", min=0, max=MAX_AGE, help="The age in the photo, if known.")
+]
+TagOption = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="COLUMN=VALUE", help="A further tag, such as region=north."),
+]
+MatcherOption = Annotated[
+    str, typer.Option("--matcher", metavar="NAME", help="auto, or a name from `models list`.")
+]
+
+
+def open_workspace(context: typer.Context, folder: Path | None) -> Workspace:
+    """`--workspace` may stand before the command or after it."""
+    return context.with_resource(Workspace(folder or context.obj))
+
+
+def parse_face(text: str | None) -> FaceChoice:
+    match text and text.lower():
+        case None:
+            return None
+        case "central":
+            return "central"
+        case "largest":
+            return "largest"
+        case str(number) if number.isdecimal():
+            return int(number)
+    raise typer.BadParameter("give central, largest or a face's number", param_hint="--face")
+
+
+def parse_eyes(text: str | None) -> Eyes | None:
+    if text is None:
+        return None
+    try:
+        left_x, left_y, right_x, right_y = map(float, text.split(","))
+    except ValueError:
+        raise typer.BadParameter("the eyes are four numbers: X1,Y1,X2,Y2") from None
+    return (left_x, left_y), (right_x, right_y)
+
+
+def parse_tags(
+    gender: str | None, race: str | None, age: int | None, more: list[str] | None
+) -> Tags:
+    if any("=" not in tag for tag in more or ()):
+        raise typer.BadParameter("write it as COLUMN=VALUE", param_hint="--tag")
+    try:
+        return Tags(gender, race, age, dict(tag.split("=", 1) for tag in more or ()))
+    except FacetoolError as error:
+        raise typer.BadParameter(str(error), param_hint="--tag") from None

@@ -1,0 +1,126 @@
+"""The commands that look at faces: search and verify."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facetool.cli import options
+from facetool.cli.output import say, say_json, say_table, terminal_job
+from facetool.tags import Tags
+from facetool.workspace.api import DEFAULT_TOP
+from facetool.workspace.models import ALL, AUTO
+from facetool.workspace.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
+from facetool.workspace.searching import MAX_CANDIDATES
+
+_EYES = "X1,Y1,X2,Y2"
+
+
+def search(
+    context: typer.Context,
+    probe: Annotated[Path, typer.Argument(help="The photo to search with.")],
+    gender: options.GenderOption = None,
+    race: options.RaceOption = None,
+    age: options.AgeOption = None,
+    tag: options.TagOption = None,
+    matcher: Annotated[
+        str, typer.Option(metavar="NAME", help="auto, a name from `models list`, or all.")
+    ] = AUTO,
+    top: Annotated[
+        int, typer.Option(min=1, max=MAX_CANDIDATES, help="How many candidates to list.")
+    ] = DEFAULT_TOP,
+    face: options.FaceOption = None,
+    eyes: Annotated[
+        str | None, typer.Option(metavar=_EYES, help="Mark the eyes, in pixels.")
+    ] = None,
+    workspace: options.WorkspaceOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Rank the gallery's subjects against a probe photo."""
+    tags = options.parse_tags(gender, race, age, tag)
+    where = options.parse_face(face), options.parse_eyes(eyes)
+    opened = options.open_workspace(context, workspace)
+    with terminal_job() as job:
+        result = opened.search(
+            opened.open_probe(probe, *where), tags, matcher=matcher, top=top, job=job
+        )
+        changes = opened.rank_changes(result, job) if matcher.lower() == ALL else None
+    if as_json:
+        say_json(search_json(result, changes))
+    else:
+        say_search(result, changes)
+
+
+def verify(
+    context: typer.Context,
+    a: Annotated[Path, typer.Argument(help="The probe, which the tags describe.")],
+    b: Annotated[Path, typer.Argument(help="The photo to compare it with.")],
+    gender: options.GenderOption = None,
+    race: options.RaceOption = None,
+    age: options.AgeOption = None,
+    tag: options.TagOption = None,
+    matcher: options.MatcherOption = AUTO,
+    face: options.FaceOption = None,
+    eyes_a: Annotated[str | None, typer.Option(metavar=_EYES, help="Mark the eyes in A.")] = None,
+    eyes_b: Annotated[str | None, typer.Option(metavar=_EYES, help="Mark the eyes in B.")] = None,
+    workspace: options.WorkspaceOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Score one pair of photos."""
+    tags, choice = options.parse_tags(gender, race, age, tag), options.parse_face(face)
+    sides = [(a, options.parse_eyes(eyes_a)), (b, options.parse_eyes(eyes_b))]
+    opened = options.open_workspace(context, workspace)
+    first, second = (opened.open_probe(path, choice, eyes) for path, eyes in sides)
+    with terminal_job() as job:
+        result = opened.verify(first, second, tags, matcher=matcher, job=job)
+    if as_json:
+        say_json(result.to_dict())
+        return
+    _say_basis(result)
+    say(f"Against: {result.other.photo.name}", "", f"Score {result.score:.2f}")
+    meanings = (
+        result.meaning.describe_rate(result.score),
+        result.meaning.describe_ratio(result.score),
+    )
+    say(*filter(None, meanings), *result.notes, "", LEAD_NOTICE)
+
+
+def search_json(result: SearchResult, changes: RankChanges | None) -> dict[str, object]:
+    ranks = {"ranks": changes.ranks} if changes else {}
+    return result.to_dict() | {"search_number": len(result.history)} | ranks
+
+
+def say_search(result: SearchResult, changes: RankChanges | None) -> None:
+    _say_basis(result)
+    say(f"Gallery: {result.gallery_subjects:,} subjects, {result.gallery_photos:,} photos", "")
+    say(f"{result.verdict}. {result.explanation}", "")
+    say_table(
+        ("Rank", "Subject", "Score", "False match rate", "Unrelated here", "Photo"),
+        (
+            (
+                candidate.rank,
+                f"{candidate.subject} {candidate.photo.name}".strip(),
+                f"{candidate.score:.2f}",
+                candidate.rate.odds if candidate.rate else "unknown",
+                candidate.expected_text,
+                candidate.photo.source.name,
+            )
+            for candidate in result.candidates
+        ),
+    )
+    if measured := result.meaning.impostor:
+        say(
+            "",
+            f"False match rate: unrelated people who score as high, among {measured.population}.",
+        )
+        say("Unrelated here: how many unrelated subjects of this gallery should score as high.")
+    if changes:
+        say("", "Rank under each matcher:")
+        by_subject = ([s, *(r.get(s, "-") for r in changes.ranks.values())] for s in changes.photos)
+        say_table(("Subject", *changes.ranks), by_subject)
+    say("", *result.notes, result.history_text, LEAD_NOTICE)
+
+
+def _say_basis(result: Scored) -> None:
+    say(f"Probe: {result.probe.photo.name} ({result.tags})")
+    say(f"Matcher: {result.matcher.name}, version {result.matcher.version[:12]}. {result.reason}")

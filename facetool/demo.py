@@ -1,0 +1,111 @@
+"""The demo: a workspace of its own, full of people who do not exist, and a tour of probes."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from facetool.errors import naming_file
+from facetool.intake.manifest import read_manifest
+from facetool.intake.record import Record
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.modelfile import CARD_SUFFIX
+from facetool.shipped import DEMO, MODELS
+from facetool.tags import Tags
+from facetool.workspace.api import Workspace
+from facetool.workspace.datasets import Dataset, gallery_dataset, read_dataset
+from facetool.workspace.index import Index
+from facetool.workspace.training import TrainingOptions
+
+DEMO_NOTICE = (
+    "These people do not exist: each face is a blend of three or more. Every rank is computed, "
+    "but the probes are picked to show ranks moving, so the demo is no evidence of accuracy."
+)
+COHORTS = ("female", "male", "white", "black", "18-30", "30-50")
+_FAMILY = "4sf"
+_RISERS = 3
+_VISIBLE_RANKS = 10
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    path: Path
+    tags: Tags
+    mate: str | None
+
+
+@dataclass(frozen=True)
+class Demo:
+    workspace: Workspace
+    examples: list[Example]
+
+
+def open_demo(job: Job | None = None, folder: Path | None = None) -> Demo:
+    """Build the demo's workspace through the ordinary training and enrolment, or reopen it."""
+    workspace = Workspace(folder or _cache_folder())
+    probes = read_manifest(DEMO / "probes.csv")
+    tour_file = workspace.folder / "tour.json"
+    if not tour_file.exists():
+        job = job or Job()
+        options = TrainingOptions(COHORTS, source="the demo's composite faces")
+        workspace.train(
+            DEMO / "train.csv", features=_FAMILY, face="central", options=options, job=job
+        )
+        workspace.enroll(DEMO / "gallery.csv", face="central", job=job)
+        partial = tour_file.with_suffix(".partial")
+        with naming_file(tour_file):
+            partial.write_text(json.dumps(_plan_tour(workspace, probes, job)), "utf-8")
+            partial.replace(tour_file)
+    record_of = {record.subject: record for record in probes}
+    examples = []
+    for subject, title in json.loads(tour_file.read_text("utf-8")).items():
+        mate = subject if workspace.gallery.has_subject(subject) else None
+        examples.append(Example(title, record_of[subject].path, record_of[subject].tags, mate))
+    return Demo(workspace, examples)
+
+
+def _cache_folder() -> Path:
+    """A new folder whenever the shipped models or the demo's lists change."""
+    inputs = sorted([*MODELS.rglob(f"*{CARD_SUFFIX}"), *DEMO.glob("*.csv")])
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    return platformdirs.user_cache_path("facetool", False) / f"demo-{digest[:12]}"
+
+
+def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[str, str]:
+    """A title for each probe that is worth showing, by where its true match ranks."""
+    pipeline = workspace.models.pipeline(_FAMILY)
+    gallery = gallery_dataset(Index(workspace.gallery, pipeline), job)
+    probes = read_dataset(pipeline, records, None, job)
+    matchers = workspace.models.matchers(_FAMILY)
+    scores = {matcher.name: _scores(matcher, probes, gallery) for matcher in matchers}
+    subjects = [record.subject for record in gallery.records]
+
+    moves, leads, strangers = [], [], []
+    for row, probe in enumerate(probes.enrolled):
+        name = workspace.models.select(f"{_FAMILY}/auto", probe.tags).matcher.name
+        if probe.subject not in subjects:
+            strangers.append((scores[name][row].max(), probe.subject))
+            continue
+        mate = subjects.index(probe.subject)
+        before, after = (
+            int((scores[n][row] >= scores[n][row, mate]).sum()) for n in (_FAMILY, name)
+        )
+        leads.append(
+            (scores[name][row, mate] - np.delete(scores[name][row], mate).max(), probe.subject)
+        )
+        if after <= _VISIBLE_RANKS:
+            moves.append((before / after, probe.subject))
+    moves.sort(reverse=True)
+    tour = {subject: "True match moves up" for gain, subject in moves[:_RISERS] if gain > 1}
+    tour |= {subject: "True match moves down" for gain, subject in moves[-1:] if gain < 1}
+    return tour | {max(leads)[1]: "Clear lead", min(strangers)[1]: "No mate in the gallery"}
+
+
+def _scores(matcher: Matcher, probes: Dataset, gallery: Dataset) -> np.ndarray:
+    terms = matcher.scorer.terms(gallery.templates)
+    return matcher.scorer.scores(probes.templates, gallery.templates, terms)

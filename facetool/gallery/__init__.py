@@ -1,0 +1,1 @@
+"""The enrolled subjects, their templates, and the scan over them."""

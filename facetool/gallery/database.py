@@ -1,0 +1,135 @@
+"""The workspace's SQLite file: its schema, its version, and a connection for each thread."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from facetool.errors import FileError
+
+FORMAT_VERSION = 1
+_WAIT_FOR_LOCK_SECONDS = 60
+
+_SCHEMA = """
+CREATE TABLE subjects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    label TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL
+);
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    subject INTEGER NOT NULL REFERENCES subjects,
+    sha256 TEXT NOT NULL,
+    source BLOB NOT NULL,     -- the file's address when it was enrolled
+    original TEXT,            -- its copy under originals/, or NULL where it is linked
+    tags TEXT NOT NULL,       -- JSON
+    face TEXT NOT NULL,       -- JSON
+    finder TEXT NOT NULL,     -- the key of what located the face
+    enrolled_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    UNIQUE (subject, sha256)
+);
+CREATE INDEX photos_by_content ON photos (sha256);
+CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos, jpeg BLOB NOT NULL);
+
+-- A store holds a template for every photo up to last_photo, but for those that are pending.
+CREATE TABLE template_stores (key TEXT PRIMARY KEY, family TEXT NOT NULL, last_photo INTEGER NOT NULL);
+CREATE TABLE pending_templates (
+    store TEXT NOT NULL REFERENCES template_stores,
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (store, photo)
+);
+CREATE TABLE row_files (name TEXT PRIMARY KEY, rows INTEGER NOT NULL);
+
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE searches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    probe_sha256 TEXT NOT NULL,
+    searched_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    all_ranks_viewed INTEGER NOT NULL DEFAULT 0,
+    result TEXT NOT NULL      -- JSON
+);
+CREATE INDEX searches_by_probe ON searches (probe_sha256)
+"""
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connections: dict[int, sqlite3.Connection] = {}
+        version = self.value("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            self.close()
+            raise FileError(
+                path,
+                f"this workspace is from a newer facetool (format {version}; this release reads "
+                f"up to {FORMAT_VERSION}). Upgrade facetool to open it",
+            )
+        if version == 0:
+            self._create()
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with self._naming_errors():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.rows(sql, *parameters)), None)
+
+    def run_many(self, sql: str, parameters: Sequence[Sequence[Any]]) -> None:
+        with self._naming_errors():
+            self._connection.executemany(sql, parameters)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that holds the workspace's one write lock, which covers its files too."""
+        self.rows("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def setting(self, key: str) -> str | None:
+        return self.value("SELECT value FROM settings WHERE key = ?", key)
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+
+    def forget_settings(self, prefix: str) -> None:
+        self.rows("DELETE FROM settings WHERE substr(key, 1, ?) = ?", len(prefix), prefix)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            connection = sqlite3.connect(
+                self._path, _WAIT_FOR_LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            connection.execute("PRAGMA foreign_keys = ON")
+            # SQLite folds the case of ASCII letters only.
+            connection.create_function("casefold", 1, str.casefold, deterministic=True)
+            self._connections[thread] = connection
+        return self._connections[thread]
+
+    def _create(self) -> None:
+        self.rows("PRAGMA journal_mode = WAL")
+        with self.writing():
+            if self.value("PRAGMA user_version") == 0:  # Another process may have got here first.
+                for statement in _SCHEMA.split(";"):
+                    self.rows(statement)
+                self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise FileError(self._path, f"the workspace cannot be used: {error}") from None

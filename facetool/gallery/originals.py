@@ -1,0 +1,37 @@
+"""Untouched copies of enrolled photos, named by their content."""
+
+import hashlib
+import os
+import uuid
+from pathlib import Path
+
+from facetool.errors import FileError, naming_file
+
+
+def file_sha256(path: Path) -> str:
+    with naming_file(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_unchanged(path: Path, sha256: str) -> bytes:
+    with naming_file(path):
+        data = path.read_bytes()
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise FileError(path, "the file has changed since it was read")
+    return data
+
+
+def store_original(folder: Path, data: bytes, sha256: str, extension: str) -> str:
+    """Returns the copy's address within `folder`. A copy is either whole or absent."""
+    name = f"{sha256[:2]}/{sha256}{extension}"
+    destination = folder / name
+    with naming_file(destination):
+        if not destination.exists():
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            partial = destination.with_name(f".{uuid.uuid4().hex}")
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(destination)
+    return name

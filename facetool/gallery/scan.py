@@ -1,0 +1,73 @@
+"""Score one probe against every gallery face, for many matchers in one pass, and rank subjects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facetool.gallery.templates import Snapshot
+from facetool.matching.scorer import FoldedScorer, Scorer
+
+_BLOCK_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
+
+
+def scan(
+    scorers: Sequence[Scorer], terms: Sequence[np.ndarray], probe: np.ndarray, gallery: np.ndarray
+) -> list[np.ndarray]:
+    """For each scorer, the probe's score against each face. Nothing is skipped or approximated."""
+    probes = probe[None]
+    folded = [scorer for scorer in scorers if isinstance(scorer, FoldedScorer)]
+    if len(folded) < len(scorers):
+        return [s.scores(probes, gallery, t)[0] for s, t in zip(scorers, terms, strict=True)]
+    queries = [scorer.queries(probes) for scorer in folded]
+    dots = _dot_products(np.vstack([query.vectors for query in queries]), gallery)
+    return [
+        scorer.finish(row[None], query, own_terms)[0]
+        for scorer, row, query, own_terms in zip(folded, dots, queries, terms, strict=True)
+    ]
+
+
+def _dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    dots = np.empty((len(vectors), len(gallery)), np.float32)
+    rows = max(_BLOCK_BYTES // gallery.shape[1], 1)
+    for start in range(0, len(gallery), rows):
+        block = gallery[start : start + rows].astype(np.float32)
+        dots[:, start : start + rows] = vectors @ block.T
+    return dots
+
+
+@dataclass(frozen=True)
+class Hit:
+    subject: int
+    photo: int
+    score: float
+
+
+class Ranking:
+    """Subjects by their best photo's score. Equal scores keep the order of enrolment."""
+
+    def __init__(self, scores: np.ndarray, snapshot: Snapshot) -> None:
+        self._scores, self._snapshot = scores, snapshot
+        self._best = np.full(snapshot.subjects.max() + 1, -np.inf, np.float32)
+        np.maximum.at(self._best, snapshot.subjects, scores)
+        self.subject_scores = self._best[self._best > -np.inf]
+
+    def top(self, count: int) -> list[Hit]:
+        count = min(count, len(self.subject_scores))
+        lowest = np.partition(self.subject_scores, -count)[-count]
+        rows = np.flatnonzero(self._scores >= lowest)
+        subjects = self._snapshot.subjects[rows]
+        rows = rows[np.lexsort([subjects, -self._scores[rows]])]
+        rows = rows[np.sort(np.unique(self._snapshot.subjects[rows], return_index=True)[1])][:count]
+        columns = (self._snapshot.subjects, self._snapshot.photos, self._scores)
+        return [Hit(*hit) for hit in zip(*(c[rows].tolist() for c in columns), strict=True)]
+
+    def ranks(self, subjects: Sequence[int]) -> list[int | None]:
+        """None for a subject who has no template here."""
+        ahead = np.flatnonzero(self._best > -np.inf)
+        known = [s for s in subjects if s < len(self._best) and self._best[s] > -np.inf]
+        ahead = ahead[self.subject_scores >= self._best[known].min(initial=np.inf)]
+        ordered = ahead[np.argsort(-self._best[ahead], kind="stable")]
+        places = np.flatnonzero(np.isin(ordered, known))
+        rank_of = dict(zip(ordered[places].tolist(), (places + 1).tolist(), strict=True))
+        return [rank_of.get(subject) for subject in subjects]

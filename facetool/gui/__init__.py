@@ -1,0 +1,1 @@
+"""The window: thin over `Workspace`, and the only place that imports Qt."""

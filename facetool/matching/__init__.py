@@ -1,0 +1,1 @@
+"""From templates to scores: training, cohorts, calibration and selection."""

@@ -1,0 +1,153 @@
+"""What a score means: its false match rate and likelihood ratio in one named population."""
+
+import math
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from facetool.matching.pairs import PairScores
+
+# A rate is stated only where about this many pairs of different people stand behind it.
+MIN_FALSE_MATCHES = 5
+_COMMON_RATES = (0.999, 0.99, 0.9, 0.75, 0.5)
+_KNOTS_PER_DECADE = 4
+_TAIL_KNOTS = 7
+_HISTOGRAM_BINS = 60
+_NORMAL = NormalDist()
+
+
+def probit(rate: float) -> float:
+    """The number of standard deviations that a normal variable exceeds at this rate."""
+    return -_NORMAL.inv_cdf(rate)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A false match rate. A bound says that the true rate is at most about this."""
+
+    value: float
+    is_bound: bool
+
+    @property
+    def odds(self) -> str:
+        one_in = float(f"{1 / self.value:.2g}")
+        if one_in < 2:
+            return "most"
+        return f"{'at most' if self.is_bound else 'about'} 1 in {one_in:,.0f}"
+
+    def __str__(self) -> str:
+        return f"{self.odds} unrelated people score this high"
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Scores of unrelated people as a curve of probits, on which a normal tail is a line."""
+
+    population: str
+    subjects: int
+    subject_pairs: int
+    genuine_subjects: int
+    knots: np.ndarray = field(repr=False)  # (2, n): scores, and the probit of each one's rate
+    densities: np.ndarray = field(repr=False)  # (3, bins): scores, impostor, genuine
+    log_odds: np.ndarray = field(repr=False)  # slope and intercept; empty with no genuine pairs
+
+    @classmethod
+    def measure(cls, pairs: PairScores, population: str) -> Self:
+        floor = min(MIN_FALSE_MATCHES / pairs.subject_pairs, 0.25)
+        steps = math.ceil(_KNOTS_PER_DECADE * math.log10(0.5 / floor))
+        rates = np.array([*_COMMON_RATES, *np.geomspace(0.5, floor, steps + 1)[1:]])
+        scores = np.quantile(pairs.impostor, 1 - rates).astype(np.float64)
+        scores += np.arange(len(scores)) * 1e-6  # Tied scores must not flatten the curve.
+        highest = np.quantile(pairs.genuine, 0.995) if len(pairs.genuine) else scores[-1]
+        span = (scores[0], max(highest, scores[-1]) + (scores[-1] - scores[0]) / 10)
+        edges = np.linspace(*span, _HISTOGRAM_BINS + 1)
+        shares = [
+            np.histogram(kind, edges)[0] / max(len(kind), 1) / np.diff(edges)
+            for kind in (pairs.impostor, pairs.genuine)
+        ]
+        return cls(
+            population,
+            pairs.subjects,
+            pairs.subject_pairs,
+            len(np.unique(pairs.genuine_subject)),
+            np.array([scores, [probit(rate) for rate in rates]]),
+            np.array([(edges[1:] + edges[:-1]) / 2, *shares]),
+            _fit_log_odds(pairs),
+        )
+
+    @property
+    def lowest_rate(self) -> float:
+        return _NORMAL.cdf(-self.knots[1, -1])
+
+    def rate(self, score: float) -> Rate:
+        """The rate to show: measured, or a bound where the data ends."""
+        is_bound = bool(score > self.knots[0, -1])
+        return Rate(self.lowest_rate if is_bound else self.extrapolated_rate(score), is_bound)
+
+    def extrapolated_rate(self, score: float) -> float:
+        scores, probits = self.knots
+        beyond = max(score - scores[-1], 0) * self._tail_slope
+        return math.erfc((np.interp(score, scores, probits) + beyond) / math.sqrt(2)) / 2
+
+    def threshold(self, rate: float) -> float:
+        """The score that unrelated people exceed at `rate`: the inverse of the above."""
+        scores, probits = self.knots
+        beyond = max(probit(rate) - probits[-1], 0) / self._tail_slope
+        return float(np.interp(probit(rate), probits, scores) + beyond)
+
+    @property
+    def likelihood_ratio_caps(self) -> tuple[float, float]:
+        """As powers of ten: no ratio may claim more than the people behind it can show."""
+        return -math.log10(self.genuine_subjects), -math.log10(self.lowest_rate)
+
+    def log10_likelihood_ratio(self, scores: np.ndarray | float) -> np.ndarray:
+        """Same person against different people. Only where there are `genuine_subjects`."""
+        ratios = np.polyval(self.log_odds, scores) / math.log(10)
+        return np.clip(ratios, *self.likelihood_ratio_caps)
+
+    def standard_scale(self) -> tuple[float, float]:
+        """The offset and gain that put a typical unrelated pair at 0, and 1 in 1,000 at 3.09."""
+        median = self.threshold(0.5)
+        return median, probit(1e-3) / (self.threshold(1e-3) - median)
+
+    def rescaled(self, offset: float, gain: float) -> Self:
+        knots, densities, log_odds = self.knots.copy(), self.densities / gain, self.log_odds
+        knots[0] = (self.knots[0] - offset) * gain
+        densities[0] = (self.densities[0] - offset) * gain
+        if len(log_odds):
+            log_odds = np.array([log_odds[0] / gain, log_odds[1] + log_odds[0] * offset])
+        return replace(self, knots=knots, densities=densities, log_odds=log_odds)
+
+    def facts(self) -> dict[str, Any]:
+        """The fields that are not arrays."""
+        return {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+
+    @property
+    def _tail_slope(self) -> float:
+        scores, probits = self.knots[:, len(_COMMON_RATES) - 1 :][:, -_TAIL_KNOTS:]
+        return float((probits[-1] - probits[0]) / (scores[-1] - scores[0]))
+
+
+def _fit_log_odds(pairs: PairScores) -> np.ndarray:
+    """Logistic regression with the two kinds of pair weighted equally, on finely binned scores."""
+    if not len(pairs.genuine):
+        return np.empty(0)
+    kinds = (pairs.impostor, pairs.genuine)
+    edges = np.linspace(min(k.min() for k in kinds), max(k.max() for k in kinds) + 1e-6, 2001)
+    impostor, genuine = (np.histogram(k, len(edges) - 1, edges[[0, -1]])[0] / len(k) for k in kinds)
+    mean, spread = float(pairs.impostor.mean()), float(pairs.impostor.std()) + 1e-9
+    inputs = np.vander(((edges[1:] + edges[:-1]) / 2 - mean) / spread, 2)
+    # A slight penalty on the slope keeps it finite when the two kinds do not overlap.
+    penalty = np.diag([0.02 / len(np.unique(pairs.genuine_subject)), 1e-9])
+    weights = np.zeros(2)
+    for _ in range(30):
+        same = (1 + np.tanh(inputs @ weights / 2)) / 2
+        gradient = inputs.T @ (impostor * same - genuine * (1 - same)) + penalty @ weights
+        curvature = inputs.T * ((impostor + genuine) * same * (1 - same)) @ inputs + penalty
+        weights -= np.linalg.solve(curvature, gradient)
+    return np.array([weights[0] / spread, weights[1] - weights[0] * mean / spread])

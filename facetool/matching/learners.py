@@ -1,0 +1,88 @@
+"""How each kind of family learns a scorer from labelled templates."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from facetool.features.extractor import Extractor
+from facetool.matching.cohorts import Population, shrunk_weights
+from facetool.matching.reference import anonymous_centres, reference_people
+from facetool.matching.scorer import FoldedScorer, Scorer, score_all_pairs
+from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
+from facetool.tags import Cohort
+
+Setting = Mapping[str, float | None]
+
+_COHORT_SHARES = (0.0, 0.25, 0.5, 0.9)
+_SAMPLED = Ensemble(subspaces=12, component_share=0.8, subject_share=0.8, least_weight=0.2)
+_WHITENING = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
+
+
+class Learner(Protocol):
+    family: str
+    templates: np.ndarray
+    population: Population
+    seed: int
+
+    def balanced_settings(self) -> list[Setting]:
+        """What validation may choose from, the default first."""
+        ...
+
+    def cohort_settings(self, balanced: Setting) -> list[Setting]: ...
+
+    def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
+        """Learn from the subjects flagged in `is_used`. A draft only has to rank settings."""
+        ...
+
+
+class FoldedLearner:
+    """A projection and a reference set, for `4sf` and for deep embeddings.
+
+    An embedding is already trained, so it keeps its own metric unless a projection validates better.
+    """
+
+    def __init__(
+        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
+    ) -> None:
+        self.family, self.templates = extractor.name, templates
+        self.population, self.seed = population, seed
+        self._is_embedding = extractor.name != "4sf"
+        self._native = FoldedScorer(extractor.metric, extractor.step)
+        self._scatter = Scatter(templates * extractor.step, population.subjects)
+        self._balanced = population.balanced_weights()
+        self._first_photos = np.unique(population.subjects, return_index=True)[1]
+        self._shuffled = np.random.default_rng(seed).permutation(population.size)
+
+    def balanced_settings(self) -> list[Setting]:
+        ridges = (None, 10.0, 3.0, 1.0) if self._is_embedding else (0.3, 0.1, 1.0, 3.0)
+        return [{"ridge": ridge, "cohort_share": 0.0} for ridge in ridges]
+
+    def cohort_settings(self, balanced: Setting) -> list[Setting]:
+        ridge = balanced["ridge"] or 3.0
+        return [balanced, *({"ridge": ridge, "cohort_share": s} for s in _COHORT_SHARES[1:])]
+
+    def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
+        members = self.population.members(cohort)
+        scorer = self._native
+        if ridge := setting["ridge"]:
+            weights = shrunk_weights(
+                self._balanced * is_used, members, setting["cohort_share"] or 0
+            )
+            scorer = self._projected(weights, ridge, is_draft)
+        people = self._shuffled[is_used[self._shuffled]]
+        people = reference_people(people[members[people]], people[~members[people]])
+        reference = self.templates[self._first_photos[people]]
+        if not self._is_embedding:
+            # This family ships, and averaging look-alikes costs it no accuracy.
+            reference = anonymous_centres(reference, score_all_pairs(scorer, reference))
+        return replace(scorer, reference=reference)
+
+    def _projected(self, weights: np.ndarray, ridge: float, is_draft: bool) -> FoldedScorer:
+        ensemble = _WHITENING if self._is_embedding else _SAMPLED
+        if is_draft:
+            ensemble = replace(_WHITENING, least_weight=ensemble.least_weight)
+        spectrum = self._native.step**2
+        projection = fit_projection(self._scatter, weights, spectrum, ridge, ensemble, self.seed)
+        return replace(self._native, mean=self._scatter.mean(weights), projection=projection)

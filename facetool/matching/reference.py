@@ -1,0 +1,42 @@
+"""Reference sets: the faces against which a face's neighbourhood is judged crowded or not."""
+
+import numpy as np
+
+from facetool.matching.calibration import probit
+
+MOST_PEOPLE = 3000
+FEWEST_PEOPLE = 50
+PEOPLE_PER_CENTRE = 3
+
+
+def reference_people(members: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A cohort's people with half as many others, each taken from the front of its array.
+
+    The others keep faces from outside the cohort, which a gallery still holds, from looking rare.
+    """
+    other_count = max(min(len(members), MOST_PEOPLE) // 2, FEWEST_PEOPLE - len(members))
+    others = others[: min(other_count, MOST_PEOPLE // 3)]
+    return np.concatenate([members[: MOST_PEOPLE - len(others)], others])
+
+
+def anonymous_centres(templates: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Means of disjoint groups of look-alikes, from which no one's template can be recovered."""
+    is_free = np.ones(len(templates), bool)
+    groups = []
+    # The most isolated faces choose first, while their few look-alikes are still free.
+    for seed in np.argsort(np.sort(scores, axis=1)[:, -PEOPLE_PER_CENTRE]):
+        if is_free[seed] and is_free.sum() >= PEOPLE_PER_CENTRE:
+            group = np.argsort(np.where(is_free, -scores[seed], np.inf))[:PEOPLE_PER_CENTRE]
+            is_free[group] = False
+            groups.append(group)
+    return np.rint(templates[np.array(groups)].mean(axis=1)).astype(np.int8)
+
+
+def likely_duplicates(scores: np.ndarray, chance: float) -> np.ndarray:
+    """Flags the pairs of a square matrix that are too alike to be two people.
+
+    `chance` is how often a face would have such a pair by luck, were its scores normal.
+    """
+    median, high = np.quantile(scores, [0.5, 0.9], axis=1, keepdims=True)
+    ceiling = median + (high - median) * probit(chance / len(scores)) / probit(0.1)
+    return (scores > ceiling) & (scores > ceiling).T

@@ -1,0 +1,134 @@
+"""Scoring in the folded form, where a matcher costs two numbers for each gallery face.
+
+Centred cosine and squared distance after any projection, less the neighbourhood term, all reduce to
+
+    scale[g] * (dot(q, template[g]) - c) + bias[g] + constant
+
+where q, c and the constant come from the probe. So every matcher shares one pass over the gallery.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+
+from facetool.features.extractor import Metric
+
+NEIGHBOURS = 10
+_NEIGHBOURHOOD_SHARE = 0.5
+
+
+class Scorer(Protocol):
+    """Turns int8 templates into scores. Higher always means more alike."""
+
+    def terms(self, templates: np.ndarray) -> np.ndarray:
+        """(n, k) float32: all that can be worked out for a gallery face without the probe."""
+        ...
+
+    def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """(probes, gallery) float32, given the gallery's `terms`."""
+        ...
+
+    def rescaled(self, offset: float, gain: float) -> Self:
+        """The scorer that gives `(raw score - offset) * gain`."""
+        ...
+
+    def to_arrays(self) -> dict[str, np.ndarray]: ...
+
+
+def score_all_pairs(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
+    return scorer.scores(templates, templates, scorer.terms(templates))
+
+
+@dataclass(frozen=True)
+class Queries:
+    vectors: np.ndarray  # (probes, dimensions)
+    centring: np.ndarray  # (probes,)
+    constants: np.ndarray  # (probes,)
+
+
+@dataclass(frozen=True, eq=False)
+class FoldedScorer:
+    """With only `metric` and `step`, it gives a family's native cosine or negated distance."""
+
+    metric: Metric
+    step: np.ndarray
+    mean: np.ndarray | None = None
+    projection: np.ndarray | None = None  # (dimensions, outputs)
+    reference: np.ndarray | None = None  # (people, dimensions) int8 templates
+    scale: tuple[float, float] | None = None  # offset, gain
+
+    def terms(self, templates: np.ndarray) -> np.ndarray:
+        outputs, norms = self._outputs(templates)
+        scale = 1 / norms if self.metric == "cosine" else np.ones_like(norms)
+        return np.column_stack([scale, self._bias(outputs, norms)])
+
+    def queries(self, probes: np.ndarray) -> Queries:
+        outputs, norms = self._outputs(probes)
+        directions = outputs if self.projection is None else outputs @ self.projection.T
+        centring = np.zeros_like(norms) if self.mean is None else directions @ self.mean
+        return Queries(directions * self.step, centring, self._bias(outputs, norms))
+
+    def finish(self, dots: np.ndarray, queries: Queries, terms: np.ndarray) -> np.ndarray:
+        """Turn (probes, gallery) products of query vectors and templates into scores, in place."""
+        dots -= queries.centring[:, None]
+        dots *= terms[:, 0]
+        dots += terms[:, 1]
+        dots += queries.constants[:, None]
+        if self.scale:
+            dots -= self.scale[0]
+            dots *= self.scale[1]
+        elif self.metric == "euclidean" and self.reference is None:
+            return -np.sqrt(np.maximum(-2 * dots, 0))
+        return dots
+
+    def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        queries = self.queries(probes)
+        return self.finish(queries.vectors @ gallery.astype(np.float32).T, queries, terms)
+
+    def rescaled(self, offset: float, gain: float) -> Self:
+        return replace(self, scale=(offset, gain))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"mean": self.mean, "projection": self.projection, "reference": self.reference}
+        arrays["scale"] = None if self.scale is None else np.array(self.scale)
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_arrays(cls, metric: Metric, step: np.ndarray, arrays: dict[str, np.ndarray]) -> Self:
+        scale = tuple(arrays["scale"].tolist()) if "scale" in arrays else None
+        learned = (arrays.get(name) for name in ("mean", "projection", "reference"))
+        return cls(metric, step, *learned, scale)  # type: ignore[arg-type, call-arg]
+
+    def _outputs(self, templates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The faces in the matcher's space (of unit length, for cosine), and their lengths."""
+        outputs = templates * self.step
+        if self.mean is not None:
+            outputs -= self.mean
+        if self.projection is not None:
+            outputs = outputs @ self.projection
+        norms = np.maximum(np.linalg.norm(outputs, axis=1), 1e-12)
+        return (outputs / norms[:, None] if self.metric == "cosine" else outputs), norms
+
+    def _own_term(self, norms: np.ndarray) -> np.ndarray:
+        """What turns a dot product into the similarity: -|a - b|^2 / 2 for a distance."""
+        return np.zeros_like(norms) if self.metric == "cosine" else -(norms**2) / 2
+
+    def _bias(self, outputs: np.ndarray, norms: np.ndarray) -> np.ndarray:
+        own = self._own_term(norms)
+        if self.reference is None:
+            return own
+        # A face in a crowded neighbourhood scores high against everyone, so take that away. The
+        # best score is left out, since it may be the person's own photo.
+        reference, reference_norms = self._reference_outputs
+        similarities = outputs @ reference.T + self._own_term(reference_norms)
+        count = min(NEIGHBOURS + 1, len(reference))
+        best = np.partition(similarities, -count, axis=1)[:, -count:]
+        crowding = (best.sum(axis=1) - best.max(axis=1)) / (count - 1) + own
+        return own - _NEIGHBOURHOOD_SHARE * crowding
+
+    @cached_property
+    def _reference_outputs(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.reference is not None
+        return self._outputs(self.reference)

@@ -1,0 +1,41 @@
+"""How many unrelated subjects of a gallery should reach a score, and whether the top one stands out."""
+
+import math
+
+import numpy as np
+
+from facetool.matching.calibration import Calibration
+
+FALSE_ALARM_LIMIT = 1 / 20
+_FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
+
+
+class UnrelatedScores:
+    """The scores that one probe would get from a gallery that does not hold its mate.
+
+    The calibration gives the shape of their tail. The probe's own scores move it up where they run
+    higher, as they do under wrong tags or in a gallery of look-alikes; they never move it down.
+    """
+
+    def __init__(self, calibration: Calibration, subject_scores: np.ndarray, photos: int) -> None:
+        self._calibration = calibration
+        self._subjects, self._photos = len(subject_scores), photos
+        # The level is read below the best few, who may be the mate under one record or several.
+        passed_over = min(max(self._subjects // 10, _FEWEST_PASSED_OVER), _MOST_PASSED_OVER)
+        passed_over = min(passed_over, self._subjects - 1)
+        self._shift = 0.0
+        if passed_over:
+            seen = float(np.partition(subject_scores, -passed_over - 1)[-passed_over - 1])
+            excess = seen - calibration.threshold((passed_over + 0.5) / photos)
+            # A few subjects show the excess only roughly, so it counts for more.
+            self._shift = max(excess, 0) * (1 + 2 / math.sqrt(self._subjects))
+
+    def expected_subjects(self, score: float) -> float:
+        rate = self._calibration.extrapolated_rate(score - self._shift)
+        if rate >= 1:
+            return self._subjects
+        return -self._subjects * math.expm1(math.log1p(-rate) * self._photos / self._subjects)
+
+    def chance_of_any(self, score: float) -> float:
+        """The share of searches with no mate in which someone reaches `score`."""
+        return -math.expm1(-self.expected_subjects(score))

@@ -1,0 +1,90 @@
+"""The 4SF ensemble (paper, IV-C): LDA on sampled components and bagged subjects.
+
+The cosine of the subspaces' concatenated outputs depends only on the sum of their metrics, so the
+ensemble is returned as one matrix.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    subspaces: int
+    component_share: float
+    subject_share: float
+    least_weight: float
+    """The weight left to a direction in which the training subjects do not differ at all."""
+
+
+class Scatter:
+    """Labelled vectors, ready to give scatter matrices under any weighting of the subjects."""
+
+    def __init__(self, vectors: np.ndarray, subjects: np.ndarray) -> None:
+        """`subjects` numbers the people from 0 with no gaps."""
+        counts = np.bincount(subjects)
+        starts = np.cumsum(counts) - counts
+        ordered = vectors[np.argsort(subjects, kind="stable")]
+        self.means = np.add.reduceat(ordered, starts) / counts[:, None].astype(np.float32)
+        repeated = counts[subjects] > 1
+        self._owners = subjects[repeated]
+        self._deviations = vectors[repeated] - self.means[self._owners]
+        self._freedom = counts - 1
+
+    def mean(self, weights: np.ndarray) -> np.ndarray:
+        return np.average(self.means, axis=0, weights=weights).astype(np.float32)
+
+    def within(self, weights: np.ndarray) -> np.ndarray:
+        return _weighted_product(
+            self._deviations, weights[self._owners] / (weights @ self._freedom)
+        )
+
+    def between(self, weights: np.ndarray) -> np.ndarray:
+        return _weighted_product(self.means - self.mean(weights), weights / weights.sum())
+
+
+def discriminant_metric(within: np.ndarray, between: np.ndarray, least_weight: float) -> np.ndarray:
+    """W D W', where W holds the LDA directions and D rises from `least_weight` towards 1.
+
+    A direction with eigenvalue e weighs 1 - (1 - least_weight) / (1 + e). Keeping every direction
+    beat keeping the best, and in this form no eigenvectors have to be found.
+    """
+    return np.linalg.inv(within) - (1 - least_weight) * np.linalg.inv(within + between)
+
+
+def fit_projection(
+    scatter: Scatter,
+    weights: np.ndarray,
+    spectrum: np.ndarray,
+    ridge: float,
+    ensemble: Ensemble,
+    seed: int,
+) -> np.ndarray:
+    """The (dimensions, dimensions) projection.
+
+    `weights` has one for each subject, and `spectrum` the variance of each component, by which
+    they are sampled. `ridge` is added to the within-subject scatter, in units of its mean variance.
+    """
+    random = np.random.default_rng(seed)
+    size = len(spectrum)
+    chance = spectrum.astype(np.float64) / spectrum.sum(dtype=np.float64)
+    total = np.zeros((size, size))
+    for _ in range(ensemble.subspaces):
+        components = random.choice(size, round(size * ensemble.component_share), False, chance)
+        block = np.ix_(*[np.sort(components)] * 2)
+        bagged = weights * (random.random(len(weights)) < ensemble.subject_share)
+        within = scatter.within(bagged)[block]
+        within += (ridge * np.trace(within) / len(within) + 1e-12) * np.eye(len(within))
+        total[block] += discriminant_metric(
+            within, scatter.between(bagged)[block], ensemble.least_weight
+        )
+    total /= np.trace(total) / size
+    # A component that no subspace drew would leave the sum singular.
+    return np.linalg.cholesky(total + 1e-6 * np.eye(size)).astype(np.float32)
+
+
+def _weighted_product(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    used = weights > 0
+    scaled = rows[used] * np.sqrt(weights[used], dtype=np.float32)[:, None]
+    return (scaled.T @ scaled).astype(np.float64)

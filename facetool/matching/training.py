@@ -1,0 +1,178 @@
+"""Train a family's balanced matcher and its cohort matchers, validated on subject-disjoint folds."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from facetool.errors import FacetoolError
+from facetool.job import Job
+from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration
+from facetool.matching.cohorts import MIN_SUBJECTS, Population
+from facetool.matching.learners import Learner, Setting
+from facetool.matching.matcher import Matcher
+from facetool.matching.pairs import PairScores
+from facetool.matching.scorer import score_all_pairs
+from facetool.tags import EVERYONE, Cohort, cohort_words
+
+FOLDS = 4
+_MOST_PHOTOS_A_FOLD = 2000
+_Z_95 = 1.96
+
+
+def train_matchers(
+    learner: Learner, source: str, job: Job, only: Collection[str] | None = None
+) -> tuple[list[Matcher], dict[str, str]]:
+    """The matchers, the balanced one first, and the reason for each cohort that got none.
+
+    `source` names the data in cards and rates. `only` limits the cohorts to those named.
+    """
+    cohorts, skipped = _trainable_cohorts(learner.population, only)
+    trainer = _Trainer(learner, source, cohorts, job)
+    return [trainer.train(cohort) for cohort in (EVERYONE, *cohorts)], skipped
+
+
+def _trainable_cohorts(
+    population: Population, only: Collection[str] | None
+) -> tuple[list[Cohort], dict[str, str]]:
+    large = population.large_cohorts()
+    wanted = {cohort_words(name): name for name in only or ()}
+    if unknown := wanted.keys() - {cohort_words(cohort.name) for cohort in population.photos}:
+        raise FacetoolError(f"no training photo is in the cohort '{wanted[unknown.pop()]}'")
+    cohorts: list[Cohort] = []
+    skipped = {}
+    for cohort in (*large, *sorted(population.photos.keys() - {EVERYONE, *large})):
+        if only is not None and cohort_words(cohort.name) not in wanted:
+            continue
+        size = len(population.photos[cohort])
+        parts = [part for part in cohorts if set(part.labels) < set(cohort.labels)]
+        if cohort not in large:
+            skipped[cohort.name] = (
+                f"too small to validate: {population.repeated(cohort).sum()} subjects have two or "
+                f"more photos, and {MIN_SUBJECTS} are needed"
+            )
+        elif twin := next((p for p in parts if len(population.photos[p]) == size), None):
+            skipped[cohort.name] = f"it has the same photos as {twin.name}"
+        else:
+            cohorts.append(cohort)
+    return cohorts, skipped
+
+
+class _Trainer:
+    def __init__(self, learner: Learner, source: str, cohorts: list[Cohort], job: Job) -> None:
+        self._learner, self._source, self._cohorts, self._job = learner, source, cohorts, job
+        self._population = learner.population
+        self._fold_of_subject = self._population.folds(FOLDS, learner.seed)
+        self._shuffled = np.random.default_rng(learner.seed).permutation(self._population.size)
+        self._done = 0
+        self._balanced_setting = learner.balanced_settings()[0]
+        self._balanced_pairs: dict[Cohort, PairScores] = {}
+
+    def train(self, cohort: Cohort) -> Matcher:
+        """The balanced matcher must come first: the others start from it and are set beside it."""
+        is_balanced = cohort == EVERYONE
+        setting = self._choose(
+            cohort,
+            self._learner.balanced_settings()
+            if is_balanced
+            else self._learner.cohort_settings(self._balanced_setting),
+        )
+        # A cohort matcher may be picked for any probe, so it needs rates outside its cohort too.
+        tested = [c for c in self._cohorts if is_balanced or c == cohort or len(c.labels) == 1]
+        pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
+        if is_balanced:
+            self._balanced_setting, self._balanced_pairs = setting, pairs
+
+        calibrations = {c: Calibration.measure(p, self._describe(c, p)) for c, p in pairs.items()}
+        scale = calibrations[cohort].standard_scale()
+        everybody = np.ones(self._population.size, bool)
+        scorer = self._learner.fit(cohort, everybody, setting, is_draft=False).rescaled(*scale)
+        card = self._card(cohort, setting, pairs, calibrations[cohort])
+        self._done += 1
+        rescaled = {c: calibration.rescaled(*scale) for c, calibration in calibrations.items()}
+        return Matcher(self._learner.family, cohort, scorer, rescaled, card)
+
+    def _choose(self, cohort: Cohort, settings: Sequence[Setting]) -> Setting:
+        """The first setting, unless another beats it by more than the noise."""
+        if len(settings) == 1:
+            return settings[0]
+        trials = [self._held_out(cohort, s, [cohort], is_draft=True)[cohort] for s in settings]
+        gains = [_gain(trial, trials[0]) for trial in trials]
+        return settings[int(np.argmax([mean - _Z_95 * error for mean, error in gains]))]
+
+    def _held_out(
+        self, cohort: Cohort, setting: Setting, tested: list[Cohort], is_draft: bool
+    ) -> dict[Cohort, PairScores]:
+        """Scores within each tested cohort, by matchers that never saw the subjects."""
+        folds: dict[Cohort, list[PairScores]] = {c: [] for c in tested}
+        for fold in range(FOLDS):
+            self._job.report("Training matchers", self._done, len(self._cohorts) + 1)
+            scorer = self._learner.fit(cohort, self._fold_of_subject != fold, setting, is_draft)
+            for other in tested:
+                photos = self._fold_photos(other, fold)
+                scores = score_all_pairs(scorer, self._learner.templates[photos])
+                subjects = self._population.subjects[photos]
+                folds[other].append(PairScores.from_matrix(scores, subjects))
+        return {c: PairScores.pooled(parts) for c, parts in folds.items()}
+
+    def _fold_photos(self, cohort: Cohort, fold: int) -> np.ndarray:
+        photos = self._population.photos[cohort]
+        photos = photos[self._fold_of_subject[self._population.subjects[photos]] == fold]
+        subjects = self._population.subjects[photos]
+        # Where there are too many, keep whole subjects, and first those who give genuine pairs.
+        order = np.lexsort([self._shuffled[subjects], ~self._population.repeated(cohort)[subjects]])
+        return photos[order[:_MOST_PHOTOS_A_FOLD]]
+
+    def _describe(self, cohort: Cohort, pairs: PairScores) -> str:
+        people = "subjects" if cohort == EVERYONE else f"{cohort.name} subjects"
+        return f"{pairs.subjects:,} held-out {people} of {self._source}"
+
+    def _card(
+        self, cohort: Cohort, setting: Setting, pairs: dict[Cohort, PairScores], own: Calibration
+    ) -> dict[str, Any]:
+        card: dict[str, Any] = {
+            "training_data": self._source,
+            "subjects": int(self._population.members(cohort).sum()),
+            "subjects_with_two_photos": int(self._population.repeated(cohort).sum()),
+            "photos": len(self._population.photos[cohort]),
+            "settings": {**setting, "seed": self._learner.seed},
+            "validation": f"{FOLDS} subject-disjoint folds",
+            "held_out": {c.name: _accuracy(scores) for c, scores in pairs.items()},
+            "cllr": round(_cllr(pairs[cohort], own), 4),
+        }
+        if cohort != EVERYONE:
+            card["balanced_held_out"] = _accuracy(self._balanced_pairs[cohort])
+            card["gain"] = _with_interval(*_gain(pairs[cohort], self._balanced_pairs[cohort]))
+        return card
+
+
+def _gain(pairs: PairScores, baseline: PairScores) -> tuple[float, float]:
+    """By how many powers of ten the false match rate at a genuine pair's score falls, on average.
+
+    That is the area between two ROC curves on a log axis, which is steadier than any one point.
+    """
+    floor = max(1 / pairs.subject_pairs, 1e-4)
+    new, old = (np.log10(np.maximum(p.genuine_rates(), floor)) for p in (pairs, baseline))
+    return pairs.mean_and_error(old - new)
+
+
+def _accuracy(pairs: PairScores) -> dict[str, Any]:
+    """The true accept rate at the strictest of the usual FARs that the pairs support."""
+    far = next((f for f in (1e-3, 1e-2) if f * pairs.subject_pairs >= MIN_FALSE_MATCHES), 0.1)
+    tar = _with_interval(*pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float)))
+    interval = np.clip(tar["interval"], 0, 1).tolist()
+    return {"subjects": pairs.subjects, "far": far, "tar": tar["mean"], "interval": interval}
+
+
+def _with_interval(mean: float, error: float) -> dict[str, Any]:
+    interval = [round(mean + sign * _Z_95 * error, 4) for sign in (-1, 1)]
+    return {"mean": round(mean, 4), "interval": interval}
+
+
+def _cllr(pairs: PairScores, calibration: Calibration) -> float:
+    """The log-likelihood-ratio cost: 0 is perfect, and 1 is no better than saying nothing."""
+    costs = []
+    for scores, sign in ((pairs.genuine, -1), (pairs.impostor, 1)):
+        ratios = calibration.log10_likelihood_ratio(scores)
+        costs.append(np.log2(1 + 10 ** (sign * ratios)).mean())
+    return float(np.mean(costs))

@@ -1,0 +1,154 @@
+"""What an analyst or a record says about a person, and the cohorts that it puts them in."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from facetool.errors import FacetoolError
+
+MAX_AGE = 120
+_MAX_LABEL_LENGTH = 40
+_UNKNOWN = {"", "u", "unk", "unknown", "na", "n-a", "nan", "none", "null", "not-stated"}
+
+# The one table of synonyms. Single letters are the codes of US booking records.
+_SYNONYMS = {
+    "gender": {
+        "female": "f woman women",
+        "male": "m man men",
+    },
+    "race": {
+        "black": "b african african-american africanamerican black-or-african-american",
+        "white": "w caucasian european",
+        "hispanic": "h latino latina latinx hispanic-or-latino",
+        "asian": "a",
+        "east-asian": "eastasian",
+        "south-asian": "southasian asianindian asian-indian",
+        "west-asian": "westasian",
+        "native-american": "i american-indian american-indian-or-alaska-native",
+        "pacific-islander": "p pacificislander",
+    },
+}
+_LABEL_OF_WORD = {
+    demographic: {word: label for label, words in labels.items() for word in words.split()}
+    for demographic, labels in _SYNONYMS.items()
+}
+KNOWN_LABELS = {demographic: tuple(labels) for demographic, labels in _SYNONYMS.items()}
+
+# An age on an edge belongs to the older band: 30 is in 30-50.
+_AGE_BANDS = ((70, "70-plus"), (50, "50-70"), (30, "30-50"), (18, "18-30"), (0, "under-18"))
+
+
+def slug(text: str) -> str:
+    """One spelling for words that differ only in case, spacing or punctuation."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded)
+    return "-".join(kept.split())
+
+
+@dataclass(frozen=True, order=True)
+class Cohort:
+    """The people who carry all of some (demographic, label) pairs. With none, everyone."""
+
+    labels: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def name(self) -> str:
+        return "+".join(_label_name(*pair) for pair in self.labels) or "everyone"
+
+    @classmethod
+    def from_dict(cls, labels: Mapping[str, str]) -> "Cohort":
+        return cls(tuple(labels.items()))
+
+    def fits(self, tags: "Tags") -> bool:
+        return set(self.labels) <= set(tags.labels.items())
+
+
+EVERYONE = Cohort()
+
+
+@dataclass(frozen=True, init=False)
+class Tags:
+    """Takes words as people type them, and holds one spelling of each. None means unknown."""
+
+    gender: str | None
+    race: str | None
+    age: int | None
+    other: tuple[tuple[str, str], ...]
+
+    def __init__(
+        self,
+        gender: str | None = None,
+        race: str | None = None,
+        age: float | str | None = None,
+        other: Mapping[str, str] | None = None,
+    ) -> None:
+        further = {slug(column): _label(column, word) for column, word in (other or {}).items()}
+        if reserved := further.keys() & {"gender", "race", "age", ""}:
+            raise FacetoolError(f"'{reserved.pop()}' cannot be the name of a further tag")
+        vars(self).update(
+            gender=_label("gender", gender),
+            race=_label("race", race),
+            age=_age(age),
+            other=tuple(sorted((column, label) for column, label in further.items() if label)),
+        )
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The label in each demographic that is known."""
+        band = None if self.age is None else next(b for low, b in _AGE_BANDS if self.age >= low)
+        labels = {"gender": self.gender, "race": self.race, "age": band, **dict(self.other)}
+        return {demographic: label for demographic, label in labels.items() if label}
+
+    def cohorts(self) -> list[Cohort]:
+        """Each label alone, and the intersections of gender, race and age."""
+        pairs = list(self.labels.items())
+        core = pairs[: len(pairs) - len(self.other)]
+        crossed = [both for size in (2, 3) for both in itertools.combinations(core, size)]
+        return [Cohort((pair,)) for pair in pairs] + [Cohort(both) for both in crossed]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The arguments that make these tags."""
+        return {
+            "gender": self.gender,
+            "race": self.race,
+            "age": self.age,
+            "other": dict(self.other),
+        }
+
+    def __str__(self) -> str:
+        age = None if self.age is None else f"age {self.age}"
+        words = [self.gender, self.race, age, *(_label_name(*pair) for pair in self.other)]
+        return ", ".join(word for word in words if word) or "no tags"
+
+
+def _label_name(demographic: str, label: str) -> str:
+    """A label alone where that is unmistakable, else with its demographic: `region=north`."""
+    is_plain = demographic == "age" or label in KNOWN_LABELS.get(demographic, ())
+    return label if is_plain else f"{demographic}={label}"
+
+
+def _label(demographic: str, word: str | None) -> str | None:
+    label = slug(word or "")[:_MAX_LABEL_LENGTH]
+    return None if label in _UNKNOWN else _LABEL_OF_WORD.get(demographic, {}).get(label, label)
+
+
+def _age(value: float | str | None) -> int | None:
+    if value is None or slug(str(value)) in _UNKNOWN:
+        return None
+    years = re.fullmatch(r"(\d{1,3})([.,]\d+)?\s*(y|yrs?|years?)?", str(value).strip().lower())
+    if not years or int(years[1]) > MAX_AGE:
+        raise FacetoolError(f"the age '{value}' is not a number of years from 0 to {MAX_AGE}")
+    return int(years[1])
+
+
+def cohort_words(name: str) -> frozenset[str]:
+    """The parts of a cohort's name, the same in any order, case or synonym: `B+F`, `female+black`."""
+    words = (slug(part.removeprefix("race=").removeprefix("gender=")) for part in name.split("+"))
+    synonyms = _LABEL_OF_WORD["gender"] | _LABEL_OF_WORD["race"]
+    return frozenset(synonyms.get(word, word) for word in words)
+
+
+NO_TAGS = Tags()

@@ -1,0 +1,1 @@
+"""The public API, which wires the layers below together."""

@@ -1,0 +1,178 @@
+"""`Workspace`: everything that facetool does, without Qt. The window and commands call only this."""
+
+import functools
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import platformdirs
+
+from facetool.casework.search_log import LoggedSearch, SearchLog
+from facetool.errors import FileError, naming_file
+from facetool.gallery.database import Database
+from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, read_photo
+from facetool.imaging.face import FaceChoice
+from facetool.intake.manifest import read_manifest
+from facetool.intake.record import Eyes
+from facetool.intake.sources import Source, gather
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.tags import NO_TAGS, Tags
+from facetool.workspace.datasets import gallery_dataset, read_dataset
+from facetool.workspace.enrolment import Enroller, Enrolment
+from facetool.workspace.index import Index
+from facetool.workspace.matrix import MAX_MATRIX_PHOTOS, ScoreMatrix, score_matrix
+from facetool.workspace.models import AUTO, Models
+from facetool.workspace.probe import Probe
+from facetool.workspace.results import RankChanges, SearchResult, Verification
+from facetool.workspace.searching import Searcher
+from facetool.workspace.training import Training, TrainingOptions, train
+
+FilePath = str | os.PathLike[str]
+DEFAULT_TOP = 20
+
+
+def default_folder() -> Path:
+    chosen = os.environ.get("FACETOOL_WORKSPACE")
+    return Path(chosen) if chosen else platformdirs.user_data_path("facetool", False) / "workspace"
+
+
+class Workspace:
+    """A folder with a gallery, its models and the record of searches, created on first use.
+
+    Refused input raises `FacetoolError`. A long call takes a `Job`, for progress and cancelling.
+    """
+
+    def __init__(self, folder: FilePath | None = None) -> None:
+        self.folder = Path(folder or default_folder()).expanduser().absolute()
+        if self.folder.is_file():
+            raise FileError(self.folder, "a workspace is a folder, and this is a file")
+        with naming_file(self.folder):
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._database = Database(self.folder / "workspace.db")
+        self.gallery = Gallery(self._database, self.folder / "originals")
+        self.models = Models(self._database, self.folder / "models")
+        self._log = SearchLog(self._database)
+        self._searcher = Searcher(self.gallery, self.models, self._log)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def enroll(
+        self, *sources: Source, face: FaceChoice = None, link: bool = False, job: Job | None = None
+    ) -> Enrolment:
+        """Add photos, folders and manifests. With `link`, the originals stay where they are."""
+        intake = gather(sources, IMAGE_EXTENSIONS)
+        return Enroller(Index(self.gallery, self.models.pipeline()), link).run(
+            intake, face, job or Job()
+        )
+
+    def open_probe(
+        self, source: FilePath | Photo | Probe, face: FaceChoice = None, eyes: Eyes | None = None
+    ) -> Probe:
+        """Find the faces. With several or none, and neither `face` nor `eyes`, none is chosen yet."""
+        if isinstance(source, Probe):
+            probe = source
+        else:
+            photo = source if isinstance(source, Photo) else read_photo(source)
+            faces = tuple(self.models.pipeline().finder.find(photo.pixels))
+            probe = Probe(photo, faces, faces[0] if len(faces) == 1 else None)
+        if eyes is not None:
+            return replace(
+                probe, face=self.models.pipeline().face_from_eyes(probe.photo, np.array(eyes))
+            )
+        return probe if face is None else probe.choose(face)
+
+    def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
+        """The original, checked against its hash, with the face that a search scores."""
+        photo = read_photo(enrolled.path)
+        if photo.sha256 != enrolled.sha256:
+            raise FileError(enrolled.path, "the file has changed since it was enrolled")
+        face = self.models.pipeline().face_again(photo, enrolled.face, enrolled.finder)
+        return Probe(photo, (face,), face)
+
+    def search(
+        self,
+        probe: FilePath | Probe,
+        tags: Tags = NO_TAGS,
+        *,
+        matcher: str = AUTO,
+        top: int = DEFAULT_TOP,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> SearchResult:
+        """Rank every subject, and record the search. Tags choose the matcher and filter no one."""
+        return self._searcher.search(self.open_probe(probe, face), tags, matcher, top, job or Job())
+
+    def rank_changes(self, result: SearchResult, job: Job | None = None) -> RankChanges:
+        """The ranks under all matchers. The search's record then shows that they were viewed."""
+        return self._searcher.rank_changes(result, job or Job())
+
+    def search_history(self, probe: FilePath | Probe) -> list[LoggedSearch]:
+        photo = probe.photo if isinstance(probe, Probe) else read_photo(probe)
+        return self._log.history(photo.sha256)
+
+    def verify(
+        self,
+        probe: FilePath | Probe,
+        other: FilePath | Probe,
+        tags: Tags = NO_TAGS,
+        *,
+        matcher: str = AUTO,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> Verification:
+        first, second = self.open_probe(probe, face), self.open_probe(other, face)
+        return self._searcher.verify(first, second, tags, matcher, job or Job())
+
+    def matrix(
+        self,
+        manifest: FilePath,
+        *,
+        matcher: str = AUTO,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> ScoreMatrix:
+        """Score a manifest's photos against one another. The gallery plays no part."""
+        records, job = read_manifest(Path(manifest)), job or Job()
+        if len(records) > MAX_MATRIX_PHOTOS:
+            raise FileError(manifest, f"a matrix takes at most {MAX_MATRIX_PHOTOS:,} photos")
+        select = functools.partial(self.models.select, matcher)
+        data = read_dataset(
+            self.models.pipeline(select(NO_TAGS).matcher.family), records, face, job
+        )
+        return score_matrix(data, lambda tags: select(tags).matcher, job)
+
+    def train(
+        self,
+        manifest: FilePath | None = None,
+        *,
+        features: str | None = None,
+        face: FaceChoice = None,
+        options: TrainingOptions | None = None,
+        job: Job | None = None,
+    ) -> Training:
+        """Train a family's balanced and cohort matchers on a manifest, or else on the gallery."""
+        pipeline, job = self.models.pipeline(features), job or Job()
+        if manifest is None:
+            data = gallery_dataset(Index(self.gallery, pipeline), job)
+        else:
+            records = [record.requiring_subject() for record in read_manifest(Path(manifest))]
+            data = read_dataset(pipeline, records, face, job)
+        origin = str(manifest or self.folder)
+        return train(
+            self.models, pipeline.extractor, data, origin, options or TrainingOptions(), job
+        )
+
+    def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
+        """Bring a family up to date with the gallery: its templates, and what is frozen from them."""
+        return self._searcher.refresh(family, job or Job())

@@ -1,0 +1,57 @@
+"""A manifest, or the gallery, as templates with their labels: for training and for scoring in bulk."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facetool.imaging.face import FaceChoice
+from facetool.intake.record import Failure, Record
+from facetool.job import Job
+from facetool.workspace.index import Index
+from facetool.workspace.pipeline import Pipeline
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`templates` and `hashes` are those of the records at `positions`; the rest have `failed`."""
+
+    records: Sequence[Record]
+    positions: np.ndarray
+    templates: np.ndarray
+    hashes: list[str]
+    failed: list[Failure]
+
+    @property
+    def enrolled(self) -> list[Record]:
+        return [self.records[position] for position in self.positions]
+
+
+def read_dataset(
+    pipeline: Pipeline, records: Sequence[Record], choice: FaceChoice, job: Job
+) -> Dataset:
+    positions, hashes, failed = [], [], []
+    templates = np.empty((len(records), len(pipeline.extractor.step)), np.int8)
+    for position, (_, reading) in enumerate(pipeline.read_records(records, choice, job)):
+        if isinstance(reading, Failure):
+            failed.append(reading)
+        else:
+            templates[len(positions)] = reading.template
+            positions.append(position)
+            hashes.append(reading.sha256)
+    return Dataset(records, np.array(positions, int), templates[: len(positions)], hashes, failed)
+
+
+def gallery_dataset(index: Index, job: Job) -> Dataset:
+    failed, snapshot = index.update(job), index.store.snapshot()
+    photos = index.gallery.photos(snapshot.photos.tolist())
+    records = [Record(photo.path, photo.subject, photo.name, photo.tags) for photo in photos]
+    hashes = [photo.sha256 for photo in photos]
+    return Dataset(records, np.arange(len(records)), snapshot.templates, hashes, failed)
+
+
+def fingerprints(texts: Iterable[str]) -> np.ndarray:
+    """Short hashes of subject IDs or photo hashes, by which a model knows its training data."""
+    digests = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
+    return np.frombuffer(digests, "<u8")

@@ -1,0 +1,70 @@
+"""One family's view of the gallery: its templates, brought up to date on demand."""
+
+import numpy as np
+
+from facetool.errors import FileError
+from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.templates import Snapshot, TemplateStore
+from facetool.intake.record import Failure
+from facetool.job import Job
+from facetool.matching.from_gallery import GallerySample
+from facetool.workspace.pipeline import Pipeline, Reading, Request
+
+_PHOTOS_A_BATCH = 2048
+_PHOTOS_A_COMMIT = 128
+_SAMPLE_PHOTOS, _SAMPLE_PHOTOS_A_SUBJECT = 2000, 3
+
+
+class Index:
+    def __init__(self, gallery: Gallery, pipeline: Pipeline) -> None:
+        self.gallery, self.pipeline = gallery, pipeline
+        self.store = TemplateStore(
+            gallery.database,
+            gallery.originals.parent / "templates",
+            pipeline.key,
+            pipeline.family,
+            len(pipeline.extractor.step),
+        )
+
+    def update(self, job: Job) -> list[Failure]:
+        """Make the templates that are missing. What is done is kept, so a stopped job resumes.
+
+        Returns the photos that could not be read. They are tried again each time.
+        """
+        pending, failures = self.store.pending_photos(), []
+        finished: list[tuple[GalleryPhoto, Reading]] = []
+        try:
+            for start in range(0, len(pending), _PHOTOS_A_BATCH):
+                photos = self.gallery.photos(pending[start : start + _PHOTOS_A_BATCH])
+                requests = [Request(p.path, None, None, p.sha256, p.face, p.finder) for p in photos]
+                readings = zip(photos, self.pipeline.read_all(requests), strict=True)
+                for done, (photo, reading) in enumerate(readings, start):
+                    job.report(f"Adding {self.pipeline.family} to the gallery", done, len(pending))
+                    if isinstance(reading, FileError):
+                        failures.append(Failure(reading.path, reading.reason))
+                    else:
+                        finished.append((photo, reading))
+                    if len(finished) >= _PHOTOS_A_COMMIT:
+                        self._commit(finished)
+        finally:
+            self._commit(finished)
+        return failures
+
+    def sample(self, snapshot: Snapshot) -> GallerySample:
+        """A seeded sample of subjects, with a few photos of each."""
+        lots = np.random.default_rng(0).permutation(snapshot.subjects.max() + 1)[snapshot.subjects]
+        rows = np.argsort(lots, kind="stable")
+        nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
+        rows = rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:_SAMPLE_PHOTOS]
+        tags = [photo.tags for photo in self.gallery.photos(snapshot.photos[rows].tolist())]
+        return GallerySample(snapshot.templates[rows], snapshot.subjects[rows], tags)
+
+    def _commit(self, finished: list[tuple[GalleryPhoto, Reading]]) -> None:
+        batch, finished[:] = finished[:], []
+        if batch:
+            with self.gallery.database.writing():
+                self.store.add(
+                    [photo.id for photo, _ in batch],
+                    [photo.subject_id for photo, _ in batch],
+                    np.array([reading.template for _, reading in batch]),
+                )

@@ -1,0 +1,97 @@
+"""What a matcher's scores mean for one probe, from its own calibration and the gallery's."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from facetool.matching.calibration import Calibration, Rate
+from facetool.matching.from_gallery import CONTRADICTION, excess_of_false_matches
+from facetool.matching.matcher import Matcher, calibration_for
+from facetool.tags import Tags
+from facetool.workspace.frozen import GalleryRates
+
+
+@dataclass(frozen=True)
+class Meaning:
+    impostor: Calibration | None
+    """Where false match rates come from."""
+
+    genuine: Calibration | None
+    """Where the scores of true mates come from."""
+
+    ratio: Calibration | None
+    """Where likelihood ratios come from."""
+
+    cautions: tuple[Calibration, ...]
+    """Every calibration that bears on the probe. A top score must stand out under each."""
+
+    gallery_version: str | None
+    note: str | None
+
+    @classmethod
+    def of(cls, matcher: Matcher, tags: Tags, rates: GalleryRates | None) -> Self:
+        own = calibration_for(matcher.calibrations, tags, matcher.cohort)
+        local = calibration_for(rates.calibrations, tags, matcher.cohort) if rates else None
+        impostor, is_contradicted, note = own or local, False, None
+        if own and local:
+            excess = excess_of_false_matches(own, local)
+            is_contradicted = excess > CONTRADICTION
+            if is_contradicted or (excess >= 1 and local.subject_pairs > own.subject_pairs):
+                impostor = local
+        elif own:
+            note = (
+                f"The rates were measured on {own.population}, and the gallery is too small to "
+                "check them. Photos of another kind, such as two studio portraits, can match "
+                "falsely far more often."
+            )
+        elif not local:
+            note = f"{matcher.name} has no false match rates yet: enrol more subjects, or train it."
+        local_genuine = local if local and local.genuine_subjects else None
+        genuine = (local_genuine if impostor is local else own) or own
+        return cls(
+            impostor,
+            genuine,
+            local_genuine if is_contradicted else genuine,
+            tuple(calibration for calibration in (own, local) if calibration),
+            rates.version if rates and local else None,
+            note,
+        )
+
+    def rate(self, score: float) -> Rate | None:
+        return self.impostor.rate(score) if self.impostor else None
+
+    def describe_rate(self, score: float) -> str:
+        rate = self.rate(score)
+        if not (rate and self.impostor):
+            return "No false match rate is known for this score."
+        return f"{str(rate).capitalize()} (measured on {self.impostor.population})."
+
+    def describe_ratio(self, score: float) -> str | None:
+        facts = self.to_dict(score)
+        if facts["likelihood_ratio"] is None:
+            return None
+        ratio = facts["likelihood_ratio"]
+        times = float(f"{max(ratio, 1 / ratio):.2g}")
+        sides = ("one person", "two people") if ratio >= 1 else ("two people", "one person")
+        amount = f"{'at least' if facts['likelihood_ratio_is_capped'] else 'about'} {times:,g}"
+        return (
+            f"The score is {amount} times as likely from {sides[0]} as from {sides[1]} "
+            f"(among {facts['likelihood_ratio_population']})."
+        )
+
+    def to_dict(self, score: float) -> dict[str, Any]:
+        rate = self.rate(score)
+        facts = {
+            "score": score,
+            "fmr": rate and rate.value,
+            "fmr_is_bound": rate.is_bound if rate else True,
+            "fmr_population": self.impostor and self.impostor.population,
+            "likelihood_ratio": None,
+        }
+        if self.ratio:
+            log_ratio = float(self.ratio.log10_likelihood_ratio(score))
+            facts["likelihood_ratio"] = 10**log_ratio
+            caps = self.ratio.likelihood_ratio_caps
+            facts["likelihood_ratio_is_capped"] = any(math.isclose(log_ratio, c) for c in caps)
+            facts["likelihood_ratio_population"] = self.ratio.population
+        return facts

@@ -1,0 +1,150 @@
+"""The workspace's families and their matchers: shipped, added, trained or frozen from the gallery."""
+
+import hashlib
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from facetool.errors import FacetoolError, naming_file
+from facetool.gallery.database import Database
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.matching.scorer import FoldedScorer
+from facetool.matching.selection import Selection, select_matcher
+from facetool.matching.storage import load_matchers, save_matchers
+from facetool.packs import InstalledPack, ModelPacks
+from facetool.shipped import MODELS
+from facetool.tags import EVERYONE, Tags, cohort_words
+from facetool.workspace.pipeline import BUILT_IN_FAMILIES, Pipeline
+
+AUTO, ALL = "auto", "all"
+_PREFERENCE = ("auraface", "sface", "dlib", "4sf")
+_PREFERRED_SETTING = "preferred-family"
+
+
+class Models:
+    """A set of matchers is written once and never changed; a setting names the one in use."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        self.folder = folder
+        self._database = database
+        self._packs = ModelPacks(folder / "packs")
+        self._loaded: dict[Path, list[Matcher]] = {}
+
+    def packs(self) -> list[InstalledPack]:
+        return self._packs.installed()
+
+    def get(self, name: str, job: Job | None = None) -> list[InstalledPack]:
+        """Download a deep model. Nothing else in facetool opens a connection."""
+        return self._packs.get(name.lower(), job or Job())
+
+    def add(self, source: str | Path, job: Job | None = None) -> list[InstalledPack]:
+        return self._packs.add(source, job or Job())
+
+    def remove(self, name: str) -> None:
+        self._packs.remove(name.lower())
+
+    def families(self) -> list[str]:
+        deep = [pack.name for pack in self.packs() if pack.role == "embedding"]
+        return [*deep, *BUILT_IN_FAMILIES]
+
+    def preferred_family(self) -> str:
+        installed = self.families()
+        order = (self._database.setting(_PREFERRED_SETTING), *_PREFERENCE)
+        return next(family for family in order if family and family in installed)
+
+    def prefer(self, family: str) -> None:
+        """Set the family that `auto` uses; `auto` itself returns to the usual order."""
+        name = AUTO if family.lower() == AUTO else self.pipeline(family).family
+        self._database.set_setting(_PREFERRED_SETTING, name)
+
+    def pipeline(self, family: str | None = None) -> Pipeline:
+        family = family.strip().lower() if family else self.preferred_family()
+        if family not in self.families():
+            raise FacetoolError(
+                f"There is no matcher family '{family}' here. Installed: "
+                f"{', '.join(self.families())}. Deep models are added with `facetool models`."
+            )
+        hashes = tuple((pack.name, f"{pack.sha256} {pack.settings}") for pack in self.packs())
+        return Pipeline(family, self._packs.folder, hashes)
+
+    def matchers(self, family: str) -> list[Matcher]:
+        """A family's matchers, the balanced one first."""
+        extractor = self.pipeline(family).extractor
+        folder = self.matcher_folder(family)
+        if folder is None:
+            version = hashlib.sha256(f"native {extractor.key}".encode()).hexdigest()
+            card = {"name": family, "family": family, "version": version}
+            return [
+                Matcher(family, EVERYONE, FoldedScorer(extractor.metric, extractor.step), {}, card)
+            ]
+        if folder not in self._loaded:
+            self._loaded[folder] = load_matchers(
+                folder,
+                extractor.key,
+                lambda arrays: FoldedScorer.from_arrays(extractor.metric, extractor.step, arrays),
+            )
+        return self._loaded[folder]
+
+    def all_matchers(self) -> list[Matcher]:
+        return [matcher for family in self.families() for matcher in self.matchers(family)]
+
+    def matcher_folder(self, family: str) -> Path | None:
+        """Where the family's matchers in use are. None if it gives its native scores."""
+        if name := self._database.setting(self._pointer(family)):
+            return self.folder / "matchers" / name
+        return MODELS / family if (MODELS / family).is_dir() else None
+
+    def family_of(self, name: str) -> str:
+        """The family that a `--matcher` value leads to."""
+        family = name.strip().lower().partition("/")[0]
+        return self.pipeline(None if family in (AUTO, ALL) else family).family
+
+    def select(self, name: str, tags: Tags) -> Selection:
+        """`auto`, `FAMILY`, `FAMILY/COHORT`, or `FAMILY/auto` to let the tags choose within one."""
+        matchers = self.matchers(self.family_of(name))
+        family, _, cohort = name.strip().lower().partition("/")
+        if family in (AUTO, ALL) or cohort == AUTO:
+            return select_matcher(matchers, tags)
+        for matcher in matchers:
+            if cohort_words(matcher.cohort.name) == cohort_words(cohort or EVERYONE.name):
+                return Selection(matcher, f"{matcher.name} was chosen by hand.")
+        raise FacetoolError(
+            f"There is no matcher '{name}'. Trained: {', '.join(m.name for m in matchers)}. "
+            "`facetool train` makes one for each cohort of a manifest."
+        )
+
+    def install(self, matchers: Sequence[Matcher], trained_on: np.ndarray) -> list[Matcher]:
+        """Put a set in use. The one before stays on disk, since past searches cite it."""
+        family, sets = matchers[0].family, self.folder / "matchers"
+        with naming_file(sets):
+            sets.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=sets) as staging:
+                key = self.pipeline(family).extractor.key
+                saved = save_matchers(Path(staging, family), matchers, key, trained_on)
+                versions = "".join(matcher.version for matcher in saved)
+                name = f"{family}-{hashlib.sha256(versions.encode()).hexdigest()[:16]}"
+                with self._database.writing():
+                    # Training again must mend a damaged copy of the same set.
+                    if (sets / name).exists():
+                        (sets / name).rename(Path(staging, "replaced"))
+                    Path(staging, family).rename(sets / name)
+                    self._database.set_setting(self._pointer(family), name)
+        return saved
+
+    def reset(self, family: str) -> None:
+        """Stop using what was trained here: back to the shipped matchers, or to native scores."""
+        self._database.forget_settings(self._pointer(family))
+
+    def is_first_use(self, family: str) -> bool:
+        """Whether nothing has yet fixed how this family's scores are made."""
+        untouched = self._database.setting(self._pointer(family)) is None
+        return untouched and self.matcher_folder(family) is None
+
+    def keep_native(self, family: str) -> None:
+        self._database.set_setting(self._pointer(family), "")
+
+    def _pointer(self, family: str) -> str:
+        return f"matchers/{family}/{self.pipeline(family).extractor.key}"

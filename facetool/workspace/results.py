@@ -1,0 +1,161 @@
+"""What searching and verifying return."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from facetool.casework.search_log import LoggedSearch
+from facetool.gallery.records import GalleryPhoto
+from facetool.matching.calibration import Rate
+from facetool.matching.matcher import Matcher
+from facetool.matching.standing_out import FALSE_ALARM_LIMIT
+from facetool.tags import Tags
+from facetool.workspace.meaning import Meaning
+from facetool.workspace.probe import Probe
+
+LEAD_NOTICE = "A candidate is an investigative lead, never an identification."
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What any result rests on."""
+
+    probe: Probe
+    tags: Tags
+    matcher: Matcher
+    reason: str
+    meaning: Meaning = field(repr=False)
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "notice": LEAD_NOTICE,
+            "probe": self.probe.to_dict(),
+            "tags": self.tags.to_dict(),
+            "matcher": self.matcher.name,
+            "matcher_version": self.matcher.version,
+            "gallery_rates_version": self.meaning.gallery_version,
+            "reason": self.reason,
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True)
+class Verification(Scored):
+    other: Probe
+    score: float
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = super().to_dict() | self.meaning.to_dict(self.score)
+        return facts | {"other": self.other.to_dict()}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    rank: int
+    photo: GalleryPhoto
+    """The subject's best-scoring photo."""
+
+    score: float
+    rate: Rate | None
+    expected_unrelated: float | None
+    """How many unrelated subjects of this gallery should score as high."""
+
+    @property
+    def subject(self) -> str:
+        return self.photo.subject
+
+    @property
+    def expected_text(self) -> str:
+        count = self.expected_unrelated
+        if count is None:
+            return "unknown"
+        return "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+
+
+@dataclass(frozen=True)
+class SearchResult(Scored):
+    candidates: list[Candidate]
+    chance_without_mate: float | None
+    """The share of searches with no mate in this gallery that would reach the top score."""
+
+    histogram: tuple[np.ndarray, np.ndarray] = field(repr=False)
+    """Counts and bin edges of every subject's best score."""
+
+    gallery_subjects: int
+    gallery_photos: int
+    templates_key: str
+    template: np.ndarray = field(repr=False)
+    history: list[LoggedSearch] = field(default_factory=list, repr=False)
+    """Every search of this probe, ending with this one."""
+
+    @property
+    def stands_out(self) -> bool:
+        return (
+            self.chance_without_mate is not None and self.chance_without_mate <= FALSE_ALARM_LIMIT
+        )
+
+    @property
+    def verdict(self) -> str:
+        return "The top candidate stands out" if self.stands_out else "No candidate stands out"
+
+    @property
+    def explanation(self) -> str:
+        chance = self.chance_without_mate
+        if chance is None:
+            return "How often an unrelated person reaches this score is not known."
+        if chance > 0.5:
+            share = "most searches"
+        elif chance < 0.001:
+            share = "fewer than 1 search in 1,000"
+        else:
+            share = f"about 1 search in {float(f'{1 / chance:.2g}'):,g}"
+        return f"A probe with no mate in this gallery would reach the top score in {share}."
+
+    @property
+    def history_text(self) -> str:
+        if len(self.history) <= 1:
+            return "Recorded as this probe's primary search."
+        first = self.history[0].result
+        return (
+            f"Recorded as search {len(self.history)} of this probe. The primary search used "
+            f"{first['matcher']} ({Tags(**first['tags'])})."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        candidates = [
+            {
+                "rank": candidate.rank,
+                "subject": candidate.subject,
+                "name": candidate.photo.name,
+                "image": str(candidate.photo.source),
+                "image_sha256": candidate.photo.sha256,
+                **self.meaning.to_dict(candidate.score),
+                "expected_unrelated": candidate.expected_unrelated,
+            }
+            for candidate in self.candidates
+        ]
+        return super().to_dict() | {
+            "stands_out": self.stands_out,
+            "chance_without_mate": self.chance_without_mate,
+            "gallery": {"subjects": self.gallery_subjects, "photos": self.gallery_photos},
+            "templates": self.templates_key,
+            "candidates": candidates,
+        }
+
+
+@dataclass(frozen=True)
+class RankChanges:
+    """Where the same subjects stand under each matcher (paper, Fig. 7)."""
+
+    chosen: str
+    balanced: str
+    ranks: dict[str, dict[str, int]]
+    """By matcher and then subject, for everyone who is on any matcher's list."""
+
+    photos: dict[str, GalleryPhoto]
+
+    def movement(self, subject: str) -> int:
+        """The places that the subject rises from the balanced matcher to the chosen one."""
+        return self.ranks[self.balanced][subject] - self.ranks[self.chosen][subject]
