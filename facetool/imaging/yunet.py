@@ -1,0 +1,160 @@
+"""Find faces with the YuNet detector, and place their points with the landmark model."""
+
+import hashlib
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facetool.errors import naming_file
+from facetool.imaging.align import transform_points, warp
+from facetool.imaging.face import Face
+from facetool.imaging.finder import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedFinder
+from facetool.imaging.landmarks import LandmarkModel, shipped_model
+
+# Raise this with any change to the search that the other constants do not show.
+SEARCH_VERSION = 1
+# YuNet's score for a face that the landmark model confirms, and for one that it does not.
+MIN_SCORE = 0.5
+MIN_UNCONFIRMED_SCORE = 0.85
+MOST_SCANNED_PIXELS = 4_000_000
+# In pixels of the reduced copy: a face this small suggests a group with smaller ones.
+SMALL_FACE = 20
+COARSE_SIDE = 96
+CLOSE_UP_SIDE = 96
+CLOSE_UP_ANGLES = (0, -35, 35, -70, 70, -110, 110, 180)
+
+
+class YuNetFinder:
+    """Safe to share between threads. `key` names everything that decides where the points land."""
+
+    def __init__(self, model_path: Path, landmarks: LandmarkModel | None = None) -> None:
+        with naming_file(model_path):
+            self._weights = Path(model_path).read_bytes()
+        self._landmarks = landmarks or shipped_model()
+        self._per_thread = threading.local()
+        limits = (MIN_SCORE, MIN_UNCONFIRMED_SCORE, MIN_CONFIDENCE, MIN_EYE_DISTANCE)
+        scans = (MOST_SCANNED_PIXELS, SMALL_FACE, COARSE_SIDE, CLOSE_UP_SIDE, CLOSE_UP_ANGLES)
+        search = repr((SEARCH_VERSION, limits, scans, self._landmarks.version))
+        self.key = f"yunet-{hashlib.sha256(self._weights + search.encode()).hexdigest()[:16]}"
+
+    def find(self, pixels: np.ndarray) -> list[Face]:
+        """The faces in a grey or RGB photo, from left to right."""
+        height, width = pixels.shape[:2]
+        side = (height * width) ** 0.5
+        # The term in the long side keeps the copy of a long, thin strip small.
+        finest = min(1, MOST_SCANNED_PIXELS**0.5 / side, 8000 / max(height, width))
+        # A larger photo is searched for relatively smaller faces, at a cost that grows as its side.
+        first = min(10 / side**0.5, finest)
+        faces = self._settle(pixels, self._scan(pixels, first), [])
+
+        # A face that fills the frame needs a small copy with room around it.
+        coarse = min(COARSE_SIDE / side, first)
+        if not _covers_middle(faces, pixels):
+            faces = self._settle(pixels, self._scan(pixels, coarse, COARSE_SIDE // 3), faces)
+
+        scale = first
+        while scale < finest and min((f.size for f in faces), default=0) * scale < SMALL_FACE:
+            scale = min(2 * scale, finest)
+            faces = self._settle(pixels, self._scan(pixels, scale), faces)
+
+        for turns in (1, 3, 2):
+            if not faces:
+                faces = self._settle(pixels, self._scan(pixels, first, turns=turns), faces)
+        return sorted(faces, key=lambda face: tuple(face.centre))
+
+    def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
+        """The face with exactly these (2, 2) eye centres, given in either order."""
+        return EmbeddedFinder(self._landmarks).from_eyes(pixels, eyes)
+
+    def _settle(self, pixels: np.ndarray, rough: Iterable[Face], known: list[Face]) -> list[Face]:
+        faces = list(known)
+        for candidate in rough:
+            if any(_is_same_place(candidate, face) for face in faces):
+                continue
+            found = self._refined(pixels, candidate)
+            if not found and (candidate.confidence >= MIN_UNCONFIRMED_SCORE or not faces):
+                found = self._looked_at_closely(pixels, candidate)
+            if not found or not _is_usable(found, pixels):
+                continue
+            if not any(_is_same_place(found, face) for face in faces):
+                faces.append(found)
+        return faces
+
+    def _refined(self, pixels: np.ndarray, rough: Face) -> Face | None:
+        face = Face(*self._landmarks.refine(pixels, rough.points))
+        return face if face.confidence >= MIN_CONFIDENCE and _is_same_place(face, rough) else None
+
+    def _looked_at_closely(self, pixels: np.ndarray, rough: Face) -> Face | None:
+        """YuNet finds a tilted head but draws upright points on it, so try it at other angles.
+
+        A head turned too far for the landmark model keeps YuNet's best points.
+        """
+        views = []
+        for angle in CLOSE_UP_ANGLES:
+            zoom = CLOSE_UP_SIDE / (1.8 * rough.size)
+            to_copy: np.ndarray = cv2.getRotationMatrix2D(rough.centre.tolist(), angle, zoom)
+            to_copy[:, 2] += (CLOSE_UP_SIDE - 1) / 2 - rough.centre
+            copy = warp(pixels, to_copy, (CLOSE_UP_SIDE, CLOSE_UP_SIDE))
+            seen = self._detect(copy, cv2.invertAffineTransform(to_copy))
+            views += [face for face in seen if _is_same_place(face, rough)]
+        views.sort(key=lambda face: -face.confidence)
+        for view in views[:3]:
+            if face := self._refined(pixels, view):
+                return face
+        best = max([rough, *views], key=lambda face: face.confidence)
+        return best if best.confidence >= MIN_UNCONFIRMED_SCORE else None
+
+    def _scan(
+        self, pixels: np.ndarray, scale: float, margin: int = 0, turns: int = 0
+    ) -> list[Face]:
+        """Detect on a reduced copy, given a margin and some quarter turns."""
+        size = np.array(pixels.shape[1::-1])
+        reduced_size = np.maximum(np.rint(size * scale), 1).astype(int)
+        copy = cv2.resize(pixels, reduced_size.tolist(), interpolation=cv2.INTER_AREA)
+        copy = cv2.copyMakeBorder(copy, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+        step = size / reduced_size
+        to_photo = np.column_stack([np.diag(step), (step - 1) / 2 - margin * step])
+        for _ in range(turns):
+            to_photo = to_photo @ np.array([[0, 1, 0], [-1, 0, len(copy) - 1], [0, 0, 1]])
+            copy = cv2.rotate(copy, cv2.ROTATE_90_CLOCKWISE)
+        return self._detect(copy, to_photo)
+
+    def _detect(self, copy: np.ndarray, to_photo: np.ndarray) -> list[Face]:
+        """YuNet's own points and scores, the likeliest face first."""
+        detector = self._detector()
+        detector.setInputSize(copy.shape[1::-1])
+        to_bgr = cv2.COLOR_GRAY2BGR if copy.ndim == 2 else cv2.COLOR_RGB2BGR
+        _, rows = detector.detect(cv2.cvtColor(copy, to_bgr))
+        return [
+            Face(transform_points(to_photo, row[4:14].reshape(5, 2)), float(row[14]))
+            for row in ([] if rows is None else rows)
+        ]
+
+    def _detector(self) -> cv2.FaceDetectorYN:
+        # A detector keeps the image that it is scanning, so threads cannot share one.
+        if not hasattr(self._per_thread, "detector"):
+            # OpenCV 5 prints a warning about compute targets for every network that it creates.
+            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+            # It gets the bytes, because it cannot open a non-ASCII path on Windows.
+            weights, no_config = np.frombuffer(self._weights, np.uint8), np.empty(0, np.uint8)
+            self._per_thread.detector = cv2.FaceDetectorYN.create(
+                "onnx", weights, no_config, (CLOSE_UP_SIDE, CLOSE_UP_SIDE), MIN_SCORE
+            )
+        return self._per_thread.detector
+
+
+def _is_usable(face: Face, pixels: np.ndarray) -> bool:
+    is_inside = (face.points[:3] >= -0.5) & (face.points[:3] <= np.array(pixels.shape[1::-1]) - 0.5)
+    return face.eye_distance >= MIN_EYE_DISTANCE and bool(is_inside.all())
+
+
+def _is_same_place(one: Face, other: Face) -> bool:
+    return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
+
+
+def _covers_middle(faces: list[Face], pixels: np.ndarray) -> bool:
+    middle = (np.array(pixels.shape[1::-1]) - 1) / 2
+    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)

@@ -1,0 +1,49 @@
+"""What a workspace keeps beside each model file, so that listing needs no model opened."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from facetool.errors import FileError
+from facetool.packs.descriptor import (
+    FORMAT_VERSION,
+    Descriptor,
+    parse_settings,
+    read_versioned_json,
+)
+
+RECORD_SUFFIX = ".pack.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstalledPack(Descriptor):
+    """`sha256` and `size` are those of the stored ONNX file. A detector has no `dimensions`."""
+
+    sha256: str
+    size: int
+    dimensions: int | None
+
+    @property
+    def role(self) -> Literal["detector", "embedding"]:
+        return "detector" if self.settings is None else "embedding"
+
+
+def record_text(pack: InstalledPack) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **asdict(pack)}, indent=1) + "\n"
+
+
+def read_record(path: Path) -> InstalledPack:
+    content = read_versioned_json(path)
+    name = path.name.removesuffix(RECORD_SUFFIX)
+    try:
+        del content["format_version"]
+        if content["settings"] is not None:
+            content["settings"] = parse_settings(content["settings"])
+        pack = InstalledPack(**content)
+        if pack.name != name or not isinstance(pack.size, int):
+            raise ValueError
+    except (KeyError, TypeError, ValueError, AttributeError):
+        reason = f"this record is damaged. Remove the model {name!r} and add it again"
+        raise FileError(path, reason) from None
+    return pack

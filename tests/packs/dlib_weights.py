@@ -1,0 +1,30 @@
+"""Fixtures for the two models whose real weights the tests can reach."""
+
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pytest
+
+from facetool.job import Job
+from facetool.packs import ModelPacks
+
+
+@pytest.fixture(scope="session")
+def dlib_folder():
+    """dlib's four model files. Importing their package would need the removed pkg_resources."""
+    package = distribution("face_recognition_models")
+    return Path(package.locate_file("face_recognition_models/models"))
+
+
+@pytest.fixture(scope="session")
+def yunet_file(shared):
+    return shared / "models" / "face_detection_yunet_2023mar.onnx"
+
+
+@pytest.fixture(scope="session")
+def real_packs(tmp_path_factory, dlib_folder, yunet_file):
+    """YuNet and dlib's ResNet, installed once. Copy `.folder` before changing anything."""
+    packs = ModelPacks(tmp_path_factory.mktemp("packs"))
+    packs.add(dlib_folder, Job())
+    packs.add(yunet_file, Job())
+    return packs
