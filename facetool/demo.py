@@ -101,9 +101,9 @@ def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[st
         if after <= _VISIBLE_RANKS:
             moves.append((before / after, probe.subject))
     moves.sort(reverse=True)
-    tour = {subject: "True match moves up" for gain, subject in moves[:_RISERS] if gain > 1}
-    tour |= {subject: "True match moves down" for gain, subject in moves[-1:] if gain < 1}
-    return tour | {max(leads)[1]: "Clear lead", min(strangers)[1]: "No mate in the gallery"}
+    tour = {subject: "Moves up" for gain, subject in moves[:_RISERS] if gain > 1}
+    tour |= {subject: "Moves down" for gain, subject in moves[-1:] if gain < 1}
+    return tour | {max(leads)[1]: "Clear lead", min(strangers)[1]: "No mate"}
 
 
 def _scores(matcher: Matcher, probes: Dataset, gallery: Dataset) -> np.ndarray:

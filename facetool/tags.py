@@ -145,7 +145,7 @@ def _age(value: float | str | None) -> int | None:
 
 
 def cohort_words(name: str) -> frozenset[str]:
-    """The parts of a cohort's name, the same in any order, case or synonym: `B+F`, `female+black`."""
+    """The parts of a cohort's name, in any order, case or synonym: `B+F` is `female+black`."""
     words = (slug(part.removeprefix("race=").removeprefix("gender=")) for part in name.split("+"))
     synonyms = _LABEL_OF_WORD["gender"] | _LABEL_OF_WORD["race"]
     return frozenset(synonyms.get(word, word) for word in words)

@@ -37,7 +37,7 @@ def compressed(pixels: np.ndarray, face: Face, random: np.random.Generator) -> n
 
 def on_backdrop(pixels: np.ndarray, face: Face, random: np.random.Generator) -> np.ndarray:
     """The head cut out on a plain light or dark ground."""
-    inside = np.zeros(pixels.shape[:2], np.float32)
+    inside: np.ndarray = np.zeros(pixels.shape[:2], np.float32)
     axes = face.size * random.uniform(0.78, 0.95), face.size * random.uniform(1.15, 1.4)
     cv2.ellipse(inside, (tuple(face.centre.tolist()), axes, 0), 1, -1)
     inside = cv2.GaussianBlur(inside, (0, 0), 1)[..., None]

@@ -1,4 +1,4 @@
-"""Build the shipped `4sf` basis and matchers: python -m tools.train_4sf LFW_FOLDER"""
+"""Build the shipped `4sf` and `4sf-paper` models: python -m tools.train_4sf LFW_FOLDER"""
 
 import argparse
 import itertools
@@ -78,12 +78,12 @@ def _measure(manifest: Path) -> tuple[np.ndarray, np.ndarray, int]:
     return np.array(faces), np.array(changes), len(subjects)
 
 
-def build_matchers(manifest: Path, destination: Path) -> None:
+def build_matchers(manifest: Path, family: str, cohorts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
-        options = TrainingOptions(cohorts=["female", "male"], source=SOURCE, credit=CREDIT)
-        workspace.train(manifest, features="4sf", face="central", options=options)
-        shutil.rmtree(destination, ignore_errors=True)
-        shutil.copytree(str(workspace.models.matcher_folder("4sf")), destination)
+        options = TrainingOptions(cohorts, source=SOURCE, credit=CREDIT)
+        workspace.train(manifest, features=family, face="central", options=options)
+        shutil.rmtree(MODELS / family, ignore_errors=True)
+        shutil.copytree(str(workspace.models.matcher_folder(family)), MODELS / family)
 
 
 def main() -> None:
@@ -91,7 +91,8 @@ def main() -> None:
     parser.add_argument("lfw", type=Path, help="the folder that holds train.csv")
     manifest = parser.parse_args().lfw / "train.csv"
     build_basis(manifest, SHIPPED_BASIS)
-    build_matchers(manifest, MODELS / "4sf")
+    build_matchers(manifest, "4sf", ["female", "male"])
+    build_matchers(manifest, "4sf-paper", [])
 
 
 if __name__ == "__main__":

@@ -67,9 +67,7 @@ def matrix(
         failed = [failure.to_dict() for failure in result.failed]
         say_json({"out": str(out), "photos": size, "matchers": result.matchers, "failed": failed})
     else:
-        say(
-            f"Wrote {size:,} x {size:,} scores to {out}; {len(result.failed):,} photos did not enrol."
-        )
+        say(f"Wrote {size:,} x {size:,} scores to {out}.", f"{len(result.failed):,} did not enrol.")
 
 
 def train(

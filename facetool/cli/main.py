@@ -11,7 +11,7 @@ from facetool.cli import batches, models, options, searching
 from facetool.cli.output import say, say_json, terminal_job, warn
 from facetool.demo import DEMO_NOTICE, Demo, open_demo
 from facetool.errors import FacetoolError
-from facetool.gui.launch import has_display, open_window
+from facetool.gui.launch import has_display, start_qt
 from facetool.imaging.face import NoFaceError, SeveralFacesError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,7 +33,7 @@ def main(
         say(f"facetool {version('facetool')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        open_window(options.open_workspace(context, workspace))
+        start_qt()(options.open_workspace(context, workspace), ())
 
 
 @app.command()
@@ -44,14 +44,15 @@ def demo(
     workspace: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Open a finished search among people who do not exist, apart from your own workspace."""
+    show_window = None if no_gui or as_json or not has_display() else start_qt(instead="--no-gui")
     warn("Preparing the demo. The first time, it trains its matchers, which takes a few seconds.")
     with terminal_job() as job:
         built = open_demo(job)
     context.with_resource(built.workspace)
-    if no_gui or as_json or not has_display():
-        _say_demo(built, as_json)
+    if show_window:
+        show_window(built.workspace, built.examples)
     else:
-        open_window(built.workspace, built.examples, otherwise=lambda: _say_demo(built, as_json))
+        _say_demo(built, as_json)
 
 
 def _say_demo(built: Demo, as_json: bool) -> None:
@@ -66,7 +67,7 @@ def _say_demo(built: Demo, as_json: bool) -> None:
         }
         say_json(searching.search_json(result, changes) | facts)
     else:
-        say(f"Demo: {example.title}. The true match is {example.mate}.", DEMO_NOTICE, "")
+        say(f"Demo. The true match is {example.mate}.", DEMO_NOTICE, "")
         searching.say_search(result, changes)
 
 

@@ -132,12 +132,7 @@ def _say_packs(packs: Sequence[InstalledPack], as_json: bool) -> None:
     if as_json:
         say_json({"models": [_pack_json(pack) for pack in packs]})
     else:
-        say(
-            *(
-                f"Installed: {p.name} ({p.title}, {p.size / 1e6:.1f} MB, licence: {p.licence})"
-                for p in packs
-            )
-        )
+        say(*(f"Installed: {pack}" for pack in packs))
 
 
 def _pack_json(pack: InstalledPack) -> dict[str, object]:

@@ -7,7 +7,6 @@ import typer
 
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job
-from facetool.tags import Tags
 from facetool.workspace.api import DEFAULT_TOP
 from facetool.workspace.models import ALL, AUTO
 from facetool.workspace.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
@@ -99,7 +98,7 @@ def say_search(result: SearchResult, changes: RankChanges | None) -> None:
         (
             (
                 candidate.rank,
-                f"{candidate.subject} {candidate.photo.name}".strip(),
+                candidate.photo.title,
                 f"{candidate.score:.2f}",
                 candidate.rate.odds if candidate.rate else "unknown",
                 candidate.expected_text,

@@ -34,7 +34,11 @@ CREATE INDEX photos_by_content ON photos (sha256);
 CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos, jpeg BLOB NOT NULL);
 
 -- A store holds a template for every photo up to last_photo, but for those that are pending.
-CREATE TABLE template_stores (key TEXT PRIMARY KEY, family TEXT NOT NULL, last_photo INTEGER NOT NULL);
+CREATE TABLE template_stores (
+    key TEXT PRIMARY KEY,
+    family TEXT NOT NULL,
+    last_photo INTEGER NOT NULL
+);
 CREATE TABLE pending_templates (
     store TEXT NOT NULL REFERENCES template_stores,
     photo INTEGER NOT NULL REFERENCES photos,

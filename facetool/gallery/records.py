@@ -31,6 +31,10 @@ class GalleryPhoto:
     face: Face = field(compare=False, repr=False)
     finder: str
 
+    @property
+    def title(self) -> str:
+        return f"{self.subject} {self.name}".strip()
+
 
 @dataclass(frozen=True)
 class GallerySubject:
@@ -95,7 +99,8 @@ class Gallery:
         """Returns the subject's row, new or not. An empty name leaves the one on record."""
         return self.database.value(
             """INSERT INTO subjects (label, name) VALUES (?1, ?2)
-               ON CONFLICT (label) DO UPDATE SET name = coalesce(nullif(?2, ''), name) RETURNING id""",
+               ON CONFLICT (label) DO UPDATE SET name = coalesce(nullif(?2, ''), name)
+               RETURNING id""",
             subject,
             name,
         )

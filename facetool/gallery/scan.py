@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetool.gallery.templates import Snapshot
-from facetool.matching.scorer import FoldedScorer, Scorer
-
-_BLOCK_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
+from facetool.matching.scorer import FoldedScorer, Scorer, dot_products
 
 
 def scan(
@@ -20,20 +18,11 @@ def scan(
     if len(folded) < len(scorers):
         return [s.scores(probes, gallery, t)[0] for s, t in zip(scorers, terms, strict=True)]
     queries = [scorer.queries(probes) for scorer in folded]
-    dots = _dot_products(np.vstack([query.vectors for query in queries]), gallery)
+    dots = dot_products(np.vstack([query.vectors for query in queries]), gallery)
     return [
         scorer.finish(row[None], query, own_terms)[0]
         for scorer, row, query, own_terms in zip(folded, dots, queries, terms, strict=True)
     ]
-
-
-def _dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-    dots = np.empty((len(vectors), len(gallery)), np.float32)
-    rows = max(_BLOCK_BYTES // gallery.shape[1], 1)
-    for start in range(0, len(gallery), rows):
-        block = gallery[start : start + rows].astype(np.float32)
-        dots[:, start : start + rows] = vectors @ block.T
-    return dots
 
 
 @dataclass(frozen=True)

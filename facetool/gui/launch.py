@@ -1,8 +1,10 @@
 """Start Qt, or say what it lacks. Importing this module does not load Qt."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from facetool.demo import Example
 from facetool.errors import FacetoolError
@@ -24,37 +26,25 @@ def has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
-def open_window(
-    workspace: Workspace,
-    examples: Sequence[Example] = (),
-    otherwise: Callable[[], None] | None = None,
-) -> None:
-    """Returns when the window closes. If Qt cannot start, `otherwise` runs before exit code 1."""
+def start_qt(instead: str | None = None) -> Callable[[Workspace, Sequence[Example]], None]:
+    """Returns the function that shows the window until it is closed.
+
+    If Qt cannot start, the process says why and exits with 1, or runs its command line again with
+    the option `instead`. So call this before any other work.
+    """
     if not has_display():
-        raise FacetoolError(
-            "there is no display for the window. `facetool --help` lists the commands."
-        )
-
-    def give_up(cause: str) -> None:
-        if otherwise:
-            otherwise()
-        sys.stdout.flush()
-        hint = INSTALL_HINT if sys.platform == "linux" else ""
-        print(f"facetool: the window cannot open: {cause}\n{hint}", file=sys.stderr, flush=True)
-
+        raise FacetoolError("there is no display for the window. See `facetool --help`.")
     try:
         from PySide6 import QtCore, QtWidgets
     except ImportError as error:
-        give_up(str(error))
-        sys.exit(1)
+        _give_up(str(error), instead)
 
     complaints: list[str] = []
 
     def on_message(kind: QtCore.QtMsgType, _context: object, text: str) -> None:
         complaints.append(text)
         if kind == QtCore.QtMsgType.QtFatalMsg:
-            give_up(complaints[0].strip())
-            os._exit(1)  # Qt aborts the process as soon as this handler returns.
+            _give_up(complaints[0].strip(), instead)
 
     QtCore.qInstallMessageHandler(on_message)
     application = QtWidgets.QApplication(sys.argv[:1])
@@ -62,4 +52,13 @@ def open_window(
 
     from facetool.gui.main_window import run_main_window
 
-    run_main_window(application, workspace, examples)
+    return functools.partial(run_main_window, application)
+
+
+def _give_up(cause: str, instead: str | None) -> NoReturn:
+    """Qt aborts the process as soon as its message handler returns, so this does not return."""
+    hint = INSTALL_HINT if sys.platform == "linux" else ""
+    print(f"facetool: the window cannot open: {cause}\n{hint}\n", file=sys.stderr, flush=True)
+    if instead:
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], instead])
+    os._exit(1)

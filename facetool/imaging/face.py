@@ -61,6 +61,19 @@ class Face:
         return float(x), float(y), self.size, self.size
 
 
+def is_same_place(one: Face, other: Face) -> bool:
+    return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
+
+
+def is_inside(points: np.ndarray, pixels: np.ndarray) -> bool:
+    return bool(((points >= -0.5) & (points <= np.array(pixels.shape[1::-1]) - 0.5)).all())
+
+
+def covers_middle(faces: Sequence[Face], pixels: np.ndarray) -> bool:
+    middle = (np.array(pixels.shape[1::-1]) - 1) / 2
+    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)
+
+
 def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face:
     """The face of `photo` that `choice` names, from `faces` ordered left to right."""
     if not faces:

@@ -8,7 +8,7 @@ import numpy as np
 from facetool.imaging import cascade
 from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.cascade import Scan
-from facetool.imaging.face import Face
+from facetool.imaging.face import Face, covers_middle, is_inside, is_same_place
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.views import MEAN_SHAPE, to_grey
 
@@ -47,7 +47,7 @@ class EmbeddedFinder:
             [Scan(smallest, degrees=tilt) for tilt in TILTS],
             [Scan(smallest, facing="left"), Scan(smallest, facing="right")],
         ):
-            if not _covers_middle(faces, grey):
+            if not covers_middle(faces, grey):
                 faces = self._search(grey, scans, faces)
 
         # A face that was nearly too small for the scan suggests a group with smaller ones.
@@ -73,10 +73,10 @@ class EmbeddedFinder:
         faces = list(known)
         for scan in scans:
             for rough_points in cascade.propose(grey, scan):
-                if any(_is_same_place(Face(rough_points, 0), face) for face in faces):
+                if any(is_same_place(Face(rough_points, 0), face) for face in faces):
                     continue
                 found = Face(*self._model.refine(grey, rough_points))
-                if _is_acceptable(found, grey) and not any(_is_same_place(found, f) for f in faces):
+                if _is_acceptable(found, grey) and not any(is_same_place(found, f) for f in faces):
                     faces.append(found)
         return faces
 
@@ -105,7 +105,7 @@ def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     eyes = np.asarray(eyes, float)
     if eyes.shape != (2, 2) or not np.isfinite(eyes).all():
         raise ValueError("the eyes must be two points, each with a finite x and y")
-    if not _is_inside(eyes, pixels):
+    if not is_inside(eyes, pixels):
         height, width = pixels.shape[:2]
         raise ValueError(f"the eyes must lie inside the photo, which is {width} x {height} pixels")
     if np.linalg.norm(eyes[1] - eyes[0]) < MIN_EYE_DISTANCE:
@@ -113,22 +113,9 @@ def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     return np.array(sorted(eyes.tolist()))
 
 
-def _is_inside(points: np.ndarray, pixels: np.ndarray) -> bool:
-    return bool(((points >= -0.5) & (points <= np.array(pixels.shape[1::-1]) - 0.5)).all())
-
-
 def _is_acceptable(face: Face, grey: np.ndarray) -> bool:
     return (
         face.confidence >= MIN_CONFIDENCE
         and face.eye_distance >= MIN_EYE_DISTANCE
-        and _is_inside(face.points[:3], grey)
+        and is_inside(face.points[:3], grey)
     )
-
-
-def _is_same_place(one: Face, other: Face) -> bool:
-    return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
-
-
-def _covers_middle(faces: list[Face], grey: np.ndarray) -> bool:
-    middle = (np.array(grey.shape[::-1]) - 1) / 2
-    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)

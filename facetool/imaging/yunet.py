@@ -10,7 +10,7 @@ import numpy as np
 
 from facetool.errors import naming_file
 from facetool.imaging.align import transform_points, warp
-from facetool.imaging.face import Face
+from facetool.imaging.face import Face, covers_middle, is_inside, is_same_place
 from facetool.imaging.finder import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedFinder
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 
@@ -52,7 +52,7 @@ class YuNetFinder:
 
         # A face that fills the frame needs a small copy with room around it.
         coarse = min(COARSE_SIDE / side, first)
-        if not _covers_middle(faces, pixels):
+        if not covers_middle(faces, pixels):
             faces = self._settle(pixels, self._scan(pixels, coarse, COARSE_SIDE // 3), faces)
 
         scale = first
@@ -72,20 +72,20 @@ class YuNetFinder:
     def _settle(self, pixels: np.ndarray, rough: Iterable[Face], known: list[Face]) -> list[Face]:
         faces = list(known)
         for candidate in rough:
-            if any(_is_same_place(candidate, face) for face in faces):
+            if any(is_same_place(candidate, face) for face in faces):
                 continue
             found = self._refined(pixels, candidate)
             if not found and (candidate.confidence >= MIN_UNCONFIRMED_SCORE or not faces):
                 found = self._looked_at_closely(pixels, candidate)
             if not found or not _is_usable(found, pixels):
                 continue
-            if not any(_is_same_place(found, face) for face in faces):
+            if not any(is_same_place(found, face) for face in faces):
                 faces.append(found)
         return faces
 
     def _refined(self, pixels: np.ndarray, rough: Face) -> Face | None:
         face = Face(*self._landmarks.refine(pixels, rough.points))
-        return face if face.confidence >= MIN_CONFIDENCE and _is_same_place(face, rough) else None
+        return face if face.confidence >= MIN_CONFIDENCE and is_same_place(face, rough) else None
 
     def _looked_at_closely(self, pixels: np.ndarray, rough: Face) -> Face | None:
         """YuNet finds a tilted head but draws upright points on it, so try it at other angles.
@@ -99,7 +99,7 @@ class YuNetFinder:
             to_copy[:, 2] += (CLOSE_UP_SIDE - 1) / 2 - rough.centre
             copy = warp(pixels, to_copy, (CLOSE_UP_SIDE, CLOSE_UP_SIDE))
             seen = self._detect(copy, cv2.invertAffineTransform(to_copy))
-            views += [face for face in seen if _is_same_place(face, rough)]
+            views += [face for face in seen if is_same_place(face, rough)]
         views.sort(key=lambda face: -face.confidence)
         for view in views[:3]:
             if face := self._refined(pixels, view):
@@ -147,14 +147,4 @@ class YuNetFinder:
 
 
 def _is_usable(face: Face, pixels: np.ndarray) -> bool:
-    is_inside = (face.points[:3] >= -0.5) & (face.points[:3] <= np.array(pixels.shape[1::-1]) - 0.5)
-    return face.eye_distance >= MIN_EYE_DISTANCE and bool(is_inside.all())
-
-
-def _is_same_place(one: Face, other: Face) -> bool:
-    return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
-
-
-def _covers_middle(faces: list[Face], pixels: np.ndarray) -> bool:
-    middle = (np.array(pixels.shape[1::-1]) - 1) / 2
-    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)
+    return face.eye_distance >= MIN_EYE_DISTANCE and is_inside(face.points[:3], pixels)

@@ -138,8 +138,9 @@ def _fit_log_odds(pairs: PairScores) -> np.ndarray:
     if not len(pairs.genuine):
         return np.empty(0)
     kinds = (pairs.impostor, pairs.genuine)
-    edges = np.linspace(min(k.min() for k in kinds), max(k.max() for k in kinds) + 1e-6, 2001)
-    impostor, genuine = (np.histogram(k, len(edges) - 1, edges[[0, -1]])[0] / len(k) for k in kinds)
+    span = min(kind.min() for kind in kinds), max(kind.max() for kind in kinds) + 1e-6
+    edges = np.linspace(*span, 2001)
+    impostor, genuine = (np.histogram(kind, len(edges) - 1, span)[0] / len(kind) for kind in kinds)
     mean, spread = float(pairs.impostor.mean()), float(pairs.impostor.std()) + 1e-9
     inputs = np.vander(((edges[1:] + edges[:-1]) / 2 - mean) / spread, 2)
     # A slight penalty on the slope keeps it finite when the two kinds do not overlap.

@@ -43,7 +43,7 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
         )
         low, high = card["gain"]["interval"]
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
-        gain = f"{card['gain']['mean']:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in false match rate"
+        gain = f"{card['gain']['mean']:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in FMR"
         lines.append(("Gain over balanced", f"{gain}: {verdict}"))
     if "cllr" in card:
         lines.append(("Cllr", f"{card['cllr']:.3f} (0 is perfect, 1 is uninformative)"))

@@ -78,6 +78,6 @@ def cohort_photos(tags: Sequence[Tags]) -> dict[Cohort, np.ndarray]:
 
 
 def shrunk_weights(balanced: np.ndarray, members: np.ndarray, cohort_share: float) -> np.ndarray:
-    """Weights whose mean and scatter lie `cohort_share` of the way from balanced to the cohort's."""
+    """Weights whose mean and scatter lie `cohort_share` of the way from balanced to cohort."""
     own = balanced * members
     return (1 - cohort_share) * balanced / balanced.sum() + cohort_share * own / own.sum()

@@ -15,7 +15,7 @@ from facetool.tags import EVERYONE, Cohort, Tags
 FEWEST_FOR_RATES = 10
 _FEWEST_FOR_COHORT_RATES = 20
 CONTRADICTION = 1.5
-"""How many times the stated rate a gallery must show before the statement counts as wrong for it."""
+"""How many times the stated rate a gallery must show before the statement counts as wrong."""
 
 # Dropping a true look-alike from the rates would understate them, so only the surest duplicates go.
 # In a reference set it does little harm.

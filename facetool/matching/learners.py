@@ -40,7 +40,7 @@ class Learner(Protocol):
 class FoldedLearner:
     """A projection and a reference set, for `4sf` and for deep embeddings.
 
-    An embedding is already trained, so it keeps its own metric unless a projection validates better.
+    An embedding is already trained, so it keeps its metric unless a projection validates better.
     """
 
     def __init__(

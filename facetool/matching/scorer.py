@@ -17,6 +17,8 @@ from facetool.features.extractor import Metric
 
 NEIGHBOURS = 10
 _NEIGHBOURHOOD_SHARE = 0.5
+_CACHED_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
+_TERMS_A_BLOCK = 1024
 
 
 class Scorer(Protocol):
@@ -41,6 +43,20 @@ def score_all_pairs(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
     return scorer.scores(templates, templates, scorer.terms(templates))
 
 
+def dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    """(vectors, gallery) float32, without ever holding the whole int8 gallery as floats."""
+    dots = np.empty((len(vectors), len(gallery)), np.float32)
+    rows = max(_CACHED_BYTES // gallery.shape[1], len(vectors), 1)
+    for start in range(0, len(gallery), rows):
+        block = gallery[start : start + rows].astype(np.float32)
+        dots[:, start : start + rows] = vectors @ block.T
+    return dots
+
+
+def in_blocks(templates: np.ndarray) -> list[np.ndarray]:
+    return np.split(templates, range(_TERMS_A_BLOCK, len(templates), _TERMS_A_BLOCK))
+
+
 @dataclass(frozen=True)
 class Queries:
     vectors: np.ndarray  # (probes, dimensions)
@@ -60,9 +76,11 @@ class FoldedScorer:
     scale: tuple[float, float] | None = None  # offset, gain
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
-        outputs, norms = self._outputs(templates)
-        scale = 1 / norms if self.metric == "cosine" else np.ones_like(norms)
-        return np.column_stack([scale, self._bias(outputs, norms)])
+        blocks = []
+        for outputs, norms in map(self._outputs, in_blocks(templates)):
+            scale = 1 / norms if self.metric == "cosine" else np.ones_like(norms)
+            blocks.append(np.column_stack([scale, self._bias(outputs, norms)]))
+        return np.vstack(blocks)
 
     def queries(self, probes: np.ndarray) -> Queries:
         outputs, norms = self._outputs(probes)
@@ -85,7 +103,7 @@ class FoldedScorer:
 
     def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
         queries = self.queries(probes)
-        return self.finish(queries.vectors @ gallery.astype(np.float32).T, queries, terms)
+        return self.finish(dot_products(queries.vectors, gallery), queries, terms)
 
     def rescaled(self, offset: float, gain: float) -> Self:
         return replace(self, scale=(offset, gain))

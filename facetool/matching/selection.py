@@ -14,7 +14,7 @@ class Selection:
 
 
 def select_matcher(matchers: Sequence[Matcher], tags: Tags) -> Selection:
-    """The most specific of one family's matchers that the tags fit and that is not known to harm."""
+    """The most specific of one family's matchers that the tags fit and that does no known harm."""
     balanced = next(matcher for matcher in matchers if matcher.cohort == EVERYONE)
     fitting = [m for m in matchers if m is not balanced and m.cohort.fits(tags)]
     fitting.sort(key=lambda m: (len(m.cohort.labels), m.card["gain"]["mean"]), reverse=True)

@@ -1,4 +1,4 @@
-"""How many unrelated subjects of a gallery should reach a score, and whether the top one stands out."""
+"""How many unrelated subjects of a gallery should reach a score: does the top one stand out?"""
 
 import math
 

@@ -44,6 +44,11 @@ class Scatter:
         return _weighted_product(self.means - self.mean(weights), weights / weights.sum())
 
 
+def with_ridge(within: np.ndarray, ridge: float) -> np.ndarray:
+    """Add `ridge` times the mean variance to every direction, since few subjects show them all."""
+    return within + (ridge * np.trace(within) / len(within) + 1e-12) * np.eye(len(within))
+
+
 def discriminant_metric(within: np.ndarray, between: np.ndarray, least_weight: float) -> np.ndarray:
     """W D W', where W holds the LDA directions and D rises from `least_weight` towards 1.
 
@@ -64,7 +69,7 @@ def fit_projection(
     """The (dimensions, dimensions) projection.
 
     `weights` has one for each subject, and `spectrum` the variance of each component, by which
-    they are sampled. `ridge` is added to the within-subject scatter, in units of its mean variance.
+    they are sampled.
     """
     random = np.random.default_rng(seed)
     size = len(spectrum)
@@ -74,8 +79,7 @@ def fit_projection(
         components = random.choice(size, round(size * ensemble.component_share), False, chance)
         block = np.ix_(*[np.sort(components)] * 2)
         bagged = weights * (random.random(len(weights)) < ensemble.subject_share)
-        within = scatter.within(bagged)[block]
-        within += (ridge * np.trace(within) / len(within) + 1e-12) * np.eye(len(within))
+        within = with_ridge(scatter.within(bagged)[block], ridge)
         total[block] += discriminant_metric(
             within, scatter.between(bagged)[block], ensemble.least_weight
         )

@@ -1,4 +1,4 @@
-"""Train a family's balanced matcher and its cohort matchers, validated on subject-disjoint folds."""
+"""Train a family's balanced and cohort matchers, validated on subject-disjoint folds."""
 
 from collections.abc import Collection, Sequence
 from typing import Any

@@ -105,11 +105,14 @@ class Download:
 
     @property
     def licence(self) -> str:
-        return f"{self.model.licence} (YuNet: {YUNET.licence})"
+        return f"{self.model.licence}, YuNet {YUNET.licence}"
 
     @property
     def page(self) -> str:
         return self.model.source
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.size / 1e6:.0f} MB; {self.licence})"
 
 
 DOWNLOADS = {model.name: Download(model) for model in (SFACE, AURAFACE)}

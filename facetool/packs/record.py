@@ -28,6 +28,9 @@ class InstalledPack(Descriptor):
     def role(self) -> Literal["detector", "embedding"]:
         return "detector" if self.settings is None else "embedding"
 
+    def __str__(self) -> str:
+        return f"{self.name} ({self.title}, {self.size / 1e6:.1f} MB; licence: {self.licence})"
+
 
 def record_text(pack: InstalledPack) -> str:
     return json.dumps({"format_version": FORMAT_VERSION, **asdict(pack)}, indent=1) + "\n"

@@ -1,4 +1,4 @@
-"""`Workspace`: everything that facetool does, without Qt. The window and commands call only this."""
+"""`Workspace`: everything that facetool does, without Qt, for the window and the commands."""
 
 import functools
 import os
@@ -23,13 +23,14 @@ from facetool.matching.matcher import Matcher
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.datasets import gallery_dataset, read_dataset
 from facetool.workspace.enrolment import Enroller, Enrolment
+from facetool.workspace.families import learner_class
 from facetool.workspace.index import Index
 from facetool.workspace.matrix import MAX_MATRIX_PHOTOS, ScoreMatrix, score_matrix
 from facetool.workspace.models import AUTO, Models
 from facetool.workspace.probe import Probe
 from facetool.workspace.results import RankChanges, SearchResult, Verification
 from facetool.workspace.searching import Searcher
-from facetool.workspace.training import Training, TrainingOptions, train
+from facetool.workspace.training import Training, TrainingOptions, fit_matchers
 
 FilePath = str | os.PathLike[str]
 DEFAULT_TOP = 20
@@ -79,7 +80,7 @@ class Workspace:
     def open_probe(
         self, source: FilePath | Photo | Probe, face: FaceChoice = None, eyes: Eyes | None = None
     ) -> Probe:
-        """Find the faces. With several or none, and neither `face` nor `eyes`, none is chosen yet."""
+        """Find the faces. Unless there is just one, none is chosen without `face` or `eyes`."""
         if isinstance(source, Probe):
             probe = source
         else:
@@ -163,16 +164,16 @@ class Workspace:
     ) -> Training:
         """Train a family's balanced and cohort matchers on a manifest, or else on the gallery."""
         pipeline, job = self.models.pipeline(features), job or Job()
+        learner_class(pipeline.family)  # Refuse an untrainable family before reading any photo.
         if manifest is None:
             data = gallery_dataset(Index(self.gallery, pipeline), job)
         else:
             records = [record.requiring_subject() for record in read_manifest(Path(manifest))]
             data = read_dataset(pipeline, records, face, job)
         origin = str(manifest or self.folder)
-        return train(
-            self.models, pipeline.extractor, data, origin, options or TrainingOptions(), job
-        )
+        trained = fit_matchers(pipeline.extractor, data, origin, options or TrainingOptions(), job)
+        return replace(trained, matchers=self.models.install(trained.matchers, trained.trained_on))
 
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
-        """Bring a family up to date with the gallery: its templates, and what is frozen from them."""
+        """Bring a family's templates, and what is frozen from them, up to date with the gallery."""
         return self._searcher.refresh(family, job or Job())

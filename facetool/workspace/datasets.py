@@ -1,4 +1,4 @@
-"""A manifest, or the gallery, as templates with their labels: for training and for scoring in bulk."""
+"""A manifest, or the gallery, as labelled templates: for training and for scoring in bulk."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -31,7 +31,8 @@ class Dataset:
 def read_dataset(
     pipeline: Pipeline, records: Sequence[Record], choice: FaceChoice, job: Job
 ) -> Dataset:
-    positions, hashes, failed = [], [], []
+    positions: list[int] = []
+    hashes, failed = [], []
     templates = np.empty((len(records), len(pipeline.extractor.step)), np.int8)
     for position, (_, reading) in enumerate(pipeline.read_records(records, choice, job)):
         if isinstance(reading, Failure):

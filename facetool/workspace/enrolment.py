@@ -10,8 +10,7 @@ from facetool.errors import CancelledError, FileError
 from facetool.gallery.originals import file_sha256, read_unchanged, store_original
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.decode import read_photo
-from facetool.imaging.face import FaceChoice
-from facetool.imaging.finder import _is_same_place as is_same_place
+from facetool.imaging.face import FaceChoice, is_same_place
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Intake
 from facetool.job import Job
@@ -151,9 +150,17 @@ class Enroller:
                     reason = f"this face is enrolled under both {twin.subject} and {record.subject}"
                     self._result.flagged.append(Failure(str(record.path), reason))
                 subject = self._gallery.add_subject(record.subject, record.name)
-                where = (reading.sha256, record.path.absolute(), original)
-                what = (record.tags, reading.face, finder, reading.thumbnail)
-                photos.append(self._gallery.add_photo(subject, *where, *what))
+                photo = self._gallery.add_photo(
+                    subject,
+                    reading.sha256,
+                    record.path.absolute(),
+                    original,
+                    record.tags,
+                    reading.face,
+                    finder,
+                    reading.thumbnail,
+                )
+                photos.append(photo)
                 subjects.append(subject)
                 templates.append(reading.template)
             self._index.store.add(photos, subjects, np.array(templates))

@@ -1,4 +1,4 @@
-"""Models frozen from the gallery. They change only on request, so enrolment never shifts a score."""
+"""Models frozen from the gallery. They change on request, so enrolment never shifts a score."""
 
 import uuid
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class GalleryRates:
 
 
 def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
-    """Give an untrained family a reference set, or fix it on native scores if the gallery is small."""
+    """Give an untrained family a reference set, or with too few people keep it on native scores."""
     extractor = index.pipeline.extractor
     native = FoldedScorer(extractor.metric, extractor.step)
     sample = index.sample(snapshot)

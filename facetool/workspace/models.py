@@ -1,5 +1,6 @@
-"""The workspace's families and their matchers: shipped, added, trained or frozen from the gallery."""
+"""A workspace's families and matchers: shipped, added, trained or frozen from the gallery."""
 
+import functools
 import hashlib
 import tempfile
 from collections.abc import Sequence
@@ -13,13 +14,19 @@ from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import Selection, select_matcher
-from facetool.matching.storage import load_matchers, save_matchers
+from facetool.matching.storage import load_fingerprints, load_matchers, save_matchers
 from facetool.packs import InstalledPack, ModelPacks
 from facetool.shipped import MODELS
 from facetool.tags import EVERYONE, Tags, cohort_words
-from facetool.workspace.pipeline import BUILT_IN_FAMILIES, Pipeline
+from facetool.workspace.families import BUILT_IN_FAMILIES, load_scorer
+from facetool.workspace.pipeline import Pipeline
 
 AUTO, ALL = "auto", "all"
+DEEP_MODEL_GAIN = (
+    "Only the built-in matchers are installed, and they are weak on uncontrolled photos: on news "
+    "photos 4sf misses about half of the true matches, where dlib's deep model misses about 1 in "
+    "20 at the same false match rate. For casework, install a deep model."
+)
 _PREFERENCE = ("auraface", "sface", "dlib", "4sf")
 _PREFERRED_SETTING = "preferred-family"
 
@@ -81,11 +88,8 @@ class Models:
                 Matcher(family, EVERYONE, FoldedScorer(extractor.metric, extractor.step), {}, card)
             ]
         if folder not in self._loaded:
-            self._loaded[folder] = load_matchers(
-                folder,
-                extractor.key,
-                lambda arrays: FoldedScorer.from_arrays(extractor.metric, extractor.step, arrays),
-            )
+            scorer_from = functools.partial(load_scorer, extractor)
+            self._loaded[folder] = load_matchers(folder, extractor.key, scorer_from)
         return self._loaded[folder]
 
     def all_matchers(self) -> list[Matcher]:
@@ -134,14 +138,21 @@ class Models:
                     self._database.set_setting(self._pointer(family), name)
         return saved
 
+    def trained_on(self, family: str) -> np.ndarray:
+        """Fingerprints of the subjects and photos that the family's matchers were trained on."""
+        folder = self.matcher_folder(family)
+        return load_fingerprints(folder) if folder else np.empty(0, np.uint64)
+
     def reset(self, family: str) -> None:
         """Stop using what was trained here: back to the shipped matchers, or to native scores."""
         self._database.forget_settings(self._pointer(family))
 
     def is_first_use(self, family: str) -> bool:
-        """Whether nothing has yet fixed how this family's scores are made."""
-        untouched = self._database.setting(self._pointer(family)) is None
-        return untouched and self.matcher_folder(family) is None
+        """Whether this is a deep family, and nothing has yet fixed how its scores are made."""
+        return (
+            family not in BUILT_IN_FAMILIES
+            and self._database.setting(self._pointer(family)) is None
+        )
 
     def keep_native(self, family: str) -> None:
         self._database.set_setting(self._pointer(family), "")

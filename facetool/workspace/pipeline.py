@@ -15,16 +15,15 @@ import numpy as np
 
 from facetool.errors import FacetoolError, FileError
 from facetool.features.extractor import Extractor
-from facetool.features.mlbp import MlbpExtractor
 from facetool.imaging.align import warp
 from facetool.imaging.decode import Photo, read_photo
-from facetool.imaging.face import Face, FaceChoice, choose_face
-from facetool.imaging.finder import EmbeddedFinder, _is_same_place as is_same_place
+from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
+from facetool.imaging.finder import EmbeddedFinder
 from facetool.intake.record import Eyes, Failure, Record
 from facetool.job import Job
 from facetool.packs import ModelPacks
+from facetool.workspace.families import BUILT_IN_FAMILIES
 
-BUILT_IN_FAMILIES = {"4sf": MlbpExtractor}
 THUMBNAIL_SIZE = (128, 160)
 # Starting workers takes about as long as reading this much in one process.
 _PARALLEL_FROM_FILES, _PARALLEL_FROM_BYTES = 150, 20_000_000

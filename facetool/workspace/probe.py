@@ -22,6 +22,14 @@ class Probe:
     def required_face(self) -> Face:
         return self.face or choose_face(self.faces, None, self.photo)
 
+    def describe(self) -> str:
+        if self.face:
+            source = "Eyes placed by hand" if self.face.manual else "Eyes found"
+            return f"{source}, {self.face.eye_distance:.0f} pixels apart."
+        if self.faces:
+            return f"{len(self.faces)} faces were found. Click the one to use."
+        return "No face was found. If there is one, mark its eyes."
+
     def to_dict(self) -> dict[str, Any]:
         face = self.required_face()
         return {

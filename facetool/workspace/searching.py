@@ -14,6 +14,7 @@ from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
 from facetool.matching.standing_out import UnrelatedScores
 from facetool.tags import Tags
+from facetool.workspace.families import BUILT_IN_FAMILIES
 from facetool.workspace.frozen import GALLERY_SOURCE, freeze_reference, gallery_rates, rates_prefix
 from facetool.workspace.index import Index
 from facetool.workspace.meaning import Meaning
@@ -129,7 +130,8 @@ class Searcher:
         index = Index(self._gallery, self._models.pipeline(family))
         snapshot, _ = self._ready_snapshot(index, job)
         family = index.pipeline.family
-        if self._models.matchers(family)[0].card.get("training_data") in (None, GALLERY_SOURCE):
+        source = self._models.matchers(family)[0].card.get("training_data")
+        if family not in BUILT_IN_FAMILIES and source in (None, GALLERY_SOURCE):
             freeze_reference(self._models, index, snapshot)
         self._gallery.database.forget_settings(rates_prefix(index))
         matchers = self._models.matchers(family)
@@ -170,7 +172,10 @@ class Searcher:
         rates = gallery_rates(self._models, index, snapshot, matcher, subjects)
         meaning = Meaning.of(matcher, tags, rates)
         notes = [meaning.note] if meaning.note else []
-        if "training_data" not in matcher.card and subjects >= FEWEST_PEOPLE:
+        is_native_embedding = (
+            matcher.family not in BUILT_IN_FAMILIES and "training_data" not in matcher.card
+        )
+        if is_native_embedding and subjects >= FEWEST_PEOPLE:
             notes.append(
                 f"{matcher.name} was set up on a gallery too small for its best. {_REFRESH}"
             )

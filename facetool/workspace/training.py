@@ -1,7 +1,8 @@
-"""Training a family's matchers from a dataset, and putting them in use."""
+"""Training a family's matchers from a dataset."""
 
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,10 @@ from facetool.features.extractor import Extractor
 from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
-from facetool.matching.learners import FoldedLearner
 from facetool.matching.matcher import Matcher
 from facetool.matching.training import train_matchers
 from facetool.workspace.datasets import Dataset, fingerprints
-from facetool.workspace.models import Models
+from facetool.workspace.families import learner_class
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,14 @@ class Training:
     matchers: list[Matcher]
     skipped: dict[str, str]
     failed: list[Failure]
+    trained_on: np.ndarray = field(repr=False)
+    """Fingerprints of the subjects and photos."""
+
+    def summary(self) -> str:
+        lines = [f"Trained and now in use: {', '.join(m.name for m in self.matchers)}."]
+        lines += [f"No matcher for {name}: {reason}." for name, reason in self.skipped.items()]
+        lines += [f"Not used: {failure.path}: {failure.reason}." for failure in self.failed[:50]]
+        return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -45,25 +53,15 @@ class Training:
         }
 
 
-def train(
-    models: Models,
-    extractor: Extractor,
-    data: Dataset,
-    origin: str,
-    options: TrainingOptions,
-    job: Job,
+def fit_matchers(
+    extractor: Extractor, data: Dataset, origin: str, options: TrainingOptions, job: Job
 ) -> Training:
-    """`origin` is the manifest or workspace that a refusal names."""
+    """Train, and store nothing. `origin` is the manifest or workspace to name in a refusal."""
     records = data.enrolled
     # A file listed twice would pose as a perfect match of its subject.
-    rows = list(
-        {
-            key: row
-            for row, key in enumerate(zip((r.subject for r in records), data.hashes, strict=True))
-        }.values()
-    )
+    rows = list({(r.subject, data.hashes[row]): row for row, r in enumerate(records)}.values())
     subjects = [records[row].subject for row in rows]
-    repeated = int((np.unique(np.array(subjects, object), return_counts=True)[1] > 1).sum())
+    repeated = sum(count > 1 for count in Counter(subjects).values())
     if repeated < MIN_SUBJECTS:
         unusable = "".join(
             f". {len(data.failed):,} photos could not be used, the first being {f.path}: {f.reason}"
@@ -75,11 +73,13 @@ def train(
             f"training needs {MIN_SUBJECTS}{unusable}",
         )
     population = Population(subjects, [records[row].tags for row in rows])
-    learner = FoldedLearner(extractor, data.templates[rows], population, options.seed)
-    matchers, skipped = train_matchers(
-        learner, options.source or Path(origin).name, job, options.cohorts
+    learner = learner_class(extractor.name)(
+        extractor, data.templates[rows], population, options.seed
     )
+    source = options.source or Path(origin).name
+    matchers, skipped = train_matchers(learner, source, job, options.cohorts)
     if options.credit:
         matchers = [replace(m, card=m.card | {"credit": options.credit}) for m in matchers]
-    trained_on = np.unique(fingerprints([*subjects, *data.hashes]))
-    return Training(models.install(matchers, trained_on), skipped, data.failed)
+    return Training(
+        matchers, skipped, data.failed, np.unique(fingerprints([*subjects, *data.hashes]))
+    )

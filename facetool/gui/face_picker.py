@@ -1,0 +1,200 @@
+"""See the faces found in a photo, choose one, or place the eyes by hand."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from facetool.gui.photo_view import PhotoView
+from facetool.gui.session import Session
+from facetool.gui.widgets import button, column, combo, label, row
+from facetool.imaging.face import Face
+from facetool.workspace.probe import Probe
+
+_GRAB_RADIUS = 11
+_MARK_COLOUR, _OTHER_COLOUR = QColor("#ffc94d"), QColor("#ffffff")
+
+
+class FaceView(PhotoView):
+    face_clicked = Signal(int)
+    eyes_placed = Signal(list)
+
+    def __init__(self) -> None:
+        super().__init__("Photo with the faces found")
+        self.setToolTip("Click a face to choose it. Drag an eye to correct it. Scroll to zoom.")
+        self.probe: Probe | None = None
+        self.eyes: list[QPointF] = []
+        self.is_marking = False
+        self._dragged: int | None = None
+
+    def show_probe(self, probe: Probe | None) -> None:
+        if not (probe and self.probe and probe.photo is self.probe.photo):
+            self.show_pixels(probe.photo.pixels if probe else None)
+            self.set_home(self.picture.boundingRect() if probe else QRectF(0, 0, 1, 1))
+        self.probe = probe
+        self.set_marking(False)
+
+    def set_marking(self, is_marking: bool) -> None:
+        face = self.probe.face if self.probe and not is_marking else None
+        self.eyes = [QPointF(*eye) for eye in face.eyes.tolist()] if face else []
+        self.is_marking = is_marking
+        shape = Qt.CursorShape.CrossCursor if is_marking else Qt.CursorShape.OpenHandCursor
+        self.viewport().setCursor(shape)
+        self.viewport().update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = self.mapToScene(event.position().toPoint())
+        if self.probe is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.is_marking:
+            self.eyes.append(point)
+            self.viewport().update()
+            if len(self.eyes) == 2:
+                self.is_marking = False
+                self.eyes_placed.emit([eye.toTuple() for eye in self.eyes])
+            return
+        gaps = [
+            (self.mapFromScene(eye) - event.position().toPoint()).manhattanLength()
+            for eye in self.eyes
+        ]
+        if gaps and min(gaps) <= _GRAB_RADIUS:
+            self._dragged = int(np.argmin(gaps))
+            return
+        chosen = self.probe.face
+        if not (chosen and QRectF(*chosen.box).contains(point)):
+            for number, face in enumerate(self.probe.faces, 1):
+                if QRectF(*face.box).contains(point):
+                    self.face_clicked.emit(number)
+                    return
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged is None:
+            super().mouseMoveEvent(event)
+        else:
+            self.eyes[self._dragged] = self.mapToScene(event.position().toPoint())
+            self.viewport().update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        was_dragging, self._dragged = self._dragged is not None, None
+        eyes = [eye.toTuple() for eye in self.eyes]
+        face = self.probe.face if self.probe else None
+        if was_dragging and face and not np.allclose(np.array(eyes), face.eyes):
+            self.eyes_placed.emit(eyes)
+        super().mouseReleaseEvent(event)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
+        """In screen pixels, so that the marks keep their size at any zoom."""
+        painter.resetTransform()
+        if self.probe is None:
+            painter.setPen(self.palette().placeholderText().color())
+            painter.drawText(
+                self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "Drop a photo here"
+            )
+            return
+        for number, face in enumerate(self.probe.faces, 1):
+            if face is not self.probe.face:
+                self._draw_box(
+                    painter, face, str(number), QPen(_OTHER_COLOUR, 1.5, Qt.PenStyle.DashLine)
+                )
+        if self.probe.face and not self.is_marking:
+            self._draw_box(painter, self.probe.face, "", QPen(_MARK_COLOUR, 2))
+        for eye in self.eyes:
+            for pen in (QPen(QColor(0, 0, 0, 140), 3.5), QPen(_MARK_COLOUR, 1.5)):
+                painter.setPen(pen)
+                painter.drawEllipse(self.viewportTransform().map(eye), 6, 6)
+
+    def _draw_box(self, painter: QPainter, face: Face, text: str, pen: QPen) -> None:
+        box = self.viewportTransform().mapRect(QRectF(*face.box))
+        for each in (QPen(QColor(0, 0, 0, 110), pen.widthF() + 2), pen):
+            painter.setPen(each)
+            painter.drawRoundedRect(box, 4, 4)
+        if text:
+            corner = QRectF(box.left(), box.top(), 20, 18)
+            painter.fillRect(corner, QColor(0, 0, 0, 190))
+            painter.drawText(corner, Qt.AlignmentFlag.AlignCenter, text)
+
+
+class FacePicker(QWidget):
+    picked = Signal(object)
+
+    def __init__(self, session: Session, *more_buttons: QWidget) -> None:
+        super().__init__()
+        self._workspace, self._lane = session.workspace, session.tasks.lane()
+        self.view = FaceView()
+        self.faces = combo("Face", "Which of the faces to use, counted from the left")
+        self.mark = button(
+            "Mark &eyes", "Click the centre of each eye yourself", self._toggle_marking
+        )
+        self.mark.setCheckable(True)
+        self.status = label(role="muted")
+        status_row = row(self.status, self.faces, grow=self.status)
+        self.setLayout(column(self.view, status_row, row(*more_buttons, self.mark), grow=self.view))
+        self.view.face_clicked.connect(self._choose)
+        self.view.eyes_placed.connect(self._place_eyes)
+        self.faces.activated.connect(lambda position: self._choose(position + 1))
+        self.show_probe(None)
+
+    def show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
+        self._lane.abandon()
+        self.view.show_probe(probe)
+        faces = probe.faces if probe else ()
+        self.faces.clear()
+        self.faces.setPlaceholderText("Choose")
+        self.faces.addItems([f"Face {number + 1}" for number in range(len(faces))])
+        self.faces.setCurrentIndex(faces.index(probe.face) if probe and probe.face in faces else -1)
+        self.faces.setVisible(len(faces) > 1 or bool(faces and probe and probe.face not in faces))
+        self.mark.setEnabled(probe is not None)
+        self.mark.setChecked(False)
+        self.status.setText(problem or (probe.describe() if probe else ""))
+
+    def _toggle_marking(self) -> None:
+        if self.mark.isChecked():
+            self.view.set_marking(True)
+            self.status.setText("Click the centre of each eye.")
+        else:
+            self.show_probe(self.view.probe)
+
+    def _choose(self, number: int) -> None:
+        if self.view.probe:
+            self._pick(self.view.probe.choose(number))
+
+    def _place_eyes(self, eyes: list[tuple[float, float]]) -> None:
+        if probe := self.view.probe:
+            self._lane.start(
+                "Placing the face",
+                lambda _: self._workspace.open_probe(probe, eyes=(eyes[0], eyes[1])),
+                self._pick,
+                lambda problem: self.show_probe(probe, problem),
+            )
+
+    def _pick(self, probe: Probe) -> None:
+        self.show_probe(probe)
+        self.picked.emit(probe)
+
+
+class FaceDialog(QDialog):
+    """Asks which face of a photo is meant. One dialog serves any number of photos."""
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Choose the face")
+        self.picker = FacePicker(session)
+        self._on_chosen: Callable[[Probe], object] = lambda _: None
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.use = buttons.addButton("Use this face", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.use.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.picker.picked.connect(lambda _: self.use.setEnabled(True))
+        self.accepted.connect(lambda: (it := self.picker.view.probe) and self._on_chosen(it))
+        self.setLayout(column(self.picker, buttons, margin=10))
+        self.resize(640, 600)
+
+    def ask(self, probe: Probe, on_chosen: Callable[[Probe], object]) -> None:
+        self._on_chosen = on_chosen
+        self.picker.show_probe(probe)
+        self.use.setEnabled(probe.face is not None)
+        self.open()

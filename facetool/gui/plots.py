@@ -1,0 +1,139 @@
+"""What every plot shares, and the plot of scores on their distributions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QColor
+
+from facetool.gui.theme import colours
+from facetool.workspace.meaning import Meaning
+
+
+class Plot(pg.PlotWidget):
+    """Draws itself again in `redraw` whenever the palette changes."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setAntialiasing(True)
+        self.setMinimumSize(200, 130)
+        self.setAcceptDrops(False)
+        self.plotItem.hideButtons()
+        self.plotItem.setMouseEnabled(False, False)
+        self._drawn_in = colours()
+
+    def redraw(self) -> None:
+        self._drawn_in = theme = colours()
+        self.plotItem.clear()
+        self.setBackground(theme.panel)
+        for side in ("left", "bottom"):
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(theme.border)
+            axis.setTextPen(theme.muted)
+            axis.enableAutoSIPrefix(False)
+        if self.plotItem.legend:
+            self.plotItem.legend.setLabelTextColor(theme.text)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if vars(self).get("_drawn_in") not in (None, colours()):
+            self.redraw()
+
+
+class ScorePlot(Plot):
+    """Marked scores on a matcher's impostor and genuine distributions, and on a gallery's."""
+
+    mark_clicked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("Score distributions")
+        self.plotItem.hideAxis("left")
+        self.plotItem.setLabel("bottom", "Score (higher is more alike)")
+        self.plotItem.addLegend(offset=(-4, 2), verSpacing=-6).setAcceptedMouseButtons(
+            Qt.MouseButton.NoButton
+        )
+        self.marks = pg.ScatterPlotItem(symbol="t1", hoverable=True, tip=None)
+        self.marks.sigClicked.connect(self._click)
+        self.pointer = pg.InfiniteLine(
+            label=" ", labelOpts={"position": 0.5, "anchors": [(0, 1), (1, 1)]}
+        )
+        self._meaning: Meaning | None = None
+        self._histogram: tuple[np.ndarray, np.ndarray] | None = None
+        self._scores: list[float] = []
+        self._selected: tuple[int | None, str] = (None, "")
+        self._height = 1.0
+        self.redraw()
+
+    def show_scores(
+        self,
+        meaning: Meaning,
+        scores: Sequence[float],
+        histogram: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        self._meaning, self._scores, self._histogram = meaning, list(scores), histogram
+        self._selected = (None, "")
+        self.redraw()
+
+    def select(self, position: int | None, text: str) -> None:
+        self._selected, theme = (position, text), colours()
+        is_selected = [number == position for number in range(len(self._scores))]
+        self.marks.setData(
+            x=self._scores,
+            y=[-0.045 * self._height] * len(self._scores),
+            size=[17 if it else 11 for it in is_selected],
+            brush=[theme.accent if it else theme.panel for it in is_selected],
+            pen=pg.mkPen(theme.accent, width=1.3),
+        )
+        self.pointer.setVisible(position is not None)
+        if position is not None:
+            self.pointer.setPen(theme.accent, width=2)
+            self.pointer.setValue(self._scores[position])
+            self.pointer.label.setColor(theme.accent)
+            self.pointer.label.setFormat(text)
+
+    def redraw(self) -> None:
+        super().redraw()
+        if self._meaning is None:
+            return
+        theme, heights, extent = colours(), [], list(self._scores)
+        if self._histogram:
+            counts, edges = self._histogram
+            density = counts / counts.sum() / np.diff(edges)
+            style = {
+                "brush": theme.bars,
+                "pen": theme.panel,
+                "name": "This probe against the gallery",
+            }
+            self.plotItem.addItem(
+                pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style)
+            )
+            heights.append(density.max())
+            extent += [edges[0], edges[-1]]
+        for name, calibration, kind, colour, line in (
+            ("Different people", self._meaning.impostor, 1, theme.impostor, Qt.PenStyle.SolidLine),
+            ("Same person", self._meaning.genuine, 2, theme.genuine, Qt.PenStyle.DashLine),
+        ):
+            if calibration:
+                scores, density = calibration.densities[0], calibration.densities[kind]
+                fill = QColor(colour)
+                fill.setAlpha(28)
+                pen = pg.mkPen(colour, width=2, style=line)
+                self.plotItem.plot(scores, density, pen=pen, name=name, fillLevel=0, brush=fill)
+                heights.append(density.max())
+                extent += (
+                    [scores[density > 0].min(), scores[density > 0].max()] if density.any() else []
+                )
+        self._height = max(heights, default=1.0)
+        self.plotItem.addItem(self.pointer)
+        self.plotItem.addItem(self.marks)
+        self.select(*self._selected)
+        span = (min(extent), max(extent))
+        self.plotItem.setRange(xRange=span, yRange=(-0.07 * self._height, 1.25 * self._height))
+
+    def _click(self, _item: object, points: Sequence[pg.SpotItem], event: Any) -> None:
+        # Marks overlap where scores are close.
+        nearest = min(points, key=lambda point: abs(point.pos().x() - event.pos().x()))
+        self.mark_clicked.emit(int(nearest.index()))

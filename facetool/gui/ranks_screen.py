@@ -1,0 +1,170 @@
+"""How the candidates' ranks move from one matcher to another (paper, Fig. 7)."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from facetool.gui.cards import thumbnail_of
+from facetool.gui.plots import Plot
+from facetool.gui.session import Session
+from facetool.gui.theme import colours
+from facetool.gui.widgets import OrEmpty, TextTable, column, frame, label, splitter
+from facetool.workspace.results import RankChanges
+
+_RANK_TICKS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, 1_000_000)
+_LABELLED_RANKS = 8
+
+
+class RankChart(Plot):
+    subject_clicked = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__("Ranks under each matcher")
+        self.plotItem.invertY()
+        self.plotItem.setLabel("left", "Rank")
+        self.plotItem.getAxis("left").setTicks([[(np.log10(r), f"{r:,}") for r in _RANK_TICKS]])
+        self.plotItem.getAxis("bottom").setHeight(44)
+        self._changes: RankChanges | None = None
+        self._subjects: list[str] = []
+        self._selected: str | None = None
+
+    def show_changes(self, changes: RankChanges, subjects: list[str], selected: str | None) -> None:
+        self._changes, self._subjects, self._selected = changes, subjects, selected
+        self.redraw()
+
+    def redraw(self) -> None:
+        super().redraw()
+        if self._changes is None:
+            return
+        theme, ranks = colours(), self._changes.ranks
+        names = list(dict.fromkeys([self._changes.balanced, self._changes.chosen, *ranks]))
+        ticks = [(x, name.replace("/", "/\n").replace("+", " +")) for x, name in enumerate(names)]
+        self.plotItem.getAxis("bottom").setTicks([ticks])
+        chosen_at = names.index(self._changes.chosen)
+        band = pg.LinearRegionItem((chosen_at - 0.3, chosen_at + 0.3), movable=False)
+        band.setBrush(theme.selected)
+        band.setZValue(-10)
+        for edge in band.lines:
+            edge.hide()
+        self.plotItem.addItem(band)
+        lowest = 0.5
+        for subject in sorted(self._subjects, key=lambda it: it == self._selected):
+            is_selected = subject == self._selected
+            heights = np.log10([ranks[name].get(subject, np.nan) for name in names])
+            lowest = max(lowest, np.nanmax(heights))
+            colour = theme.accent if is_selected else theme.bars
+            line = self.plotItem.plot(
+                heights,
+                pen=pg.mkPen(colour, width=3.5 if is_selected else 1.3),
+                connect="finite",
+                symbol="o",
+                symbolSize=10 if is_selected else 6,
+                symbolBrush=colour,
+                symbolPen=None,
+            )
+            line.setCurveClickable(True, 8)
+            line.sigClicked.connect(lambda *_, it=subject: self.subject_clicked.emit(it))
+            if is_selected or heights[0] <= np.log10(_LABELLED_RANKS):
+                text = pg.TextItem(
+                    color=theme.accent if is_selected else theme.muted, anchor=(1, 0.5)
+                )
+                text.setPlainText(subject[:12])
+                text.setPos(-0.08, heights[0])
+                self.plotItem.addItem(text)
+        self.plotItem.setRange(
+            xRange=(-0.14 * len(names) - 0.2, len(names) - 0.6), yRange=(0, lowest)
+        )
+
+
+class RanksScreen(QWidget):
+    """Ranks are fetched only while this screen shows, because seeing them is recorded."""
+
+    compare_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lane = session, session.tasks.lane()
+        self.changes: RankChanges | None = None
+        self._subjects: list[str] = []
+        self.summary = label(role="title")
+        self.table, self.chart = TextTable("Rank changes"), RankChart()
+        self.table.setIconSize(QSize(48, 60))
+        self.table.verticalHeader().setDefaultSectionSize(64)
+        caption = label(
+            "The record of this search now shows that these ranks were viewed. Picking the "
+            "matcher that favours a candidate makes a false match more likely.",
+            "muted",
+        )
+        heading = label("Ranks under every matcher (the shaded one was chosen)", "heading")
+        chart = frame(column(heading, self.chart, caption, grow=self.chart, margin=10), "panel")
+        panes = splitter("ranks", {self.table: 560, chart: 780})
+        self.content = OrEmpty(frame(column(self.summary, panes, grow=panes)))
+        self.setLayout(column(self.content, margin=10))
+        self.table.itemSelectionChanged.connect(self._choose_row)
+        self.table.activated.connect(self.compare_requested)
+        self.chart.subject_clicked.connect(session.select, Qt.ConnectionType.QueuedConnection)
+        session.result_changed.connect(self._forget)
+        session.selection_changed.connect(self._show_selection)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.changes is None:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._lane.abandon()
+        self.changes, result = None, self._session.result
+        if result is None:
+            advice = "Search with a probe first. This screen then shows how each candidate moves."
+            self.content.show_empty("No search yet", advice)
+        elif self.isVisible():
+            self.content.show_empty("Ranking under every matcher…")
+            self._lane.start(
+                "Ranking",
+                lambda job: self._session.workspace.rank_changes(result, job),
+                self._show,
+                lambda problem: self.content.show_empty("No ranks", problem),
+            )
+
+    def _show(self, changes: RankChanges) -> None:
+        result = self._session.result
+        assert result is not None
+        self.changes, self._subjects = changes, [c.subject for c in result.candidates]
+        rows = [
+            (
+                candidate.photo.title + " (true match)" * (candidate.subject == self._session.mate),
+                changes.ranks[changes.chosen][candidate.subject],
+                changes.ranks[changes.balanced][candidate.subject],
+                _arrow(changes.movement(candidate.subject)),
+            )
+            for candidate in result.candidates
+        ]
+        headers = ("Candidate", changes.chosen, f"{changes.balanced} (balanced)", "Movement")
+        self.table.fill(headers, rows)
+        for number, candidate in enumerate(result.candidates):
+            picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
+            self.table.model().setData(
+                self.table.model().index(number, 0), QIcon(picture), Qt.ItemDataRole.DecorationRole
+            )
+        self.table.resizeColumnToContents(0)
+        self.summary.setText(
+            f"The search used the balanced matcher, {changes.chosen}. Tags choose another."
+            if changes.chosen == changes.balanced
+            else f"{changes.chosen} against the balanced matcher {changes.balanced}"
+        )
+        self.content.show_content()
+        self._show_selection()
+
+    def _choose_row(self) -> None:
+        for index in self.table.selectionModel().selectedRows():
+            self._session.select(self._subjects[index.row()])
+
+    def _show_selection(self) -> None:
+        if self.changes and self._session.selected in self._subjects:
+            self.table.selectRow(self._subjects.index(self._session.selected))
+            self.chart.show_changes(self.changes, self._subjects, self._session.selected)
+
+
+def _arrow(places: int) -> str:
+    return f"▲ up {places}" if places > 0 else f"▼ down {-places}" if places else "no change"

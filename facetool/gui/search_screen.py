@@ -1,0 +1,193 @@
+"""The front door: a probe and its tags, beside the candidates and their scores."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMimeData, Signal
+from PySide6.QtGui import QImage, QImageWriter
+from PySide6.QtWidgets import QApplication, QWidget
+
+from facetool.gui.cards import Card, CardGrid
+from facetool.gui.face_picker import FacePicker
+from facetool.gui.plots import ScorePlot
+from facetool.gui.query_form import QueryForm
+from facetool.gui.session import Session
+from facetool.gui.widgets import (
+    PHOTO_FILTER,
+    OrEmpty,
+    ask_for_file,
+    button,
+    column,
+    combo,
+    frame,
+    label,
+    local_paths,
+    row,
+    scrolling,
+    set_role,
+    splitter,
+)
+from facetool.workspace.results import LEAD_NOTICE, Candidate
+
+
+class SearchScreen(QWidget):
+    compare_requested = Signal()
+    gallery_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        opener = button("&Open…", "Open a probe photo (Ctrl+O)", self.ask_for_probe)
+        paste = button("&Paste", "Use the clipboard's image as the probe (Ctrl+V)", self.paste)
+        self.picker, self.form = FacePicker(session, opener, paste), QueryForm(session)
+        self.probe_name = label("Probe", "heading")
+        self.go = button("&Search", "Search the gallery (Ctrl+Return)", self.search, "primary")
+        self.reason = label(role="muted")
+        probe_parts = (self.probe_name, self.picker, self.form, self.go, self.reason)
+        probe_panel = frame(column(*probe_parts, grow=self.picker, margin=10), "panel")
+
+        self.verdict, self.explanation = label(role="title"), label()
+        self.banner = frame(column(self.verdict, self.explanation, margin=10))
+        self.banner.layout().setSpacing(2)  # type: ignore[union-attr]
+        self.grid = CardGrid("Candidates", session.workspace.gallery, lines=3)
+        self.record = label(role="muted")
+        self.top = combo(
+            "List length", "How many candidates to list", [(f"Top {n}", n) for n in (20, 50, 100)]
+        )
+        footer = row(self.record, self.top, grow=self.record)
+        candidates = frame(column(self.banner, self.grid, footer, grow=self.grid))
+
+        self.plot, self.subject, self.details = ScorePlot(), label(role="heading"), label()
+        self.notes = label(role="muted")
+        self.compare = button(
+            "&Compare side by side", "Examine the pair (Return)", self.compare_requested.emit
+        )
+        words = scrolling(column(self.subject, self.details, self.notes, None))
+        evidence = column(
+            label("Where the scores fall", "heading"), self.plot, words, self.compare, margin=10
+        )
+        evidence.setStretch(1, 5)
+        evidence.setStretch(2, 4)
+        results = splitter("results", {candidates: 590, frame(evidence, "panel"): 420})
+        self._open_action = button(
+            "Open a probe…", "Open a probe photo", self.ask_for_probe, "primary"
+        )
+        self._enrol_action = button(
+            "Enrol a gallery", "Go to Gallery", self.gallery_requested.emit, "primary"
+        )
+        self.results = OrEmpty(results, self._open_action, self._enrol_action)
+        self.setLayout(
+            column(splitter("search", {probe_panel: 310, self.results: 1030}), margin=10)
+        )
+
+        self.picker.picked.connect(session.set_probe)
+        self.form.edited.connect(session.set_query)
+        self.top.activated.connect(
+            lambda: session.set_query(session.tags, session.matcher, self.top.currentData())
+        )
+        self.grid.chosen.connect(lambda photo: session.select(photo.subject))
+        self.grid.opened.connect(self.compare_requested)
+        self.plot.mark_clicked.connect(
+            lambda n: session.select(self.grid.cards.cards[n].photo.subject)
+        )
+        session.probe_changed.connect(self._show_probe)
+        session.query_changed.connect(lambda: self.form.show_query(session.tags, session.matcher))
+        session.result_changed.connect(self._show_result)
+        session.selection_changed.connect(self._show_selection)
+        self._show_probe()
+        self._show_result()
+
+    def ask_for_probe(self) -> None:
+        if path := ask_for_file(self, "Open a probe photo", PHOTO_FILTER):
+            self._session.open_probe(path)
+
+    def paste(self) -> None:
+        self.take(QApplication.clipboard().mimeData())
+
+    def take(self, mime: QMimeData | None) -> None:
+        """A dropped or pasted file or image becomes the probe."""
+        if mime and (paths := local_paths(mime)):
+            self._session.open_probe(paths[0])
+        elif mime and mime.hasImage():
+            buffer = QBuffer()
+            QImageWriter(buffer, b"png").write(QImage(mime.imageData()))
+            self._session.open_probe(bytes(buffer.data().data()))
+        else:
+            self._session.tasks.failed.emit("That holds no image and no file on this computer.")
+
+    def search(self) -> None:
+        self.form.commit()
+        if not self._session.is_working:
+            self._session.search()
+
+    def _show_probe(self) -> None:
+        probe = self._session.probe
+        self.picker.show_probe(probe)
+        self.probe_name.setText(f"Probe: {Path(probe.photo.name).name}" if probe else "Probe")
+        self.go.setEnabled(bool(probe and probe.face))
+
+    def _show_result(self) -> None:
+        result = self._session.result
+        self.reason.setText(result.reason if result else "")
+        self.go.setVisible(result is None)
+        if result is None:
+            self.grid.cards.replace([])
+            self._show_next_step()
+            return
+        self.verdict.setText(result.verdict)
+        self.explanation.setText(f"{result.explanation} {LEAD_NOTICE}")
+        set_role(self.banner, "lead" if result.stands_out else "caution")
+        self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
+        self.plot.show_scores(
+            result.meaning, [c.score for c in result.candidates], result.histogram
+        )
+        searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
+        self.record.setText(f"{searched} {result.history_text}")
+        self.notes.setText("\n".join(result.notes))
+        self.results.show_content()
+
+    def _show_next_step(self) -> None:
+        session, probe = self._session, self._session.probe
+        has_no_gallery = session.workspace.gallery.is_empty()
+        self._enrol_action.setVisible(has_no_gallery)
+        self._open_action.setVisible(not (has_no_gallery or probe or session.is_working))
+        if session.problem:
+            words = ("Nothing was searched", session.problem)
+        elif session.is_working:
+            words = ("Working…", "")
+        elif has_no_gallery:
+            words = ("The gallery is empty", "Enrol the photos to search among, then open a probe.")
+        elif probe is None:
+            words = ("Start with a probe photo", "Open a file, drop one here, or paste an image.")
+        elif probe.face is None:
+            words = ("Which face?", probe.describe())
+        else:
+            words = (
+                "Tag the probe, then press Search",
+                "Leave unknown what you do not know. The first tags and matcher are recorded as "
+                "this probe's primary search; after that, each change searches again.",
+            )
+        self.results.show_empty(*words)
+
+    def _card(self, candidate: Candidate) -> Card:
+        odds = candidate.rate.odds if candidate.rate else "rate unknown"
+        lines = (candidate.photo.title, f"score {candidate.score:.2f}", odds)
+        ribbon = "true match" if candidate.subject == self._session.mate else ""
+        return Card(candidate.photo, lines, str(candidate.rank), ribbon)
+
+    def _show_selection(self) -> None:
+        result, candidate = self._session.result, self._session.candidate
+        self.grid.select_subject(self._session.selected)
+        self.compare.setEnabled(candidate is not None)
+        if result is None or candidate is None:
+            self.plot.select(None, "")
+            self.subject.setText("Select a candidate")
+            self.details.clear()
+            return
+        self.plot.select(candidate.rank - 1, f"rank {candidate.rank}")
+        self.subject.setText(
+            f"Rank {candidate.rank}: {candidate.photo.title} ({candidate.photo.tags})"
+        )
+        self.details.setText(
+            f"Score {candidate.score:.2f}. {result.meaning.describe_rate(candidate.score)}\n\n"
+            f"Unrelated subjects here who should score as high: {candidate.expected_text}."
+        )

@@ -1,0 +1,96 @@
+"""The light and dark palettes."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+THEMES = ("system", "light", "dark")
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    panel: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    selected: str
+    caution: str
+    error: str
+    bars: str
+    impostor: str
+    genuine: str
+    series: tuple[str, ...]
+
+
+# Chart colours follow Okabe and Ito, which stay apart under the common kinds of colour blindness.
+LIGHT = Colours(
+    window="#f2f4f7", panel="#ffffff", border="#d3d9e1", text="#1b2430", muted="#566273",
+    accent="#1f5fa8", on_accent="#ffffff", selected="#dfebfa", caution="#fdf3d7", error="#fde3e1",
+    bars="#b6c2d1", impostor="#c65400", genuine="#00815e",
+    series=("#0072b2", "#d55e00", "#009e73", "#b25b8b", "#b87e00", "#4a9bc9", "#555555"),
+)  # fmt: skip
+DARK = Colours(
+    window="#1a1e24", panel="#242a32", border="#3b4450", text="#e7ebf0", muted="#a3aebc",
+    accent="#72b2f5", on_accent="#0e1620", selected="#27405e", caution="#443a1c", error="#522826",
+    bars="#556274", impostor="#f5954f", genuine="#3fcf9f",
+    series=("#56b4e9", "#f5954f", "#3fcf9f", "#e39ac3", "#f0e442", "#a99cf5", "#cccccc"),
+)  # fmt: skip
+
+_STYLE = """
+QFrame[role="panel"], QListView, QTableView, QGraphicsView[role="photo"] {{
+    background: {c.panel}; border: 1px solid {c.border}; border-radius: 6px; }}
+QListView:focus, QTableView:focus, QGraphicsView[role="photo"]:focus {{ border-color: {c.accent}; }}
+QComboBox QListView {{ border-radius: 0; }}
+QFrame[role="lead"] {{ background: {c.selected}; border-radius: 6px; }}
+QFrame[role="caution"] {{ background: {c.caution}; border-radius: 6px; }}
+QFrame[role="error"] {{ background: {c.error}; border-radius: 6px; }}
+QLabel[role="muted"] {{ color: {c.muted}; }}
+QLabel[role="heading"] {{ font-weight: 600; }}
+QLabel[role="title"] {{ font-weight: 600; font-size: {title}pt; }}
+QPushButton[role="primary"] {{ background: {c.accent}; color: {c.on_accent}; font-weight: 600;
+    border: 2px solid {c.accent}; border-radius: 4px; padding: 4px 14px; }}
+QPushButton[role="primary"]:focus {{ border-color: {c.text}; }}
+QPushButton[role="primary"]:disabled {{ background: {c.border}; border-color: {c.border};
+    color: {c.muted}; }}
+QTabWidget::pane {{ border: 0; border-top: 1px solid {c.border}; }}
+QTabBar::tab {{ padding: 7px 18px; color: {c.muted}; border-bottom: 3px solid transparent; }}
+QTabBar::tab:selected {{ color: {c.text}; border-color: {c.accent}; }}
+QTabBar::tab:hover {{ color: {c.text}; }}
+QHeaderView::section {{ background: {c.panel}; color: {c.muted}; padding: 4px 6px; border: 0;
+    border-bottom: 1px solid {c.border}; }}
+QSplitter::handle {{ background: transparent; }}
+QStatusBar::item {{ border: 0; }}
+"""
+
+
+def colours() -> Colours:
+    return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def apply_theme(name: str) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    is_system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if name == "dark" or (name == "system" and is_system_dark) else LIGHT
+    palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
+    role = QPalette.ColorRole
+    for roles, colour in (
+        ((role.Base, role.ToolTipBase), chosen.panel),
+        ((role.AlternateBase,), chosen.window),
+        ((role.Text, role.WindowText, role.ButtonText, role.ToolTipText), chosen.text),
+        ((role.HighlightedText,), chosen.text),
+        ((role.Highlight,), chosen.selected),
+        ((role.Link, role.Accent), chosen.accent),
+        ((role.PlaceholderText,), chosen.muted),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.bars))
+    application.setPalette(palette)
+    application.setStyleSheet(_STYLE.format(c=chosen, title=application.font().pointSize() + 3))

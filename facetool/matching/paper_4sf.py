@@ -1,0 +1,141 @@
+"""The paper's 4SF, step for step (IV-C). Its sum of distances does not fold into one matrix."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from facetool.features.extractor import Extractor
+from facetool.features.paper import LBP_PATCH_BINS
+from facetool.matching.cohorts import Population, shrunk_weights
+from facetool.matching.learners import Setting
+from facetool.matching.subspaces import Scatter, with_ridge
+from facetool.tags import Cohort
+
+KEPT_VARIANCE = 0.98
+# The rest are ours, chosen on folds of the training set.
+_SUBSPACES, _DRAFT_SUBSPACES = 12, 2
+_SAMPLED_COMPONENTS = 400
+_BAGGED_SHARE = 0.8
+_DISCRIMINANTS = 50
+_RIDGE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class PaperScorer:
+    mean: np.ndarray  # (patches, bins)
+    patch_of_axis: np.ndarray  # (axes,) ascending
+    axes: np.ndarray  # (axes, bins): the principal components that some subspace drew
+    sampled: np.ndarray  # (subspaces, components): rows of `axes`
+    discriminants: np.ndarray  # (subspaces, components, outputs)
+    scale: np.ndarray  # offset, gain
+
+    def terms(self, templates: np.ndarray) -> np.ndarray:
+        """Each face in every subspace, side by side."""
+        components = project_patches(templates, self.mean, self.patch_of_axis, self.axes)
+        subspaces = zip(self.sampled, self.discriminants.astype(np.float32), strict=True)
+        return np.hstack([components[:, rows] @ directions for rows, directions in subspaces])
+
+    def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        total = np.zeros((len(probes), len(terms)), np.float32)
+        sides = (np.hsplit(side, len(self.sampled)) for side in (self.terms(probes), terms))
+        for ones, others in zip(*sides, strict=True):
+            squares = (ones**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * ones @ others.T
+            total -= np.sqrt(np.maximum(squares, 0))
+        return (total - self.scale[0]) * self.scale[1]
+
+    def rescaled(self, offset: float, gain: float) -> Self:
+        return replace(self, scale=np.array([offset, gain], np.float32))
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+
+def patch_pca(
+    patches: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From (photos, patches, bins): each patch's mean, axes and eigenvalues, the largest first.
+
+    Axes and eigenvalues beyond `KEPT_VARIANCE` are zero.
+    """
+    shares = (weights / weights.sum()).astype(np.float32)
+    means, covariances = [], []
+    for patch in patches.transpose(1, 0, 2):
+        means.append(shares @ patch)
+        scaled = (patch - means[-1]) * np.sqrt(shares)[:, None]
+        covariances.append(scaled.T @ scaled)
+    values, axes = (part[..., ::-1] for part in np.linalg.eigh(np.array(covariances)))
+    is_kept = np.cumsum(values, axis=1) - values < KEPT_VARIANCE * values.sum(axis=1, keepdims=True)
+    most = is_kept.sum(axis=1).max()
+    return np.array(means), (axes * is_kept[:, None])[..., :most], (values * is_kept)[:, :most]
+
+
+def project_patches(
+    templates: np.ndarray, mean: np.ndarray, patch_of_axis: np.ndarray, axes: np.ndarray
+) -> np.ndarray:
+    patches = templates.reshape(len(templates), *mean.shape)
+    by_patch = np.split(
+        axes.astype(np.float32), np.searchsorted(patch_of_axis, range(1, len(mean)))
+    )
+    return np.hstack([(patches[:, n] - mean[n]) @ own.T for n, own in enumerate(by_patch)])
+
+
+def lda(within: np.ndarray, between: np.ndarray, count: int) -> np.ndarray:
+    """The `count` most discriminant directions, each with unit within-subject variance."""
+    whitening = np.linalg.inv(np.linalg.cholesky(within))
+    directions = np.linalg.eigh(whitening @ between @ whitening.T)[1]
+    return whitening.T @ directions[:, ::-1][:, :count]
+
+
+class PaperLearner:
+    def __init__(
+        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
+    ) -> None:
+        self.family, self.templates = extractor.name, templates
+        self.population, self.seed = population, seed
+        self._balanced = population.balanced_weights()
+
+    def balanced_settings(self) -> list[Setting]:
+        return [{"cohort_share": 0.0}]
+
+    def cohort_settings(self, balanced: Setting) -> list[Setting]:
+        """The paper trains on the cohort alone. Validation may shrink that towards balanced."""
+        return [{"cohort_share": share} for share in (1.0, 0.5, 0.1)]
+
+    def fit(
+        self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool
+    ) -> PaperScorer:
+        members, share = self.population.members(cohort), setting["cohort_share"] or 0
+        weights = shrunk_weights(self._balanced * is_used, members, share)
+        photos = weights[self.population.subjects] > 0
+        people, subjects = np.unique(self.population.subjects[photos], return_inverse=True)
+        weights, templates = weights[people], self.templates[photos]
+
+        patches = templates.reshape(len(templates), -1, LBP_PATCH_BINS)
+        mean, all_axes, spectrum = patch_pca(patches, weights[subjects])
+
+        random = np.random.default_rng(self.seed)
+        chance = spectrum.ravel().astype(np.float64)
+        size = min(_SAMPLED_COMPONENTS, int(np.count_nonzero(chance)))
+        count = _DRAFT_SUBSPACES if is_draft else _SUBSPACES
+        draws = [
+            random.choice(len(chance), size, False, chance / chance.sum()) for _ in range(count)
+        ]
+        drawn, sampled = np.unique(draws, return_inverse=True)
+        patch_of_axis, order = np.divmod(drawn, spectrum.shape[1])
+        axes = all_axes[patch_of_axis, :, order].astype(np.float16)
+        components = project_patches(templates, mean, patch_of_axis, axes)
+
+        outputs = min(_DISCRIMINANTS, len(people) // 2, size)
+        discriminants = []
+        for rows in sampled:
+            bagged = weights * (random.random(len(weights)) < _BAGGED_SHARE)
+            scatter = Scatter(components[:, rows], subjects)
+            within = with_ridge(scatter.within(bagged), _RIDGE)
+            discriminants.append(lda(within, scatter.between(bagged), outputs))
+        stored = np.array(discriminants, np.float16), np.array([0, 1], np.float32)
+        return PaperScorer(mean, patch_of_axis, axes, sampled, *stored)
