@@ -44,7 +44,10 @@ class Pictures:
     """How many belong in one row, where that has a meaning."""
 
 
+Item = Table | Chart | Pictures
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    items: list[Table | Chart | Pictures]
+    items: list[Item]

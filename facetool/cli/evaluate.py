@@ -1,0 +1,86 @@
+"""The command that measures matchers in each cohort."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from facetool.cli import options
+from facetool.cli.output import say, say_json, say_table, terminal_job, warn_of
+from facetool.evaluation.export import check_folder
+from facetool.intake.score_table import Direction
+from facetool.workspace.evaluating import DEFAULT_FAR, StudyOptions
+
+
+class ScoreKind(StrEnum):
+    SIMILARITY = "similarity"
+    DISTANCE = "distance"
+
+
+def evaluate(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report and tables.")],
+    manifest: Annotated[Path | None, typer.Argument(help="A CSV manifest of test photos.")] = None,
+    scores: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Another matcher's scores, a pair a row.")
+    ] = None,
+    direction: Annotated[
+        ScoreKind | None, typer.Option(help="What --scores holds. Default: as its header says.")
+    ] = None,
+    far: Annotated[
+        float, typer.Option(metavar="F", help="The false accept rate, as a fraction.")
+    ] = DEFAULT_FAR,
+    matcher: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A matcher or a whole family; repeatable. Default: the preferred family, auto, "
+            "lbp and gabor.",
+        ),
+    ] = None,
+    face: options.FaceOption = None,
+    split: Annotated[
+        bool, typer.Option("--split", help="Train on half of the subjects; test on the others.")
+    ] = False,
+    features: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A family for --split to train; repeatable."),
+    ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Put the matchers that --split trains in use.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same report.")] = 0,
+    workspace: options.WorkspaceOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Measure accuracy and false matches in each cohort, and write an HTML report."""
+    for is_wrong, advice in (
+        ((manifest is None) == (scores is None), "give either a manifest or --scores"),
+        (scores and (matcher or face or split), "--matcher, --face and --split need a manifest"),
+        (manifest and direction, "--direction needs --scores"),
+        ((features or keep) and not split, "--features and --keep need --split"),
+        (not 0 < far < 1, "--far is a fraction above 0 and below 1, such as 0.001"),
+    ):
+        if is_wrong:
+            raise typer.BadParameter(advice)
+    choice = options.parse_face(face)
+    study = StudyOptions(far, matcher or (), choice, split, features or (), seed, keep)
+    check_folder(out)
+    opened = options.open_workspace(context, workspace)
+    with terminal_job() as job:
+        if scores:
+            kind = cast(Direction | None, direction)
+            result = opened.evaluate_scores(scores, far, job, direction=kind, seed=seed)
+        else:
+            assert manifest
+            result = opened.evaluate(manifest, study, job)
+    report = result.export(out)
+    warn_of("not enrolled", result.failed)
+    if as_json:
+        say_json(result.to_dict() | {"report": str(report)})
+    else:
+        summary = result.summary
+        say(f"{summary.title}. {summary.caption}", "")
+        say_table(summary.headers, summary.rows)
+        say("", *result.notes, f"Wrote {report}.", result.notice)

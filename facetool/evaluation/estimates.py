@@ -1,0 +1,107 @@
+"""A measured rate with its bootstrap interval, and the gap between cohorts' rates."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+RESAMPLES = 200
+FEWEST_SUBJECTS = 10
+"""No share of people is taken as measured on fewer than this."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None = None
+    """None where there is nothing to count."""
+
+    interval: tuple[float, float] | None = None
+    is_supported: bool = False
+
+    @classmethod
+    def of(cls, value: float, resampled: np.ndarray, units: int, is_supported: bool) -> Self:
+        """`units` is how many independent cases stand behind the value."""
+        resampled = resampled[np.isfinite(resampled)]
+        if not is_supported or not len(resampled):
+            return cls(value)
+        low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+        # Resampling cannot show an event that never happened, so the rule of three bounds it.
+        unseen = min(3 / units, 1)
+        interval = min(low, value, 1 - unseen), min(max(high, value, unseen), 1)
+        return cls(value, interval, True)
+
+    def to_dict(self, name: str) -> dict[str, Any]:
+        low, high = self.interval or (None, None)
+        return {
+            name: self.value,
+            f"{name}_low": low,
+            f"{name}_high": high,
+            f"{name}_supported": self.is_supported,
+        }
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "no pairs"
+        if self.interval is None:
+            return f"too few (saw {_percent(self.value, 2)})"
+        low, high = (_percent(end, 2 if end < 0.1 else 3) for end in self.interval)
+        return f"{_percent(self.value, 4 if self.value >= 0.1 else 3)} ({low} to {high})"
+
+
+def _percent(share: float, digits: int) -> str:
+    if share in (0, 1):
+        return f"{share:.0%}"
+    places = max(digits - 3 - int(np.floor(np.log10(share))), 0)
+    return f"{share:.{places}%}"
+
+
+@functools.lru_cache(maxsize=2)
+def resampled_subjects(count: int, seed: int) -> np.ndarray:
+    """(subjects, RESAMPLES): how often each is drawn. Poisson counts serve any cohort of them."""
+    return np.random.default_rng(seed).poisson(1, (count, RESAMPLES)).astype(np.uint8)
+
+
+def weighted_shares(parts: np.ndarray, wholes: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """In each resample, the share of the subjects' `wholes` that their `parts` make up."""
+    present = np.flatnonzero(wholes)
+    totals = np.array([parts[present], wholes[present]], np.float32) @ draws[present]
+    with np.errstate(invalid="ignore"):
+        return (totals[0] / totals[1]).astype(np.float64)
+
+
+def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray) -> Estimate:
+    """The share of `flags` that are set. Each belongs to one of `subjects`."""
+    if not len(flags):
+        return Estimate()
+    wholes = np.bincount(subjects)
+    resampled = weighted_shares(np.bincount(subjects, flags), wholes, draws)
+    people = int(np.count_nonzero(wholes))
+    return Estimate.of(float(flags.mean()), resampled, people, people >= FEWEST_SUBJECTS)
+
+
+def gini(rates: np.ndarray) -> float:
+    """0 when all are equal and 1 when one holds every error, for any number of cohorts."""
+    differences = np.abs(rates[:, None] - rates).sum()
+    return float(differences / (2 * (len(rates) - 1) * rates.sum())) if rates.any() else 0.0
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How unevenly one kind of error falls on two or more cohorts."""
+
+    cohorts: list[str]
+    worst: str
+    best: str
+    ratio: float | None
+    gini: float
+    is_supported: bool
+
+    @classmethod
+    def among(cls, errors: Mapping[str, Estimate]) -> Self:
+        names, rates = list(errors), np.array([error.value for error in errors.values()])
+        worst, best = names[rates.argmax()], names[rates.argmin()]
+        ratio = float(rates.max() / rates.min()) if rates.min() else None
+        is_supported = ratio is not None and errors[best].is_supported
+        return cls(names, worst, best, ratio, gini(rates), is_supported)

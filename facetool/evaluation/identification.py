@@ -1,0 +1,72 @@
+"""One-to-many searches: each subject's first photo is the gallery, and their second the probe."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from facetool.evaluation.estimates import Estimate, share_of_subjects
+from facetool.evaluation.trials import row_blocks
+from facetool.matching.calibration import MIN_FALSE_MATCHES
+from facetool.matching.standing_out import FALSE_ALARM_LIMIT
+
+_RANK_POINTS = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Searches:
+    probes: np.ndarray
+    mates: np.ndarray
+    ranks: np.ndarray
+    """A tie counts against the mate. Infinite where the probe or the mate did not enrol."""
+
+    mate_scores: np.ndarray
+    rival_scores: np.ndarray
+    """The top score with the mate taken out of the gallery. NaN where there is none."""
+
+    gallery_size: int
+
+    @classmethod
+    def in_matrix(cls, scores: np.ndarray, subjects: np.ndarray) -> Self:
+        """`subjects` numbers the people from 0, with no gaps."""
+        gallery = np.unique(subjects, return_index=True)[1]
+        later = np.delete(np.arange(len(subjects)), gallery)
+        probes = later[np.unique(subjects[later], return_index=True)[1]]
+        mates = gallery[subjects[probes]]
+        ahead, rivals = [], []
+        for rows in row_blocks(probes, len(scores)):
+            block = scores[rows].take(gallery, axis=1)
+            own = np.arange(len(rows)), subjects[rows]
+            ahead.append(np.count_nonzero(block >= block[own][:, None], axis=1))
+            block[own] = np.nan
+            rivals.append(np.fmax.reduce(block, axis=1))
+        mate_scores = scores[probes, mates]
+        ranks = np.where(np.isnan(mate_scores), np.inf, np.concatenate(ahead))
+        return cls(probes, mates, ranks, mate_scores, np.concatenate(rivals), len(gallery))
+
+    def alarm_threshold(self) -> float:
+        """The score that the top candidate exceeds in at most 1 in 20 searches with no mate."""
+        rivals = np.sort(self.rival_scores[~np.isnan(self.rival_scores)])
+        return float(rivals[-1 - int(FALSE_ALARM_LIMIT * len(rivals))]) if len(rivals) else np.inf
+
+    def rates(
+        self, photos: np.ndarray, subjects: np.ndarray, draws: np.ndarray
+    ) -> dict[str, Estimate]:
+        """For the probes among `photos`. Each still searches the whole gallery."""
+        threshold, chosen = self.alarm_threshold(), np.isin(self.probes, photos)
+        people, rivals = subjects[self.probes[chosen]], self.rival_scores[chosen]
+        is_first, is_searched = self.ranks[chosen] == 1, ~np.isnan(rivals)
+        is_missed = ~(is_first & (self.mate_scores[chosen] > threshold))
+        rates = {
+            "fpir": share_of_subjects(rivals[is_searched] > threshold, people[is_searched], draws),
+            "fnir": share_of_subjects(is_missed, people, draws),
+        }
+        if FALSE_ALARM_LIMIT * np.sum(~np.isnan(self.rival_scores)) < MIN_FALSE_MATCHES:
+            rates = {name: Estimate(rate.value) for name, rate in rates.items()}
+        return {"rank1": share_of_subjects(is_first, people, draws), **rates}
+
+    def cumulative_matches(self, photos: np.ndarray) -> np.ndarray:
+        """(2, n): ranks, and the share of the probes among `photos` whose mate is found by each."""
+        ranks = np.sort(self.ranks[np.isin(self.probes, photos)])
+        shown = np.unique(np.geomspace(1, self.gallery_size, _RANK_POINTS).round())
+        return np.array([shown, np.searchsorted(ranks, shown, "right") / len(ranks)])

@@ -1,0 +1,172 @@
+"""Every figure of one matcher, in each cohort, from a score matrix or a list of pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from facetool.evaluation import verification
+from facetool.evaluation.calibrated import CalibrationCheck, ProbeCalibrations
+from facetool.evaluation.curves import densities, roc_curve
+from facetool.evaluation.estimates import Estimate, Gap, resampled_subjects, share_of_subjects
+from facetool.evaluation.identification import Searches
+from facetool.evaluation.sampling import by_demographic, in_report_order, matched_photos
+from facetool.evaluation.trials import Trials, listed_trials, matrix_trials
+from facetool.intake.score_table import PairList
+from facetool.job import Job
+from facetool.matching.cohorts import cohort_photos
+from facetool.tags import EVERYONE, Cohort, Tags
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Who is in each photo, and the photos of each cohort."""
+
+    subjects: np.ndarray
+    photos: dict[Cohort, np.ndarray]
+    matched: dict[Cohort, np.ndarray]
+
+    @classmethod
+    def of(cls, subjects: Sequence[str], tags: Sequence[Tags], seed: int) -> Self:
+        numbers = np.unique(np.array(subjects, dtype=object), return_inverse=True)[1]
+        found = cohort_photos(tags)
+        photos = {cohort: found[cohort] for cohort in in_report_order(found)}
+        return cls(numbers, photos, matched_photos(numbers, tags, photos, seed))
+
+    def count_subjects(self, photos: np.ndarray) -> int:
+        return len(np.unique(self.subjects[photos]))
+
+
+@dataclass
+class CohortResult:
+    rates: dict[str, Estimate]
+    counts: dict[str, int]
+    is_comparable: bool
+    """Whether it has the pairs to measure the chosen false accept rate."""
+
+    roc: np.ndarray | None = None  # (2, n): false and true accept rates
+    densities: np.ndarray | None = None  # (3, n): scores, genuine, impostor
+    cmc: np.ndarray | None = None  # (2, n): ranks, and the share of mates found
+    calibration: CalibrationCheck | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {}
+        for name, rate in self.rates.items():
+            facts |= rate.to_dict(name)
+        if check := self.calibration:
+            facts["cllr"] = check.cllr
+            facts |= {f"fmr_when_stated_{rate:g}": seen for rate, seen in check.observed.items()}
+        return facts | self.counts
+
+
+@dataclass
+class MatcherResult:
+    name: str
+    threshold: float | None
+    """The least alike score that the shared threshold accepts, in the source's own units."""
+
+    cohorts: dict[Cohort, CohortResult] = field(default_factory=dict)
+    searches: Searches | None = None
+    is_distance: bool = False
+    family: str | None = None
+    trained_on: Cohort | None = None
+    """Everyone for a balanced matcher. None for `auto` and for imported scores."""
+
+    version: str | None = None
+
+    def gaps(self) -> list[tuple[str, str, Gap]]:
+        """Each demographic and kind of error, among the cohorts large enough to compare."""
+        gaps = []
+        for demographic, rivals in by_demographic(self.cohorts).items():
+            for name in ("fmr", "fnmr"):
+                errors = {
+                    cohort.name: error
+                    for cohort in rivals
+                    if (error := self.cohorts[cohort].rates[name]).is_supported
+                    or (name == "fmr" and self.cohorts[cohort].is_comparable)
+                }
+                if len(errors) > 1:
+                    gaps.append((demographic, name, Gap.among(errors)))
+        return gaps
+
+
+def measure_matrix(
+    name: str,
+    scores: np.ndarray,
+    sample: Sample,
+    far: float,
+    seed: int,
+    job: Job,
+    calibrations: ProbeCalibrations | None = None,
+) -> MatcherResult:
+    """Row i of `scores` is photo i as the probe, and NaN where it did not enrol."""
+    subjects = sample.subjects
+    pooled = matrix_trials(scores, subjects, sample.photos[EVERYONE], far)
+    threshold, draws = pooled.threshold(far), resampled_subjects(len(pooled.exposure), seed)
+    searches = Searches.in_matrix(scores, subjects)
+    result = MatcherResult(name, _least_accepted(pooled, threshold), searches=searches)
+    for done, (cohort, photos) in enumerate(sample.photos.items()):
+        job.report(f"Measuring {name}", done, len(sample.photos))
+        is_all = len(photos) == len(scores)
+        trials = pooled if is_all else matrix_trials(scores, subjects, photos, far, threshold)
+        result.cohorts[cohort] = own = _measure(cohort, trials, far, threshold, draws)
+        is_failed = np.isnan(scores[photos, photos])
+        own.rates["failed_to_enrol"] = share_of_subjects(is_failed, subjects[photos], draws)
+        own.rates |= searches.rates(photos, subjects, draws)
+        if own.rates["rank1"].is_supported:
+            own.cmc = searches.cumulative_matches(photos)
+        own.counts |= {"subjects": sample.count_subjects(photos), "photos": len(photos)}
+        if calibrations and len(cohort.labels) < 2:
+            own.calibration = calibrations.check(trials)
+        if (matched := sample.matched.get(cohort)) is not None:
+            rates = _rates(
+                matrix_trials(scores, subjects, matched, far, threshold), far, threshold, draws
+            )
+            own.rates |= {f"matched_{kind}": rate for kind, rate in rates.items()}
+            own.counts["matched_subjects"] = sample.count_subjects(matched)
+    return result
+
+
+def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherResult:
+    rows_of = pairs.cohort_rows()
+    pooled = listed_trials(pairs.scores, pairs.is_genuine, pairs.subjects)
+    threshold = pooled.threshold(far)
+    least, sign = _least_accepted(pooled, threshold), -1 if pairs.is_distance else 1
+    result = MatcherResult(pairs.matcher, least and sign * least, is_distance=pairs.is_distance)
+    for done, cohort in enumerate(in_report_order(rows_of)):
+        job.report(f"Measuring {pairs.matcher}", done, len(rows_of))
+        rows = rows_of[cohort]
+        sides = None if pairs.subjects is None else pairs.subjects[rows]
+        trials = listed_trials(pairs.scores[rows], pairs.is_genuine[rows], sides)
+        draws = resampled_subjects(len(trials.exposure), seed)
+        result.cohorts[cohort] = own = _measure(cohort, trials, far, threshold, draws)
+        if sides is not None:
+            own.counts["subjects"] = len(trials.exposure)
+        if own.densities is not None:
+            own.densities[0] *= sign
+    return result
+
+
+def _rates(trials: Trials, far: float, threshold: float, draws: np.ndarray) -> dict[str, Estimate]:
+    return {
+        "tar": verification.true_accept_rate(trials, far, draws),
+        "fmr": verification.false_match_rate(trials, threshold, draws),
+        "fnmr": verification.false_non_match_rate(trials, threshold, draws),
+    }
+
+
+def _measure(
+    cohort: Cohort, trials: Trials, far: float, threshold: float, draws: np.ndarray
+) -> CohortResult:
+    counts = {"genuine_pairs": len(trials.genuine), "impostor_pairs": trials.impostor_count}
+    rates = _rates(trials, far, threshold, draws)
+    result = CohortResult(rates, counts, verification.supports(trials, far))
+    if len(cohort.labels) < 2 and rates["fnmr"].is_supported and verification.supports(trials, 0.2):
+        result.roc, result.densities = roc_curve(trials), densities(trials)
+    return result
+
+
+def _least_accepted(trials: Trials, threshold: float) -> float | None:
+    scores = np.concatenate([trials.genuine.scores, trials.impostor.scores])
+    return float(scores[scores > threshold].min()) if (scores > threshold).any() else None

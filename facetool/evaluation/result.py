@@ -1,0 +1,97 @@
+"""What an evaluation returns."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from facetool.evaluation import charts, tables
+from facetool.evaluation.export import write_report
+from facetool.evaluation.figures import Pictures, Section, Table
+from facetool.evaluation.measuring import MatcherResult
+from facetool.intake.record import Failure
+from facetool.intake.score_table import Words
+from facetool.tags import EVERYONE, Cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    source: str
+    far: float
+    seed: int
+    matchers: list[MatcherResult]
+    notice: str
+    """That a candidate is only a lead. Every view shows it."""
+
+    words: Words
+    notes: list[str]
+    failed: list[Failure] = field(default_factory=list)
+    training_subjects: dict[Cohort, int] = field(default_factory=dict)
+    mean_faces: list[Pictures] = field(default_factory=list)
+    rank_changes: list[Pictures] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    """The matchers that were trained here and are now in use."""
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        results, far = self.matchers, self.far
+        sizes = tables.sizes(results, self.training_subjects, self.words)
+        sections = [
+            Section("Subjects", [sizes, *self.mean_faces]),
+            Section("Accuracy", tables.accuracy(results, far)),
+            Section("One shared threshold", tables.shared_threshold(results, far)),
+            Section("Matched cohorts", tables.matched(results, far)),
+            Section("ROC and DET curves", charts.error_curves(results)),
+            Section(
+                "Training on a cohort",
+                [*tables.grids(results, far), *charts.by_training(results), *self.rank_changes],
+            ),
+            Section("Score distributions", charts.distributions(results)),
+            Section("Searches", [*tables.searches(results), *charts.cumulative_matches(results)]),
+            Section("Calibration", [*tables.calibration(results), *charts.tippett(results)]),
+        ]
+        return [section for section in sections if section.items]
+
+    @property
+    def summary(self) -> Table:
+        return tables.summary(self.matchers, self.far)
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = self._rows()
+        overall = [row for row in rows if row["cohort"] == EVERYONE.name]
+        return {
+            "source": self.source,
+            "far": self.far,
+            "seed": self.seed,
+            "cohorts": [row for row in rows if row["cohort"] != EVERYONE.name] or overall,
+            "overall": overall,
+            "matchers": [
+                {"name": result.name, "version": result.version, "threshold": result.threshold}
+                for result in self.matchers
+            ],
+            "gaps": [
+                {"matcher": result.name, "demographic": demographic, "rate": rate, **asdict(gap)}
+                for result in self.matchers
+                for demographic, rate, gap in result.gaps()
+            ],
+            "training_subjects": {c.name: count for c, count in self.training_subjects.items()},
+            "kept": self.kept,
+            "failed": [failure.to_dict() for failure in self.failed],
+            "notes": self.notes,
+            "notice": self.notice,
+        }
+
+    def export(self, folder: str | os.PathLike[str]) -> Path:
+        """Write report.html and the CSV tables. Returns the report's path."""
+        records = {"cohorts": self._rows(), "failed": [it.to_dict() for it in self.failed]}
+        heading = {"source": self.source, "notice": self.notice, "notes": self.notes}
+        return write_report(Path(folder), heading, self.sections, records)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [
+            {"matcher": result.name, "cohort": cohort.name}
+            | {"label": tables.source_label(cohort, self.words), **figures.to_dict()}
+            for result in self.matchers
+            for cohort, figures in result.cohorts.items()
+        ]

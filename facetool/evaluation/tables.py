@@ -1,0 +1,207 @@
+"""The evaluation's tables, in words that say what each figure can and cannot support."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from facetool.evaluation.calibrated import STATED_RATES
+from facetool.evaluation.figures import Item, Table
+from facetool.evaluation.measuring import CohortResult, MatcherResult
+from facetool.evaluation.sampling import by_demographic
+from facetool.intake.score_table import Words
+from facetool.matching.calibration import Rate
+from facetool.tags import EVERYONE, Cohort
+
+Results = Sequence[MatcherResult]
+_READING = 'Brackets hold 95% intervals. "Too few" marks a figure that the data cannot support.'
+_COUNTS = ("subjects", "photos", "genuine_pairs", "impostor_pairs")
+_RATES = {"tar": "TAR, own threshold", "fmr": "FMR, shared", "fnmr": "FNMR, shared"}
+
+
+def general(results: Results) -> list[MatcherResult]:
+    """The matchers meant for everyone, or all of them where there is no such."""
+    return [result for result in results if result.trained_on in (None, EVERYONE)] or [*results]
+
+
+def source_label(cohort: Cohort, words: Words) -> str:
+    return "+".join(words.get(pair, pair[1]) for pair in cohort.labels) or cohort.name
+
+
+def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Table:
+    # The matchers of a manifest share its photos; those of a score table each have their own pairs.
+    shown = results[:1] if results[0].searches else results
+    first = results[0].cohorts[EVERYONE]
+    records = []
+    for result in shown:
+        for cohort, own in result.cohorts.items():
+            record = {"Matcher": result.name} if len(shown) > 1 else {}
+            record |= {"Cohort": cohort.name, "In the source": source_label(cohort, words)}
+            if training:
+                record["Training subjects"] = f"{training.get(cohort, 0):,}"
+            for name in filter(first.counts.__contains__, _COUNTS):
+                header = "Test subjects" if name == "subjects" else name.replace("_", " ")
+                record[header.capitalize()] = f"{own.counts[name]:,}"
+            if "failed_to_enrol" in own.rates:
+                record["Failed to enrol"] = str(own.rates["failed_to_enrol"])
+            records.append(record)
+    caption = "Both sides of a pair are in the cohort. An age on an edge is in the older band."
+    rows = [list(record.values()) for record in records]
+    return Table("Table I. The size of each cohort", caption, list(records[0]), rows)
+
+
+def summary(results: Results, far: float) -> Table:
+    rows = [[name, cohort.name, *_cells(own, *_RATES)] for name, cohort, own in _relevant(results)]
+    headers = ["Matcher", "Cohort", *_RATES.values()]
+    return Table(f"Error rates at {_far(far)}", _READING, headers, rows)
+
+
+def accuracy(results: Results, far: float) -> list[Item]:
+    shown = general(results)
+    cohorts = dict.fromkeys(cohort for result in shown for cohort in result.cohorts)
+    rows = [[cohort.name, *(_tar(result, cohort) for result in shown)] for cohort in cohorts]
+    caption = f"The true accept rate (TAR), with a threshold set for each cohort. {_READING}"
+    headers = ["Cohort", *(result.name for result in shown)]
+    return [Table(f"Table II. TAR at {_far(far)}", caption, headers, rows)]
+
+
+def grids(results: Results, far: float) -> list[Item]:
+    """Trained on (rows) by tested on (columns), for each family and demographic."""
+    items: list[Item] = []
+    for family in dict.fromkeys(result.family for result in results):
+        trained = {r.trained_on: r for r in results if r.family == family and r.trained_on}
+        groups = by_demographic(results[0].cohorts)
+        for demographic, tested in groups.items():
+            own = by_demographic(trained).get(demographic, [])
+            rows = [
+                [trained[c].name, "all, balanced" if c == EVERYONE else c.name]
+                + [_tar(trained[c], cohort) for cohort in tested]
+                for c in (EVERYONE, *own)
+                if c in trained
+            ]
+            if own:
+                headers = ["Matcher", "Trained on", *(f"Tested on {c.name}" for c in tested)]
+                title = f"Table II, continued. {family} trained and tested by {demographic}"
+                items.append(Table(title, f"TAR at {_far(far)}. {_READING}", headers, rows))
+        rows = [
+            [result.name, _tar(result, cohort), _tar(trained[EVERYONE], cohort)]
+            for cohort, result in trained.items()
+            if len(cohort.labels) > 1 and EVERYONE in trained
+        ]
+        if rows:
+            title = f"Table II, continued. {family} trained and tested on intersections"
+            headers = ["Matcher", "On its own cohort", "The balanced matcher there"]
+            items.append(Table(title, f"TAR at {_far(far)}.", headers, rows))
+    return items
+
+
+def shared_threshold(results: Results, far: float) -> list[Item]:
+    limits = {result.name: _limit(result) for result in results}
+    rows = [
+        [name, limits[name], cohort.name, *_cells(own, "fmr", "fnmr")]
+        for name, cohort, own in _relevant(general(results))
+    ]
+    caption = (
+        f"A deployed matcher has one threshold, here set for {_far(far)} over all pairs. It shows "
+        f"gaps that a threshold for each cohort hides. {_READING}"
+    )
+    headers = ["Matcher", "Accepts", "Cohort", "False matches (FMR)", "False non-matches (FNMR)"]
+    errors = Table("Errors at one shared threshold", caption, headers, rows)
+    rows = [
+        [result.name, rate.upper(), ", ".join(gap.cohorts), gap.worst, gap.best]
+        + ([f"{gap.ratio:.2f}", f"{gap.gini:.2f}"] if gap.is_supported else ["too few errors"] * 2)
+        for result in general(results)
+        for _, rate, gap in result.gaps()
+    ]
+    caption = (
+        "Among the cohorts large enough to compare. A ratio of 1 and a Gini of 0 mean equal rates; "
+        "a Gini of 1 means that one cohort has every error. Read them beside the intervals above."
+    )
+    headers = ["Matcher", "Error", "Among", "Worst", "Best", "Worst / best", "Gini"]
+    return [errors, *_table("How unevenly the errors fall", caption, headers, rows)]
+
+
+def matched(results: Results, far: float) -> list[Item]:
+    rows = [
+        [
+            name,
+            cohort.name,
+            f"{own.counts['matched_subjects']:,} of {own.counts['subjects']:,}",
+            *_cells(own, "tar", *(f"matched_{rate}" for rate in _RATES)),
+        ]
+        for name, cohort, own in _relevant(results)
+        if "matched_tar" in own.rates
+    ]
+    caption = (
+        "Subjects are drawn by the seed, so that the cohorts of a demographic have the "
+        "same size and the same mix of gender, race and age otherwise. Cohorts too small to match "
+        f"are left out. TAR is at {_far(far)}; FMR and FNMR are at the shared threshold."
+    )
+    headers = ["Matcher", "Cohort", "Subjects", "TAR, unmatched", "TAR", "FMR", "FNMR"]
+    return _table("With the other demographics matched", caption, headers, rows)
+
+
+def searches(results: Results) -> list[Item]:
+    if not (searched := results[0].searches):
+        return []
+    rows = [
+        [name, cohort.name, *_cells(own, "rank1", "fpir", "fnir")]
+        for name, cohort, own in _relevant(results)
+    ]
+    caption = (
+        f"Each subject's second photo searches the first photos of all {searched.gallery_size:,}. "
+        "FPIR is the share of searches that raise someone once the mate is taken out; each matcher "
+        "has one threshold, for 5% overall. FNIR is the share whose mate is not both first and "
+        f"above it. {_READING}"
+    )
+    headers = ["Matcher", "Probes", "Mate at rank 1", "FPIR", "FNIR"]
+    return _table("Closed-set and open-set searches", caption, headers, rows)
+
+
+def calibration(results: Results) -> list[Item]:
+    rows = [
+        [name, cohort.name, f"{check.cllr:.2f}", *map(_odds, check.observed.values())]
+        for name, cohort, own in _relevant(results)
+        if (check := own.calibration)
+    ]
+    caption = (
+        "How often unrelated people reach the score that the calibration puts at each "
+        "rate, for the probe's tags. Cllr is the cost of the likelihood ratios: 0 is perfect, and "
+        "1 is no better than saying nothing."
+    )
+    headers = ["Matcher", "Cohort", "Cllr", *(f"Stated 1 in {1 / r:,.0f}" for r in STATED_RATES)]
+    return _table("Stated against observed false match rates", caption, headers, rows)
+
+
+def _relevant(results: Results) -> Iterator[tuple[str, Cohort, CohortResult]]:
+    """A cohort matcher on its own cohort; any other on everyone and on each single label."""
+    shown = {result.name for result in general(results)}
+    for result in results:
+        for cohort, own in result.cohorts.items():
+            if cohort == result.trained_on or (result.name in shown and len(cohort.labels) < 2):
+                yield result.name, cohort, own
+
+
+def _table(title: str, caption: str, headers: list[str], rows: list[list[str]]) -> list[Item]:
+    return [Table(title, caption, headers, rows)] if rows else []
+
+
+def _cells(own: CohortResult, *rates: str) -> list[str]:
+    return [str(own.rates[rate]) for rate in rates]
+
+
+def _tar(result: MatcherResult, cohort: Cohort) -> str:
+    return str(result.cohorts[cohort].rates["tar"]) if cohort in result.cohorts else "no pairs"
+
+
+def _far(far: float) -> str:
+    return f"{far * 100:g}% FAR"
+
+
+def _limit(result: MatcherResult) -> str:
+    if result.threshold is None:
+        return "nothing"
+    return f"{'distance <=' if result.is_distance else 'score >='} {result.threshold:.7g}"
+
+
+def _odds(rate: float | None) -> str:
+    if rate is None:
+        return "too few pairs"
+    return Rate(rate, False).odds if rate else "none seen"

@@ -1,0 +1,78 @@
+"""One-to-one error rates, with intervals from resampling subjects."""
+
+import math
+
+import numpy as np
+
+from facetool.evaluation.estimates import (
+    FEWEST_SUBJECTS,
+    RESAMPLES,
+    Estimate,
+    share_of_subjects,
+)
+from facetool.evaluation.trials import TAIL_MARGIN, Trials
+from facetool.matching.calibration import MIN_FALSE_MATCHES
+
+_MOST_RESAMPLED_PAIRS = 100_000
+_FEWEST_RESAMPLED_PAIRS = 2000
+_THRESHOLD_STEPS = 2000
+
+
+def supports(trials: Trials, rate: float) -> bool:
+    """Whether enough pairs of different people stand behind a false match rate."""
+    return rate * trials.subject_pairs >= MIN_FALSE_MATCHES
+
+
+def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
+    """At the cohort's own threshold, which each resample sets afresh."""
+    if not len(trials.genuine) or not trials.impostor_count:
+        return Estimate()
+    value = float(np.mean(trials.genuine.scores > trials.threshold(far)))
+    if not supports(trials, far) or trials.genuine_subjects < FEWEST_SUBJECTS:
+        return Estimate(value)
+
+    reach = max(int(TAIL_MARGIN * far * trials.impostor_count), _FEWEST_RESAMPLED_PAIRS)
+    scores, rates = _resampled_tail(trials, min(reach, len(trials.impostor)), draws)
+    thresholds = scores[np.minimum((rates <= far).sum(axis=0), len(scores) - 1)]
+    accepted, drawn = np.zeros((2, RESAMPLES))
+    for start in range(0, len(trials.genuine), _MOST_RESAMPLED_PAIRS):
+        pairs = trials.genuine[start : start + _MOST_RESAMPLED_PAIRS]
+        counts = draws[trials.subjects[pairs.probes]]
+        accepted += (counts * (pairs.scores[:, None] > thresholds)).sum(axis=0, dtype=np.uint32)
+        drawn += counts.sum(axis=0, dtype=np.uint32)
+    return Estimate.of(value, accepted[drawn > 0] / drawn[drawn > 0], trials.genuine_subjects, True)
+
+
+def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
+    if not trials.impostor_count:
+        return Estimate()
+    matches = int(np.count_nonzero(trials.impostor.scores > threshold))
+    value = matches / trials.impostor_count
+    if not supports(trials, value):
+        return Estimate(value)
+    return Estimate.of(
+        value, _resampled_tail(trials, matches, draws)[1][-1], trials.subject_pairs, True
+    )
+
+
+def false_non_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
+    genuine = trials.genuine
+    return share_of_subjects(genuine.scores <= threshold, trials.subjects[genuine.probes], draws)
+
+
+def _resampled_tail(trials: Trials, count: int, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Scores in steps down the `count` best impostor pairs, and each resample's rate by then."""
+    stride = math.ceil(count / _MOST_RESAMPLED_PAIRS)
+    pairs = trials.impostor[:count:stride]
+    # A pair is drawn as often as both of its people are.
+    drawn = draws[trials.subjects[pairs.probes]].astype(np.uint16)
+    size = trials.exposure.astype(np.float32) @ draws / trials.exposure.sum()
+    if trials.knows_subjects:
+        drawn *= draws[trials.subjects[pairs.others]]
+        size **= 2
+    step = math.ceil(len(pairs) / _THRESHOLD_STEPS)
+    steps = len(pairs) // step
+    drawn = drawn[: steps * step].reshape(steps, step, RESAMPLES).sum(axis=1, dtype=np.uint32)
+    stood_for = trials.weights[:count].sum() / (steps * step)
+    rates = np.cumsum(drawn, axis=0) * (stood_for / np.maximum(size * trials.impostor_count, 1))
+    return pairs.scores[step // 2 :: step][:steps], rates
