@@ -8,9 +8,7 @@ import typer
 
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn_of
-from facetool.evaluation.export import check_folder
-from facetool.intake.score_table import Direction
-from facetool.workspace.evaluating import DEFAULT_FAR, StudyOptions
+from facetool.evaluation import DEFAULT_FAR
 
 
 class ScoreKind(StrEnum):
@@ -55,6 +53,11 @@ def evaluate(
     as_json: options.JsonOption = False,
 ) -> None:
     """Measure accuracy and false matches in each cohort, and write an HTML report."""
+    # Imported here, so that the other commands start without them.
+    from facetool.evaluation.export import check_folder
+    from facetool.intake.score_table import Direction
+    from facetool.workspace.evaluating import StudyOptions
+
     for is_wrong, advice in (
         ((manifest is None) == (scores is None), "give either a manifest or --scores"),
         (scores and (matcher or face or split), "--matcher, --face and --split need a manifest"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facetool.evaluation.estimates import FEWEST_SUBJECTS
+from facetool.evaluation.estimates import FEWEST_SUBJECTS, Estimate
 from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
 from facetool.matching.calibration import Calibration
@@ -17,8 +17,8 @@ _TIPPETT_POINTS = 121
 @dataclass(frozen=True, eq=False)
 class CalibrationCheck:
     cllr: float
-    observed: dict[float, float | None]
-    """The false match rate at each stated one. None where the pairs are too few."""
+    observed: dict[float, Estimate]
+    """The false match rate at each stated one, with no interval."""
 
     tippett: np.ndarray
     """(3, n): log10 ratios, and the shares of genuine and of impostor pairs at or above each."""
@@ -38,12 +38,12 @@ class ProbeCalibrations:
             return None
         shares = trials.weights / trials.impostor_count
         same, different = self._log_ratios(genuine), self._log_ratios(trials.impostor)
-        observed: dict[float, float | None] = {}
+        observed = {}
         for rate in STATED_RATES:
             thresholds = np.array([calibration.threshold(rate) for calibration in self._distinct])
             is_match = trials.impostor.scores > thresholds[self._of_probe[trials.impostor.probes]]
             seen = float(shares[is_match].sum())
-            observed[rate] = seen if supports(trials, max(rate, seen)) else None
+            observed[rate] = Estimate(seen, None, supports(trials, seen))
 
         span = min(same.min(), different.min()), max(same.max(), different.max()) + 1e-6
         genuine_counts, edges = np.histogram(same, _TIPPETT_POINTS, span)

@@ -111,4 +111,5 @@ def _chart(
     log_y: bool = False,
 ) -> list[Item]:
     drawn = [line for line in series if np.size(line.x) > 1]
-    return [Chart(title, caption, x_label, y_label, drawn, log_x, log_y)] if drawn else []
+    y_range = (0, 1) if y_label == _TAR else None
+    return [Chart(title, caption, x_label, y_label, drawn, log_x, log_y, y_range)] if drawn else []

@@ -66,8 +66,8 @@ def data_notes(
     if failed:
         reason, count = Counter(failure.reason for failure in failed).most_common(1)[0]
         notes.append(
-            f"{len(failed):,} of {len(records):,} photos failed to enrol ({count:,} of them: "
-            f"{reason}). Their genuine pairs count as misses; their impostor pairs are left out."
+            f"{len(failed):,} of {len(records):,} photos failed to enrol. Their genuine pairs are "
+            f"misses, and their impostor pairs are left out. The reason for {count:,}: {reason}."
         )
     copies = Counter(hashes.values())
     if repeats := [records[p].path.name for p, sha256 in hashes.items() if copies[sha256] > 1]:

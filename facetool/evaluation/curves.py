@@ -5,7 +5,8 @@ import numpy as np
 from facetool.evaluation.trials import Trials
 from facetool.matching.calibration import MIN_FALSE_MATCHES
 
-_CURVE_POINTS, _DENSITY_BINS = 80, 40
+_CURVE_POINTS = 80
+_FEWEST_BINS, _MOST_BINS = 14, 50
 
 
 def roc_curve(trials: Trials) -> np.ndarray:
@@ -17,14 +18,14 @@ def roc_curve(trials: Trials) -> np.ndarray:
 
 
 def densities(trials: Trials) -> np.ndarray:
+    """(3, bins): scores, and the density of genuine and of impostor pairs."""
     genuine = trials.genuine.scores[np.isfinite(trials.genuine.scores)]
     impostor = trials.impostor.scores
-    edges = np.histogram_bin_edges(
-        np.append(genuine, impostor[[0, -1]]).astype(float), _DENSITY_BINS
-    )
+    bins = int(np.clip(2 * trials.genuine_subjects**0.5, _FEWEST_BINS, _MOST_BINS))
+    edges = np.histogram_bin_edges(np.append(genuine, impostor[[0, -1]]).astype(float), bins)
     shares = (
         np.histogram(genuine, edges)[0] / max(len(genuine), 1),
-        np.histogram(impostor, _DENSITY_BINS, edges[[0, -1]], weights=trials.weights)[0]
+        np.histogram(impostor, bins, edges[[0, -1]], weights=trials.weights)[0]
         / trials.impostor_count,
     )
     return np.vstack([(edges[1:] + edges[:-1]) / 2, shares / np.diff(edges)])

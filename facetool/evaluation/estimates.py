@@ -53,6 +53,7 @@ class Estimate:
 def _percent(share: float, digits: int) -> str:
     if share in (0, 1):
         return f"{share:.0%}"
+    share = float(f"{share:.{digits}g}") if share < 0.1 else share  # 0.09999 is 0.100, not 0.1000
     places = max(digits - 3 - int(np.floor(np.log10(share))), 0)
     return f"{share:.{places}%}"
 
@@ -63,10 +64,15 @@ def resampled_subjects(count: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).poisson(1, (count, RESAMPLES)).astype(np.uint8)
 
 
+def resampled_total(counts: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    # Not a matrix product: on a busy machine, waking its threads costs more than the sum.
+    return np.einsum("s,sr->r", counts.astype(np.float32), draws)
+
+
 def weighted_shares(parts: np.ndarray, wholes: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """In each resample, the share of the subjects' `wholes` that their `parts` make up."""
     present = np.flatnonzero(wholes)
-    totals = np.array([parts[present], wholes[present]], np.float32) @ draws[present]
+    totals = [resampled_total(counts[present], draws[present]) for counts in (parts, wholes)]
     with np.errstate(invalid="ignore"):
         return (totals[0] / totals[1]).astype(np.float64)
 

@@ -103,7 +103,8 @@ def _page(**context: Any) -> str:
 
 def _drawn(chart: Chart, left: int, right: int, top: int, bottom: int) -> dict[str, Any]:
     across = Axis(np.concatenate([s.x for s in chart.series]), chart.log_x, left, right)
-    up = Axis(np.concatenate([s.y for s in chart.series]), chart.log_y, bottom, top)
+    heights = chart.y_range or np.concatenate([s.y for s in chart.series])
+    up = Axis(np.array(heights), chart.log_y, bottom, top)
     points = (zip(across.places(s.x), up.places(s.y), strict=True) for s in chart.series)
     lines = [" ".join(f"{x:g},{y:g}" for x, y in line) for line in points]
     return {"x_ticks": across.ticks(), "y_ticks": up.ticks(), "lines": lines}

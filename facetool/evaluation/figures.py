@@ -31,6 +31,8 @@ class Chart:
     series: list[Series]
     log_x: bool = False
     log_y: bool = False
+    y_range: tuple[float, float] | None = None
+    """Set where charts that stand side by side should share a scale."""
 
 
 @dataclass(frozen=True)

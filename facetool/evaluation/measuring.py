@@ -56,7 +56,9 @@ class CohortResult:
             facts |= rate.to_dict(name)
         if check := self.calibration:
             facts["cllr"] = check.cllr
-            facts |= {f"fmr_when_stated_{rate:g}": seen for rate, seen in check.observed.items()}
+            for stated, seen in check.observed.items():
+                name = f"fmr_when_stated_{stated:g}"
+                facts |= {name: seen.value, f"{name}_supported": seen.is_supported}
         return facts | self.counts
 
 

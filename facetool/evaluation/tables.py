@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from facetool.evaluation.calibrated import STATED_RATES
+from facetool.evaluation.estimates import Estimate
 from facetool.evaluation.figures import Item, Table
 from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.evaluation.sampling import by_demographic
@@ -33,7 +34,9 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
     for result in shown:
         for cohort, own in result.cohorts.items():
             record = {"Matcher": result.name} if len(shown) > 1 else {}
-            record |= {"Cohort": cohort.name, "In the source": source_label(cohort, words)}
+            record["Cohort"] = cohort.name
+            if any(label != word.lower() for (_, label), word in words.items()):
+                record["In the source"] = source_label(cohort, words)
             if training:
                 record["Training subjects"] = f"{training.get(cohort, 0):,}"
             for name in filter(first.counts.__contains__, _COUNTS):
@@ -201,7 +204,6 @@ def _limit(result: MatcherResult) -> str:
     return f"{'distance <=' if result.is_distance else 'score >='} {result.threshold:.7g}"
 
 
-def _odds(rate: float | None) -> str:
-    if rate is None:
-        return "too few pairs"
-    return Rate(rate, False).odds if rate else "none seen"
+def _odds(rate: Estimate) -> str:
+    odds = Rate(rate.value, False).odds if rate.value else "none"
+    return odds if rate.is_supported else f"too few (saw {odds})"

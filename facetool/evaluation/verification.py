@@ -8,6 +8,7 @@ from facetool.evaluation.estimates import (
     FEWEST_SUBJECTS,
     RESAMPLES,
     Estimate,
+    resampled_total,
     share_of_subjects,
 )
 from facetool.evaluation.trials import TAIL_MARGIN, Trials
@@ -66,7 +67,7 @@ def _resampled_tail(trials: Trials, count: int, draws: np.ndarray) -> tuple[np.n
     pairs = trials.impostor[:count:stride]
     # A pair is drawn as often as both of its people are.
     drawn = draws[trials.subjects[pairs.probes]].astype(np.uint16)
-    size = trials.exposure.astype(np.float32) @ draws / trials.exposure.sum()
+    size = resampled_total(trials.exposure, draws) / trials.exposure.sum()
     if trials.knows_subjects:
         drawn *= draws[trials.subjects[pairs.others]]
         size **= 2

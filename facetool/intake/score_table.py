@@ -187,12 +187,12 @@ def _genuine(cells: _Cells, subjects: np.ndarray | None) -> np.ndarray:
 
 
 def _tags(cells: _Cells) -> tuple[list[Tags], np.ndarray, Words]:
-    # A column with a value for nearly every row, such as a file's name, names no cohorts.
+    # A column with one value, or one for nearly every row, as a file's name, names no cohorts.
     most = min(_MOST_LABELS, len(cells) // 4)
     columns = {
         name: texts
         for name, texts in cells.columns.items()
-        if name not in _NOT_TAGS and (name in _COLUMNS or len(set(texts)) <= most)
+        if name not in _NOT_TAGS and (name in _COLUMNS or 1 < len(set(texts)) <= most)
     }
     if "cohort" in columns and (meant := _demographic_of(set(columns["cohort"]))) not in columns:
         columns[meant] = columns.pop("cohort")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facetool.errors import FacetoolError
-from facetool.evaluation import checks, faces
+from facetool.evaluation import DEFAULT_FAR, checks, faces
 from facetool.evaluation.entries import Entry, each_of
 from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
 from facetool.evaluation.result import Evaluation
@@ -31,7 +31,6 @@ from facetool.workspace.pipeline import Reading
 from facetool.workspace.results import LEAD_NOTICE
 from facetool.workspace.training import Training, TrainingOptions, fit_matchers
 
-DEFAULT_FAR = 0.001
 _SHIPPED_BASIS = "4sf"
 
 
