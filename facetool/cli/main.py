@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from facetool.cli import batches, models, options, searching
+from facetool.cli.evaluate import evaluate
 from facetool.cli.output import say, say_json, terminal_job, warn
 from facetool.demo import DEMO_NOTICE, Demo, open_demo
 from facetool.errors import FacetoolError
@@ -73,6 +74,7 @@ def _say_demo(built: Demo, as_json: bool) -> None:
 
 for command in (batches.enroll, searching.search, searching.verify, batches.matrix, batches.train):
     app.command()(command)
+app.command()(evaluate)
 app.add_typer(models.app, name="models")
 
 

@@ -4,13 +4,14 @@ import functools
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import platformdirs
 
 from facetool.casework.search_log import LoggedSearch, SearchLog
 from facetool.errors import FileError, naming_file
+from facetool.evaluation import DEFAULT_FAR
 from facetool.gallery.database import Database
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, read_photo
@@ -31,6 +32,11 @@ from facetool.workspace.probe import Probe
 from facetool.workspace.results import RankChanges, SearchResult, Verification
 from facetool.workspace.searching import Searcher
 from facetool.workspace.training import Training, TrainingOptions, fit_matchers
+
+if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts without it.
+    from facetool.evaluation.result import Evaluation
+    from facetool.intake.score_table import Direction
+    from facetool.workspace.evaluating import StudyOptions
 
 FilePath = str | os.PathLike[str]
 DEFAULT_TOP = 20
@@ -173,6 +179,29 @@ class Workspace:
         origin = str(manifest or self.folder)
         trained = fit_matchers(pipeline.extractor, data, origin, options or TrainingOptions(), job)
         return replace(trained, matchers=self.models.install(trained.matchers, trained.trained_on))
+
+    def evaluate(
+        self, manifest: FilePath, options: "StudyOptions | None" = None, job: Job | None = None
+    ) -> "Evaluation":
+        """Measure matchers in each cohort of a manifest, never on people they were trained on."""
+        from facetool.workspace.evaluating import StudyOptions, evaluate_manifest
+
+        chosen = options or StudyOptions()
+        return evaluate_manifest(self.models, Path(manifest), chosen, job or Job())
+
+    def evaluate_scores(
+        self,
+        table: FilePath,
+        far: float = DEFAULT_FAR,
+        job: Job | None = None,
+        *,
+        direction: "Direction | None" = None,
+        seed: int = 0,
+    ) -> "Evaluation":
+        """Measure any matcher in each cohort, from a table of its scores for pairs."""
+        from facetool.workspace.evaluating import evaluate_scores
+
+        return evaluate_scores(Path(table), far, direction, seed, job or Job())
 
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
         """Bring a family's templates, and what is frozen from them, up to date with the gallery."""
