@@ -28,7 +28,6 @@ DEMO_NOTICE = (
 COHORTS = ("female", "male", "white", "black", "18-30", "30-50")
 _FAMILY = "4sf"
 _RISERS = 3
-_VISIBLE_RANKS = 10
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,8 @@ def open_demo(job: Job | None = None, folder: Path | None = None) -> Demo:
 
 
 def _cache_folder() -> Path:
-    """A new folder whenever the shipped models or the demo's lists change."""
-    inputs = sorted([*MODELS.rglob(f"*{CARD_SUFFIX}"), *DEMO.glob("*.csv")])
+    """A new folder whenever the shipped models or the demo's files change."""
+    inputs = sorted([*MODELS.rglob(f"*{CARD_SUFFIX}"), *DEMO.rglob("*.*")])
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
     return platformdirs.user_cache_path("facetool", False) / f"demo-{digest[:12]}"
 
@@ -85,24 +84,21 @@ def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[st
     scores = {matcher.name: _scores(matcher, probes, gallery) for matcher in matchers}
     subjects = [record.subject for record in gallery.records]
 
-    moves, leads, strangers = [], [], []
+    risers, fallers, leads, strangers = [], [], [], []
     for row, probe in enumerate(probes.enrolled):
         name = workspace.models.select(f"{_FAMILY}/auto", probe.tags).matcher.name
+        balanced, chosen = scores[_FAMILY][row], scores[name][row]
         if probe.subject not in subjects:
-            strangers.append((scores[name][row].max(), probe.subject))
+            strangers.append((chosen.max(), probe.subject))
             continue
         mate = subjects.index(probe.subject)
-        before, after = (
-            int((scores[n][row] >= scores[n][row, mate]).sum()) for n in (_FAMILY, name)
-        )
-        leads.append(
-            (scores[name][row, mate] - np.delete(scores[name][row], mate).max(), probe.subject)
-        )
-        if after <= _VISIBLE_RANKS:
-            moves.append((before / after, probe.subject))
-    moves.sort(reverse=True)
-    tour = {subject: "Moves up" for gain, subject in moves[:_RISERS] if gain > 1}
-    tour |= {subject: "Moves down" for gain, subject in moves[-1:] if gain < 1}
+        before, after = (int((each >= each[mate]).sum()) for each in (balanced, chosen))
+        leads.append((chosen[mate] - np.delete(chosen, mate).max(), probe.subject))
+        # The higher the mate scores, the clearer the photo tends to be.
+        if after != before:
+            (risers if after < before else fallers).append((-chosen[mate], probe.subject))
+    tour = {subject: "Moves up" for _, subject in sorted(risers)[:_RISERS]}
+    tour |= {subject: "Moves down" for _, subject in sorted(fallers)[:1]}
     return tour | {max(leads)[1]: "Clear lead", min(strangers)[1]: "No mate"}
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def degrade(photo: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
-    """Severity runs from 0, a passable phone photo, to 1, an enlarged CCTV frame."""
+    """Severity runs from 0, a passable phone photo, through 1, an enlarged CCTV frame."""
     scene = _relight(_reframe(photo, severity, rng), severity, rng)
     return _record(_shake(scene, severity, rng), severity, rng)
 

@@ -22,6 +22,7 @@ SEED = 2012
 PHOTO_SIZE = (320, 400)
 # The gallery is what people look at, so it gets the largest share of the 9 MB.
 GALLERY_QUALITY, TRAIN_QUALITY, STILL_QUALITY = 88, 65, 55
+WORST_PROBE = 1.35  # Ranks can move only where some true matches miss rank 1.
 STILL_ATTEMPTS = 40
 DEMO_FOLDER = Path(__file__).resolve().parents[1] / "resources" / "demo"
 
@@ -43,15 +44,15 @@ def photograph(composite: Composite, sittings: dict[str, Sitting]) -> dict[str, 
             f"train/{subject}_2.jpg": _still(smiling, rng),
             f"train/{subject}_3.jpg": _still(smiling if rng.random() < 0.5 else neutral, rng),
         }
-    photos = {f"probes/{subject}.jpg": _still(smiling, rng)}
+    photos = {f"probes/{subject}.jpg": _still(smiling, rng, WORST_PROBE)}
     if subject.startswith("D"):
         photos[f"gallery/{subject}.jpg"] = encode_jpeg(neutral, GALLERY_QUALITY)
     return photos
 
 
-def _still(photo: np.ndarray, rng: np.random.Generator) -> bytes:
+def _still(photo: np.ndarray, rng: np.random.Generator, worst: float = 1) -> bytes:
     """A degraded photo, drawn again and a little milder until its face can be found."""
-    severity = rng.uniform(0.1, 1)
+    severity = rng.uniform(0.1, worst)
     for attempt in range(STILL_ATTEMPTS):
         jpeg = encode_jpeg(degrade(photo, severity * 0.95**attempt, rng), STILL_QUALITY)
         if _shows_one_face(jpeg):

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPixmap, QPixmapCache
+from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPixmap, QPixmapCache, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from facetool.gallery.records import Gallery, GalleryPhoto
@@ -88,18 +88,22 @@ class CardGrid(QListView):
     def __init__(self, name: str, gallery: Gallery, lines: int) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self._lines = lines
         self.cards = CardModel(self)
         self.setModel(self.cards)
-        self.setItemDelegate(_CardPainter(self, gallery, lines))
+        self.setItemDelegate(_CardPainter(self, gallery))
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setUniformItemSizes(True)
-        self.setSpacing(2)
         self.setSelectionRectVisible(False)
         self.verticalScrollBar().setSingleStep(30)
         self.selectionModel().selectionChanged.connect(self._announce)
         self.activated.connect(lambda index: self.opened.emit(self.cards.cards[index.row()].photo))
+
+    def card_size(self) -> QSize:
+        text_height = self._lines * self.fontMetrics().height() + 3
+        return _PICTURE + QSize(2 * _PADDING, 2 * _PADDING + text_height)
 
     def select_subject(self, subject: str | None) -> None:
         subjects = [card.photo.subject for card in self.cards.cards]
@@ -108,22 +112,28 @@ class CardGrid(QListView):
         else:
             self.clearSelection()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Share the spare width among the columns."""
+        card = self.card_size() + QSize(2, 2)
+        width = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 2
+        self.setGridSize(QSize(width // max(width // card.width(), 1), card.height()))
+        super().resizeEvent(event)
+
     def _announce(self) -> None:
         for index in self.selectedIndexes():
             self.chosen.emit(self.cards.cards[index.row()].photo)
 
 
 class _CardPainter(QStyledItemDelegate):
-    def __init__(self, grid: CardGrid, gallery: Gallery, lines: int) -> None:
+    def __init__(self, grid: CardGrid, gallery: Gallery) -> None:
         super().__init__(grid)
-        self._model, self._gallery, self._lines = grid.cards, gallery, lines
+        self._grid, self._gallery = grid, gallery
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        text_height = self._lines * option.fontMetrics.height() + 3
-        return _PICTURE + QSize(2 * _PADDING, 2 * _PADDING + text_height)
+        return self._grid.card_size()
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        card, theme = self._model.cards[index.row()], colours()
+        card, theme = self._grid.cards.cards[index.row()], colours()
         line_height, centred = option.fontMetrics.height(), Qt.AlignmentFlag.AlignCenter
         painter.save()
         painter.setRenderHints(

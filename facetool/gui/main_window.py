@@ -36,6 +36,8 @@ from facetool.shipped import RESOURCES
 from facetool.workspace.api import Workspace
 from facetool.workspace.results import LEAD_NOTICE
 
+_FIRST_SIZE = QSize(1440, 900)
+
 
 class MainWindow(QMainWindow):
     def __init__(
@@ -110,9 +112,11 @@ class MainWindow(QMainWindow):
         apply_theme(self._theme)
 
     def _restore_layout(self) -> None:
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))
         if geometry := self._settings.value("geometry"):
             self.restoreGeometry(geometry)
+        elif self.size() != _FIRST_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         for panes in self.findChildren(QSplitter):
             if state := self._settings.value(f"panes/{panes.objectName()}"):
                 panes.restoreState(state)

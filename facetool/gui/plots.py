@@ -6,10 +6,26 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPainter
 
 from facetool.gui.theme import colours
 from facetool.workspace.meaning import Meaning
+
+_SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
+
+
+class _Swatch(pg.ItemSample):
+    """A level stroke in the legend, which a click cannot use to hide a curve."""
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        if isinstance(self.item, pg.BarGraphItem):
+            painter.fillRect(2, 6, 20, 9, pg.mkBrush(self.item.opts["brush"]))
+        else:
+            painter.setPen(pg.mkPen(self.item.opts["pen"]))
+            painter.drawLine(2, 11, 22, 11)
+
+    def mouseClickEvent(self, event: object) -> None:
+        pass
 
 
 class Plot(pg.PlotWidget):
@@ -24,6 +40,12 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self._drawn_in = colours()
+
+    def add_legend(self, columns: int) -> None:
+        """Below the axis, where it can hide no curve."""
+        self.plotItem.legend = pg.LegendItem(colCount=columns, verSpacing=-6, sampleType=_Swatch)
+        self.plotItem.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self.plotItem.layout.addItem(self.plotItem.legend, 4, 1)
 
     def redraw(self) -> None:
         self._drawn_in = theme = colours()
@@ -52,13 +74,11 @@ class ScorePlot(Plot):
         super().__init__("Score distributions")
         self.plotItem.hideAxis("left")
         self.plotItem.setLabel("bottom", "Score (higher is more alike)")
-        self.plotItem.addLegend(offset=(-4, 2), verSpacing=-6).setAcceptedMouseButtons(
-            Qt.MouseButton.NoButton
-        )
+        self.add_legend(columns=2)
         self.marks = pg.ScatterPlotItem(symbol="t1", hoverable=True, tip=None)
         self.marks.sigClicked.connect(self._click)
         self.pointer = pg.InfiniteLine(
-            label=" ", labelOpts={"position": 0.5, "anchors": [(0, 1), (1, 1)]}
+            label=" ", labelOpts={"position": 0.92, "anchors": [(0, 1), (1, 1)]}
         )
         self._meaning: Meaning | None = None
         self._histogram: tuple[np.ndarray, np.ndarray] | None = None
@@ -105,7 +125,7 @@ class ScorePlot(Plot):
             style = {
                 "brush": theme.bars,
                 "pen": theme.panel,
-                "name": "This probe against the gallery",
+                "name": "Probe against gallery",
             }
             self.plotItem.addItem(
                 pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style)
@@ -117,7 +137,7 @@ class ScorePlot(Plot):
             ("Same person", self._meaning.genuine, 2, theme.genuine, Qt.PenStyle.DashLine),
         ):
             if calibration:
-                scores, density = calibration.densities[0], calibration.densities[kind]
+                scores, density = calibration.densities[0], np.convolve(calibration.densities[kind], _SMOOTHING, 'same')
                 fill = QColor(colour)
                 fill.setAlpha(28)
                 pen = pg.mkPen(colour, width=2, style=line)
@@ -131,7 +151,7 @@ class ScorePlot(Plot):
         self.plotItem.addItem(self.marks)
         self.select(*self._selected)
         span = (min(extent), max(extent))
-        self.plotItem.setRange(xRange=span, yRange=(-0.07 * self._height, 1.25 * self._height))
+        self.plotItem.setRange(xRange=span, yRange=(-0.07 * self._height, 1.1 * self._height))
 
     def _click(self, _item: object, points: Sequence[pg.SpotItem], event: Any) -> None:
         # Marks overlap where scores are close.

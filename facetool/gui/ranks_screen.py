@@ -144,10 +144,11 @@ class RanksScreen(QWidget):
         self.table.fill(headers, rows)
         for number, candidate in enumerate(result.candidates):
             picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
-            self.table.model().setData(
-                self.table.model().index(number, 0), QIcon(picture), Qt.ItemDataRole.DecorationRole
-            )
-        self.table.resizeColumnToContents(0)
+            icon = QIcon(picture)
+            icon.addPixmap(picture, QIcon.Mode.Selected)  # Qt would tint the selected face.
+            model = self.table.model()
+            model.setData(model.index(number, 0), icon, Qt.ItemDataRole.DecorationRole)
+        self.table.setColumnWidth(0, self.table.columnWidth(0) + 60)
         self.summary.setText(
             f"The search used the balanced matcher, {changes.chosen}. Tags choose another."
             if changes.chosen == changes.balanced

@@ -65,8 +65,8 @@ class SearchScreen(QWidget):
         evidence = column(
             label("Where the scores fall", "heading"), self.plot, words, self.compare, margin=10
         )
-        evidence.setStretch(1, 5)
-        evidence.setStretch(2, 4)
+        evidence.setStretch(1, 2)
+        evidence.setStretch(2, 1)
         results = splitter("results", {candidates: 590, frame(evidence, "panel"): 420})
         self._open_action = button(
             "Open a probe…", "Open a probe photo", self.ask_for_probe, "primary"

@@ -108,7 +108,8 @@ class Session(QObject):
     def _show_result(self, result: SearchResult) -> None:
         self.result = result
         if self.candidate is None:
-            self.selected = result.candidates[0].subject
+            listed = [candidate.subject for candidate in result.candidates]
+            self.selected = self.mate if self.mate in listed else listed[0]
         self.result_changed.emit()
         self.selection_changed.emit()
 

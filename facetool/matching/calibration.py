@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from facetool.matching.pairs import PairScores
+from facetool.tags import Cohort
 
 # A rate is stated only where about this many pairs of different people stand behind it.
 MIN_FALSE_MATCHES = 5
@@ -16,6 +17,10 @@ _KNOTS_PER_DECADE = 4
 _TAIL_KNOTS = 7
 _HISTOGRAM_BINS = 60
 _NORMAL = NormalDist()
+
+
+def describe_people(count: int, cohort: Cohort) -> str:
+    return f"{count:,} subjects" + (f" tagged {cohort.name}" if cohort.labels else "")
 
 
 def probit(rate: float) -> float:
@@ -33,8 +38,8 @@ class Rate:
     @property
     def odds(self) -> str:
         one_in = float(f"{1 / self.value:.2g}")
-        if one_in < 2:
-            return "most"
+        if self.value > 0.5:
+            return "over 1 in 2"
         return f"{'at most' if self.is_bound else 'about'} 1 in {one_in:,.0f}"
 
     def __str__(self) -> str:

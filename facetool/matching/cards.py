@@ -25,7 +25,7 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
     card = matcher.card
     lines = [
         ("Matcher", matcher.name),
-        ("Version", matcher.version),
+        ("Version", matcher.version[:12]),
         ("Trained on", summary_row(matcher)[-1]),
     ]
     lines += [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facetool.matching.calibration import Calibration
+from facetool.matching.calibration import Calibration, describe_people
 from facetool.matching.cohorts import MIN_SUBJECTS, cohort_photos
 from facetool.matching.pairs import PairScores
 from facetool.matching.reference import FEWEST_PEOPLE, likely_duplicates
@@ -41,8 +41,7 @@ def gallery_calibrations(scorer: Scorer, sample: GallerySample) -> dict[Cohort, 
         pairs = PairScores.from_matrix(scores[np.ix_(photos, photos)], sample.subjects[photos])
         if len(np.unique(pairs.genuine_subject)) < MIN_SUBJECTS:
             pairs = replace(pairs, genuine=np.empty(0), genuine_subject=np.empty(0, int))
-        people = "subjects" if cohort == EVERYONE else f"{cohort.name} subjects"
-        population = f"{pairs.subjects:,} {people} of this gallery"
+        population = f"{describe_people(pairs.subjects, cohort)} in this gallery"
         calibrations[cohort] = Calibration.measure(pairs, population)
     return calibrations
 

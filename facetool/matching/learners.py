@@ -15,7 +15,8 @@ from facetool.tags import Cohort
 
 Setting = Mapping[str, float | None]
 
-_COHORT_SHARES = (0.0, 0.25, 0.5, 0.9)
+# A cohort's own mean needs more subjects to be worth having than its own scatter does.
+_SHARES = ((0.0, 0.2), (0.25, 0.25), (0.5, 0.5), (0.9, 0.9))
 _SAMPLED = Ensemble(subspaces=12, component_share=0.8, subject_share=0.8, least_weight=0.2)
 _WHITENING = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
 
@@ -57,22 +58,28 @@ class FoldedLearner:
 
     def balanced_settings(self) -> list[Setting]:
         ridges = (None, 10.0, 3.0, 1.0) if self._is_embedding else (0.3, 0.1, 1.0, 3.0)
-        return [{"ridge": ridge, "cohort_share": 0.0} for ridge in ridges]
+        return [{"ridge": ridge, "cohort_share": 0.0, "within_share": 0.0} for ridge in ridges]
 
     def cohort_settings(self, balanced: Setting) -> list[Setting]:
-        ridge = balanced["ridge"] or 3.0
-        return [balanced, *({"ridge": ridge, "cohort_share": s} for s in _COHORT_SHARES[1:])]
+        """`within_share` is for the within-subject scatter, `cohort_share` for all the rest."""
+        cautious, *bolder = (
+            {"ridge": balanced["ridge"] or 3.0, "cohort_share": share, "within_share": within}
+            for share, within in _SHARES
+        )
+        return [balanced, cautious, *bolder] if self._is_embedding else [cautious, balanced, *bolder]
 
     def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
         members = self.population.members(cohort)
         scorer = self._native
         if ridge := setting["ridge"]:
-            weights = shrunk_weights(
-                self._balanced * is_used, members, setting["cohort_share"] or 0
+            weights = np.array(
+                [
+                    shrunk_weights(self._balanced * is_used, members, setting[share] or 0)
+                    for share in ("within_share", "cohort_share")
+                ]
             )
             scorer = self._projected(weights, ridge, is_draft)
-        people = self._shuffled[is_used[self._shuffled]]
-        people = reference_people(people[members[people]], people[~members[people]])
+        people = reference_people(self._shuffled[is_used[self._shuffled]], members)
         reference = self.templates[self._first_photos[people]]
         if not self._is_embedding:
             # This family ships, and averaging look-alikes costs it no accuracy.
@@ -85,4 +92,4 @@ class FoldedLearner:
             ensemble = replace(_WHITENING, least_weight=ensemble.least_weight)
         spectrum = self._native.step**2
         projection = fit_projection(self._scatter, weights, spectrum, ridge, ensemble, self.seed)
-        return replace(self._native, mean=self._scatter.mean(weights), projection=projection)
+        return replace(self._native, mean=self._scatter.mean(weights[1]), projection=projection)

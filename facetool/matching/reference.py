@@ -9,14 +9,14 @@ FEWEST_PEOPLE = 50
 PEOPLE_PER_CENTRE = 3
 
 
-def reference_people(members: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A cohort's people with half as many others, each taken from the front of its array.
+def reference_people(shuffled: np.ndarray, is_member: np.ndarray) -> np.ndarray:
+    """Everyone who fits, a cohort's own people first but never alone.
 
-    The others keep faces from outside the cohort, which a gallery still holds, from looking rare.
+    Against the cohort alone, faces from outside it would look rare, and so rank too high.
     """
-    other_count = max(min(len(members), MOST_PEOPLE) // 2, FEWEST_PEOPLE - len(members))
-    others = others[: min(other_count, MOST_PEOPLE // 3)]
-    return np.concatenate([members[: MOST_PEOPLE - len(others)], others])
+    members, others = shuffled[is_member[shuffled]], shuffled[~is_member[shuffled]]
+    others = others[: max(MOST_PEOPLE - len(members), MOST_PEOPLE // 3)]
+    return np.sort(np.concatenate([members[: MOST_PEOPLE - len(others)], others]))
 
 
 def anonymous_centres(templates: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -30,12 +30,12 @@ class UnrelatedScores:
             # A few subjects show the excess only roughly, so it counts for more.
             self._shift = max(excess, 0) * (1 + 2 / math.sqrt(self._subjects))
 
-    def expected_subjects(self, score: float) -> float:
+    def expected_subjects(self, score: float, rank: int) -> float:
         rate = self._calibration.extrapolated_rate(score - self._shift)
-        if rate >= 1:
-            return self._subjects
-        return -self._subjects * math.expm1(math.log1p(-rate) * self._photos / self._subjects)
+        expected = self._subjects * (1 - (1 - rate) ** (self._photos / self._subjects))
+        # It cannot be far above the number who did reach the score: a Poisson upper limit.
+        return min(expected, (math.sqrt(rank) + 1) ** 2)
 
     def chance_of_any(self, score: float) -> float:
         """The share of searches with no mate in which someone reaches `score`."""
-        return -math.expm1(-self.expected_subjects(score))
+        return -math.expm1(-self.expected_subjects(score, rank=1))

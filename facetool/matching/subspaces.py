@@ -68,8 +68,8 @@ def fit_projection(
 ) -> np.ndarray:
     """The (dimensions, dimensions) projection.
 
-    `weights` has one for each subject, and `spectrum` the variance of each component, by which
-    they are sampled.
+    `weights` is (2, subjects): for the within-subject scatter, and for the between-subject one.
+    Components are sampled by their variance, `spectrum`.
     """
     random = np.random.default_rng(seed)
     size = len(spectrum)
@@ -78,10 +78,10 @@ def fit_projection(
     for _ in range(ensemble.subspaces):
         components = random.choice(size, round(size * ensemble.component_share), False, chance)
         block = np.ix_(*[np.sort(components)] * 2)
-        bagged = weights * (random.random(len(weights)) < ensemble.subject_share)
-        within = with_ridge(scatter.within(bagged)[block], ridge)
+        bagged = weights * (random.random(weights.shape[1]) < ensemble.subject_share)
+        within = with_ridge(scatter.within(bagged[0])[block], ridge)
         total[block] += discriminant_metric(
-            within, scatter.between(bagged)[block], ensemble.least_weight
+            within, scatter.between(bagged[1])[block], ensemble.least_weight
         )
     total /= np.trace(total) / size
     # A component that no subspace drew would leave the sum singular.

@@ -7,7 +7,7 @@ import numpy as np
 
 from facetool.errors import FacetoolError
 from facetool.job import Job
-from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration
+from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, describe_people
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.learners import Learner, Setting
 from facetool.matching.matcher import Matcher
@@ -71,17 +71,19 @@ class _Trainer:
     def train(self, cohort: Cohort) -> Matcher:
         """The balanced matcher must come first: the others start from it and are set beside it."""
         is_balanced = cohort == EVERYONE
-        setting = self._choose(
-            cohort,
-            self._learner.balanced_settings()
-            if is_balanced
-            else self._learner.cohort_settings(self._balanced_setting),
-        )
+        settings = self._learner.balanced_settings()
+        if not is_balanced:
+            settings = self._learner.cohort_settings(self._balanced_setting)
+        setting = self._choose(cohort, settings)
         # A cohort matcher may be picked for any probe, so it needs rates outside its cohort too.
         tested = [c for c in self._cohorts if is_balanced or c == cohort or len(c.labels) == 1]
         pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
         if is_balanced:
             self._balanced_setting, self._balanced_pairs = setting, pairs
+        elif self._balanced_setting in settings and self._does_harm(cohort, pairs):
+            # With the balanced projection, the cohort still gains a calibration of its own.
+            setting = self._balanced_setting
+            pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
 
         calibrations = {c: Calibration.measure(p, self._describe(c, p)) for c, p in pairs.items()}
         scale = calibrations[cohort].standard_scale()
@@ -91,6 +93,10 @@ class _Trainer:
         self._done += 1
         rescaled = {c: calibration.rescaled(*scale) for c, calibration in calibrations.items()}
         return Matcher(self._learner.family, cohort, scorer, rescaled, card)
+
+    def _does_harm(self, cohort: Cohort, pairs: dict[Cohort, PairScores]) -> bool:
+        mean, error = _gain(pairs[cohort], self._balanced_pairs[cohort])
+        return mean + _Z_95 * error < 0
 
     def _choose(self, cohort: Cohort, settings: Sequence[Setting]) -> Setting:
         """The first setting, unless another beats it by more than the noise."""
@@ -124,8 +130,7 @@ class _Trainer:
         return photos[order[:_MOST_PHOTOS_A_FOLD]]
 
     def _describe(self, cohort: Cohort, pairs: PairScores) -> str:
-        people = "subjects" if cohort == EVERYONE else f"{cohort.name} subjects"
-        return f"{pairs.subjects:,} held-out {people} of {self._source}"
+        return f"{describe_people(pairs.subjects, cohort)} in {self._source}, held out"
 
     def _card(
         self, cohort: Cohort, setting: Setting, pairs: dict[Cohort, PairScores], own: Calibration
@@ -159,9 +164,13 @@ def _gain(pairs: PairScores, baseline: PairScores) -> tuple[float, float]:
 def _accuracy(pairs: PairScores) -> dict[str, Any]:
     """The true accept rate at the strictest of the usual FARs that the pairs support."""
     far = next((f for f in (1e-3, 1e-2) if f * pairs.subject_pairs >= MIN_FALSE_MATCHES), 0.1)
-    tar = _with_interval(*pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float)))
-    interval = np.clip(tar["interval"], 0, 1).tolist()
-    return {"subjects": pairs.subjects, "far": far, "tar": tar["mean"], "interval": interval}
+    tar, error = pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float))
+    # Wilson's interval, which keeps a width at 0 and 1, on as many pairs as the error is worth.
+    count = tar * (1 - tar) / error**2 if error else max(len(np.unique(pairs.genuine_subject)), 1)
+    pull = _Z_95**2 / count
+    half_width = _Z_95 * np.sqrt((tar * (1 - tar) + pull / 4) / count)
+    interval = [round((tar + pull / 2 + side * half_width) / (1 + pull), 4) for side in (-1, 1)]
+    return {"subjects": pairs.subjects, "far": far, "tar": round(tar, 4), "interval": interval}
 
 
 def _with_interval(mean: float, error: float) -> dict[str, Any]:

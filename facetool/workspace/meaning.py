@@ -64,7 +64,7 @@ class Meaning:
         rate = self.rate(score)
         if not (rate and self.impostor):
             return "No false match rate is known for this score."
-        return f"{str(rate).capitalize()} (measured on {self.impostor.population})."
+        return f"{str(rate).capitalize()}, measured on {self.impostor.population}."
 
     def describe_ratio(self, score: float) -> str | None:
         facts = self.to_dict(score)
@@ -75,8 +75,8 @@ class Meaning:
         sides = ("one person", "two people") if ratio >= 1 else ("two people", "one person")
         amount = f"{'at least' if facts['likelihood_ratio_is_capped'] else 'about'} {times:,g}"
         return (
-            f"The score is {amount} times as likely from {sides[0]} as from {sides[1]} "
-            f"(among {facts['likelihood_ratio_population']})."
+            f"The score is {amount} times as likely from {sides[0]} as from {sides[1]}, "
+            f"among {facts['likelihood_ratio_population']}."
         )
 
     def to_dict(self, score: float) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Searching the gallery with a probe, and verifying a pair."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -23,7 +24,7 @@ from facetool.workspace.probe import Probe
 from facetool.workspace.results import Candidate, RankChanges, SearchResult, Verification
 
 MAX_CANDIDATES = 10_000
-_HISTOGRAM_BINS = 40
+_MOST_BINS = 60
 _REFRESH = "Refresh it from the Models screen or with `facetool models refresh`."
 
 
@@ -52,7 +53,7 @@ class Searcher:
                 photo,
                 hit.score,
                 meaning.rate(hit.score),
-                max((u.expected_subjects(hit.score) for u in unrelated), default=None),
+                max((u.expected_subjects(hit.score, rank) for u in unrelated), default=None),
             )
             for rank, (hit, photo) in enumerate(zip(hits, self._photos(hits), strict=True), 1)
         ]
@@ -62,7 +63,7 @@ class Searcher:
             chance_without_mate=max(
                 (u.chance_of_any(hits[0].score) for u in unrelated), default=None
             ),
-            histogram=np.histogram(ranking.subject_scores, _HISTOGRAM_BINS),
+            histogram=np.histogram(ranking.subject_scores, min(4 + math.isqrt(2 * subjects), _MOST_BINS)),
             gallery_subjects=subjects,
             gallery_photos=photos,
             templates_key=index.store.key,
