@@ -84,7 +84,9 @@ def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[st
     scores = {matcher.name: _scores(matcher, probes, gallery) for matcher in matchers}
     subjects = [record.subject for record in gallery.records]
 
-    risers, fallers, leads, strangers = [], [], [], []
+    risers: list[tuple[float, str]] = []
+    fallers: list[tuple[float, str]] = []
+    leads, strangers = [], []
     for row, probe in enumerate(probes.enrolled):
         name = workspace.models.select(f"{_FAMILY}/auto", probe.tags).matcher.name
         balanced, chosen = scores[_FAMILY][row], scores[name][row]

@@ -8,7 +8,7 @@ import numpy as np
 from facetool.evaluation.estimates import FEWEST_SUBJECTS, Estimate
 from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
-from facetool.matching.calibration import Calibration
+from facetool.matching.calibration import Calibration, cllr
 
 STATED_RATES = (1e-2, 1e-3, 1e-4)
 _TIPPETT_POINTS = 121
@@ -61,9 +61,3 @@ class ProbeCalibrations:
     def _groups(self, pairs: Pairs) -> Iterator[tuple[Calibration, np.ndarray]]:
         numbers = self._of_probe[pairs.probes]
         return ((self._distinct[n], numbers == n) for n in np.flatnonzero(np.bincount(numbers)))
-
-
-def cllr(genuine: np.ndarray, impostor: np.ndarray, impostor_shares: np.ndarray) -> float:
-    """The cost of log10 likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."""
-    costs = np.log2(1 + 10**-genuine).mean(), impostor_shares @ np.log2(1 + 10**impostor)
-    return float(np.mean(costs))

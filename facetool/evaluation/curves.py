@@ -25,7 +25,7 @@ def densities(trials: Trials) -> np.ndarray:
     edges = np.histogram_bin_edges(np.append(genuine, impostor[[0, -1]]).astype(float), bins)
     shares = (
         np.histogram(genuine, edges)[0] / max(len(genuine), 1),
-        np.histogram(impostor, bins, edges[[0, -1]], weights=trials.weights)[0]
+        np.histogram(impostor, bins, (edges[0], edges[-1]), weights=trials.weights)[0]
         / trials.impostor_count,
     )
     return np.vstack([(edges[1:] + edges[:-1]) / 2, shares / np.diff(edges)])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facetool.evaluation.calibrated import ProbeCalibrations
-from facetool.matching.matcher import Matcher, calibration_for
+from facetool.matching.matcher import Matcher, calibrations_for
 from facetool.matching.selection import select_matcher
 from facetool.tags import Tags
 
@@ -27,7 +27,9 @@ class Entry:
         chosen = {}
         for tags in set(probes):
             matcher = self.matcher_for(tags)
-            calibration = calibration_for(matcher.calibrations, tags, matcher.cohort)
+            calibration = next(
+                iter(calibrations_for(matcher.calibrations, tags, matcher.cohort)), None
+            )
             if not (calibration and calibration.genuine_subjects):
                 return None
             chosen[tags] = calibration

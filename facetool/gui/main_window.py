@@ -24,6 +24,7 @@ from facetool.demo import Example
 from facetool.gallery.records import GalleryPhoto
 from facetool.gui.compare_screen import CompareScreen
 from facetool.gui.demo_bar import DemoBar
+from facetool.gui.evaluate_screen import EvaluateScreen
 from facetool.gui.gallery_screen import GalleryScreen
 from facetool.gui.models_screen import ModelsScreen
 from facetool.gui.ranks_screen import RanksScreen
@@ -54,13 +55,14 @@ class MainWindow(QMainWindow):
         self.session = session = Session(workspace, self)
         self.search, self.ranks = SearchScreen(session), RanksScreen(session)
         self.compare, self.gallery = CompareScreen(session), GalleryScreen(session)
-        self.models = ModelsScreen(session)
+        self.models, self.evaluate = ModelsScreen(session), EvaluateScreen(session)
         self._screens = {
             "Search": self.search,
             "Rank changes": self.ranks,
             "Compare": self.compare,
             "Gallery": self.gallery,
             "Models": self.models,
+            "Evaluate": self.evaluate,
         }
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Screens")

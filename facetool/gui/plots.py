@@ -137,7 +137,10 @@ class ScorePlot(Plot):
             ("Same person", self._meaning.genuine, 2, theme.genuine, Qt.PenStyle.DashLine),
         ):
             if calibration:
-                scores, density = calibration.densities[0], np.convolve(calibration.densities[kind], _SMOOTHING, 'same')
+                scores, density = (
+                    calibration.densities[0],
+                    np.convolve(calibration.densities[kind], _SMOOTHING, "same"),
+                )
                 fill = QColor(colour)
                 fill.setAlpha(28)
                 pen = pg.mkPen(colour, width=2, style=line)

@@ -1,6 +1,7 @@
 """Manifests: tables with a row for each photo."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from facetool.errors import FacetoolError, FileError
@@ -27,9 +28,13 @@ _COLUMNS = {
 _STAND_INS = {"id": "subject", "ethnicity": "race"}
 
 
+def manifest_rows(path: Path) -> Iterator[Row]:
+    return read_table(path, _COLUMNS, ("path", "subject"), _STAND_INS)
+
+
 def read_manifest(path: Path) -> list[Record]:
     """A record for every row, in order. A row that cannot be used carries its `problem`."""
-    rows = list(read_table(path, _COLUMNS, ("path", "subject"), _STAND_INS))
+    rows = list(manifest_rows(path))
     if not rows:
         raise FileError(path, "the manifest has a header but no rows")
     dates = (row.cells.get(column, "") for row in rows for column in ("birth_date", "photo_date"))

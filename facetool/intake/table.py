@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import locale
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from facetool.errors import FileError, naming_file
 from facetool.tags import slug
 
 MAX_TABLE_BYTES = 1_000_000_000
+# What spreadsheets write. Among all encodings, a few accented names are too little to tell by.
+_ENCODINGS = ["utf_8", "utf_16", locale.getencoding(), "cp1252"]
 _DELIMITERS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
 
@@ -65,9 +68,9 @@ def _read_text(path: Path) -> str:
     with naming_file(path):
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise FileError(path, f"a table may hold at most {MAX_TABLE_BYTES // 10**6} MB")
-        decoded = charset_normalizer.from_bytes(path.read_bytes()).best()
+        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()
     if decoded is None:
-        raise FileError(path, "this is not a text table. Save it as CSV")
+        raise FileError(path, "this is not a text table. Save it as CSV in UTF-8")
     return str(decoded)
 
 

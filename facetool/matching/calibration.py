@@ -138,6 +138,12 @@ class Calibration:
         return float((probits[-1] - probits[0]) / (scores[-1] - scores[0]))
 
 
+def cllr(genuine: np.ndarray, impostor: np.ndarray, impostor_shares: np.ndarray) -> float:
+    """The cost of log10 likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."""
+    costs = np.log2(1 + 10**-genuine).mean(), impostor_shares @ np.log2(1 + 10**impostor)
+    return float(np.mean(costs))
+
+
 def _fit_log_odds(pairs: PairScores) -> np.ndarray:
     """Logistic regression with the two kinds of pair weighted equally, on finely binned scores."""
     if not len(pairs.genuine):

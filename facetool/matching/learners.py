@@ -66,7 +66,9 @@ class FoldedLearner:
             {"ridge": balanced["ridge"] or 3.0, "cohort_share": share, "within_share": within}
             for share, within in _SHARES
         )
-        return [balanced, cautious, *bolder] if self._is_embedding else [cautious, balanced, *bolder]
+        return (
+            [balanced, cautious, *bolder] if self._is_embedding else [cautious, balanced, *bolder]
+        )
 
     def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
         members = self.population.members(cohort)

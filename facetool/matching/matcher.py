@@ -30,17 +30,16 @@ def matcher_name(family: str, cohort: Cohort) -> str:
     return family if cohort == EVERYONE else f"{family}/{cohort.name}"
 
 
-def calibration_for(
+def calibrations_for(
     calibrations: Mapping[Cohort, Calibration], tags: Tags, own: Cohort
-) -> Calibration | None:
-    """The population in which to state a probe's rates, for a matcher whose cohort is `own`.
+) -> list[Calibration]:
+    """The populations that a probe may belong to, first that in which false matches are commonest.
 
-    That is `own` unless the tags contradict it. Then, and for a balanced matcher, it is the cohort
-    that the tags fit in which false matches are commonest.
+    They are the cohorts that its tags fit, and the matcher's `own` unless the tags contradict it.
     """
     is_contradicted = any(tags.labels.get(key, label) != label for key, label in own.labels)
-    if own != EVERYONE and own in calibrations and not is_contradicted:
-        return calibrations[own]
-    fitting = [cohort for cohort in calibrations if cohort != EVERYONE and cohort.fits(tags)]
-    chosen = max(fitting, key=lambda c: calibrations[c].threshold(0.01), default=EVERYONE)
-    return calibrations.get(chosen)
+    fitting = [
+        c for c in calibrations if c.labels and (c.fits(tags) or (c == own and not is_contradicted))
+    ]
+    found = [calibrations[cohort] for cohort in fitting or [EVERYONE] if cohort in calibrations]
+    return sorted(found, key=lambda calibration: -calibration.threshold(0.01))

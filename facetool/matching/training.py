@@ -1,13 +1,16 @@
 """Train a family's balanced and cohort matchers, validated on subject-disjoint folds."""
 
+import os
 from collections.abc import Collection, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from facetool.errors import FacetoolError
 from facetool.job import Job
-from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, describe_people
+from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, cllr, describe_people
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.learners import Learner, Setting
 from facetool.matching.matcher import Matcher
@@ -28,8 +31,11 @@ def train_matchers(
     `source` names the data in cards and rates. `only` limits the cohorts to those named.
     """
     cohorts, skipped = _trainable_cohorts(learner.population, only)
-    trainer = _Trainer(learner, source, cohorts, job)
-    return [trainer.train(cohort) for cohort in (EVERYONE, *cohorts)], skipped
+    # The matrices are small, so a fold on each core beats BLAS's threads, and the result is then
+    # the same on any number of cores.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1)) as pool:
+        trainer = _Trainer(learner, source, cohorts, job, pool)
+        return [trainer.train(cohort) for cohort in (EVERYONE, *cohorts)], skipped
 
 
 def _trainable_cohorts(
@@ -59,9 +65,11 @@ def _trainable_cohorts(
 
 
 class _Trainer:
-    def __init__(self, learner: Learner, source: str, cohorts: list[Cohort], job: Job) -> None:
+    def __init__(
+        self, learner: Learner, source: str, cohorts: list[Cohort], job: Job, pool: Executor
+    ) -> None:
         self._learner, self._source, self._cohorts, self._job = learner, source, cohorts, job
-        self._population = learner.population
+        self._population, self._pool = learner.population, pool
         self._fold_of_subject = self._population.folds(FOLDS, learner.seed)
         self._shuffled = np.random.default_rng(learner.seed).permutation(self._population.size)
         self._done = 0
@@ -110,16 +118,22 @@ class _Trainer:
         self, cohort: Cohort, setting: Setting, tested: list[Cohort], is_draft: bool
     ) -> dict[Cohort, PairScores]:
         """Scores within each tested cohort, by matchers that never saw the subjects."""
-        folds: dict[Cohort, list[PairScores]] = {c: [] for c in tested}
-        for fold in range(FOLDS):
-            self._job.report("Training matchers", self._done, len(self._cohorts) + 1)
+
+        def score_fold(fold: int) -> list[PairScores]:
             scorer = self._learner.fit(cohort, self._fold_of_subject != fold, setting, is_draft)
-            for other in tested:
-                photos = self._fold_photos(other, fold)
-                scores = score_all_pairs(scorer, self._learner.templates[photos])
-                subjects = self._population.subjects[photos]
-                folds[other].append(PairScores.from_matrix(scores, subjects))
-        return {c: PairScores.pooled(parts) for c, parts in folds.items()}
+            return [
+                PairScores.from_matrix(
+                    score_all_pairs(scorer, self._learner.templates[photos]),
+                    self._population.subjects[photos],
+                )
+                for photos in (self._fold_photos(other, fold) for other in tested)
+            ]
+
+        folds = []
+        for scores in self._pool.map(score_fold, range(FOLDS)):
+            self._job.report("Training matchers", self._done, len(self._cohorts) + 1)
+            folds.append(scores)
+        return {c: PairScores.pooled([fold[n] for fold in folds]) for n, c in enumerate(tested)}
 
     def _fold_photos(self, cohort: Cohort, fold: int) -> np.ndarray:
         photos = self._population.photos[cohort]
@@ -179,9 +193,5 @@ def _with_interval(mean: float, error: float) -> dict[str, Any]:
 
 
 def _cllr(pairs: PairScores, calibration: Calibration) -> float:
-    """The log-likelihood-ratio cost: 0 is perfect, and 1 is no better than saying nothing."""
-    costs = []
-    for scores, sign in ((pairs.genuine, -1), (pairs.impostor, 1)):
-        ratios = calibration.log10_likelihood_ratio(scores)
-        costs.append(np.log2(1 + 10 ** (sign * ratios)).mean())
-    return float(np.mean(costs))
+    genuine, impostor = map(calibration.log10_likelihood_ratio, (pairs.genuine, pairs.impostor))
+    return cllr(genuine, impostor, np.full(len(impostor), 1 / len(impostor)))

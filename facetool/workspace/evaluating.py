@@ -14,10 +14,9 @@ from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix,
 from facetool.evaluation.result import Evaluation
 from facetool.evaluation.sampling import training_half
 from facetool.imaging.face import FaceChoice
-from facetool.intake.manifest import _COLUMNS, _STAND_INS
+from facetool.intake.manifest import manifest_rows
 from facetool.intake.record import Failure, Record
 from facetool.intake.score_table import Direction, read_scores, source_words
-from facetool.intake.table import read_table
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.storage import load_fingerprints
@@ -125,10 +124,7 @@ class _Study:
         hashes = {n: self._hashes[p] for n, p in enumerate(tested.tolist()) if p in self._hashes}
         means = faces.mean_faces(sample, hashes, portraits, options.seed)
         changes = faces.rank_changes(results, sample, [r.subject for r in records], portraits)
-        words = source_words(
-            row.cells
-            for row in read_table(self._manifest, _COLUMNS, ("path", "subject"), _STAND_INS)
-        )
+        words = source_words(row.cells for row in manifest_rows(self._manifest))
         notes = self._notes(failed)
         if changes:
             notes.append("This report shows photos of test subjects. Share it as you would them.")

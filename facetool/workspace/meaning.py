@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from facetool.matching.calibration import Calibration, Rate
 from facetool.matching.from_gallery import CONTRADICTION, excess_of_false_matches
-from facetool.matching.matcher import Matcher, calibration_for
+from facetool.matching.matcher import Matcher, calibrations_for
 from facetool.tags import Tags
 from facetool.workspace.frozen import GalleryRates
 
@@ -30,8 +30,9 @@ class Meaning:
 
     @classmethod
     def of(cls, matcher: Matcher, tags: Tags, rates: GalleryRates | None) -> Self:
-        own = calibration_for(matcher.calibrations, tags, matcher.cohort)
-        local = calibration_for(rates.calibrations, tags, matcher.cohort) if rates else None
+        trained = calibrations_for(matcher.calibrations, tags, matcher.cohort)
+        measured = calibrations_for(rates.calibrations if rates else {}, tags, matcher.cohort)
+        own, local = (found[0] if found else None for found in (trained, measured))
         impostor, is_contradicted, note = own or local, False, None
         if own and local:
             excess = excess_of_false_matches(own, local)
@@ -47,12 +48,12 @@ class Meaning:
         elif not local:
             note = f"{matcher.name} has no false match rates yet: enrol more subjects, or train it."
         local_genuine = local if local and local.genuine_subjects else None
-        genuine = (local_genuine if impostor is local else own) or own
+        genuine = (local_genuine if impostor is local else None) or own
         return cls(
             impostor,
             genuine,
             local_genuine if is_contradicted else genuine,
-            tuple(calibration for calibration in (own, local) if calibration),
+            (*trained, *measured),
             rates.version if rates and local else None,
             note,
         )

@@ -63,7 +63,9 @@ class Searcher:
             chance_without_mate=max(
                 (u.chance_of_any(hits[0].score) for u in unrelated), default=None
             ),
-            histogram=np.histogram(ranking.subject_scores, min(4 + math.isqrt(2 * subjects), _MOST_BINS)),
+            histogram=np.histogram(
+                ranking.subject_scores, min(4 + math.isqrt(2 * subjects), _MOST_BINS)
+            ),
             gallery_subjects=subjects,
             gallery_photos=photos,
             templates_key=index.store.key,

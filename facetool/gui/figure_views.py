@@ -1,0 +1,120 @@
+"""An evaluation's tables, charts and pictures as widgets."""
+
+import html
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
+from facetool.gui.plots import Plot
+from facetool.gui.theme import colours
+from facetool.gui.widgets import TextTable, column, frame, label, pixmap_of, scrolling
+
+_LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
+_CHART_HEIGHT = 340
+_MOST_ROWS_SHOWN = 16
+_PICTURES_A_ROW = 6
+
+
+class ChartView(Plot):
+    """Drag to pan, Ctrl and scroll to zoom, double-click to reset. Pointing reads off a value."""
+
+    def __init__(self, chart: Chart, readout: QLabel) -> None:
+        super().__init__(chart.title)
+        self._chart, self._readout = chart, readout
+        self.setToolTip(ChartView.__doc__)
+        self.setFixedHeight(_CHART_HEIGHT)
+        self.plotItem.setMouseEnabled(True, True)
+        self.plotItem.setLogMode(chart.log_x, chart.log_y)
+        self.plotItem.setLabels(bottom=html.escape(chart.x_label), left=html.escape(chart.y_label))
+        self.plotItem.showGrid(True, True, 0.35)
+        self.add_legend(columns=3)
+        self.scene().sigMouseMoved.connect(self._read_off)
+        self.redraw()
+        self._reset()
+
+    def redraw(self) -> None:
+        super().redraw()
+        palette = colours().series
+        for number, series in enumerate(self._chart.series):
+            pen = pg.mkPen(
+                palette[number % len(palette)], width=2, style=_LINES[number % len(_LINES)]
+            )
+            self.plotItem.plot(series.x, series.y, pen=pen, name=html.escape(series.name))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # The page scrolls.
+
+    def mouseDoubleClickEvent(self, event: QEvent) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self.plotItem.enableAutoRange()
+        if limits := self._chart.y_range:
+            self.plotItem.setYRange(*(np.log10(limits) if self._chart.log_y else limits))
+
+    def _read_off(self, pointer: QPointF) -> None:
+        x = self.plotItem.vb.mapSceneToView(pointer).x()
+        x = 10 ** min(x, 30) if self._chart.log_x else x
+        values = [
+            f"{series.name} {series.y[np.abs(series.x - x).argmin()]:.3g}"
+            for series in self._chart.series
+            if len(series.x) and series.x.min() <= x <= series.x.max()
+        ]
+        self._readout.setText(f"Near {x:.3g}: {', '.join(values)}" if values else " ")
+
+
+def section_view(section: Section) -> QWidget:
+    """Charts stand two abreast, and anything else takes the whole width."""
+    grid, cell = QGridLayout(), 0
+    for item in section.items:
+        span = 1 if isinstance(item, Chart) else 2
+        cell += cell % span
+        grid.addWidget(_item_view(item), cell // 2, cell % 2, 1, span)
+        cell += span
+    for side in (0, 1):
+        grid.setColumnStretch(side, 1)
+    return scrolling(column(grid, None))
+
+
+def _item_view(item: Item) -> QWidget:
+    parts: list[QWidget]
+    if isinstance(item, Chart):
+        readout = label(" ", "muted")
+        readout.setFixedHeight(2 * readout.fontMetrics().height())
+        parts = [ChartView(item, readout), readout]
+    else:
+        parts = [_table_view(item) if isinstance(item, Table) else _pictures_view(item)]
+    words = label(item.title, "heading"), label(item.caption, "muted")
+    return frame(column(*words, *parts, None, margin=10), "panel")
+
+
+def _table_view(table: Table) -> QWidget:
+    view = TextTable(table.title)
+    view.fill(table.headers, table.rows)
+    rows_height = view.verticalHeader().defaultSectionSize() * min(
+        len(table.rows), _MOST_ROWS_SHOWN
+    )
+    edges = (
+        view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()
+    )
+    view.setFixedHeight(rows_height + edges + 4)
+    return view
+
+
+def _pictures_view(pictures: Pictures) -> QWidget:
+    grid, across = QGridLayout(), pictures.columns or _PICTURES_A_ROW
+    for number, (caption, jpeg) in enumerate(pictures.items):
+        picture, words = QLabel(), label(caption)
+        picture.setPixmap(pixmap_of(jpeg))
+        picture.setAccessibleName(caption)
+        words.setFixedWidth(150)
+        grid.addLayout(column(picture, words, None), number // across, number % across)
+    grid.setColumnStretch(across, 1)
+    return frame(grid)
