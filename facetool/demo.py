@@ -101,7 +101,7 @@ def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[st
             (risers if after < before else fallers).append((-chosen[mate], probe.subject))
     tour = {subject: "Moves up" for _, subject in sorted(risers)[:_RISERS]}
     tour |= {subject: "Moves down" for _, subject in sorted(fallers)[:1]}
-    return tour | {max(leads)[1]: "Clear lead", min(strangers)[1]: "No mate"}
+    return tour | {max(leads)[1]: "Widest margin", min(strangers)[1]: "No mate"}
 
 
 def _scores(matcher: Matcher, probes: Dataset, gallery: Dataset) -> np.ndarray:

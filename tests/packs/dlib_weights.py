@@ -1,6 +1,7 @@
 """Fixtures for the two models whose real weights the tests can reach."""
 
 from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,10 @@ from facetool.packs import ModelPacks
 
 
 @pytest.fixture(scope="session")
-def dlib_folder():
+def dlib_folder(unavailable):
     """dlib's four model files. Importing their package would need the removed pkg_resources."""
+    if not find_spec("face_recognition_models"):
+        unavailable("needs dlib and its weights: pip install '.[peers]'")
     package = distribution("face_recognition_models")
     return Path(package.locate_file("face_recognition_models/models"))
 

@@ -3,12 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
-import dlib
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from benchmarks.peer_face_recognition import encode
 from facetool.features.embedding import EmbeddingSettings, OnnxEmbedding
 from facetool.imaging.decode import read_photo
 from facetool.imaging.finder import EmbeddedFinder
@@ -83,6 +81,8 @@ def test_the_key_follows_the_weights_and_every_setting():
 
 
 def test_the_converted_resnet_computes_what_dlib_does(real_packs, resnet, dlib_folder, located):
+    import dlib
+
     oracle = dlib.face_recognition_model_v1(str(dlib_folder / catalogue.DLIB.file_name))
     model = (real_packs.folder / "dlib.onnx").read_bytes()
     unmirrored = OnnxEmbedding("dlib", model, replace(resnet.settings, mirror=False))
@@ -93,6 +93,8 @@ def test_the_converted_resnet_computes_what_dlib_does(real_packs, resnet, dlib_f
 
 
 def test_templates_lie_close_to_those_of_dlibs_own_pipeline(resnet, paths, located, shared):
+    from benchmarks.peer_face_recognition import encode
+
     theirs = encode([*paths[:6:2], shared / "data/formats/pil_sample_cmyk.jpg"])
     ours = [resnet.template(*one) * resnet.step for one in located[:6:2]]
     # Half the distance at which dlib takes two photos for one person.

@@ -1,0 +1,70 @@
+import os
+
+import pytest
+
+
+class _WithoutQt(pytest.Module):
+    def collect(self):
+        pytest.skip(
+            "Qt's system libraries are missing; `facetool` prints the line that installs them"
+        )
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if not parent.config.pluginmanager.has_plugin("pytestqt.plugin") and not os.environ.get("CI"):
+        return _WithoutQt.from_parent(parent, path=module_path)
+    return None
+
+
+@pytest.fixture
+def open_window(qtbot, tmp_path):
+    from facetool.gui.main_window import MainWindow
+
+    def make(workspace, examples=()):
+        window = MainWindow(workspace, tmp_path / "window.ini", examples)
+        qtbot.addWidget(window)
+        window.settle = lambda: qtbot.waitUntil(
+            lambda: not window.session.tasks.busy_lanes, timeout=120_000
+        )
+        window.showNormal()
+        window.resize(1366, 700)
+        window.settle()
+        return window
+
+    return make
+
+
+@pytest.fixture
+def window(enrolled, open_window):
+    return open_window(enrolled)
+
+
+@pytest.fixture
+def click(qtbot):
+    from PySide6.QtCore import QPoint, Qt
+
+    return lambda widget, at=None: qtbot.mouseClick(
+        widget, Qt.MouseButton.LeftButton, pos=at or QPoint()
+    )
+
+
+@pytest.fixture
+def pick():
+    def choose(box, text):
+        assert box.findText(text) >= 0
+        box.setCurrentText(text)
+        box.activated.emit(box.currentIndex())
+
+    return choose
+
+
+@pytest.fixture
+def dialog_gives(monkeypatch):
+    from PySide6.QtWidgets import QFileDialog
+
+    def answer(path):
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(path)], ""))
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_, **__: str(path))
+
+    return answer

@@ -1,0 +1,138 @@
+import shutil
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QSplitter
+
+from facetool.demo import open_demo
+from facetool.gui.figure_views import ChartView
+from facetool.gui.theme import DARK, colours
+from facetool.shipped import DEMO
+
+
+def test_empty_screens_say_what_to_do_and_fit_a_small_display(workspace, open_window):
+    window = open_window(workspace)
+    assert window.search.results.title.text() == "The gallery is empty"
+    for screen, advice in (
+        (window.ranks, "Search with a probe"),
+        (window.gallery, "Drop a folder"),
+        (window.evaluate, "Choose a CSV"),
+    ):
+        window.tabs.setCurrentWidget(screen)
+        window.settle()
+        assert screen.content.is_empty and advice in screen.content.advice.text()
+    smallest = window.minimumSizeHint()
+    assert smallest.width() <= 1366 and smallest.height() <= 700
+
+
+def test_enrol_see_what_failed_mend_it_and_filter(
+    workspace, open_window, tmp_path, photos, dialog_gives, click, qtbot
+):
+    (tmp_path / "in").mkdir()
+    for name in ("blank", "pair"):
+        shutil.copy(photos[name], tmp_path / "in")
+    shutil.copy(photos["probe"], tmp_path / "in" / "<b>bold.jpg")
+    window = open_window(workspace)
+    gallery = window.gallery
+    window.tabs.setCurrentWidget(gallery)
+    dialog_gives(tmp_path / "in")
+    gallery.ask_for_folder()
+    window.settle()
+    assert "1 enrolled, 0 unchanged, 2 failed" in gallery.summary.text()
+    assert [gallery.problems.item(n, 2).text()[:7] for n in (0, 1)] == ["no face", "2 faces"]
+    assert (gallery.subject.text(), gallery.subject.textFormat()) == (
+        "<b>bold",
+        Qt.TextFormat.PlainText,
+    )
+    assert "&lt;b&gt;bold" in gallery.grid.cards.index(0).data(Qt.ItemDataRole.ToolTipRole)
+
+    gallery.problems.selectRow(1)
+    click(gallery.fix)
+    window.settle()
+    gallery.face_dialog.picker.faces.activated.emit(1)
+    click(gallery.face_dialog.use)
+    window.settle()
+    assert gallery.problems.rowCount() == 1
+    assert workspace.gallery.photos_of("pair")[0].face.centre[0] > 320
+
+    qtbot.keyClicks(gallery.filter, "PAI")
+    qtbot.waitUntil(lambda: [card.photo.subject for card in gallery.grid.cards.cards] == ["pair"])
+
+
+def test_the_gallery_loads_further_pages_as_it_scrolls(window, qtbot):
+    window.session.workspace.enroll(DEMO / "train.csv")
+    window.tabs.setCurrentWidget(window.gallery)
+    window.settle()
+    grid = window.gallery.grid
+    assert grid.cards.rowCount() == 200
+    qtbot.waitUntil(lambda: grid.scrollToBottom() or grid.cards.rowCount() == 310)
+
+
+def test_models_offers_a_download_until_a_deep_model_is_added(window, dlib_folder, tmp_path):
+    models = window.models
+    window.tabs.setCurrentWidget(models)
+    window.settle()
+    assert models.offer.isVisible() and "39 MB" in models.downloads["sface"].text()
+    models.table.selectRow(1)
+    assert "756" in [text.text() for text in models.findChildren(QLabel)]
+    models.add(tmp_path / "nowhere")
+    window.settle()
+    assert window.messages.isVisible() and "nowhere" in window.messages.text.text()
+    models.add(dlib_folder)
+    window.settle()
+    assert not models.offer.isVisible()
+    assert window.search.form.matcher.currentText() == "Auto (dlib)"
+
+
+def test_matchers_trained_in_the_window_reach_the_search_form(window, manifest_of, demo_rows):
+    rows = [
+        {"path": r["path"], "subject": r["subject"], "site": "east"}
+        for r in demo_rows("train")[:90]
+    ]
+    window.tabs.setCurrentWidget(window.models)
+    window.settle()
+    window.models.train(manifest_of(rows))
+    window.settle()
+    assert "4sf/site=east" in window.models.outcome.text()
+    assert window.search.form.labels["site"].findText("East") > 0
+
+
+def test_evaluate_shows_every_part_and_exports(window, manifest_of, demo_rows, tmp_path, pick):
+    screen = window.evaluate
+    window.tabs.setCurrentWidget(screen)
+    window.settle()
+    pick(screen.far, "1% FAR")
+    screen.evaluate(manifest_of(demo_rows("gallery")[:60] + demo_rows("probes")[:60]))
+    window.settle()
+    assert screen.evaluation.far == 0.01
+    charts = set()
+    for number in range(screen.sections.count()):
+        screen.sections.setCurrentRow(number)
+        charts |= {view.accessibleName() for view in screen.findChildren(ChartView)}
+    assert any("ROC" in title for title in charts)
+    screen.export(tmp_path / "report")
+    window.settle()
+    assert "Table II" in (tmp_path / "report" / "report.html").read_text("utf-8")
+
+
+def test_the_theme_and_layout_are_remembered(enrolled, open_window):
+    first = open_window(enrolled)
+    first.set_theme("dark")
+    assert colours() is DARK
+    assert first.search.plot.backgroundBrush().color().name() == DARK.panel
+    first.findChild(QSplitter, "search").setSizes([500, 800])
+    sizes = first.findChild(QSplitter, "search").sizes()
+    first.close()
+    second = open_window(enrolled)
+    assert colours() is DARK
+    assert abs(second.findChild(QSplitter, "search").sizes()[0] - sizes[0]) < 30
+    second.set_theme("light")
+
+
+def test_the_demo_opens_on_a_finished_search_with_more_one_click_away(open_window, click):
+    demo = open_demo()
+    window = open_window(demo.workspace, demo.examples)
+    assert window.session.candidate.subject == demo.examples[0].mate
+    click(window.demo.buttons.buttons()[-1])
+    window.settle()
+    assert window.session.result.probe.photo.name == str(demo.examples[-1].path)
+    assert window.search.verdict.text() == "No candidate stands out"

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from facetool.gallery.scan import Ranking, scan
+from facetool.gallery.templates import Snapshot
+from facetool.matching.reference import anonymous_centres
+from facetool.matching.scorer import FoldedScorer, score_all_pairs
+
+
+def random_scorer(random, metric, size=24):
+    return FoldedScorer(
+        metric,
+        random.uniform(0.005, 0.02, size).astype("f"),
+        random.normal(0, 0.2, size).astype("f"),
+        random.normal(0, 0.3, (size, 16)).astype("f"),
+        random.integers(-99, 99, (40, size), dtype="i1"),
+        (0.1, 2.5),
+    )
+
+
+def by_definition(scorer, probes, gallery):
+    def similarity(a, b):
+        a, b = (
+            (side * scorer.step.astype(float) - scorer.mean) @ scorer.projection for side in (a, b)
+        )
+        return 1 - cdist(a, b, "cosine") if scorer.metric == "cosine" else -(cdist(a, b) ** 2) / 2
+
+    def crowding(faces):
+        return np.sort(similarity(faces, scorer.reference))[:, -11:-1].mean(axis=1)
+
+    raw = similarity(probes, gallery) - (crowding(probes)[:, None] + crowding(gallery)) / 2
+    return (raw - 0.1) * 2.5
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["cosine", "euclidean"]))
+def test_the_folded_scan_equals_the_definition_for_every_matcher_at_once(seed, metric):
+    random = np.random.default_rng(seed)
+    scorers = [random_scorer(random, metric) for _ in range(3)]
+    faces = random.integers(-127, 128, (60, 24), dtype="i1")
+    found = scan(scorers, [scorer.terms(faces) for scorer in scorers], faces[0], faces)
+    for scorer, scores in zip(scorers, found, strict=True):
+        np.testing.assert_allclose(scores, by_definition(scorer, faces[:1], faces)[0], atol=2e-4)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_with_no_reference_set_a_family_gives_its_native_scores(metric):
+    faces = np.random.default_rng(0).integers(-127, 128, (30, 128), dtype="i1")
+    scorer = FoldedScorer(metric, np.full(128, 0.005, "f"))
+    expected = (metric == "cosine") - cdist(faces * 0.005, faces * 0.005, metric)
+    np.testing.assert_allclose(score_all_pairs(scorer, faces), expected, atol=5e-3)
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.integers(-3, 3)), min_size=1), st.integers(1, 12))
+def test_ranking_lists_each_subject_once_by_their_best_photo(photos, count):
+    subjects, scores = np.array(photos).T
+    snapshot = Snapshot(np.empty((len(photos), 0)), np.arange(len(photos)), subjects)
+    ranking = Ranking(scores.astype("f"), snapshot)
+    best = {s: max(score for owner, score in photos if owner == s) for s in set(subjects.tolist())}
+    order = sorted(best, key=lambda subject: (-best[subject], subject))
+    hits = ranking.top(count)
+    assert [(hit.subject, hit.score) for hit in hits] == [(s, best[s]) for s in order[:count]]
+    assert all(photos[hit.photo] == (hit.subject, hit.score) for hit in hits)
+    assert ranking.ranks([order[-1], 99, order[0]]) == [len(order), None, 1]
+
+
+def test_anonymous_centres_are_means_of_disjoint_triples():
+    one_hot = 90 * np.eye(31, dtype="i1")
+    centres = anonymous_centres(one_hot, np.random.default_rng(0).random((31, 31)))
+    assert (np.sort(centres)[:, -4:] == [0, 30, 30, 30]).all()
+    assert len(centres) == 10
+    assert np.count_nonzero(centres, axis=0).max() == 1

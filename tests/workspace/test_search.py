@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+from facetool import FacetoolError, Tags
+from facetool.shipped import DEMO
+
+
+def scores_of(result):
+    return {candidate.subject: candidate.score for candidate in result.candidates}
+
+
+def test_a_subject_appears_once_with_the_photo_that_matched(enrolled, manifest_of):
+    enrolled.enroll(
+        manifest_of([{"path": f"train/T-001_{n}.jpg", "subject": "T"} for n in (1, 2, 3)])
+    )
+    result = enrolled.search(DEMO / "train/T-001_2.jpg", top=500)
+    assert [c.rank for c in result.candidates] == list(range(1, 162))
+    assert len(scores_of(result)) == result.histogram[0].sum() == 161
+    assert result.candidates[0].photo.source.name == "T-001_2.jpg"
+
+
+def test_tags_choose_the_matcher_and_never_filter_the_gallery(enrolled, photos):
+    result = enrolled.search(photos["probe"], Tags("female", "black"), top=500)
+    assert (result.matcher.name, len(result.candidates)) == ("4sf/female", 160)
+    assert result.candidates[0].photo.tags.gender == "male"
+    assert "No 4sf matcher is trained for black" in result.reason
+
+
+@pytest.mark.parametrize("matcher", ["auto", "4sf", "4SF/F", "4sf-paper", "lbp", "gabor"])
+def test_search_verify_and_matrix_agree_for_every_matcher(workspace, manifest_of, photos, matcher):
+    rows = [{"path": f"gallery/D-0{n}.jpg", "subject": n} for n in range(10, 22)]
+    workspace.enroll(manifest_of(rows))
+    found = workspace.search(photos["probe"], Tags("male"), matcher=matcher).candidates[0]
+    assert found.subject == "16"
+    pair = workspace.verify(
+        photos["probe"], DEMO / "gallery/D-016.jpg", Tags("male"), matcher=matcher
+    )
+    manifest = manifest_of([{"path": photos["probe"], "subject": "", "gender": "M"}, *rows])
+    in_matrix = workspace.matrix(manifest, matcher=matcher).scores[0, 7]
+    assert found.score == pytest.approx(pair.score, abs=1e-3) == pytest.approx(in_matrix, abs=1e-3)
+    assert found.rate.value == pytest.approx(pair.meaning.rate(pair.score).value, rel=0.01)
+
+
+def test_a_matrix_score_ignores_other_rows_and_the_subject_column(
+    workspace, manifest_of, demo_rows, photos
+):
+    rows = demo_rows("gallery")[:8]
+    whole = workspace.matrix(manifest_of(rows)).scores
+    part = [rows[5] | {"subject": "same"}, {"path": photos["blank"], "subject": "same"}, rows[1]]
+    result = workspace.matrix(manifest_of(part))
+    assert result.scores.dtype == np.float32
+    assert np.isnan(result.scores[1]).all() and np.isnan(result.scores[:, 1]).all()
+    np.testing.assert_allclose(result.scores[::2, ::2], whole[np.ix_([5, 1], [5, 1])], atol=1e-4)
+
+
+def test_enrolment_shifts_neither_scores_nor_rates_until_a_refresh(enrolled, photos):
+    before = enrolled.search(photos["probe"], top=999)
+    enrolled.enroll(DEMO / "train.csv")
+    after = enrolled.search(photos["probe"], top=999)
+    assert {s: scores_of(after)[s] for s in scores_of(before)} == pytest.approx(
+        scores_of(before), abs=1e-5
+    )
+    assert after.meaning.gallery_version == before.meaning.gallery_version
+    enrolled.refresh()
+    assert (
+        "310 subjects in this gallery"
+        in enrolled.search(photos["probe"]).meaning.impostor.population
+    )
+
+
+def test_a_gallery_that_contradicts_the_shipped_rates_supplies_its_own(enrolled, workspace, photos):
+    pair = DEMO / "gallery/D-002.jpg", DEMO / "gallery/D-003.jpg"
+    alone, beside_gallery = workspace.verify(*pair), enrolled.verify(*pair)
+    assert "LFW" in alone.meaning.impostor.population
+    assert "studio portraits" in alone.notes[0]
+    assert beside_gallery.meaning.impostor.population == "160 subjects in this gallery"
+    scores = enrolled.matrix(DEMO / "gallery.csv", matcher="4sf").scores[np.triu_indices(160, 1)]
+    observed = np.mean(scores >= alone.score)
+    assert beside_gallery.meaning.rate(alone.score).value == pytest.approx(observed, rel=0.2)
+
+
+def test_no_candidate_stands_out_for_strangers(enrolled):
+    results = [enrolled.search(path) for path in sorted(DEMO.glob("probes/X-*.jpg"))]
+    assert [result.verdict for result in results] == ["No candidate stands out"] * 6
+    assert all(len(result.candidates) == 20 for result in results)
+    assert enrolled.search(DEMO / "gallery/D-016.jpg").stands_out
+
+
+def test_every_search_is_recorded_with_whether_all_ranks_were_viewed(enrolled, photos):
+    enrolled.search(photos["probe"], Tags("male"))
+    second = enrolled.search(photos["probe"], matcher="4sf/female")
+    assert "search 2 of this probe. The primary search used 4sf/male (male)" in second.history_text
+    changes = enrolled.rank_changes(second)
+    history = enrolled.search_history(photos["probe"])
+    assert [(it.result["matcher"], it.all_ranks_viewed) for it in history] == [
+        ("4sf/male", False),
+        ("4sf/female", True),
+    ]
+    for name, ranks in changes.ranks.items():
+        alone = enrolled.search(photos["probe"], matcher=name, top=160).candidates
+        assert ranks.items() <= {c.subject: c.rank for c in alone}.items()
+
+
+def test_two_clicked_eyes_are_enough(enrolled, photos):
+    eyes = enrolled.open_probe(photos["probe"]).face.eyes.round() + np.array([[2, -1], [-1, 2]])
+    result = enrolled.search(enrolled.open_probe(photos["probe"], eyes=eyes[::-1]))
+    assert result.candidates[0].subject == "D-016"
+    assert result.to_dict()["probe"]["eyes"] == eyes.tolist()
+
+
+def test_an_empty_gallery_and_an_unknown_matcher_are_refused(workspace, enrolled, photos, stored):
+    with pytest.raises(FacetoolError, match="empty-workspace: the gallery is empty"):
+        workspace.search(photos["probe"])
+    before = stored(enrolled)
+    with pytest.raises(FacetoolError, match=r"no matcher '4sf/black'\. Trained: 4sf, 4sf/female"):
+        enrolled.search(photos["probe"], matcher="4sf/black")
+    assert stored(enrolled) == before
