@@ -1,0 +1,1 @@
+"""How accurate the matchers are, and whether the rates that they state come true."""
