@@ -77,7 +77,6 @@ class EvaluateScreen(QWidget):
         self.sections, self._page = QListWidget(), column()
         self.sections.setAccessibleName("Parts of the study")
         self.sections.setWordWrap(True)
-        self.sections.setSpacing(3)
         self.sections.currentRowChanged.connect(self._show_section)
         self.content = OrEmpty(splitter("evaluate", {self.sections: 200, frame(self._page): 1140}))
         self.content.show_empty("Measure how each cohort fares", _ADVICE)

@@ -112,7 +112,7 @@ class FaceView(PhotoView):
             painter.setPen(each)
             painter.drawRoundedRect(box, 4, 4)
         if text:
-            corner = QRectF(box.left(), box.top(), 20, 18)
+            corner = QRectF(box.left(), box.bottom() + 2, 20, 18)
             painter.fillRect(corner, QColor(0, 0, 0, 190))
             painter.drawText(corner, Qt.AlignmentFlag.AlignCenter, text)
 

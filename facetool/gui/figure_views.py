@@ -14,7 +14,7 @@ from facetool.gui.theme import colours
 from facetool.gui.widgets import TextTable, column, frame, label, pixmap_of, scrolling
 
 _LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
-_CHART_HEIGHT = 340
+_CHART_HEIGHT = 310
 _MOST_ROWS_SHOWN = 16
 _PICTURES_A_ROW = 6
 
@@ -30,6 +30,10 @@ class ChartView(Plot):
         self.plotItem.setMouseEnabled(True, True)
         self.plotItem.setLogMode(chart.log_x, chart.log_y)
         self.plotItem.setLabels(bottom=html.escape(chart.x_label), left=html.escape(chart.y_label))
+        for side, is_log in (("bottom", chart.log_x), ("left", chart.log_y)):
+            if is_log:  # pyqtgraph's own labels between the powers of ten run into each other.
+                ticks = [(power, f"{10.0**power:g}") for power in range(-9, 8)]
+                self.plotItem.getAxis(side).setTicks([ticks])
         self.plotItem.showGrid(True, True, 0.35)
         self.add_legend(columns=3)
         self.scene().sigMouseMoved.connect(self._read_off)

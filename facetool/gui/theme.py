@@ -45,6 +45,7 @@ _STYLE = """
 QFrame[role="panel"], QListView, QTableView, QGraphicsView[role="photo"] {{
     background: {c.panel}; border: 1px solid {c.border}; border-radius: 6px; }}
 QListView:focus, QTableView:focus, QGraphicsView[role="photo"]:focus {{ border-color: {c.accent}; }}
+QListWidget::item {{ padding: 5px; }}
 QComboBox QListView {{ border-radius: 0; }}
 QFrame[role="lead"] {{ background: {c.selected}; border-radius: 6px; }}
 QFrame[role="caution"] {{ background: {c.caution}; border-radius: 6px; }}

@@ -8,6 +8,8 @@ from facetool.matching.calibration import Calibration
 
 FALSE_ALARM_LIMIT = 1 / 20
 _FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
+FEWEST_SUBJECTS = _FEWEST_PASSED_OVER + 2
+"""With fewer, nothing shows how high this probe scores against people who are not its mate."""
 
 
 class UnrelatedScores:
@@ -22,13 +24,10 @@ class UnrelatedScores:
         self._subjects, self._photos = len(subject_scores), photos
         # The level is read below the best few, who may be the mate under one record or several.
         passed_over = min(max(self._subjects // 10, _FEWEST_PASSED_OVER), _MOST_PASSED_OVER)
-        passed_over = min(passed_over, self._subjects - 1)
-        self._shift = 0.0
-        if passed_over:
-            seen = float(np.partition(subject_scores, -passed_over - 1)[-passed_over - 1])
-            excess = seen - calibration.threshold((passed_over + 0.5) / photos)
-            # A few subjects show the excess only roughly, so it counts for more.
-            self._shift = max(excess, 0) * (1 + 2 / math.sqrt(self._subjects))
+        seen = float(np.partition(subject_scores, -passed_over - 1)[-passed_over - 1])
+        excess = seen - calibration.threshold((passed_over + 0.5) / photos)
+        # A few subjects show the excess only roughly, so it counts for more.
+        self._shift = max(excess, 0) * (1 + 2 / math.sqrt(self._subjects))
 
     def expected_subjects(self, score: float, rank: int) -> float:
         rate = self._calibration.extrapolated_rate(score - self._shift)

@@ -104,7 +104,7 @@ class SearchResult(Scored):
     def explanation(self) -> str:
         chance = self.chance_without_mate
         if chance is None:
-            return "How often an unrelated person reaches this score is not known."
+            return "The gallery is too small to show what an unrelated person would score."
         if chance > 0.5:
             share = "most searches"
         elif chance < 0.001:

@@ -13,7 +13,7 @@ from facetool.gallery.templates import Snapshot, families_in_use
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
-from facetool.matching.standing_out import UnrelatedScores
+from facetool.matching.standing_out import FEWEST_SUBJECTS, UnrelatedScores
 from facetool.tags import Tags
 from facetool.workspace.families import BUILT_IN_FAMILIES
 from facetool.workspace.frozen import GALLERY_SOURCE, freeze_reference, gallery_rates, rates_prefix
@@ -45,7 +45,8 @@ class Searcher:
         subjects, photos = len(ranking.subject_scores), len(snapshot.photos)
         meaning, cautions = self._meaning(index, snapshot, matcher, tags, subjects)
 
-        unrelated = [UnrelatedScores(c, ranking.subject_scores, photos) for c in meaning.cautions]
+        populations = meaning.cautions if subjects >= FEWEST_SUBJECTS else ()
+        unrelated = [UnrelatedScores(c, ranking.subject_scores, photos) for c in populations]
         hits = ranking.top(top)
         candidates = [
             Candidate(

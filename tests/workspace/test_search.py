@@ -115,3 +115,10 @@ def test_an_empty_gallery_and_an_unknown_matcher_are_refused(workspace, enrolled
     with pytest.raises(FacetoolError, match=r"no matcher '4sf/black'\. Trained: 4sf, 4sf/female"):
         enrolled.search(photos["probe"], matcher="4sf/black")
     assert stored(enrolled) == before
+
+
+def test_nobody_stands_out_from_a_gallery_too_small_to_judge_by(workspace):
+    workspace.enroll(DEMO / "gallery/D-002.jpg")
+    look_alike = workspace.search(DEMO / "gallery/D-003.jpg")
+    assert look_alike.candidates[0].rate.value < 0.001  # So it would be, among news photos.
+    assert not look_alike.stands_out
