@@ -18,8 +18,6 @@ class Figure:
     """The independent cases behind it, which bound a rate of 0 or 1."""
 
     def __str__(self) -> str:
-        if not self.units:
-            return "none"
         return str(Estimate.of(self.value, self.resampled, self.units, is_supported=True))
 
     def complement(self) -> "Figure":
@@ -104,8 +102,7 @@ def false_matches(is_match: np.ndarray, is_counted: np.ndarray, subjects: np.nda
     probes, others = (subjects[side] for side in np.nonzero(is_counted))
     is_met = np.zeros((subjects.max() + 1,) * 2, bool)
     is_met[np.minimum(probes, others), np.maximum(probes, others)] = True
-    with np.errstate(invalid="ignore"):
-        return Figure(float(is_match.sum() / is_counted.sum()), parts / wholes, int(is_met.sum()))
+    return Figure(float(is_match.sum() / is_counted.sum()), parts / wholes, int(is_met.sum()))
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

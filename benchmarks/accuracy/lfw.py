@@ -17,7 +17,7 @@ from benchmarks.accuracy.bench import (
 )
 from benchmarks.accuracy.figures import Figure, gain, ratio, table
 from benchmarks.accuracy.peer import PEER, peer_scores
-from benchmarks.accuracy.stated import stated_thresholds
+from benchmarks.accuracy.stated import stated_calibrations
 
 FAR, STRICT_FAR = 1e-3, 1e-4
 BASELINES = ("lbp", "gabor", "4sf-paper")
@@ -46,7 +46,8 @@ def tables(bench: Bench) -> Iterator[str]:
             for tagging in TAGGINGS:
                 records = photos.tagged(tagging)
                 scores = bench.scores(workspace, records, "auto")
-                stated = stated_thresholds(workspace, records, FAR)
+                calibrations = stated_calibrations(workspace, records)
+                stated = np.array([calibration.threshold(FAR) for calibration in calibrations])
                 runs.append(TaggedRun(setup.label, tagging, scores, stated))
                 if tagging == "right":
                     matrices[f"{setup.label}, `auto`"] = scores

@@ -7,7 +7,8 @@ import numpy as np
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.bench import SHIPPED, TRAINED_DLIB, UNTRAINED_DLIB, Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
-from benchmarks.accuracy.stated import stated_thresholds
+from benchmarks.accuracy.stated import stated_calibrations
+from facetool.matching.calibration import Calibration
 
 STATED_RATE = 1e-2
 NOTHING, ENROLLING, TRAINING = "nothing: no gallery", "enrolling one half", "training on one half"
@@ -30,8 +31,11 @@ def tables(bench: Bench) -> Iterator[str]:
         (_ranking_row(bench, setup, frontal, turned) for setup in (SHIPPED, UNTRAINED_DLIB)),
     )
     yield table(
-        "London: FMR observed at a stated 1%, on subjects outside the calibration",
-        ["Family", "Calibrated by", "Probes given so rare a rate", "All pairs", "Same gender"],
+        "London: FMR observed on subjects outside the calibration",
+        [
+            *("Family", "Calibrated by", "Rate shown", "At it: all pairs", "At it: same gender"),
+            *("At the curve's 1%: all pairs", "At the curve's 1%: same gender"),
+        ],
         (_calibration_row(bench, setup, way, frontal) for setup, way in _CALIBRATIONS),
     )
 
@@ -50,7 +54,8 @@ def _ranking_row(bench: Bench, setup: Setup, frontal: Photos, turned: Photos) ->
 def _calibration_row(bench: Bench, setup: Setup, way: str, photos: Photos) -> list[object]:
     """Each half calibrates for the other in turn, and the two tests are pooled."""
     count = len(photos.records)
-    scores, thresholds = np.full((count, count), np.nan), np.empty(count)
+    scores = np.full((count, count), np.nan)
+    calibrations: dict[int, Calibration] = {}
     for half in photos.halves():
         is_known = np.isin(photos.subjects, half)
         known, tested = photos.pick(np.flatnonzero(is_known)), np.flatnonzero(~is_known)
@@ -62,15 +67,17 @@ def _calibration_row(bench: Bench, setup: Setup, way: str, photos: Photos) -> li
             elif way == TRAINING:
                 workspace.train(bench.manifest(known), features=setup.family, face="central")
             scores[np.ix_(tested, tested)] = bench.scores(workspace, photos.pick(tested), "auto")
-            thresholds[tested] = stated_thresholds(workspace, photos.pick(tested), STATED_RATE)
+            stated = stated_calibrations(workspace, photos.pick(tested))
+            calibrations.update(zip(tested.tolist(), stated, strict=True))
 
-    # A probe that is only ever given a looser bound makes no claim, and must not dilute the rate.
-    is_stated = np.isfinite(thresholds)
+    # A small cohort cannot support 1%, so its probes are shown a looser bound. Test what is shown,
+    # and also the extrapolated curve, on which standing out relies.
+    shown = [max(STATED_RATE, calibrations[row].lowest_rate) for row in range(count)]
     pairs = figures.unrelated_pairs(scores, photos.subjects, np.ones(count, bool))
-    pairs &= is_stated[:, None]
     same_gender = photos.genders[:, None] == photos.genders
-    observed = (
-        figures.false_matches(scores > thresholds[:, None], counted, photos.subjects)
-        for counted in (pairs, pairs & same_gender)
-    )
-    return [setup.label, way, f"{is_stated.sum()} of {count}", *observed]
+    observed = []
+    for rates in (shown, [STATED_RATE] * count):
+        thresholds = np.array([[calibrations[row].threshold(r)] for row, r in enumerate(rates)])
+        for counted in (pairs, pairs & same_gender):
+            observed.append(figures.false_matches(scores > thresholds, counted, photos.subjects))
+    return [setup.label, way, f"{np.mean(shown):.2%}", *observed]

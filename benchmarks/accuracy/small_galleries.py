@@ -9,7 +9,7 @@ from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.searches import COLUMNS, Searches, Trial
 
 SOURCES = {"London": "london/frontal.csv", "LFW": "lfw/test.csv"}
-SIZES = (5, 20, 100)
+SIZES = (5, 10, 20, 100)
 GALLERIES = 10
 MOST_STRANGERS, MOST_MATED = 30, 5
 

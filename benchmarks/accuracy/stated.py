@@ -1,20 +1,20 @@
-"""The scores at which a workspace tells its user a given false match rate."""
+"""Where the false match rates that a workspace tells its user come from."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from facetool import Workspace
 from facetool.intake.record import Record
-from facetool.workspace.api import Workspace
+from facetool.matching.calibration import Calibration
 
 
-def stated_thresholds(workspace: Workspace, records: Sequence[Record], rate: float) -> np.ndarray:
-    """For each record as the probe, under `auto`. Infinite where so rare a rate is never stated."""
+def stated_calibrations(workspace: Workspace, records: Sequence[Record]) -> list[Calibration]:
+    """For each record as the probe, under `auto`."""
     # What a score means depends on the tags and not on the face, so one photo serves for all.
     probe = workspace.open_probe(records[0].path, "central")
-    thresholds = {}
+    found = {}
     for tags in {record.tags for record in records}:
         calibration = workspace.verify(probe, probe, tags).meaning.impostor
-        if calibration and calibration.lowest_rate <= rate:
-            thresholds[tags] = calibration.threshold(rate)
-    return np.array([thresholds.get(record.tags, np.inf) for record in records])
+        if calibration is None:
+            raise RuntimeError(f"no false match rate is stated for a probe with {tags}")
+        found[tags] = calibration
+    return [found[record.tags] for record in records]
