@@ -8,7 +8,7 @@ import typer
 from facetool.cli import options
 from facetool.cli.models import say_matchers
 from facetool.cli.output import say, say_json, terminal_job, warn, warn_of
-from facetool.errors import FileError
+from facetool.files import check_output
 from facetool.workspace.models import AUTO
 from facetool.workspace.training import TrainingOptions
 
@@ -53,10 +53,7 @@ def matrix(
 ) -> None:
     """Write every photo's score against every other, in manifest order."""
     choice = options.parse_face(face)
-    if not out.absolute().parent.is_dir() or out.is_dir():
-        raise FileError(out, "give the name of a file in a folder that exists")
-    if out.exists() and out.suffix.lower() != ".npy":
-        raise FileError(out, "this file exists and is not a .npy file, so it is not overwritten")
+    check_output(out, ".npy")
     opened = options.open_workspace(context, workspace)
     with terminal_job() as job:
         result = opened.matrix(manifest, matcher=matcher, face=choice, job=job)
@@ -91,6 +88,7 @@ def train(
     opened = options.open_workspace(context, workspace)
     with terminal_job() as job:
         result = opened.train(manifest, features=features, face=choice, options=chosen, job=job)
+    warn(*filter(None, [result.replacement_note]))
     warn_of("not used", result.failed)
     warn(*(f"no matcher for {name}: {reason}" for name, reason in result.skipped.items()))
     if as_json:

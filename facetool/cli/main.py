@@ -91,3 +91,6 @@ def run(arguments: list[str] | None = None) -> None:
         if isinstance(error, NoFaceError | SeveralFacesError):
             warn("--face central|largest|N chooses a face; the --eyes options mark the eyes.")
         sys.exit(1)
+    except OSError as error:
+        warn(f"facetool: {error}")
+        sys.exit(1)

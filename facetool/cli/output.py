@@ -1,6 +1,8 @@
 """Results to stdout; progress and messages to stderr. Users' text is never read as markup."""
 
 import json
+import multiprocessing
+import os
 import signal
 import sys
 import unicodedata
@@ -58,8 +60,11 @@ def terminal_job() -> Iterator[Job]:
         job = Job(on_progress)
 
         def stop(*_: object) -> None:
+            if job.is_cancelled:
+                for worker in multiprocessing.active_children():
+                    worker.terminate()
+                os._exit(130)
             job.cancel()
-            signal.signal(signal.SIGINT, previous)
 
         previous = signal.signal(signal.SIGINT, stop)
         try:

@@ -7,10 +7,9 @@ import typer
 
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job
-from facetool.workspace.api import DEFAULT_TOP
 from facetool.workspace.models import ALL, AUTO
 from facetool.workspace.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
-from facetool.workspace.searching import MAX_CANDIDATES
+from facetool.workspace.searching import DEFAULT_TOP, MAX_CANDIDATES
 
 _EYES = "X1,Y1,X2,Y2"
 

@@ -26,6 +26,7 @@ CREATE TABLE photos (
     original TEXT,            -- its copy under originals/, or NULL where it is linked
     tags TEXT NOT NULL,       -- JSON
     face TEXT NOT NULL,       -- JSON
+    taken TEXT,               -- the photo's date, as its record gave it
     finder TEXT NOT NULL,     -- the key of what located the face
     enrolled_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
     UNIQUE (subject, sha256)
@@ -44,17 +45,40 @@ CREATE TABLE pending_templates (
     photo INTEGER NOT NULL REFERENCES photos,
     PRIMARY KEY (store, photo)
 );
-CREATE TABLE row_files (name TEXT PRIMARY KEY, rows INTEGER NOT NULL);
+CREATE TABLE row_files (name TEXT PRIMARY KEY, rows INTEGER NOT NULL, row_bytes INTEGER NOT NULL);
 
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE searches (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    probe_sha256 TEXT NOT NULL,
-    searched_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
-    all_ranks_viewed INTEGER NOT NULL DEFAULT 0,
-    result TEXT NOT NULL      -- JSON
+
+CREATE TABLE audit (
+    number INTEGER PRIMARY KEY,
+    previous TEXT NOT NULL,
+    uid TEXT NOT NULL UNIQUE,
+    at TEXT NOT NULL,
+    examiner TEXT NOT NULL,
+    account TEXT NOT NULL,
+    action TEXT NOT NULL,
+    case_id TEXT,
+    facts TEXT NOT NULL,      -- JSON
+    digest TEXT,              -- of the row in audit_details
+    hash TEXT NOT NULL
 );
-CREATE INDEX searches_by_probe ON searches (probe_sha256)
+CREATE INDEX audit_by_case ON audit (case_id, action);
+CREATE TABLE audit_details (
+    number INTEGER PRIMARY KEY,
+    salt TEXT NOT NULL,
+    probe TEXT,               -- the SHA-256 of the probe that the entry is about
+    details TEXT NOT NULL     -- JSON
+);
+CREATE INDEX audit_details_by_probe ON audit_details (probe);
+
+CREATE TABLE cases (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE drafts (
+    case_id TEXT NOT NULL REFERENCES cases,
+    examiner TEXT NOT NULL,
+    candidate TEXT NOT NULL,
+    opinion TEXT NOT NULL,    -- JSON
+    PRIMARY KEY (case_id, examiner, candidate)
+)
 """
 
 
@@ -87,7 +111,13 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A transaction that holds the workspace's one write lock, which covers its files too."""
+        """A transaction that holds the workspace's one write lock, which covers its files too.
+
+        One inside another is part of it.
+        """
+        if self._connection.in_transaction:
+            yield
+            return
         self.rows("BEGIN IMMEDIATE")
         try:
             yield
@@ -104,6 +134,11 @@ class Database:
     def forget_settings(self, prefix: str) -> None:
         self.rows("DELETE FROM settings WHERE substr(key, 1, ?) = ?", len(prefix), prefix)
 
+    def erase_deleted(self) -> None:
+        """Leave no copy of a deleted row in a page's unused space, or in the write-ahead log."""
+        self.rows("VACUUM")
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         while self._connections:
             self._connections.popitem()[1].close()
@@ -116,6 +151,7 @@ class Database:
                 self._path, _WAIT_FOR_LOCK_SECONDS, isolation_level=None, check_same_thread=False
             )
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA secure_delete = ON")
             # SQLite folds the case of ASCII letters only.
             connection.create_function("casefold", 1, str.casefold, deterministic=True)
             self._connections[thread] = connection

@@ -1,11 +1,10 @@
 """Untouched copies of enrolled photos, named by their content."""
 
 import hashlib
-import os
-import uuid
 from pathlib import Path
 
 from facetool.errors import FileError, naming_file
+from facetool.files import replacing
 
 
 def file_sha256(path: Path) -> str:
@@ -17,7 +16,7 @@ def read_unchanged(path: Path, sha256: str) -> bytes:
     with naming_file(path):
         data = path.read_bytes()
     if hashlib.sha256(data).hexdigest() != sha256:
-        raise FileError(path, "the file has changed since it was read")
+        raise FileError(path, "the file has changed since its hash was recorded")
     return data
 
 
@@ -26,12 +25,8 @@ def store_original(folder: Path, data: bytes, sha256: str, extension: str) -> st
     name = f"{sha256[:2]}/{sha256}{extension}"
     destination = folder / name
     with naming_file(destination):
-        if not destination.exists():
+        if not (destination.exists() and destination.read_bytes() == data):
             destination.parent.mkdir(parents=True, exist_ok=True)
-            partial = destination.with_name(f".{uuid.uuid4().hex}")
-            with partial.open("wb") as file:
+            with replacing(destination) as file:
                 file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(destination)
     return name

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from facetool.gallery.database import Database
 from facetool.imaging.face import Face
+from facetool.intake.record import Record
 from facetool.tags import Tags
 
-_PHOTOS = """SELECT photos.id, subject, label, name, sha256, source, original, tags, face, finder
+_PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "finder", "taken")
+_PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, finder, taken,
+                    source, tags, face
              FROM photos JOIN subjects ON subjects.id = subject"""
 
 
@@ -30,6 +33,10 @@ class GalleryPhoto:
     tags: Tags
     face: Face = field(compare=False, repr=False)
     finder: str
+    original: str | None
+    """The copy's address under `originals/`. None where the photo is linked."""
+
+    taken: str | None
 
     @property
     def title(self) -> str:
@@ -45,8 +52,9 @@ class GallerySubject:
 
 
 class Gallery:
-    def __init__(self, database: Database, originals: Path) -> None:
-        self.database, self.originals = database, originals
+    def __init__(self, database: Database, folder: Path) -> None:
+        self.database, self.folder = database, folder
+        self.originals, self.templates = folder / "originals", folder / "templates"
 
     def counts(self) -> tuple[int, int]:
         """Subjects and photos."""
@@ -92,6 +100,9 @@ class Gallery:
     def has_subject(self, subject: str) -> bool:
         return bool(self.database.rows("SELECT 1 FROM subjects WHERE label = ?", subject))
 
+    def name_of(self, subject: str) -> str:
+        return self.database.value("SELECT name FROM subjects WHERE label = ?", subject) or ""
+
     def thumbnail(self, photo: int) -> bytes:
         return self.database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
@@ -108,40 +119,47 @@ class Gallery:
     def add_photo(
         self,
         subject_id: int,
+        record: Record,
         sha256: str,
-        source: Path,
         original: str | None,
-        tags: Tags,
         face: Face,
         finder: str,
         thumbnail: bytes,
     ) -> int:
-        points = {
-            "points": face.points.tolist(),
-            "confidence": face.confidence,
-            "manual": face.manual,
-        }
         photo = self.database.value(
-            """INSERT INTO photos (subject, sha256, source, original, tags, face, finder)
-               VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-            *(subject_id, sha256, os.fsencode(source), original),
-            *(json.dumps(tags.to_dict()), json.dumps(points), finder),
+            """INSERT INTO photos (subject, sha256, source, original, tags, face, finder, taken)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+            *(subject_id, sha256, os.fsencode(record.path.absolute()), original),
+            *(json.dumps(record.tags.to_dict()), json.dumps(face.to_dict()), finder, record.taken),
         )
         self.database.rows("INSERT INTO thumbnails VALUES (?, ?)", photo, thumbnail)
         return photo
 
-    def update_photo(self, photo: int, tags: Tags, source: Path, original: str | None) -> None:
+    def remove_subject(self, subject: str) -> None:
+        photos = (
+            "SELECT photos.id FROM photos JOIN subjects ON subjects.id = subject WHERE label = ?"
+        )
+        for table, column in (
+            ("thumbnails", "photo"),
+            ("pending_templates", "photo"),
+            ("photos", "id"),
+        ):
+            self.database.rows(f"DELETE FROM {table} WHERE {column} IN ({photos})", subject)
+        self.database.rows("DELETE FROM subjects WHERE label = ?", subject)
+
+    def update_photo(self, photo: GalleryPhoto) -> None:
         self.database.rows(
-            "UPDATE photos SET tags = ?, source = ?, original = coalesce(?, original) WHERE id = ?",
-            *(json.dumps(tags.to_dict()), os.fsencode(source), original, photo),
+            "UPDATE photos SET tags = ?, source = ?, original = ?, taken = ? WHERE id = ?",
+            json.dumps(photo.tags.to_dict()),
+            *(os.fsencode(photo.source), photo.original, photo.taken, photo.id),
         )
 
     def _select(self, condition: str, *parameters: object) -> list[GalleryPhoto]:
         photos = []
-        for row in self.database.rows(f"{_PHOTOS} {condition}", *parameters):
-            *identity, source, original, tags, face, finder = row
+        for *plain, source, tags, face in self.database.rows(f"{_PHOTOS} {condition}", *parameters):
+            fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
             source = Path(os.fsdecode(source))
-            path = self.originals / original if original else source
-            details = (source, path, Tags(**json.loads(tags)), Face(**json.loads(face)), finder)
-            photos.append(GalleryPhoto(*identity, *details))  # type: ignore[call-arg]
+            path = self.originals / fields["original"] if fields["original"] else source
+            tags, face = Tags(**json.loads(tags)), Face(**json.loads(face))
+            photos.append(GalleryPhoto(**fields, source=source, path=path, tags=tags, face=face))
         return photos

@@ -19,6 +19,7 @@ class RowFile:
         self._database, self._path = database, path
         self._name = f"{path.parent.name}/{path.name}"
         self._dtype, self._width = np.dtype(dtype), width
+        self._row_bytes = width * self._dtype.itemsize
 
     def __len__(self) -> int:
         return self._database.value("SELECT rows FROM row_files WHERE name = ?", self._name) or 0
@@ -38,14 +39,24 @@ class RowFile:
             self._path.touch()
             self._require(count)
             with self._path.open("r+b") as file:
-                file.seek(count * self._width * self._dtype.itemsize)
+                file.seek(count * self._row_bytes)
                 file.write(rows.astype(self._dtype).reshape(len(rows), self._width).tobytes())
                 file.flush()
                 os.fsync(file.fileno())
-        self._database.rows(
-            "INSERT OR REPLACE INTO row_files VALUES (?, ?)", self._name, count + len(rows)
-        )
+        query = "INSERT OR REPLACE INTO row_files VALUES (?, ?, ?)"
+        self._database.rows(query, self._name, count + len(rows), self._row_bytes)
+
+    def erase(self, rows: np.ndarray) -> None:
+        """Zero these rows, and drop whatever an interrupted append left."""
+        with naming_file(self._path), self._path.open("r+b") as file:
+            for row in rows[rows < len(self)].tolist():
+                file.seek(row * self._row_bytes)
+                file.write(bytes(self._row_bytes))
+            file.truncate(min(len(self) * self._row_bytes, self._path.stat().st_size))
+            file.flush()
+            os.fsync(file.fileno())
 
     def _require(self, rows: int) -> None:
-        if self._path.stat().st_size < rows * self._width * self._dtype.itemsize:
-            raise FileError(self._path, "the file is damaged: it is shorter than the records say")
+        if not self._path.exists() or self._path.stat().st_size < rows * self._row_bytes:
+            reason = "the file is damaged or missing. `facetool models refresh` rebuilds it"
+            raise FileError(self._path, reason)

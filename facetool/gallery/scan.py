@@ -39,12 +39,14 @@ class Ranking:
         self._scores, self._snapshot = scores, snapshot
         self._best = np.full(snapshot.subjects.max() + 1, -np.inf, np.float32)
         np.maximum.at(self._best, snapshot.subjects, scores)
+        self._best[0] = -np.inf  # Expunged rows.
         self.subject_scores = self._best[self._best > -np.inf]
 
     def top(self, count: int) -> list[Hit]:
         count = min(count, len(self.subject_scores))
         lowest = np.partition(self.subject_scores, -count)[-count]
         rows = np.flatnonzero(self._scores >= lowest)
+        rows = rows[self._snapshot.subjects[rows] > 0]
         subjects = self._snapshot.subjects[rows]
         rows = rows[np.lexsort([subjects, -self._scores[rows]])]
         rows = rows[np.sort(np.unique(self._snapshot.subjects[rows], return_index=True)[1])][:count]

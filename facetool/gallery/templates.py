@@ -1,26 +1,44 @@
 """The gallery's templates from one pipeline, and each matcher's two numbers for them."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from facetool.errors import naming_file
 from facetool.gallery.database import Database
 from facetool.gallery.row_file import RowFile
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 
+_OWNERS = "owners.i32"
 _TERM_BATCH_BYTES = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The store at one moment. Rows are never changed, so it stays valid while others enrol."""
+    """The store at one moment. It stays valid while others enrol.
+
+    The rows of an expunged subject are zeros, their photo and subject included.
+    """
 
     templates: np.ndarray
     photos: np.ndarray
     subjects: np.ndarray
+
+    @cached_property
+    def live_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.subjects)
+
+    @property
+    def subject_count(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.subjects)[1:]))
+
+    def first(self, rows: int) -> "Snapshot":
+        return Snapshot(self.templates[:rows], self.photos[:rows], self.subjects[:rows])
 
 
 class TemplateStore:
@@ -32,7 +50,7 @@ class TemplateStore:
         self.key, self._family = key, family
         self._database, self._folder = database, root / f"{family}-{key[:24]}"
         self._templates = RowFile(database, self._folder / "templates.i8", "i1", dimensions)
-        self._owners = RowFile(database, self._folder / "owners.i32", "<i4", 2)
+        self._owners = RowFile(database, self._folder / _OWNERS, "<i4", 2)
 
     def snapshot(self) -> Snapshot:
         rows = len(self._owners)
@@ -72,6 +90,21 @@ class TemplateStore:
                     file.append(terms)
         return file.read(len(templates))
 
+    def discard_if_damaged(self) -> None:
+        """Everything here can be made again from the originals."""
+        if all(
+            _is_whole(self._folder.parent, *file)
+            for file in _files(self._database, self._folder.name)
+        ):
+            return
+        with self._database.writing(), naming_file(self._folder):
+            self._database.rows("DELETE FROM pending_templates WHERE store = ?", self.key)
+            self._database.rows("UPDATE template_stores SET last_photo = 0 WHERE key = ?", self.key)
+            self._database.rows(
+                "DELETE FROM row_files WHERE instr(name, ?) = 1", f"{self._folder.name}/"
+            )
+            shutil.rmtree(self._folder, ignore_errors=True)
+
     def _take_up_new_photos(self) -> None:
         run = self._database.rows
         run("INSERT OR IGNORE INTO template_stores VALUES (?, ?, 0)", self.key, self._family)
@@ -85,6 +118,25 @@ class TemplateStore:
                WHERE key = ?""",
             self.key,
         )
+
+
+def erase_subject(database: Database, root: Path, subject_id: int) -> None:
+    """From every store, stale ones too. The owners go last, since they say which rows to erase."""
+    for owners_path in root.glob(f"*/{_OWNERS}"):
+        owners = RowFile(database, owners_path, "<i4", 2)
+        rows = np.flatnonzero(owners.read(len(owners))[:, 1] == subject_id)
+        for name, _, row_bytes in _files(database, owners_path.parent.name):
+            if root / name != owners_path:
+                RowFile(database, root / name, "i1", row_bytes).erase(rows)
+        owners.erase(rows)
+
+
+def _files(database: Database, folder_name: str) -> list[tuple[str, int, int]]:
+    return database.rows("SELECT * FROM row_files WHERE instr(name, ?) = 1", f"{folder_name}/")
+
+
+def _is_whole(root: Path, name: str, rows: int, row_bytes: int) -> bool:
+    return (root / name).is_file() and (root / name).stat().st_size >= rows * row_bytes
 
 
 def families_in_use(database: Database) -> set[str]:

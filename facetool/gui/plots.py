@@ -9,9 +9,8 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from facetool.gui.theme import colours
+from facetool.gui.widgets import plain_tip
 from facetool.workspace.meaning import Meaning
-
-_SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 
 
 class _Swatch(pg.ItemSample):
@@ -132,23 +131,18 @@ class ScorePlot(Plot):
             )
             heights.append(density.max())
             extent += [edges[0], edges[-1]]
-        for name, calibration, kind, colour, line in (
-            ("Different people", self._meaning.impostor, 1, theme.impostor, Qt.PenStyle.SolidLine),
-            ("Same person", self._meaning.genuine, 2, theme.genuine, Qt.PenStyle.DashLine),
-        ):
-            if calibration:
-                scores, density = (
-                    calibration.densities[0],
-                    np.convolve(calibration.densities[kind], _SMOOTHING, "same"),
-                )
-                fill = QColor(colour)
-                fill.setAlpha(28)
-                pen = pg.mkPen(colour, width=2, style=line)
-                self.plotItem.plot(scores, density, pen=pen, name=name, fillLevel=0, brush=fill)
-                heights.append(density.max())
-                extent += (
-                    [scores[density > 0].min(), scores[density > 0].max()] if density.any() else []
-                )
+        styles = ((theme.impostor, Qt.PenStyle.SolidLine), (theme.genuine, Qt.PenStyle.DashLine))
+        curves = self._meaning.curves()
+        self.setToolTip(plain_tip("\n".join(f"{it['name']}: {it['population']}" for it in curves)))
+        for curve, (colour, line) in zip(curves, styles, strict=False):
+            scores, density = np.array(curve["scores"]), np.array(curve["density"])
+            fill = QColor(colour)
+            fill.setAlpha(28)
+            source = "gallery" if curve["population"].endswith("in this gallery") else "training"
+            pen, name = pg.mkPen(colour, width=2, style=line), f"{curve['name']} ({source})"
+            self.plotItem.plot(scores, density, pen=pen, name=name, fillLevel=0, brush=fill)
+            heights.append(density.max())
+            extent += scores[density > 0].tolist()
         self._height = max(heights, default=1.0)
         self.plotItem.addItem(self.pointer)
         self.plotItem.addItem(self.marks)

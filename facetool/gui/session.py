@@ -6,12 +6,14 @@ from PySide6.QtCore import QObject, Signal
 
 from facetool.gui.tasks import Tasks
 from facetool.imaging.decode import decode_photo
+from facetool.imaging.face import is_same_place
 from facetool.job import Job
 from facetool.tags import NO_TAGS, Tags
-from facetool.workspace.api import DEFAULT_TOP, Workspace
+from facetool.workspace.api import Workspace
 from facetool.workspace.models import AUTO
 from facetool.workspace.probe import Probe
 from facetool.workspace.results import Candidate, SearchResult
+from facetool.workspace.searching import DEFAULT_TOP
 
 
 class Session(QObject):
@@ -69,7 +71,13 @@ class Session(QObject):
         self._forget_result()
 
     def set_probe(self, probe: Probe) -> None:
+        faces = [it.face_in_original() for it in (self.probe, probe) if it and it.face]
+        if len(faces) == 2 and not is_same_place(*faces):
+            # Another person in the same photo is a new probe, with no tags and no search yet.
+            self.tags, self._follows_changes = NO_TAGS, False
+            self.query_changed.emit()
         self.probe = probe
+        self._forget_result()
         self.probe_changed.emit()
         self._follow()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -35,6 +35,14 @@ class Face:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", np.array(self.points, np.float32).reshape(5, 2))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The arguments that make this face."""
+        return {
+            "points": self.points.tolist(),
+            "confidence": float(self.confidence),
+            "manual": self.manual,
+        }
 
     @property
     def eyes(self) -> np.ndarray:

@@ -52,7 +52,8 @@ def _record(manifest: Path, row: Row, day_orders: set[bool]) -> Record:
             raise FacetoolError("the path is empty or is not a file's name")
         further = {column: cell for column, cell in cells.items() if column not in _COLUMNS}
         tags = Tags(cells.get("gender"), cells.get("race"), _age(cells, day_orders), further)
-        return Record(path, cells["subject"], cells.get("name", ""), tags, _eyes(cells))
+        taken = cells.get("photo_date") or None
+        return Record(path, cells["subject"], cells.get("name", ""), tags, _eyes(cells), taken)
     except FacetoolError as error:
         return Record(path, cells["subject"], problem=f"{manifest.name}, line {row.line}: {error}")
 

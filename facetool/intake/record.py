@@ -15,6 +15,10 @@ class Record:
     name: str = ""
     tags: Tags = NO_TAGS
     eyes: Eyes | None = None
+    taken: str | None = None
+    """The photo's date, as the source wrote it."""
+
+    is_named_by_file: bool = False
     problem: str | None = None
     """Why its source's row cannot be used. The record stays, to keep its place in the order."""
 

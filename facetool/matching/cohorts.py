@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from facetool.matching.reference import fingerprints
 from facetool.tags import EVERYONE, Cohort, Tags
 
 MIN_SUBJECTS = 25
@@ -17,7 +18,10 @@ _RAKING_ROUNDS = 20
 class Population:
     """Who is in each photo, and the photos of each cohort."""
 
-    def __init__(self, subjects: Sequence[str], tags: Sequence[Tags]) -> None:
+    def __init__(
+        self, subjects: Sequence[str], tags: Sequence[Tags], hashes: Sequence[str] = ()
+    ) -> None:
+        self.owners = np.column_stack([fingerprints(subjects), fingerprints(hashes or subjects)])
         names, self.subjects = np.unique(np.array(subjects, dtype=object), return_inverse=True)
         self.size = len(names)
         self.photos = cohort_photos(tags)

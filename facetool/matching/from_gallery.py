@@ -28,6 +28,8 @@ class GallerySample:
     templates: np.ndarray
     subjects: np.ndarray
     tags: Sequence[Tags]
+    owners: np.ndarray
+    """(photos, 2) fingerprints of each photo's subject and content."""
 
 
 def gallery_calibrations(scorer: Scorer, sample: GallerySample) -> dict[Cohort, Calibration]:
@@ -47,16 +49,18 @@ def gallery_calibrations(scorer: Scorer, sample: GallerySample) -> dict[Cohort, 
 
 
 def gallery_reference(native: FoldedScorer, sample: GallerySample) -> np.ndarray | None:
-    """A template for each person, or None if they are too few.
+    """The row of one photo of each person, or None if they are too few.
 
     One person may be on file under several subjects, and would crowd their own neighbourhood.
     """
-    templates = sample.templates[np.unique(sample.subjects, return_index=True)[1]]
-    if len(templates) < FEWEST_PEOPLE:
+    rows = np.unique(sample.subjects, return_index=True)[1]
+    if len(rows) < FEWEST_PEOPLE:
         return None
-    repeats = likely_duplicates(score_all_pairs(native, templates), _DUPLICATE_CHANCE_FOR_REFERENCE)
-    distinct = templates[~np.tril(repeats, -1).any(axis=1)]
-    return distinct if len(distinct) >= FEWEST_PEOPLE else None
+    scores = score_all_pairs(native, sample.templates[rows])
+    rows = rows[
+        ~np.tril(likely_duplicates(scores, _DUPLICATE_CHANCE_FOR_REFERENCE), -1).any(axis=1)
+    ]
+    return rows if len(rows) >= FEWEST_PEOPLE else None
 
 
 def excess_of_false_matches(stated: Calibration, gallery: Calibration) -> float:

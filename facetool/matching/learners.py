@@ -8,7 +8,7 @@ import numpy as np
 
 from facetool.features.extractor import Extractor
 from facetool.matching.cohorts import Population, shrunk_weights
-from facetool.matching.reference import anonymous_centres, reference_people
+from facetool.matching.reference import look_alike_groups, reference_people
 from facetool.matching.scorer import FoldedScorer, Scorer, score_all_pairs
 from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.tags import Cohort
@@ -82,11 +82,14 @@ class FoldedLearner:
             )
             scorer = self._projected(weights, ridge, is_draft)
         people = reference_people(self._shuffled[is_used[self._shuffled]], members)
-        reference = self.templates[self._first_photos[people]]
+        photos = self._first_photos[people]
+        groups = photos[:, None]
         if not self._is_embedding:
             # This family ships, and averaging look-alikes costs it no accuracy.
-            reference = anonymous_centres(reference, score_all_pairs(scorer, reference))
-        return replace(scorer, reference=reference)
+            groups = photos[look_alike_groups(score_all_pairs(scorer, self.templates[photos]))]
+        reference = np.rint(self.templates[groups].mean(axis=1)).astype(np.int8)
+        owners = self.population.owners[groups].reshape(len(groups), -1)
+        return replace(scorer, reference=reference, reference_owners=owners)
 
     def _projected(self, weights: np.ndarray, ridge: float, is_draft: bool) -> FoldedScorer:
         ensemble = _WHITENING if self._is_embedding else _SAMPLED

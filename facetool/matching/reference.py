@@ -1,5 +1,8 @@
 """Reference sets: the faces against which a face's neighbourhood is judged crowded or not."""
 
+import hashlib
+from collections.abc import Iterable
+
 import numpy as np
 
 from facetool.matching.calibration import probit
@@ -7,6 +10,12 @@ from facetool.matching.calibration import probit
 MOST_PEOPLE = 3000
 FEWEST_PEOPLE = 50
 PEOPLE_PER_CENTRE = 3
+
+
+def fingerprints(texts: Iterable[str]) -> np.ndarray:
+    """Short hashes of subject IDs or photo hashes, by which a model knows whom it holds."""
+    digests = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
+    return np.frombuffer(digests, "<u8")
 
 
 def reference_people(shuffled: np.ndarray, is_member: np.ndarray) -> np.ndarray:
@@ -19,9 +28,9 @@ def reference_people(shuffled: np.ndarray, is_member: np.ndarray) -> np.ndarray:
     return np.sort(np.concatenate([members[: MOST_PEOPLE - len(others)], others]))
 
 
-def anonymous_centres(templates: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Means of disjoint groups of look-alikes, from which no one's template can be recovered."""
-    is_free = np.ones(len(templates), bool)
+def look_alike_groups(scores: np.ndarray) -> np.ndarray:
+    """(groups, 3) rows. The groups are disjoint, so their means give away no one's template."""
+    is_free = np.ones(len(scores), bool)
     groups = []
     # The most isolated faces choose first, while their few look-alikes are still free.
     for seed in np.argsort(np.sort(scores, axis=1)[:, -PEOPLE_PER_CENTRE]):
@@ -29,7 +38,7 @@ def anonymous_centres(templates: np.ndarray, scores: np.ndarray) -> np.ndarray:
             group = np.argsort(np.where(is_free, -scores[seed], np.inf))[:PEOPLE_PER_CENTRE]
             is_free[group] = False
             groups.append(group)
-    return np.rint(templates[np.array(groups)].mean(axis=1)).astype(np.int8)
+    return np.array(groups)
 
 
 def likely_duplicates(scores: np.ndarray, chance: float) -> np.ndarray:

@@ -9,13 +9,14 @@ where q, c and the constant come from the probe. So every matcher shares one pas
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from facetool.features.extractor import Metric
 
 NEIGHBOURS = 10
+_LEARNED = ("mean", "projection", "reference", "scale", "reference_owners")
 _NEIGHBOURHOOD_SHARE = 0.5
 _CACHED_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
 _TERMS_A_BLOCK = 1024
@@ -74,6 +75,7 @@ class FoldedScorer:
     projection: np.ndarray | None = None  # (dimensions, outputs)
     reference: np.ndarray | None = None  # (people, dimensions) int8 templates
     scale: tuple[float, float] | None = None  # offset, gain
+    reference_owners: np.ndarray | None = None  # (people, k) fingerprints, for expunging
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
         blocks = []
@@ -109,15 +111,15 @@ class FoldedScorer:
         return replace(self, scale=(offset, gain))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"mean": self.mean, "projection": self.projection, "reference": self.reference}
-        arrays["scale"] = None if self.scale is None else np.array(self.scale)
-        return {name: array for name, array in arrays.items() if array is not None}
+        learned = {name: getattr(self, name) for name in _LEARNED}
+        return {name: np.asarray(array) for name, array in learned.items() if array is not None}
 
     @classmethod
     def from_arrays(cls, metric: Metric, step: np.ndarray, arrays: dict[str, np.ndarray]) -> Self:
-        scale = tuple(arrays["scale"].tolist()) if "scale" in arrays else None
-        learned = (arrays.get(name) for name in ("mean", "projection", "reference"))
-        return cls(metric, step, *learned, scale)  # type: ignore[arg-type, call-arg]
+        learned: dict[str, Any] = {name: arrays.get(name) for name in _LEARNED}
+        if "scale" in arrays:
+            learned["scale"] = tuple(arrays["scale"].tolist())
+        return cls(metric, step, **learned)
 
     def _outputs(self, templates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The faces in the matcher's space (of unit length, for cosine), and their lengths."""

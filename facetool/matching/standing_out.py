@@ -8,8 +8,6 @@ from facetool.matching.calibration import Calibration
 
 FALSE_ALARM_LIMIT = 1 / 20
 _FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
-FEWEST_SUBJECTS = _FEWEST_PASSED_OVER + 2
-"""With fewer, nothing shows how high this probe scores against people who are not its mate."""
 
 
 class UnrelatedScores:

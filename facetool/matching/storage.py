@@ -11,7 +11,7 @@ from facetool.errors import FileError
 from facetool.matching.calibration import Calibration
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import Scorer
-from facetool.modelfile import ModelFile, load_model, save_model
+from facetool.modelfile import CARD_SUFFIX, ModelFile, load_model, save_model
 from facetool.tags import EVERYONE, Cohort
 
 _KIND = "matcher"
@@ -59,6 +59,34 @@ def load_matchers(
         )
         for model in (balanced, *cohorts)
     ]
+
+
+def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[str] | None:
+    """Copy a set without the reference faces and fingerprints of `people`, if it holds any.
+
+    Returns the new versions. What was learned from many subjects together stays as it is.
+    """
+    stems = [path.name.removesuffix(CARD_SUFFIX) for path in sorted(folder.glob(f"*{CARD_SUFFIX}"))]
+    models = {stem: load_model(folder / stem, _KIND) for stem in stems}
+    fingerprinted = [
+        m.arrays[k]
+        for m in models.values()
+        for k in ("trained_on", "reference_owners")
+        if k in m.arrays
+    ]
+    if not any(np.isin(array, people).any() for array in fingerprinted):
+        return None
+    versions = []
+    for stem, model in models.items():
+        arrays = dict(model.arrays)
+        if "trained_on" in arrays:
+            arrays["trained_on"] = np.setdiff1d(arrays["trained_on"], people)
+        if "reference" in arrays:
+            stays = ~np.isin(arrays["reference_owners"], people).any(axis=1)
+            arrays |= {name: arrays[name][stays] for name in ("reference", "reference_owners")}
+        card = model.card | {"before_expunge": model.version}
+        versions.append(save_model(destination / stem, _KIND, arrays, card).version)
+    return versions
 
 
 def load_fingerprints(folder: Path) -> np.ndarray:

@@ -2,19 +2,22 @@
 
 import functools
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
 import platformdirs
 
-from facetool.casework.search_log import LoggedSearch, SearchLog
-from facetool.errors import FileError, naming_file
+from facetool.casework.audit import AuditLog
+from facetool.casework.audit_check import AuditCheck, verify_chain
+from facetool.errors import FileError
 from facetool.evaluation import DEFAULT_FAR
 from facetool.gallery.database import Database
+from facetool.gallery.originals import read_unchanged
 from facetool.gallery.records import Gallery, GalleryPhoto
-from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, read_photo
+from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, read_photo
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Eyes
@@ -22,15 +25,20 @@ from facetool.intake.sources import Source, gather
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.tags import NO_TAGS, Tags
+from facetool.workspace.access import DATABASE_NAME, prepare_folder, share_folder
+from facetool.workspace.case_exports import CaseExports
+from facetool.workspace.cases import Cases
 from facetool.workspace.datasets import gallery_dataset, read_dataset
 from facetool.workspace.enrolment import Enroller, Enrolment
+from facetool.workspace.expunging import Expunction, Expunger
 from facetool.workspace.families import learner_class
 from facetool.workspace.index import Index
 from facetool.workspace.matrix import MAX_MATRIX_PHOTOS, ScoreMatrix, score_matrix
 from facetool.workspace.models import AUTO, Models
 from facetool.workspace.probe import Probe
+from facetool.workspace.recording import LoggedSearch, record_scoring, search_history
 from facetool.workspace.results import RankChanges, SearchResult, Verification
-from facetool.workspace.searching import Searcher
+from facetool.workspace.searching import DEFAULT_TOP, Searcher
 from facetool.workspace.training import Training, TrainingOptions, fit_matchers
 
 if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts without it.
@@ -39,7 +47,6 @@ if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts with
     from facetool.workspace.evaluating import StudyOptions
 
 FilePath = str | os.PathLike[str]
-DEFAULT_TOP = 20
 
 
 def default_folder() -> Path:
@@ -48,22 +55,23 @@ def default_folder() -> Path:
 
 
 class Workspace:
-    """A folder with a gallery, its models and the record of searches, created on first use.
+    """A folder with a gallery, its models, its cases and the audit log, created on first use.
 
     Refused input raises `FacetoolError`. A long call takes a `Job`, for progress and cancelling.
+    `examiner` is the name on the record: by default FACETOOL_EXAMINER, else the OS account.
     """
 
-    def __init__(self, folder: FilePath | None = None) -> None:
-        self.folder = Path(folder or default_folder()).expanduser().absolute()
-        if self.folder.is_file():
-            raise FileError(self.folder, "a workspace is a folder, and this is a file")
-        with naming_file(self.folder):
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._database = Database(self.folder / "workspace.db")
-        self.gallery = Gallery(self._database, self.folder / "originals")
-        self.models = Models(self._database, self.folder / "models")
-        self._log = SearchLog(self._database)
-        self._searcher = Searcher(self.gallery, self.models, self._log)
+    def __init__(self, folder: FilePath | None = None, examiner: str | None = None) -> None:
+        self.folder = Path(os.path.expanduser(folder or default_folder())).absolute()  # noqa: PTH111
+        prepare_folder(self.folder)
+        self._database = Database(self.folder / DATABASE_NAME)
+        self.audit = AuditLog(self._database, examiner or os.environ.get("FACETOOL_EXAMINER"))
+        self.gallery = Gallery(self._database, self.folder)
+        self.models = Models(self.audit, self.folder / "models")
+        self._searcher = Searcher(self.gallery, self.models, self.audit)
+        self._expunger = Expunger(self.audit, self.gallery, self.models)
+        self.cases = Cases(self.audit, self.gallery, self._searcher)
+        self.exports = CaseExports(self.cases, self.audit, self.gallery)
 
     def close(self) -> None:
         self._database.close()
@@ -79,33 +87,55 @@ class Workspace:
     ) -> Enrolment:
         """Add photos, folders and manifests. With `link`, the originals stay where they are."""
         intake = gather(sources, IMAGE_EXTENSIONS)
-        return Enroller(Index(self.gallery, self.models.pipeline()), link).run(
-            intake, face, job or Job()
-        )
+        index = Index(self.gallery, self.models.pipeline())
+        return Enroller(index, self.audit, link).run(intake, face, job or Job())
+
+    def plan_expunge(self, subject: str) -> Expunction:
+        """What `expunge` would touch, and the cases that would block it."""
+        return self._expunger.plan(subject)
+
+    def expunge(self, subject: str) -> Expunction:
+        """Delete a subject for good. An open case or a legal hold refuses it."""
+        return self._expunger.expunge(subject)
+
+    def share(self, group: str | None) -> None:
+        """Let an OS group use the workspace, or with None only its owner."""
+        share_folder(self.folder, group)
+        self.audit.record("share", {"group": group})
+
+    def verify_audit(self, head: str | None = None) -> AuditCheck:
+        return verify_chain(self._database, head)
 
     def open_probe(
-        self, source: FilePath | Photo | Probe, face: FaceChoice = None, eyes: Eyes | None = None
+        self,
+        source: FilePath | Photo | Probe,
+        face: FaceChoice = None,
+        eyes: Eyes | None = None,
+        edit: Edit | None = None,
     ) -> Probe:
-        """Find the faces. Unless there is just one, none is chosen without `face` or `eyes`."""
-        if isinstance(source, Probe):
+        """Find the faces. Unless there is just one, none is chosen without `face` or `eyes`.
+
+        `eyes` are in the pixels of the picture after `edit`.
+        """
+        if isinstance(source, Probe) and edit is None:
             probe = source
         else:
-            photo = source if isinstance(source, Photo) else read_photo(source)
+            original = source.original if isinstance(source, Probe) else source
+            original = original if isinstance(original, Photo) else read_photo(original)
+            photo = (edit := edit or Edit()).apply(original)
             faces = tuple(self.models.pipeline().finder.find(photo.pixels))
-            probe = Probe(photo, faces, faces[0] if len(faces) == 1 else None)
+            probe = Probe(photo, faces, faces[0] if len(faces) == 1 else None, original, edit)
         if eyes is not None:
-            return replace(
-                probe, face=self.models.pipeline().face_from_eyes(probe.photo, np.array(eyes))
-            )
+            return replace(probe, face=self.models.pipeline().face_from_eyes(probe.photo, eyes))
         return probe if face is None else probe.choose(face)
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
-        """The original, checked against its hash, with the face that a search scores."""
-        photo = read_photo(enrolled.path)
-        if photo.sha256 != enrolled.sha256:
-            raise FileError(enrolled.path, "the file has changed since it was enrolled")
-        face = self.models.pipeline().face_again(photo, enrolled.face, enrolled.finder)
-        return Probe(photo, (face,), face)
+        """The original, checked against its hash, with the face that a search scores. It is recorded."""
+        photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
+        self.audit.record("view", {"photo": enrolled.id})
+        return Probe.of(
+            photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.finder)
+        )
 
     def search(
         self,
@@ -118,15 +148,18 @@ class Workspace:
         job: Job | None = None,
     ) -> SearchResult:
         """Rank every subject, and record the search. Tags choose the matcher and filter no one."""
-        return self._searcher.search(self.open_probe(probe, face), tags, matcher, top, job or Job())
+        result = self._searcher.search(
+            self.open_probe(probe, face), tags, matcher, top, job or Job()
+        )
+        return self._searcher.record(result, result.to_dict())
 
     def rank_changes(self, result: SearchResult, job: Job | None = None) -> RankChanges:
         """The ranks under all matchers. The search's record then shows that they were viewed."""
         return self._searcher.rank_changes(result, job or Job())
 
     def search_history(self, probe: FilePath | Probe) -> list[LoggedSearch]:
-        photo = probe.photo if isinstance(probe, Probe) else read_photo(probe)
-        return self._log.history(photo.sha256)
+        opened = self.open_probe(probe)
+        return search_history(self.audit, opened.photo.sha256, opened.face_in_original())
 
     def verify(
         self,
@@ -157,7 +190,9 @@ class Workspace:
         data = read_dataset(
             self.models.pipeline(select(NO_TAGS).matcher.family), records, face, job
         )
-        return score_matrix(data, lambda tags: select(tags).matcher, job)
+        result = score_matrix(data, lambda tags: select(tags).matcher, job)
+        record_scoring(self.audit, "matrix", {"photos": len(records)}, {}, data.hashes)
+        return result
 
     def train(
         self,
@@ -178,7 +213,12 @@ class Workspace:
             data = read_dataset(pipeline, records, face, job)
         origin = str(manifest or self.folder)
         trained = fit_matchers(pipeline.extractor, data, origin, options or TrainingOptions(), job)
-        return replace(trained, matchers=self.models.install(trained.matchers, trained.trained_on))
+        before: list[Matcher] = []
+        with suppress(FileError):  # Training is a way to replace a damaged set.
+            before = self.models.matchers(pipeline.family)
+        replaced = tuple(matcher.name for matcher in before if "held_out" in matcher.card)
+        installed = self.models.install(trained.matchers, trained.trained_on)
+        return replace(trained, matchers=installed, replaced=replaced)
 
     def evaluate(
         self, manifest: FilePath, options: "StudyOptions | None" = None, job: Job | None = None
@@ -187,7 +227,9 @@ class Workspace:
         from facetool.workspace.evaluating import StudyOptions, evaluate_manifest
 
         chosen = options or StudyOptions()
-        return evaluate_manifest(self.models, Path(manifest), chosen, job or Job())
+        evaluation = evaluate_manifest(self.models, Path(manifest), chosen, job or Job())
+        self.audit.record("evaluate", {"split": chosen.split})
+        return evaluation
 
     def evaluate_scores(
         self,

@@ -1,7 +1,6 @@
 """A manifest, or the gallery, as labelled templates: for training and for scoring in bulk."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,13 +45,9 @@ def read_dataset(
 
 def gallery_dataset(index: Index, job: Job) -> Dataset:
     failed, snapshot = index.update(job), index.store.snapshot()
-    photos = index.gallery.photos(snapshot.photos.tolist())
+    photos = index.gallery.photos(snapshot.photos[snapshot.live_rows].tolist())
     records = [Record(photo.path, photo.subject, photo.name, photo.tags) for photo in photos]
     hashes = [photo.sha256 for photo in photos]
-    return Dataset(records, np.arange(len(records)), snapshot.templates, hashes, failed)
-
-
-def fingerprints(texts: Iterable[str]) -> np.ndarray:
-    """Short hashes of subject IDs or photo hashes, by which a model knows its training data."""
-    digests = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
-    return np.frombuffer(digests, "<u8")
+    return Dataset(
+        records, np.arange(len(records)), snapshot.templates[snapshot.live_rows], hashes, failed
+    )

@@ -1,11 +1,12 @@
 """Enrolling photos into the gallery."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from facetool.casework.audit import AuditLog
 from facetool.errors import CancelledError, FileError
 from facetool.gallery.originals import file_sha256, read_unchanged, store_original
 from facetool.gallery.records import GalleryPhoto
@@ -14,9 +15,9 @@ from facetool.imaging.face import FaceChoice, is_same_place
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Intake
 from facetool.job import Job
-from facetool.tags import Tags
+from facetool.tags import Tags, slug
 from facetool.workspace.index import Index
-from facetool.workspace.pipeline import Reading
+from facetool.workspace.pipeline import Reading, Request
 
 _PHOTOS_A_COMMIT = 128
 
@@ -54,13 +55,15 @@ class Enrolment:
 class Enroller:
     """One run. It commits as it goes, so running it again after a stop finishes the job."""
 
-    def __init__(self, index: Index, link: bool) -> None:
+    def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
+        self._audit, self._names = audit, dict[str, str]()
+        self._choice: FaceChoice = None
         self._index, self._gallery, self._link = index, index.gallery, link
         self._result = Enrolment()
         self._finished: list[tuple[Record, Reading, str | None]] = []
 
     def run(self, intake: Intake, choice: FaceChoice, job: Job) -> Enrolment:
-        self._result.skipped = intake.skipped
+        self._result.skipped, self._choice = intake.skipped, choice
         try:
             new = self._new_records(intake.records, job)
             for record, reading in self._index.pipeline.read_records(new, choice, job):
@@ -83,7 +86,7 @@ class Enroller:
                 if known := self._enrolled_as(record):
                     self._update(record, known)
                 else:
-                    new.append(record)
+                    new.append(replace(record, problem=record.problem or self._clash(record)))
             except FileError as error:
                 self._result.failed.append(Failure(error.path, error.reason, record))
         return new
@@ -95,28 +98,49 @@ class Enroller:
         return next((photo for photo in same_file if photo.subject == record.subject), None)
 
     def _update(self, record: Record, known: GalleryPhoto) -> None:
-        if record.eyes and not _is_at(np.array(record.eyes), known):
-            reason = f"it is enrolled under {known.subject} with the eyes somewhere else"
+        if not self._is_same_face(record, known):
+            reason = f"it is enrolled under {known.subject} with another face. Expunge that first"
             raise FileError(record.path, reason)
-        tags = _merged(known.tags, record.tags)
-        is_linked, source = known.path == known.source, record.path.absolute()
-        needs_copy = not self._link and (is_linked or not known.path.exists())
-        has_moved = is_linked and not known.path.exists()
-        if tags == known.tags and record.name in ("", known.name) and not (needs_copy or has_moved):
-            self._result.unchanged += 1
-            return
-        original = None
-        if needs_copy:
+        changed = replace(
+            known, tags=_merged(known.tags, record.tags), taken=record.taken or known.taken
+        )
+        is_intact = known.path.is_file() and file_sha256(known.path) == known.sha256
+        if self._link and not known.original:
+            changed = changed if is_intact else replace(changed, source=record.path.absolute())
+        elif not (known.original and is_intact):
             photo = read_photo(record.path)
             original = store_original(
-                self._gallery.originals, photo.data, known.sha256, photo.extension
+                self._gallery.originals, photo.data, photo.sha256, photo.extension
             )
+            changed = replace(changed, original=original)
+        if changed == known and is_intact and record.name in ("", known.name):
+            self._result.unchanged += 1
+            return
         with self._gallery.database.writing():
             self._gallery.add_subject(record.subject, record.name)
-            self._gallery.update_photo(
-                known.id, tags, source if has_moved else known.source, original
-            )
+            self._gallery.update_photo(changed)
+            self._audit.record("update-photo", {"photo": known.id})
         self._result.updated += 1
+
+    def _is_same_face(self, record: Record, known: GalleryPhoto) -> bool:
+        if not (record.eyes or isinstance(self._choice, int)):
+            return True
+        reading = self._index.pipeline.read(Request(record.path, self._choice, record.eyes))
+        if isinstance(reading, FileError):
+            raise reading
+        return bool(
+            np.abs(reading.face.eyes - known.face.eyes).max() < 0.25 * known.face.eye_distance
+        )
+
+    def _clash(self, record: Record) -> str | None:
+        """Two people under one ID would show one's face with the other's name."""
+        name = self._names.setdefault(record.subject, self._gallery.name_of(record.subject))
+        if record.name and name and slug(record.name) != slug(name):
+            return (
+                f"subject {record.subject} is on record as {name}, and this row says {record.name}"
+            )
+        self._names[record.subject] = name or record.name
+        return None
 
     def _keep(self, record: Record, reading: Reading) -> None:
         original = None
@@ -149,28 +173,25 @@ class Enroller:
                 ):
                     reason = f"this face is enrolled under both {twin.subject} and {record.subject}"
                     self._result.flagged.append(Failure(str(record.path), reason))
+                if record.is_named_by_file and (
+                    first := self._gallery.photos_of(record.subject)[:1]
+                ):
+                    reason = (
+                        f"it joins subject {record.subject}, who is enrolled from {first[0].source}"
+                    )
+                    self._result.flagged.append(Failure(str(record.path), reason))
                 subject = self._gallery.add_subject(record.subject, record.name)
-                photo = self._gallery.add_photo(
-                    subject,
-                    reading.sha256,
-                    record.path.absolute(),
-                    original,
-                    record.tags,
-                    reading.face,
-                    finder,
-                    reading.thumbnail,
+                found = (reading.face, finder, reading.thumbnail)
+                photos.append(
+                    self._gallery.add_photo(subject, record, reading.sha256, original, *found)
                 )
-                photos.append(photo)
                 subjects.append(subject)
                 templates.append(reading.template)
-            self._index.store.add(photos, subjects, np.array(templates))
+            if photos:
+                self._index.store.add(photos, subjects, np.array(templates))
+                self._audit.record("enrol", {"first_photo": photos[0], "photos": len(photos)})
         self._result.enrolled += len(photos)
         self._finished.clear()
-
-
-def _is_at(eyes: np.ndarray, photo: GalleryPhoto) -> bool:
-    gaps = (np.abs(order - photo.face.eyes).max() for order in (eyes, eyes[::-1]))
-    return bool(min(gaps) < 0.25 * photo.face.eye_distance)
 
 
 def _merged(old: Tags, new: Tags) -> Tags:

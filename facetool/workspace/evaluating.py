@@ -19,10 +19,11 @@ from facetool.intake.record import Failure, Record
 from facetool.intake.score_table import Direction, read_scores, source_words
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
+from facetool.matching.reference import fingerprints
 from facetool.matching.storage import load_fingerprints
 from facetool.shipped import MODELS
 from facetool.tags import NO_TAGS
-from facetool.workspace.datasets import Dataset, fingerprints, read_dataset
+from facetool.workspace.datasets import Dataset, read_dataset
 from facetool.workspace.families import UNTRAINABLE_FAMILIES, learner_class
 from facetool.workspace.matrix import score_matrix
 from facetool.workspace.models import AUTO, Models

@@ -8,7 +8,9 @@ import numpy as np
 from facetool.gallery.templates import Snapshot
 from facetool.matching.calibration import Calibration
 from facetool.matching.from_gallery import (
+    CONTRADICTION,
     FEWEST_FOR_RATES,
+    excess_of_false_matches,
     gallery_calibrations,
     gallery_reference,
 )
@@ -23,13 +25,13 @@ from facetool.workspace.models import Models
 
 GALLERY_SOURCE = "this gallery's faces, as a reference set only"
 _RATES_KIND = "gallery-rates"
+_GROWTH_BETWEEN_CHECKS = 1.05
 
 
 @dataclass(frozen=True)
 class GalleryRates:
     calibrations: dict[Cohort, Calibration]
     version: str
-    gallery_subjects: int
 
 
 def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
@@ -37,13 +39,13 @@ def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
     extractor = index.pipeline.extractor
     native = FoldedScorer(extractor.metric, extractor.step)
     sample = index.sample(snapshot)
-    reference = gallery_reference(native, sample)
-    if reference is None:
+    rows = gallery_reference(native, sample)
+    if rows is None:
         models.keep_native(extractor.name)
         return
-    scorer = replace(native, reference=reference)
+    scorer = replace(native, reference=sample.templates[rows], reference_owners=sample.owners[rows])
     scale = gallery_calibrations(scorer, sample)[EVERYONE].standard_scale()
-    card = {"training_data": GALLERY_SOURCE, "subjects": len(reference)}
+    card = {"training_data": GALLERY_SOURCE, "subjects": len(rows)}
     matcher = Matcher(extractor.name, EVERYONE, scorer.rescaled(*scale), {}, card)
     models.install([matcher], trained_on=np.empty(0, np.uint64))
 
@@ -51,28 +53,41 @@ def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
 def gallery_rates(
     models: Models, index: Index, snapshot: Snapshot, matcher: Matcher, subjects: int
 ) -> GalleryRates | None:
-    """The matcher's frozen rates in this gallery, measured now if there are none yet."""
+    """The matcher's frozen rates in this gallery, measured now if there are none yet.
+
+    As the gallery grows they are checked, and replaced unasked only if they have become wrong for it
+    or rest on a first handful of subjects. That moves no score.
+    """
     database, pointer = index.gallery.database, f"{rates_prefix(index)}{matcher.version}"
+    frozen, rows = None, len(snapshot.photos)
     if name := database.setting(pointer):
         model = load_model(models.folder / "rates" / name, _RATES_KIND)
-        then = model.card["gallery_subjects"]
-        # Rates from a first handful of subjects are a stopgap. Replacing them moves no score.
-        if then >= FEWEST_PEOPLE or subjects < min(2 * then, FEWEST_PEOPLE):
-            return GalleryRates(unpack_calibrations(model), model.version, then)
+        frozen = GalleryRates(unpack_calibrations(model), model.version)
+        if rows < _GROWTH_BETWEEN_CHECKS * int(database.setting(f"{pointer}/checked") or 0):
+            return frozen
     if subjects < FEWEST_FOR_RATES:
-        return None
-    calibrations = gallery_calibrations(matcher.scorer, index.sample(snapshot))
-    arrays, populations = pack_calibrations(calibrations)
-    card = {
-        "matcher": matcher.name,
-        "matcher_version": matcher.version,
-        "templates": index.store.key,
-    }
-    card |= {"gallery_subjects": subjects, "calibrations": populations}  # type: ignore[dict-item]
-    name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
-    model = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
-    database.set_setting(pointer, name)
-    return GalleryRates(calibrations, model.version, subjects)
+        return frozen
+    measured = gallery_calibrations(matcher.scorer, index.sample(snapshot))
+    if frozen is None or _is_outdated(frozen.calibrations, measured):
+        arrays, populations = pack_calibrations(measured)
+        card = {
+            "matcher_version": matcher.version,
+            "templates": index.store.key,
+            "calibrations": populations,
+        }
+        name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
+        model = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
+        models.use_rates(pointer, name, model.version)
+        frozen = GalleryRates(measured, model.version)
+    database.set_setting(f"{pointer}/checked", str(rows))
+    return frozen
+
+
+def _is_outdated(frozen: dict[Cohort, Calibration], measured: dict[Cohort, Calibration]) -> bool:
+    return frozen[EVERYONE].subjects < FEWEST_PEOPLE or any(
+        excess_of_false_matches(frozen.get(cohort, frozen[EVERYONE]), now) > CONTRADICTION
+        for cohort, now in measured.items()
+    )
 
 
 def rates_prefix(index: Index) -> str:

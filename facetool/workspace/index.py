@@ -8,6 +8,7 @@ from facetool.gallery.templates import Snapshot, TemplateStore
 from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.from_gallery import GallerySample
+from facetool.matching.reference import fingerprints
 from facetool.workspace.pipeline import Pipeline, Reading, Request
 
 _PHOTOS_A_BATCH = 2048
@@ -20,7 +21,7 @@ class Index:
         self.gallery, self.pipeline = gallery, pipeline
         self.store = TemplateStore(
             gallery.database,
-            gallery.originals.parent / "templates",
+            gallery.templates,
             pipeline.key,
             pipeline.family,
             len(pipeline.extractor.step),
@@ -53,11 +54,13 @@ class Index:
     def sample(self, snapshot: Snapshot) -> GallerySample:
         """A seeded sample of subjects, with a few photos of each."""
         lots = np.random.default_rng(0).permutation(snapshot.subjects.max() + 1)[snapshot.subjects]
-        rows = np.argsort(lots, kind="stable")
+        rows = snapshot.live_rows[np.argsort(lots[snapshot.live_rows], kind="stable")]
         nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
         rows = rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:_SAMPLE_PHOTOS]
-        tags = [photo.tags for photo in self.gallery.photos(snapshot.photos[rows].tolist())]
-        return GallerySample(snapshot.templates[rows], snapshot.subjects[rows], tags)
+        photos = self.gallery.photos(snapshot.photos[rows].tolist())
+        owners = fingerprints(text for p in photos for text in (p.subject, p.sha256)).reshape(-1, 2)
+        tags = [photo.tags for photo in photos]
+        return GallerySample(snapshot.templates[rows], snapshot.subjects[rows], tags, owners)
 
     def _commit(self, finished: list[tuple[GalleryPhoto, Reading]]) -> None:
         batch, finished[:] = finished[:], []

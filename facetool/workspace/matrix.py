@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facetool.errors import naming_file
+from facetool.files import replacing
 from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
@@ -27,7 +27,7 @@ class ScoreMatrix:
     failed: list[Failure]
 
     def save(self, path: Path) -> None:
-        with naming_file(path), path.open("wb") as file:
+        with replacing(path) as file:
             np.save(file, self.scores)
 
 

@@ -4,11 +4,15 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from facetool.matching.calibration import Calibration, Rate
 from facetool.matching.from_gallery import CONTRADICTION, excess_of_false_matches
 from facetool.matching.matcher import Matcher, calibrations_for
 from facetool.tags import Tags
 from facetool.workspace.frozen import GalleryRates
+
+_SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 
 
 @dataclass(frozen=True)
@@ -23,13 +27,16 @@ class Meaning:
     """Where likelihood ratios come from."""
 
     cautions: tuple[Calibration, ...]
-    """Every calibration that bears on the probe. A top score must stand out under each."""
+    """Every calibration that bears on the probe. A top score must stand out under each.
+
+    There are none until the gallery is large enough to check them.
+    """
 
     gallery_version: str | None
     note: str | None
 
     @classmethod
-    def of(cls, matcher: Matcher, tags: Tags, rates: GalleryRates | None) -> Self:
+    def of(cls, matcher: Matcher, tags: Tags, rates: GalleryRates | None, is_shipped: bool) -> Self:
         trained = calibrations_for(matcher.calibrations, tags, matcher.cohort)
         measured = calibrations_for(rates.calibrations if rates else {}, tags, matcher.cohort)
         own, local = (found[0] if found else None for found in (trained, measured))
@@ -39,6 +46,11 @@ class Meaning:
             is_contradicted = excess > CONTRADICTION
             if is_contradicted or (excess >= 1 and local.subject_pairs > own.subject_pairs):
                 impostor = local
+            if is_contradicted and not local.genuine_subjects:
+                note = (
+                    f"The same-person curve comes from {own.population}. This gallery scores "
+                    "higher than they do, so its true mates probably do too."
+                )
         elif own:
             note = (
                 f"The rates were measured on {own.population}, and the gallery is too small to "
@@ -52,11 +64,26 @@ class Meaning:
         return cls(
             impostor,
             genuine,
-            local_genuine if is_contradicted else genuine,
-            (*trained, *measured),
+            # A ratio from someone else's photos, unchecked, could be wrong by powers of ten.
+            local_genuine if is_contradicted or (is_shipped and not local) else genuine,
+            (*trained, *measured) if local else (),
             rates.version if rates and local else None,
             note,
         )
+
+    def curves(self) -> list[dict[str, Any]]:
+        """The two distributions to draw, each with the population that it comes from."""
+        kinds = (("Different people", self.impostor, 1), ("Same person", self.genuine, 2))
+        return [
+            {
+                "name": name,
+                "population": it.population,
+                "scores": it.densities[0].round(4).tolist(),
+                "density": np.convolve(it.densities[row], _SMOOTHING, "same").round(4).tolist(),
+            }
+            for name, it, row in kinds
+            if it
+        ]
 
     def rate(self, score: float) -> Rate | None:
         return self.impostor.rate(score) if self.impostor else None

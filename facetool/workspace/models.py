@@ -2,19 +2,21 @@
 
 import functools
 import hashlib
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from facetool.casework.audit import AuditLog
 from facetool.errors import FacetoolError, naming_file
-from facetool.gallery.database import Database
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import Selection, select_matcher
-from facetool.matching.storage import load_fingerprints, load_matchers, save_matchers
+from facetool.matching.storage import copy_without, load_fingerprints, load_matchers, save_matchers
 from facetool.packs import InstalledPack, ModelPacks
 from facetool.shipped import MODELS
 from facetool.tags import EVERYONE, Tags, cohort_words
@@ -34,9 +36,9 @@ _PREFERRED_SETTING = "preferred-family"
 class Models:
     """A set of matchers is written once and never changed; a setting names the one in use."""
 
-    def __init__(self, database: Database, folder: Path) -> None:
-        self.folder = folder
-        self._database = database
+    def __init__(self, audit: AuditLog, folder: Path) -> None:
+        self.folder, self._sets = folder, folder / "matchers"
+        self._audit, self._database = audit, audit.database
         self._packs = ModelPacks(folder / "packs")
         self._loaded: dict[Path, list[Matcher]] = {}
 
@@ -45,13 +47,14 @@ class Models:
 
     def get(self, name: str, job: Job | None = None) -> list[InstalledPack]:
         """Download a deep model. Nothing else in facetool opens a connection."""
-        return self._packs.get(name.lower(), job or Job())
+        return self._record_packs(self._packs.get(name.lower(), job or Job()))
 
     def add(self, source: str | Path, job: Job | None = None) -> list[InstalledPack]:
-        return self._packs.add(source, job or Job())
+        return self._record_packs(self._packs.add(source, job or Job()))
 
     def remove(self, name: str) -> None:
         self._packs.remove(name.lower())
+        self._audit.record("remove-model", {"model": name.lower()})
 
     def families(self) -> list[str]:
         deep = [pack.name for pack in self.packs() if pack.role == "embedding"]
@@ -66,6 +69,7 @@ class Models:
         """Set the family that `auto` uses; `auto` itself returns to the usual order."""
         name = AUTO if family.lower() == AUTO else self.pipeline(family).family
         self._database.set_setting(_PREFERRED_SETTING, name)
+        self._audit.record("prefer-family", {"family": name})
 
     def pipeline(self, family: str | None = None) -> Pipeline:
         family = family.strip().lower() if family else self.preferred_family()
@@ -80,6 +84,7 @@ class Models:
     def matchers(self, family: str) -> list[Matcher]:
         """A family's matchers, the balanced one first."""
         extractor = self.pipeline(family).extractor
+        family = extractor.name
         folder = self.matcher_folder(family)
         if folder is None:
             version = hashlib.sha256(f"native {extractor.key}".encode()).hexdigest()
@@ -98,7 +103,7 @@ class Models:
     def matcher_folder(self, family: str) -> Path | None:
         """Where the family's matchers in use are. None if it gives its native scores."""
         if name := self._database.setting(self._pointer(family)):
-            return self.folder / "matchers" / name
+            return self._sets / name
         return MODELS / family if (MODELS / family).is_dir() else None
 
     def family_of(self, name: str) -> str:
@@ -122,21 +127,40 @@ class Models:
 
     def install(self, matchers: Sequence[Matcher], trained_on: np.ndarray) -> list[Matcher]:
         """Put a set in use. The one before stays on disk, since past searches cite it."""
-        family, sets = matchers[0].family, self.folder / "matchers"
-        with naming_file(sets):
-            sets.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".", dir=sets) as staging:
-                key = self.pipeline(family).extractor.key
-                saved = save_matchers(Path(staging, family), matchers, key, trained_on)
-                versions = "".join(matcher.version for matcher in saved)
-                name = f"{family}-{hashlib.sha256(versions.encode()).hexdigest()[:16]}"
-                with self._database.writing():
-                    # Training again must mend a damaged copy of the same set.
-                    if (sets / name).exists():
-                        (sets / name).rename(Path(staging, "replaced"))
-                    Path(staging, family).rename(sets / name)
-                    self._database.set_setting(self._pointer(family), name)
+        family = matchers[0].family
+        with self._staging() as staged:
+            saved = save_matchers(staged, matchers, self.pipeline(family).extractor.key, trained_on)
+            with self._database.writing():
+                name = self._place(staged, family, [matcher.version for matcher in saved])
+                self._database.set_setting(self._pointer(family), name)
+                self._audit.record(
+                    "train", {"family": family, "versions": [m.version for m in saved]}
+                )
         return saved
+
+    def forget(self, people: np.ndarray) -> list[Path]:
+        """Replace each set that holds these fingerprints. Returns the old ones, for `delete_sets`."""
+        stale = []
+        for folder in sorted(self._sets.glob("[!.]*")):
+            with self._staging() as staged:
+                if versions := copy_without(folder, people, staged):
+                    family = folder.name.rpartition("-")[0]
+                    name = self._place(staged, family, versions)
+                    self._database.rows(
+                        "UPDATE settings SET value = ? WHERE value = ?", name, folder.name
+                    )
+                    self._audit.record("replace-matchers", {"family": family, "versions": versions})
+                    stale.append(folder)
+        return stale
+
+    def delete_sets(self, folders: Sequence[Path]) -> None:
+        for folder in folders:
+            self._loaded.pop(folder, None)
+            with naming_file(folder):
+                shutil.rmtree(folder)
+
+    def is_shipped(self, family: str) -> bool:
+        return self.matcher_folder(family) == MODELS / family
 
     def trained_on(self, family: str) -> np.ndarray:
         """Fingerprints of the subjects and photos that the family's matchers were trained on."""
@@ -145,7 +169,9 @@ class Models:
 
     def reset(self, family: str) -> None:
         """Stop using what was trained here: back to the shipped matchers, or to native scores."""
+        family = self.pipeline(family).family
         self._database.forget_settings(self._pointer(family))
+        self._audit.record("reset-family", {"family": family})
 
     def is_first_use(self, family: str) -> bool:
         """Whether this is a deep family, and nothing has yet fixed how its scores are made."""
@@ -154,8 +180,31 @@ class Models:
             and self._database.setting(self._pointer(family)) is None
         )
 
+    def use_rates(self, pointer: str, name: str, version: str) -> None:
+        with self._database.writing():
+            self._database.set_setting(pointer, name)
+            self._audit.record("freeze-rates", {"version": version})
+
     def keep_native(self, family: str) -> None:
         self._database.set_setting(self._pointer(family), "")
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        with naming_file(self._sets):
+            self._sets.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=self._sets) as staging:
+                yield Path(staging, "set")
+
+    def _place(self, staged: Path, family: str, versions: Sequence[str]) -> str:
+        name = f"{family}-{hashlib.sha256(''.join(versions).encode()).hexdigest()[:16]}"
+        if (self._sets / name).exists():  # Training again must mend a damaged copy of the same set.
+            (self._sets / name).rename(staged.with_name("replaced"))
+        staged.rename(self._sets / name)
+        return name
+
+    def _record_packs(self, packs: list[InstalledPack]) -> list[InstalledPack]:
+        self._audit.record("add-models", {"models": {pack.name: pack.sha256 for pack in packs}})
+        return packs
 
     def _pointer(self, family: str) -> str:
         return f"matchers/{family}/{self.pipeline(family).extractor.key}"

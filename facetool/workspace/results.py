@@ -1,18 +1,20 @@
 """What searching and verifying return."""
 
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from facetool.casework.search_log import LoggedSearch
 from facetool.gallery.records import GalleryPhoto
 from facetool.matching.calibration import Rate
+from facetool.matching.cards import card_lines
 from facetool.matching.matcher import Matcher
 from facetool.matching.standing_out import FALSE_ALARM_LIMIT
 from facetool.tags import Tags
 from facetool.workspace.meaning import Meaning
 from facetool.workspace.probe import Probe
+from facetool.workspace.recording import LoggedSearch
 
 LEAD_NOTICE = "A candidate is an investigative lead, never an identification."
 
@@ -71,7 +73,8 @@ class Candidate:
         count = self.expected_unrelated
         if count is None:
             return "unknown"
-        return "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+        words = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+        return f"{words} (extrapolated)" if self.rate and self.rate.is_bound else words
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,9 @@ class SearchResult(Scored):
 
     gallery_subjects: int
     gallery_photos: int
+    gallery_rows: int
+    """The length of the template store, which only grows: with its key, the gallery's state."""
+
     templates_key: str
     template: np.ndarray = field(repr=False)
     history: list[LoggedSearch] = field(default_factory=list, repr=False)
@@ -111,16 +117,20 @@ class SearchResult(Scored):
             share = "fewer than 1 search in 1,000"
         else:
             share = f"about 1 search in {float(f'{1 / chance:.2g}'):,g}"
-        return f"A probe with no mate in this gallery would reach the top score in {share}."
+        top_rate = self.candidates[0].rate
+        how = (
+            ", by extrapolation beyond the measured rates" if top_rate and top_rate.is_bound else ""
+        )
+        return f"A probe with no mate in this gallery would reach the top score in {share}{how}."
 
     @property
     def history_text(self) -> str:
         if len(self.history) <= 1:
             return "Recorded as this probe's primary search."
-        first = self.history[0].result
+        first = self.history[0]
         return (
             f"Recorded as search {len(self.history)} of this probe. The primary search used "
-            f"{first['matcher']} ({Tags(**first['tags'])})."
+            f"{first.matcher} ({first.tags})."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -139,9 +149,28 @@ class SearchResult(Scored):
         return super().to_dict() | {
             "stands_out": self.stands_out,
             "chance_without_mate": self.chance_without_mate,
-            "gallery": {"subjects": self.gallery_subjects, "photos": self.gallery_photos},
+            "gallery": {
+                "subjects": self.gallery_subjects,
+                "photos": self.gallery_photos,
+                "rows": self.gallery_rows,
+            },
             "templates": self.templates_key,
             "candidates": candidates,
+        }
+
+    def to_record(self) -> dict[str, Any]:
+        """With all that a report needs to show the search as it was seen."""
+        counts, edges = self.histogram
+        return self.to_dict() | {
+            "verdict": self.verdict,
+            "explanation": self.explanation,
+            "histogram": {
+                "counts": counts.tolist(),
+                "edges": edges.astype(float).round(4).tolist(),
+            },
+            "curves": self.meaning.curves(),
+            "card": card_lines(self.matcher),
+            "facetool": version("facetool"),
         }
 
 

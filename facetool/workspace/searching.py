@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from facetool.casework.search_log import SearchLog
+from facetool.casework.audit import AuditLog, Details
 from facetool.errors import FacetoolError, FileError
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.scan import Hit, Ranking, scan
 from facetool.gallery.templates import Snapshot, families_in_use
 from facetool.job import Job
+from facetool.matching.from_gallery import FEWEST_FOR_RATES
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
-from facetool.matching.standing_out import FEWEST_SUBJECTS, UnrelatedScores
+from facetool.matching.standing_out import UnrelatedScores
 from facetool.tags import Tags
 from facetool.workspace.families import BUILT_IN_FAMILIES
 from facetool.workspace.frozen import GALLERY_SOURCE, freeze_reference, gallery_rates, rates_prefix
@@ -21,18 +22,21 @@ from facetool.workspace.index import Index
 from facetool.workspace.meaning import Meaning
 from facetool.workspace.models import Models
 from facetool.workspace.probe import Probe
+from facetool.workspace.recording import record_scoring, search_history
 from facetool.workspace.results import Candidate, RankChanges, SearchResult, Verification
 
+DEFAULT_TOP = 20
 MAX_CANDIDATES = 10_000
 _MOST_BINS = 60
 _REFRESH = "Refresh it from the Models screen or with `facetool models refresh`."
 
 
 class Searcher:
-    def __init__(self, gallery: Gallery, models: Models, log: SearchLog) -> None:
-        self._gallery, self._models, self._log = gallery, models, log
+    def __init__(self, gallery: Gallery, models: Models, audit: AuditLog) -> None:
+        self._gallery, self._models, self._audit = gallery, models, audit
 
     def search(self, probe: Probe, tags: Tags, name: str, top: int, job: Job) -> SearchResult:
+        """The caller must `record` the result before anyone sees it."""
         if not 1 <= top <= MAX_CANDIDATES:
             raise FacetoolError(f"A list holds from 1 to {MAX_CANDIDATES:,} candidates, not {top}.")
         index = self._index(name)
@@ -42,10 +46,10 @@ class Searcher:
         selection = self._models.select(name, tags)
         matcher = selection.matcher
         (ranking,) = self._rank(index, snapshot, [matcher], template, job)
-        subjects, photos = len(ranking.subject_scores), len(snapshot.photos)
+        subjects, photos = len(ranking.subject_scores), len(snapshot.live_rows)
         meaning, cautions = self._meaning(index, snapshot, matcher, tags, subjects)
 
-        populations = meaning.cautions if subjects >= FEWEST_SUBJECTS else ()
+        populations = meaning.cautions if subjects >= FEWEST_FOR_RATES else ()
         unrelated = [UnrelatedScores(c, ranking.subject_scores, photos) for c in populations]
         hits = ranking.top(top)
         candidates = [
@@ -69,12 +73,28 @@ class Searcher:
             ),
             gallery_subjects=subjects,
             gallery_photos=photos,
+            gallery_rows=len(snapshot.photos),
             templates_key=index.store.key,
             template=template,
         )
         job.report("Searching", 1, 1)  # A search that was cancelled is never shown, nor recorded.
-        self._log.add(probe.photo.sha256, result.to_dict())
-        return replace(result, history=self._log.history(probe.photo.sha256))
+        return result
+
+    def record(
+        self,
+        result: SearchResult,
+        details: Details,
+        case_id: str | None = None,
+        facts: Details | None = None,
+    ) -> SearchResult:
+        sha256 = result.probe.photo.sha256
+        facts = {"matcher_version": result.matcher.version, **(facts or {})}
+        with self._audit.database.writing():
+            if not all(self._gallery.has_subject(it.subject) for it in result.candidates):
+                raise FacetoolError("A candidate was expunged during the search. Search again.")
+            record_scoring(self._audit, "search", facts, details, [sha256], case_id)
+            history = search_history(self._audit, sha256, result.probe.face_in_original())
+        return replace(result, history=history)
 
     def rank_changes(self, result: SearchResult, job: Job) -> RankChanges:
         """Under the search's own family, and any other that the gallery has been searched with."""
@@ -86,15 +106,21 @@ class Searcher:
             snapshot, _ = self._ready_snapshot(index, job)
             matchers = self._models.matchers(family)
             template = result.template
-            if family != own:
+            if family == own:
+                snapshot = snapshot.first(result.gallery_rows)  # Others may have enrolled since.
+                if index.store.key != result.templates_key or result.matcher.version not in {
+                    m.version for m in matchers
+                }:
+                    raise FacetoolError(
+                        "The matchers have changed since this search. Search again."
+                    )
+            else:
                 probe = result.probe
                 template = index.pipeline.extractor.template(
                     probe.photo.pixels, probe.required_face()
                 )
             found = self._rank(index, snapshot, matchers, template, job)
             rankings |= {m.name: ranking for m, ranking in zip(matchers, found, strict=True)}
-        if result.matcher.name not in rankings:
-            raise FacetoolError("The matchers have changed since this search. Search again.")
 
         listed: dict[int, Hit] = {}
         for ranking in (rankings[result.matcher.name], *rankings.values()):
@@ -106,7 +132,11 @@ class Searcher:
             for name, r in rankings.items()
         }
         job.report("Searching", 1, 1)
-        self._log.mark_all_ranks_viewed(result.history[-1].id)
+        if any(candidate.subject not in photos for candidate in result.candidates):
+            raise FacetoolError("A candidate has been expunged since this search. Search again.")
+        search = result.history[-1]
+        about = {"probe": {"sha256": result.probe.photo.sha256}}
+        self._audit.record("view-ranks", {"search": search.uid}, about, search.case_id)
         return RankChanges(result.matcher.name, own, ranks, photos)
 
     def verify(self, probe: Probe, other: Probe, tags: Tags, name: str, job: Job) -> Verification:
@@ -115,23 +145,34 @@ class Searcher:
             index.pipeline.extractor.template(side.photo.pixels, side.required_face())[None]
             for side in (probe, other)
         )
-        self._models.select(name, tags)
+        selection = self._models.select(name, tags)
         # The gallery's rates are worth having, but not worth reading a whole gallery for.
         is_in_use = index.pipeline.family in families_in_use(self._gallery.database)
-        snapshot = self._ready_snapshot(index, job)[0] if is_in_use else index.store.snapshot()
-        selection = self._models.select(name, tags)
+        if is_in_use:
+            index.update(job)
+        snapshot = index.store.snapshot()
         scorer = selection.matcher.scorer
         score = float(scorer.scores(first, second, scorer.terms(second))[0, 0])
-        subjects = int(np.count_nonzero(np.bincount(snapshot.subjects)))
+        subjects = snapshot.subject_count
         meaning, notes = self._meaning(index, snapshot, selection.matcher, tags, subjects)
         if probe.photo.sha256 == other.photo.sha256:
             notes.append("Both faces come from the same file.")
         basis = (probe, tags, selection.matcher, selection.reason, meaning, tuple(notes))
-        return Verification(*basis, other, score)
+        result = Verification(*basis, other, score)
+        hashes = [probe.photo.sha256, other.photo.sha256]
+        record_scoring(
+            self._audit,
+            "verify",
+            {"matcher_version": result.matcher.version},
+            result.to_dict(),
+            hashes,
+        )
+        return result
 
     def refresh(self, family: str | None, job: Job) -> list[Matcher]:
         """Freeze the reference set and the rates anew from the gallery as it is now."""
         index = Index(self._gallery, self._models.pipeline(family))
+        index.store.discard_if_damaged()
         snapshot, _ = self._ready_snapshot(index, job)
         family = index.pipeline.family
         source = self._models.matchers(family)[0].card.get("training_data")
@@ -141,7 +182,7 @@ class Searcher:
         matchers = self._models.matchers(family)
         for done, matcher in enumerate(matchers):
             job.report("Measuring false match rates", done, len(matchers))
-            gallery_rates(self._models, index, snapshot, matcher, len(np.unique(snapshot.subjects)))
+            gallery_rates(self._models, index, snapshot, matcher, snapshot.subject_count)
         return matchers
 
     def _index(self, matcher_name: str) -> Index:
@@ -150,17 +191,24 @@ class Searcher:
     def _ready_snapshot(self, index: Index, job: Job) -> tuple[Snapshot, list[str]]:
         if self._gallery.is_empty():
             reason = "the gallery is empty. Enrol some photos first"
-            raise FileError(self._gallery.originals.parent, reason)
+            raise FileError(self._gallery.folder, reason)
         unread, snapshot = index.update(job), index.store.snapshot()
-        if not len(snapshot.photos):
-            raise FileError(unread[0].path, f"{unread[0].reason}; no gallery photo could be read")
-        if self._models.is_first_use(index.pipeline.family):
-            freeze_reference(self._models, index, snapshot)
+        if not len(snapshot.live_rows):
+            raise FileError(
+                unread[0].path,
+                f"{unread[0].reason}. No gallery photo could be read, and a new model or detector needs the originals",
+            )
         notes = [
             f"{len(unread):,} gallery photos were not searched, because they could not be read. "
             f"The first is {failure.path}: {failure.reason}."
             for failure in unread[:1]
         ]
+        if self._models.is_first_use(family := index.pipeline.family):
+            freeze_reference(self._models, index, snapshot)
+            if self._models.matcher_folder(family):
+                notes.append(
+                    f"{family} now has a reference set from this gallery, and a new score scale."
+                )
         return snapshot, notes
 
     def _rank(
@@ -174,18 +222,19 @@ class Searcher:
         self, index: Index, snapshot: Snapshot, matcher: Matcher, tags: Tags, subjects: int
     ) -> tuple[Meaning, list[str]]:
         rates = gallery_rates(self._models, index, snapshot, matcher, subjects)
-        meaning = Meaning.of(matcher, tags, rates)
+        meaning = Meaning.of(matcher, tags, rates, self._models.is_shipped(matcher.family))
         notes = [meaning.note] if meaning.note else []
         is_native_embedding = (
             matcher.family not in BUILT_IN_FAMILIES and "training_data" not in matcher.card
         )
-        if is_native_embedding and subjects >= FEWEST_PEOPLE:
+        if (
+            is_native_embedding
+            and subjects >= FEWEST_PEOPLE
+            and not self._models.is_first_use(matcher.family)
+        ):
             notes.append(
                 f"{matcher.name} was set up on a gallery too small for its best. {_REFRESH}"
             )
-        elif rates and subjects >= 2 * rates.gallery_subjects:
-            size = f"{rates.gallery_subjects:,} subjects"
-            notes.append(f"The gallery's calibration dates from when it had {size}. {_REFRESH}")
         return meaning, notes
 
     def _photos(self, hits: list[Hit]) -> list[GalleryPhoto]:

@@ -14,8 +14,9 @@ from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.matcher import Matcher
+from facetool.matching.reference import fingerprints
 from facetool.matching.training import train_matchers
-from facetool.workspace.datasets import Dataset, fingerprints
+from facetool.workspace.datasets import Dataset
 from facetool.workspace.families import learner_class
 
 
@@ -39,8 +40,21 @@ class Training:
     trained_on: np.ndarray = field(repr=False)
     """Fingerprints of the subjects and photos."""
 
+    replaced: tuple[str, ...] = ()
+
+    @property
+    def replacement_note(self) -> str | None:
+        if not self.replaced:
+            return None
+        return (
+            f"They replace {', '.join(self.replaced)}, and may do worse on photos unlike the "
+            f"training set. `facetool models reset {self.matchers[0].family}` goes back to the "
+            "family's own."
+        )
+
     def summary(self) -> str:
         lines = [f"Trained and now in use: {', '.join(m.name for m in self.matchers)}."]
+        lines += [self.replacement_note] if self.replacement_note else []
         lines += [f"No matcher for {name}: {reason}." for name, reason in self.skipped.items()]
         lines += [f"Not used: {failure.path}: {failure.reason}." for failure in self.failed[:50]]
         return "\n".join(lines)
@@ -72,7 +86,9 @@ def fit_matchers(
             f"too little training data: {repeated} subjects have two or more usable photos, and "
             f"training needs {MIN_SUBJECTS}{unusable}",
         )
-    population = Population(subjects, [records[row].tags for row in rows])
+    population = Population(
+        subjects, [records[row].tags for row in rows], [data.hashes[row] for row in rows]
+    )
     learner = learner_class(extractor.name)(
         extractor, data.templates[rows], population, options.seed
     )

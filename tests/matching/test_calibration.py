@@ -72,7 +72,7 @@ def test_a_person_on_file_under_many_ids_enters_a_reference_set_once():
     random = np.random.default_rng(0)
     people = random.normal(0, 25, (100, 128))
     faces = np.vstack([people, people[7] + random.normal(0, 10, (6, 128))]).astype("i1")
-    sample = GallerySample(faces, np.arange(106), [NO_TAGS] * 106)
-    reference = gallery_reference(FoldedScorer("cosine", np.ones(128, "f")), sample)
+    sample = GallerySample(faces, np.arange(106), [NO_TAGS] * 106, np.zeros((106, 2)))
+    reference = faces[gallery_reference(FoldedScorer("cosine", np.ones(128, "f")), sample)]
     assert len(reference) > 90
     assert (np.corrcoef(people[7], reference)[0, 1:] > 0.8).sum() == 1

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from facetool.gallery.scan import Ranking, scan
 from facetool.gallery.templates import Snapshot
-from facetool.matching.reference import anonymous_centres
+from facetool.matching.reference import look_alike_groups
 from facetool.matching.scorer import FoldedScorer, score_all_pairs
 
 
@@ -66,9 +66,10 @@ def test_ranking_lists_each_subject_once_by_their_best_photo(photos, count):
     assert ranking.ranks([order[-1], 99, order[0]]) == [len(order), None, 1]
 
 
-def test_anonymous_centres_are_means_of_disjoint_triples():
-    one_hot = 90 * np.eye(31, dtype="i1")
-    centres = anonymous_centres(one_hot, np.random.default_rng(0).random((31, 31)))
-    assert (np.sort(centres)[:, -4:] == [0, 30, 30, 30]).all()
-    assert len(centres) == 10
-    assert np.count_nonzero(centres, axis=0).max() == 1
+def test_look_alikes_are_grouped_in_disjoint_threes():
+    places = np.random.default_rng(0).permutation(
+        np.repeat(np.arange(10) * 100, 3) + np.arange(30) % 3
+    )
+    groups = look_alike_groups(-np.abs(places[:, None] - places))
+    assert sorted(groups.ravel()) == list(range(30))
+    assert np.ptp(places[groups], axis=1).tolist() == [2] * 10

@@ -23,7 +23,7 @@ def test_originals_are_copied_by_content_and_outlive_their_source(workspace, tmp
 def test_a_linked_photo_is_not_copied_and_a_changed_one_is_not_shown(workspace, tmp_path):
     source = shutil.copy(DEMO / "gallery/D-016.jpg", tmp_path / "a.jpg")
     workspace.enroll(source, link=True)
-    assert not (workspace.folder / "originals").exists()
+    assert not any((workspace.folder / "originals").iterdir())
     shutil.copy(DEMO / "gallery/D-001.jpg", source)
     with pytest.raises(FacetoolError, match=r"a\.jpg: the file has changed"):
         workspace.open_gallery_photo(workspace.gallery.photos_of("a")[0])
@@ -101,11 +101,42 @@ def test_what_a_killed_append_left_behind_is_ignored(enrolled, photos):
     assert (result.gallery_photos, result.candidates[0].subject) == (161, "X-001")
 
 
-def test_a_shortened_template_file_is_refused(enrolled, photos):
+def test_a_shortened_template_file_is_refused_until_a_refresh_rebuilds_it(enrolled, photos):
     path = next((enrolled.folder / "templates").rglob("templates.i8"))
     path.write_bytes(path.read_bytes()[:1000])
     with pytest.raises(FacetoolError, match=r"templates\.i8: the file is damaged"):
         enrolled.search(photos["probe"])
+    enrolled.refresh()
+    assert enrolled.search(photos["probe"]).candidates[0].subject == "D-016"
+
+
+def test_two_people_never_silently_become_one_subject(workspace, tmp_path, manifest_of):
+    for person, number in (("alice", 2), ("bob", 5)):
+        (tmp_path / person).mkdir()
+        shutil.copy(DEMO / f"gallery/D-00{number}.jpg", tmp_path / person / "front.jpg")
+    assert len(workspace.enroll(tmp_path / "alice", tmp_path / "bob").failed) == 2
+    workspace.enroll(tmp_path / "alice")
+    assert "joins subject front" in workspace.enroll(tmp_path / "bob").flagged[0].reason
+    rows = [
+        {"path": f"gallery/D-00{n}.jpg", "subject": "7", "name": name}
+        for n, name in ((2, "Alice"), (5, "Bob"))
+    ]
+    assert "on record as Alice" in workspace.enroll(manifest_of(rows)).failed[0].reason
+
+
+def test_another_face_of_an_enrolled_photo_is_not_called_unchanged(workspace, photos):
+    workspace.enroll(photos["pair"], face=1)
+    assert workspace.enroll(photos["pair"], face=1).unchanged == 1
+    assert "with another face" in workspace.enroll(photos["pair"], face=2).failed[0].reason
+
+
+def test_enrolling_again_mends_a_damaged_copy_and_skips_the_workspace(workspace, tmp_path):
+    shutil.copy(DEMO / "gallery/D-002.jpg", tmp_path)
+    workspace.enroll(tmp_path)
+    (photo,) = workspace.gallery.photos_of("D-002")
+    photo.path.write_bytes(b"rot")
+    assert (workspace.enroll(tmp_path).updated, workspace.gallery.counts()) == (1, (1, 1))
+    assert workspace.open_gallery_photo(photo).face
 
 
 def test_the_filter_takes_words_as_text(enrolled, manifest_of):

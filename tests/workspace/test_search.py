@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -55,7 +57,7 @@ def test_a_matrix_score_ignores_other_rows_and_the_subject_column(
 
 def test_enrolment_shifts_neither_scores_nor_rates_until_a_refresh(enrolled, photos):
     before = enrolled.search(photos["probe"], top=999)
-    enrolled.enroll(DEMO / "train.csv")
+    enrolled.enroll(*DEMO.glob("probes/X-*.jpg"), *sorted(DEMO.glob("train/*_2.jpg"))[:10])
     after = enrolled.search(photos["probe"], top=999)
     assert {s: scores_of(after)[s] for s in scores_of(before)} == pytest.approx(
         scores_of(before), abs=1e-5
@@ -63,9 +65,31 @@ def test_enrolment_shifts_neither_scores_nor_rates_until_a_refresh(enrolled, pho
     assert after.meaning.gallery_version == before.meaning.gallery_version
     enrolled.refresh()
     assert (
-        "310 subjects in this gallery"
+        "176 subjects in this gallery"
         in enrolled.search(photos["probe"]).meaning.impostor.population
     )
+
+
+def test_frozen_rates_give_way_when_the_gallery_outgrows_them(workspace, shared):
+    news = sorted((shared / "data/lfw/images").glob("*_01.jpg"))[:120]
+    studio = shared / "data/london/images"
+    strangers = sorted(studio.glob("*_smiling_front.jpg"))[50:]
+    workspace.enroll(*news, face="central")
+    workspace.search(strangers[0])
+    workspace.enroll(*sorted(studio.glob("*_neutral_front.jpg"))[:50])
+    assert sum(workspace.search(path).stands_out for path in strangers) <= 3
+
+
+def test_two_people_in_one_photo_have_a_primary_search_each(enrolled, photos):
+    assert [len(enrolled.search(photos["pair"], face=n).history) for n in (1, 2, 1)] == [1, 1, 2]
+
+
+def test_rank_changes_are_of_the_gallery_that_was_searched(enrolled, photos):
+    result = enrolled.search(photos["probe"], top=3)
+    enrolled.enroll(
+        DEMO / "probes/X-001.jpg", shutil.copy(photos["probe"], enrolled.folder.parent / "new.jpg")
+    )
+    assert enrolled.rank_changes(result).ranks["4sf"]["D-016"] == 1
 
 
 def test_a_gallery_that_contradicts_the_shipped_rates_supplies_its_own(enrolled, workspace, photos):
@@ -73,6 +97,7 @@ def test_a_gallery_that_contradicts_the_shipped_rates_supplies_its_own(enrolled,
     alone, beside_gallery = workspace.verify(*pair), enrolled.verify(*pair)
     assert "LFW" in alone.meaning.impostor.population
     assert "studio portraits" in alone.notes[0]
+    assert alone.to_dict()["likelihood_ratio"] is None
     assert beside_gallery.meaning.impostor.population == "160 subjects in this gallery"
     scores = enrolled.matrix(DEMO / "gallery.csv", matcher="4sf").scores[np.triu_indices(160, 1)]
     observed = np.mean(scores >= alone.score)
@@ -92,7 +117,7 @@ def test_every_search_is_recorded_with_whether_all_ranks_were_viewed(enrolled, p
     assert "search 2 of this probe. The primary search used 4sf/male (male)" in second.history_text
     changes = enrolled.rank_changes(second)
     history = enrolled.search_history(photos["probe"])
-    assert [(it.result["matcher"], it.all_ranks_viewed) for it in history] == [
+    assert [(it.matcher, it.all_ranks_viewed) for it in history] == [
         ("4sf/male", False),
         ("4sf/female", True),
     ]

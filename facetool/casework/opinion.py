@@ -1,0 +1,91 @@
+"""An examiner's opinion on one pair. It holds none of the algorithm's figures."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from facetool.errors import FacetoolError
+
+MAX_NOTE_LENGTH = 20_000
+MAX_MARKS = 200
+
+COMPONENTS = (
+    "skin", "face/head outline", "face/head composition", "hair", "forehead", "eyebrows", "eyes",
+    "cheeks", "nose", "ears", "mouth", "chin/jawline", "neck", "facial hair", "facial lines",
+    "scars", "facial marks", "alterations", "other",
+)  # fmt: skip
+"""FISWG's morphological components."""
+
+FINDINGS = ("similar", "different", "not visible")
+CONCLUSIONS = {
+    -2: "Strong support for different people",
+    -1: "Some support for different people",
+    0: "Inconclusive",
+    1: "Some support for the same person",
+    2: "Strong support for the same person",
+}
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Observation:
+    finding: str | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One feature, in the pixels of the probe's original and of the candidate's `photo` (a hash)."""
+
+    on_probe: Point
+    on_candidate: Point
+    photo: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    conclusion: int | None = None
+    checklist: Mapping[str, Observation] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        if self.conclusion not in (None, *CONCLUSIONS):
+            raise FacetoolError("A conclusion is a whole number from -2 to 2.")
+        for component, observation in self.checklist.items():
+            if component not in COMPONENTS:
+                raise FacetoolError(f"'{component}' is not one of: {', '.join(COMPONENTS)}.")
+            if observation.finding not in (None, *FINDINGS):
+                raise FacetoolError(
+                    f"'{observation.finding}' is not one of: {', '.join(FINDINGS)}."
+                )
+        points = [point for mark in self.marks for point in (mark.on_probe, mark.on_candidate)]
+        if len(self.marks) > MAX_MARKS or not all(math.isfinite(x + y) for x, y in points):
+            raise FacetoolError(f"A pair takes at most {MAX_MARKS} marks, each at a finite point.")
+        for part in (self, *self.checklist.values(), *self.marks):
+            checked_text(part.note)  # type: ignore[attr-defined]
+
+    @property
+    def conclusion_text(self) -> str:
+        return "No conclusion" if self.conclusion is None else CONCLUSIONS[self.conclusion]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        marks = (
+            Mark(tuple(mark["on_probe"]), tuple(mark["on_candidate"]), mark["photo"], mark["note"])
+            for mark in fields.get("marks", ())
+        )
+        checklist = {name: Observation(**it) for name, it in fields.get("checklist", {}).items()}
+        return cls(fields.get("conclusion"), checklist, tuple(marks), fields.get("note", ""))
+
+
+def checked_text(text: str) -> str:
+    if len(text) > MAX_NOTE_LENGTH:
+        raise FacetoolError(f"A note takes at most {MAX_NOTE_LENGTH:,} characters.")
+    return text.strip()
