@@ -1,13 +1,23 @@
-"""How far a probe can be relied on, in plain words."""
+"""How far a probe can be relied on, in plain words. docs/quality.md gives the error rates."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+import cv2
 import numpy as np
 
+from facetool.imaging.align import align
 from facetool.imaging.face import Face
 
 Level = Literal["good", "fair", "poor"]
+_LEVELS: tuple[Level, ...] = ("good", "fair", "poor")
+
+# Every face is judged at one size, so an enlarged one shows that it has gained no detail.
+_CROP_SIZE = (64, 72)
+_CROP_POINTS = np.array([(16, 20), (48, 20), (32, 38), (19, 54), (45, 54)])
+_INSIDE_FACE = np.s_[12:60, 12:52]
+_LARGEST_FACE_READ = 200
+_BLACK, _WHITE = 4, 250
 
 
 @dataclass(frozen=True)
@@ -19,13 +29,48 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Scale:
+    """Where a measure turns fair and then poor, as tools/measure_quality.py finds them."""
+
+    aspect: str
+    fair: float
+    poor: float
+    words: tuple[str, str, str]
+
+    @property
+    def worsens(self) -> int:
+        """1 if a higher value is worse, else -1."""
+        return 1 if self.poor > self.fair else -1
+
+    def judge(self, value: float) -> Finding:
+        passed = sum(self.worsens * (value - level) > 0 for level in (self.fair, self.poor))
+        return Finding(self.aspect, round(value, 3), _LEVELS[passed], self.words[passed])
+
+
+SCALES = {
+    "eye distance": Scale("eye distance", 14, 9, ("large enough", "rather small", "too small")),
+    "sharpness": Scale("sharpness", 0.5, 0.45, ("sharp", "a little soft", "blurred or enlarged")),
+    "contrast": Scale("exposure", 23, 16, ("well exposed", "low in contrast", "very faint")),
+    "highlights": Scale("exposure", 0.19, 0.6, ("well exposed", "partly burnt out", "burnt out")),
+    "shadows": Scale(
+        "exposure", 0.09, 0.3, ("well exposed", "partly lost in shadow", "lost in shadow")
+    ),
+    "turn": Scale("pose", 0.3, 0.5, ("facing forward", "partly turned", "turned too far")),
+}
+
+
+@dataclass(frozen=True)
 class Quality:
     findings: tuple[Finding, ...]
 
     @property
+    def faults(self) -> str:
+        """What is poor, or nothing."""
+        return ", ".join(finding.words for finding in self.findings if finding.level == "poor")
+
+    @property
     def warning(self) -> str | None:
-        poor = ", ".join(finding.words for finding in self.findings if finding.level == "poor")
-        return f"This probe is too poor to rely on: {poor}." if poor else None
+        return f"This probe is too poor to rely on: {self.faults}." if self.faults else None
 
     @property
     def summary(self) -> str:
@@ -36,4 +81,43 @@ class Quality:
 
 
 def assess(pixels: np.ndarray, face: Face) -> Quality:
-    return Quality((Finding("eye distance", face.eye_distance, "good", "large enough"),))
+    """One finding for each aspect: the worst of its measures."""
+    worst: dict[str, Finding] = {}
+    for name, value in measure(pixels, face).items():
+        finding = SCALES[name].judge(value)
+        rivals = worst.get(finding.aspect, finding), finding
+        worst[finding.aspect] = max(rivals, key=lambda rival: _LEVELS.index(rival.level))
+    return Quality(tuple(worst.values()))
+
+
+def measure(pixels: np.ndarray, face: Face) -> dict[str, float]:
+    """A value for each of `SCALES`. None is the skin's brightness, which is no fault of a photo."""
+    stride = 1 + int(face.size / _LARGEST_FACE_READ)
+    crop = align(pixels[::stride, ::stride], face.points / stride, _CROP_POINTS, _CROP_SIZE)
+    grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    inside = grey[_INSIDE_FACE]
+    darkest, lightest = np.percentile(inside, (2, 98))
+    return {
+        "eye distance": face.eye_distance,
+        "sharpness": _sharpness(grey),
+        "contrast": float(lightest - darkest),
+        "highlights": float(np.mean(inside >= _WHITE)),
+        "shadows": float(np.mean(inside <= _BLACK)),
+        "turn": _turn(face),
+    }
+
+
+def _sharpness(grey: np.ndarray) -> float:
+    """Fine detail against coarse, so contrast cancels. The very finest is skipped: it is noise."""
+    fine, middle, coarse = (
+        cv2.GaussianBlur(grey, (0, 0), s)[_INSIDE_FACE] for s in (0.8, 1.6, 3.2)
+    )
+    return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))
+
+
+def _turn(face: Face) -> float:
+    """How far the nose tip lies off the face's midline, in eye distances."""
+    eyes, mouth = face.eyes.mean(axis=0), face.points[3:].mean(axis=0)
+    (down_x, down_y), (nose_x, nose_y) = mouth - eyes, face.points[2] - eyes
+    lengths = np.hypot(down_x, down_y) * face.eye_distance
+    return float(abs(down_x * nose_y - down_y * nose_x) / max(lengths, 1e-6))

@@ -1,0 +1,196 @@
+"""Check a photo against a document's photo, or a table of such pairs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from facetool.gui import widgets as ui
+from facetool.gui.query_form import QueryForm
+from facetool.gui.session import Session
+from facetool.job import Job
+from facetool.tags import NO_TAGS, Tags
+from facetool.workspace.documents import DEFAULT_RATES, CheckRates, DocumentCheck, DocumentChecks
+from facetool.workspace.models import AUTO
+from facetool.workspace.pipeline import THUMBNAIL_SIZE
+from facetool.workspace.results import LEAD_NOTICE
+
+_ADVICE = (
+    "Choose a photo and a document's photo, give what the document states, and press Check. For "
+    "many, choose a CSV table with the columns photo and document, and any of sex, birth date, "
+    "race and subject."
+)
+_HEADERS = ("Line", "Reference", "Photo", "Document", "Outcome", "False match rate", "Matcher")
+_ROLES = {"match": "lead", "no match": "panel", "refer": "caution", "not checked": "error"}
+_SIDES = ("Photo", "Document")
+_ONE_IN = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 1_000_000)
+
+
+class DocumentsScreen(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._workspace, self._lane = session.workspace, session.tasks.lane()
+        self._paths: dict[str, Path] = {}
+        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
+        self.result: DocumentChecks | None = None
+
+        controls = ui.scrolling(self._controls(session))
+        self.content = ui.OrEmpty(self._outcomes())
+        panes = ui.splitter("documents", {controls: 320, self.content: 1020})
+        self.setLayout(ui.column(panes, margin=10))
+        self.content.show_empty("Check a photo against a document", _ADVICE)
+
+    def choose(self, side: str, path: Path) -> None:
+        self._paths[side] = path
+        self._names[side].setText(path.name)
+        self.check_button.setEnabled(len(self._paths) == len(_SIDES))
+        self._clear("Check a photo against a document", _ADVICE)
+
+    def check(self) -> None:
+        self.form.commit()
+        (tags, matcher), face, rates = self._query, self.face.currentData(), self._rates()
+        photo, document = (self._paths[side] for side in _SIDES)
+        born = self.birth_date.text().strip()
+
+        def work(job: Job) -> DocumentChecks:
+            arguments = photo, document, tags, CheckRates(*rates)
+            check = self._workspace.check_document(
+                *arguments, birth_date=born, matcher=matcher, face=face, job=job
+            )
+            return DocumentChecks([check])
+
+        self._run(photo, work)
+
+    def check_table(self, table: Path) -> None:
+        matcher, face, rates = self._query[1], self.face.currentData(), self._rates()
+        self._run(
+            table,
+            lambda job: self._workspace.check_documents(
+                table, CheckRates(*rates), matcher=matcher, face=face, job=job
+            ),
+        )
+
+    def export(self, path: Path) -> None:
+        if result := self.result:
+            self._lane.start(
+                "Writing the outcomes",
+                lambda _: self._workspace.export_checks(result, path),
+                lambda _: self.summary.setText(f"{result.summary} Wrote {path}."),
+            )
+
+    def _controls(self, session: Session) -> QBoxLayout:
+        self._names = {side: ui.label("None chosen", "muted") for side in _SIDES}
+        self.choosers = {
+            "Photo": ui.button("&Photo…", "The photo of the person", lambda: self._ask("Photo")),
+            "Document": ui.button(
+                "&Document…", "The document's photo", lambda: self._ask("Document")
+            ),
+        }
+        self.form = QueryForm(session)
+        self.form.edited.connect(lambda *query: setattr(self, "_query", query))
+        self.birth_date = QLineEdit(placeholderText="YYYY-MM-DD")
+        self.birth_date.setAccessibleName("Birth date")
+        self.birth_date.setToolTip("It gives the age today, unless an age is set")
+        self.match_rate = _rate_box("Match", "or rarer", DEFAULT_RATES.match_fmr)
+        self.no_match_rate = _rate_box("No match", "or commoner", DEFAULT_RATES.no_match_fmr)
+        self.face = ui.face_choice_combo()
+        self.check_button = ui.button("&Check", "Check this pair", self.check, "primary")
+        self.check_button.setEnabled(False)
+        self.table_button = ui.button("Check a &table…", "Check every row", self._ask_for_table)
+        return ui.column(
+            _form(*((self.choosers[side], self._names[side]) for side in _SIDES)),
+            ui.label("The document states", "heading"),
+            _form(("Birth date", self.birth_date)),
+            self.form,
+            ui.label("False match rates", "heading"),
+            _form(("Match", self.match_rate), ("No match", self.no_match_rate)),
+            ui.label("Anything between them is referred to an examiner.", "muted"),
+            _form(("Several faces", self.face)),
+            ui.row(self.check_button, self.table_button),
+            None,
+        )
+
+    def _outcomes(self) -> QWidget:
+        self.pictures = [ui.label(wrap=False) for _ in _SIDES]
+        for side, picture in zip(_SIDES, self.pictures, strict=True):
+            picture.setAccessibleName(side)
+            picture.setFixedSize(*THUMBNAIL_SIZE)
+        sides = zip(self.pictures, _SIDES, strict=True)
+        captioned = (ui.column(it, ui.label(side, wrap=False), None) for it, side in sides)
+        self.outcome, self.reason, self.basis = ui.label(role="title"), ui.label(), ui.label()
+        words = ui.scrolling(ui.column(self.outcome, self.reason, self.basis, None))
+        self._card = ui.frame(ui.row(*captioned, words, grow=words, margin=12))
+        self.table, self.summary = ui.TextTable("Outcomes"), ui.label()
+        self.table.currentCellChanged.connect(lambda row, *_: self._show_check(row))
+        self.export_button = ui.button("E&xport CSV…", "Write every outcome", self._ask_to_export)
+        footer = ui.row(self.summary, self.export_button, grow=self.summary)
+        notice = ui.label(LEAD_NOTICE, "muted")
+        return ui.frame(ui.column(self._card, self.table, footer, notice, grow=self.table))
+
+    def _rates(self) -> tuple[float, float]:
+        return self.match_rate.currentData(), self.no_match_rate.currentData()
+
+    def _ask(self, side: str) -> None:
+        if path := ui.ask_for_file(self, f"Choose the {side.lower()}", ui.PHOTO_FILTER):
+            self.choose(side, path)
+
+    def _ask_for_table(self) -> None:
+        if path := ui.ask_for_file(self, "Check a table of pairs", ui.TABLE_FILTER):
+            self.check_table(path)
+
+    def _ask_to_export(self) -> None:
+        if name := QFileDialog.getSaveFileName(self, "Export", "checks.csv", "CSV (*.csv)")[0]:
+            self.export(Path(name))
+
+    def _clear(self, title: str, advice: str) -> None:
+        """An outcome must never stand beside photos that it is not about."""
+        self._lane.abandon()
+        self.result = None
+        self.content.show_empty(title, advice)
+
+    def _run(self, source: Path, work: Callable[[Job], DocumentChecks]) -> None:
+        self._clear(f"Checking {source.name}…", "Progress is shown at the bottom right.")
+        self._lane.start(
+            "Checking", work, self._show, lambda why: self._clear("Nothing was checked", why)
+        )
+
+    def _show(self, result: DocumentChecks) -> None:
+        if not result.checks:
+            self._clear("Nothing was checked", result.summary)
+            return
+        self.result = result
+        self.table.fill(_HEADERS, [_cells(check) for check in result.checks])
+        self.table.setCurrentCell(0, 0)
+        self.summary.setText(result.summary)
+        self.content.show_content()
+
+    def _show_check(self, row: int) -> None:
+        if not self.result or row < 0:
+            return
+        check = self.result.checks[row]
+        for picture, jpeg in zip(self.pictures, check.thumbnails, strict=True):
+            picture.setPixmap(ui.pixmap_of(jpeg))
+        self.outcome.setText(check.outcome.capitalize())
+        self.reason.setText(check.reason)
+        self.basis.setText("\n".join(check.basis))
+        ui.set_role(self._card, _ROLES[check.outcome])
+
+
+def _cells(check: DocumentCheck) -> tuple[object, ...]:
+    pair, rate = check.pair, check.rate.odds if check.rate else ""
+    names = pair.line or "", pair.reference, pair.photo.name, pair.document.name
+    return *names, check.outcome.capitalize(), rate, check.matcher or ""
+
+
+def _rate_box(outcome: str, side: str, rate: float) -> QComboBox:
+    choices = [(f"1 in {count:,} {side}", 1 / count) for count in _ONE_IN]
+    box = ui.combo(f"{outcome} rate", "How often unrelated people may score as high", choices)
+    box.setCurrentIndex(_ONE_IN.index(round(1 / rate)))
+    return box
+
+
+def _form(*rows: tuple[str | QWidget, QWidget]) -> QFormLayout:
+    layout = QFormLayout()
+    for caption, field in rows:
+        layout.addRow(ui.label(caption, wrap=False) if isinstance(caption, str) else caption, field)
+    return layout
