@@ -1,7 +1,6 @@
 """The evaluation as files: one self-contained HTML page, and its tables as CSV."""
 
 import base64
-import csv
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -10,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from facetool.axes import Axis
 from facetool.errors import FileError, naming_file
-from facetool.evaluation.axes import Axis
 from facetool.evaluation.figures import Chart, Section, Table
 from facetool.shipped import RESOURCES
+from facetool.spreadsheet import as_text as _as_text  # noqa: F401
+from facetool.spreadsheet import csv_bytes
 
 _REPORT, _PREFIX = "report.html", "evaluation-"
 # A report lists the files written with it, so that a later one replaces those and no others.
 _OWN_FILES = re.compile(rb'<meta name="facetool-files" content="([^"]*)">')
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _LONGEST_STEM = 60
 
 Records = Sequence[Mapping[str, Any]]
@@ -70,21 +70,13 @@ def write_report(
             path.unlink()
         (folder / _REPORT).write_text(page, "utf-8", "replace")
         for name, rows in files.items():
-            with (folder / name).open(
-                "w", encoding="utf-8-sig", errors="replace", newline=""
-            ) as file:
-                csv.writer(file).writerows(map(_as_text, row) for row in rows)
+            (folder / name).write_bytes(csv_bytes(rows))
     return folder / _REPORT
 
 
 def _sheet(records: Records) -> list[list[Any]]:
     headers = list(dict.fromkeys(key for record in records for key in record))
     return [headers, *([record.get(header) for header in headers] for record in records)]
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run a name such as `=1+1`."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _page(**context: Any) -> str:

@@ -1,0 +1,128 @@
+"""The algorithm's part of a report: every search of a probe, and the matchers' cards."""
+
+from collections.abc import Iterator, Sequence
+
+from facetool.casework.audit import Details
+from facetool.casework.case import GAP, Case, CaseProbe, CaseSearch
+from facetool.casework.report_blocks import (
+    Block,
+    author,
+    fields,
+    heading,
+    paragraph,
+    table,
+    warning,
+    when,
+)
+from facetool.casework.report_pictures import histogram
+from facetool.matching.calibration import Rate
+from facetool.tags import Tags
+
+
+def search_blocks(probe: CaseProbe, history: Sequence[Details]) -> Iterator[Block]:
+    """`history` is every search of the probe, in the case or not, the primary one first."""
+    yield heading(2, f"Searches of probe {probe.number}")
+    if not history:
+        yield paragraph("This probe has not been searched.")
+        return
+    numbers = {search.entry.uid: n for n, search in enumerate(probe.searches, 1)}
+    columns = {"Search": 2, "When and by whom": 3.2, "Tags": 2, "Matcher": 2, "Change": 3}
+    yield table(
+        columns | {"All-matcher ranks": 1.8},
+        [
+            [
+                f"Search {numbers[it['uid']]}" if it["uid"] in numbers else "Outside this case",
+                f"{when(it['at'])}\n{it['examiner']}",
+                str(Tags(**it["tags"])),
+                it["matcher"],
+                _change(earlier, it),
+                paragraph("Viewed", "alarm") if it["all_ranks_viewed"] else "Not viewed",
+            ]
+            for earlier, it in zip([None, *history], history, strict=False)
+        ],
+    )
+    for entry in probe.unblindings:
+        yield warning(
+            f"Unblinding: {entry.facts['cause_by']} scored this photo outside the case "
+            f"({entry.facts['cause']}, {when(entry.facts['cause_at'])})."
+        )
+    for number, search in enumerate(probe.searches, 1):
+        primary = " (primary)" if search.entry.uid == history[0]["uid"] else ""
+        yield heading(3, f"Search {number}{primary}")
+        yield from _search(search, is_first=number == 1)
+
+
+def card_blocks(case: Case) -> Iterator[Block]:
+    searches = (s.entry.details for p in case.probes for s in p.searches if not s.is_masked)
+    cards = {(it["matcher"], it["matcher_version"]): it["card"] for it in searches}
+    if cards:
+        yield heading(1, "Matchers and their error rates")
+        yield paragraph(
+            "From each matcher's card at the time of the search. A held-out figure is the true "
+            "accept rate, with its interval, at the stated false accept rate (FAR). Photos of "
+            "another kind or quality can give other rates."
+        )
+    for (name, _), card in cards.items():
+        yield heading(3, name)
+        yield fields(card)
+
+
+def _change(earlier: Details | None, search: Details) -> Block:
+    if earlier is None:
+        return paragraph("Primary search", "strong")
+    changed = " and ".join(key for key in ("tags", "matcher") if earlier[key] != search[key])
+    return paragraph(f"Changed {changed}", "alarm") if changed else paragraph("None")
+
+
+def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
+    details, gallery = search.entry.details, search.entry.details["gallery"]
+    facts = [
+        ("Searched by", author(search.entry)),
+        ("Matcher", f"{details['matcher']}. {details['reason']}"),
+        ("Matcher version", details["matcher_version"]),
+        (
+            "Gallery",
+            f"{gallery['subjects']:,} subjects and {gallery['photos']:,} photos, "
+            f"at template row {gallery['rows']:,}",
+        ),
+    ]
+    if search.is_masked:
+        yield fields(facts)
+        yield warning("The case is blind: this search's names, ranks and scores are withheld.")
+        return
+    listed = details["candidates"]
+    populations = dict.fromkeys(it["fmr_population"] for it in listed if it["fmr_population"])
+    facts += [
+        ("Templates", details["templates"]),
+        ("Gallery rates version", details["gallery_rates_version"] or "none"),
+        ("Rates measured on", "; ".join(populations) or "no rates are known"),
+        ("Program", f"facetool {details['facetool']}"),
+    ]
+    if not is_first:
+        facts.append(("New in this search", ", ".join(search.new_keys) or "no one"))
+    yield paragraph(f"{details['verdict']}. {details['explanation']}", "strong")
+    yield from map(warning, details["notes"])
+    yield fields(facts)
+    yield histogram(details)
+    columns = {"Rank": 0, "Key": 0, "Subject": 5, "Score": 0, "False match rate": 3.5}
+    yield table(
+        columns | {"Unrelated subjects expected this high": 4},
+        [_row(it, it["key"] in search.new_keys) for it in listed],
+    )
+
+
+def _row(listed: Details, is_new: bool) -> list[str]:
+    who = GAP if listed.get("expunged") else f"{listed.get('subject', '')} {listed.get('name', '')}"
+    rate = listed["fmr"] and Rate(listed["fmr"], listed["fmr_is_bound"])
+    count, expected = listed["expected_unrelated"], "unknown"
+    if count is not None:
+        expected = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+        expected += " (extrapolated)" if rate and rate.is_bound else ""
+    return [
+        str(listed["rank"]),
+        f"{listed['key']} (new)" if is_new else listed["key"],
+        who.strip(),
+        f"{listed['score']:.3f}",
+        rate.odds if rate else "unknown",
+        expected,
+    ]
