@@ -13,7 +13,6 @@ from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.documents import DEFAULT_RATES, CheckRates, DocumentCheck, DocumentChecks
 from facetool.workspace.models import AUTO
 from facetool.workspace.pipeline import THUMBNAIL_SIZE
-from facetool.workspace.results import LEAD_NOTICE
 
 _ADVICE = (
     "Choose a photo and a document's photo, give what the document states, and press Check. For "
@@ -124,8 +123,7 @@ class DocumentsScreen(QWidget):
         self.table.currentCellChanged.connect(lambda row, *_: self._show_check(row))
         self.export_button = ui.button("E&xport CSV…", "Write every outcome", self._ask_to_export)
         footer = ui.row(self.summary, self.export_button, grow=self.summary)
-        notice = ui.label(LEAD_NOTICE, "muted")
-        return ui.frame(ui.column(self._card, self.table, footer, notice, grow=self.table))
+        return ui.frame(ui.column(self._card, self.table, footer, grow=self.table))
 
     def _rates(self) -> tuple[float, float]:
         return self.match_rate.currentData(), self.no_match_rate.currentData()

@@ -49,12 +49,13 @@ class Scale:
 
 SCALES = {
     "eye distance": Scale("eye distance", 14, 9, ("large enough", "rather small", "too small")),
-    "sharpness": Scale("sharpness", 0.5, 0.45, ("sharp", "a little soft", "blurred or enlarged")),
-    "contrast": Scale("exposure", 23, 16, ("well exposed", "low in contrast", "very faint")),
+    "sharpness": Scale("sharpness", 0.56, 0.45, ("sharp", "a little soft", "blurred or enlarged")),
+    "contrast": Scale("exposure", 25, 16, ("well exposed", "low in contrast", "very faint")),
     "highlights": Scale("exposure", 0.19, 0.6, ("well exposed", "partly burnt out", "burnt out")),
     "shadows": Scale(
         "exposure", 0.09, 0.3, ("well exposed", "partly lost in shadow", "lost in shadow")
     ),
+    # No photos measured were turned far enough for the rule, so these two rest on less.
     "turn": Scale("pose", 0.3, 0.5, ("facing forward", "partly turned", "turned too far")),
 }
 

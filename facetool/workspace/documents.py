@@ -1,7 +1,5 @@
 """Checking a photo against a document's photo: match, no match or refer (paper, scenario 3)."""
 
-import csv
-import io
 import math
 from collections import Counter
 from dataclasses import asdict, dataclass, field
@@ -9,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from facetool.errors import CancelledError, FacetoolError, FileError
-from facetool.evaluation.export import _as_text
 from facetool.files import check_output, replacing
 from facetool.imaging.face import FaceChoice
 from facetool.intake.pair_table import Pair
 from facetool.job import Job
 from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, Rate
+from facetool.spreadsheet import csv_bytes
 from facetool.workspace.pipeline import thumbnail
 from facetool.workspace.results import LEAD_NOTICE, Verification
 
@@ -166,11 +164,16 @@ def decide(
     result: Verification, rates: CheckRates, is_shipped: bool
 ) -> tuple[Outcome, str, Calibration | None]:
     """The outcome, why, and the calibration whose rate it rests on."""
-    basis, shipped = result.meaning.impostor, result.matcher.calibrations.values()
-    local = next((it for it in result.meaning.cautions if it not in shipped), None)
-    if is_shipped and basis and local:
+
+    def rate_among(calibration: Calibration) -> float:
+        return calibration.rate(result.score).value
+
+    basis, own = result.meaning.impostor, result.matcher.calibrations.values()
+    local = next((it for it in result.meaning.cautions if it not in own), None)
+    if basis and local:
+        measured = [it for it in result.meaning.cautions if not it.rate(result.score).is_bound]
         # A gallery vouches for rates from other people's photos only as far as its own reach.
-        basis = max(basis, local, key=lambda it: it.rate(result.score).value)
+        basis = max([basis, *measured, *([local] if is_shipped else [])], key=rate_among)
     if doubt := _doubt_about_photos(result):
         return "refer", doubt, basis
     people = math.ceil(math.sqrt(2 * MIN_FALSE_MATCHES / rates.match_fmr) + 1)
@@ -183,8 +186,12 @@ def decide(
     stated = f"{str(rate).capitalize()}, measured on {basis.population}."
     needed = f"A match needs 1 in {1 / rates.match_fmr:,.0f} or rarer"
     if rate.value > rates.match_fmr and not rate.is_bound:
-        if rate.value >= rates.no_match_fmr:
+        # Rates among portraits alone would reject most true pairs of a portrait and a snapshot.
+        kindest = min((basis, *result.meaning.cautions), key=rate_among)
+        if rate_among(kindest) >= rates.no_match_fmr:
             return "no match", stated, basis
+        if rate.value >= rates.no_match_fmr:
+            stated += f" But among {kindest.population}, {kindest.rate(result.score).odds} do."
         return "refer", f"{stated} {needed}, so an examiner should compare the faces.", basis
     if is_shipped and not local:
         return "refer", f"{result.meaning.note} {remedy}.", basis
@@ -208,8 +215,6 @@ def _doubt_about_photos(result: Verification) -> str | None:
 
 def write_checks(result: DocumentChecks, path: Path) -> None:
     check_output(path, ".csv")
-    rows, text = [check.to_dict() for check in result.checks], io.StringIO()
-    sheet = [*rows[:1], *(row.values() for row in rows)]
-    csv.writer(text).writerows(map(_as_text, cells) for cells in sheet)
+    rows = [check.to_dict() for check in result.checks]
     with replacing(path) as file:
-        file.write(text.getvalue().encode("utf-8-sig", "replace"))
+        file.write(csv_bytes([*rows[:1], *(row.values() for row in rows)]))
