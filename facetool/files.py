@@ -25,7 +25,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def check_output(path: Path, *suffixes: str) -> None:
-    """Before long work: the folder must exist, and a slip must not overwrite another kind of file."""
+    """The folder must exist, and a slip must not overwrite another kind of file."""
     with naming_file(path):
         if path.is_dir() or not path.absolute().parent.is_dir():
             raise FileError(path, "give the name of a file in a folder that exists")

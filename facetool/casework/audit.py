@@ -39,7 +39,7 @@ class Entry:
 
 
 def os_account() -> str:
-    """From the user ID where there is one, since anyone can set the variables that getpass reads."""
+    """From the user ID where there is one: anyone can set the variables that getpass reads."""
     if sys.platform == "win32":
         return getpass.getuser()
     import pwd
@@ -57,7 +57,12 @@ def chain_hash(*columns: object) -> str:
 class AuditLog:
     def __init__(self, database: Database, examiner: str | None = None) -> None:
         self.database, self.account = database, os_account()
-        self.examiner = " ".join((examiner or "").split()) or self.account
+        self.set_examiner(examiner)
+
+    def set_examiner(self, name: str | None) -> None:
+        self.examiner = (
+            " ".join((name or "").encode(errors="replace").decode().split()) or self.account
+        )
 
     def record(
         self,
@@ -83,7 +88,7 @@ class AuditLog:
             )
 
     def redact(self, changed: dict[str, Details]) -> dict[str, str]:
-        """Replace entries' details, by `uid`. The next entry must carry the result as `redacted`."""
+        """Replace entries' details, by `uid`. An expunge must record the result as `redacted`."""
         number_of = "SELECT number FROM audit WHERE uid = ?"
         return {
             uid: self._store_details(self.database.value(number_of, uid), details)
@@ -91,7 +96,7 @@ class AuditLog:
         }
 
     def head(self) -> str:
-        """The last entry's number and hash. Kept elsewhere, it shows a shortened or rewritten log."""
+        """The last entry's number and hash. Kept elsewhere, it exposes a rewritten log."""
         return "{}:{}".format(*self._last())
 
     def of_case(self, case_id: str) -> list[Entry]:

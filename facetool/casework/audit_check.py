@@ -21,6 +21,12 @@ class AuditCheck:
     head: str
     problem: str | None = None
 
+    @property
+    def summary(self) -> str:
+        if self.problem:
+            return f"The audit log is broken. {self.problem}"
+        return f"All {self.entries:,} entries of the audit log are sound. Its head is {self.head}"
+
     def to_dict(self) -> dict[str, Any]:
         return {"ok": self.problem is None, **vars(self)}
 
@@ -72,7 +78,8 @@ def _redactions(database: Database) -> dict[str, str]:
 
 def _rows(database: Database) -> Iterator[Any]:
     query = f"""SELECT number, {CHAINED_COLUMNS}, hash, salt, probe, details
-                FROM audit LEFT JOIN audit_details USING (number) ORDER BY number LIMIT ? OFFSET ?"""
+                FROM audit LEFT JOIN audit_details USING (number)
+                ORDER BY number LIMIT ? OFFSET ?"""
     start = 0
     while rows := database.rows(query, _ROWS_A_READ, start):
         yield from rows

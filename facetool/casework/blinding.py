@@ -36,8 +36,8 @@ def case_for(entries: Sequence[Entry], examiner: str) -> Case:
 def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entry]:
     """With no `examiner`, what a second examiner who has not begun may see.
 
-    A blind probe shows its figures and names once the examiner has decided on every candidate. In any
-    case, a lone opinion shows once the examiner has committed their own on that candidate.
+    A blind probe shows its figures and names once the examiner has decided on every candidate.
+    In any case, a lone opinion shows once the examiner has committed their own on that candidate.
     """
 
     def is_own(entry: Entry) -> bool:

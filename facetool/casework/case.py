@@ -73,7 +73,7 @@ class CaseCandidate:
 
 @dataclass(frozen=True)
 class CaseSearch:
-    """`entry.details` is `SearchResult.to_dict()` with more, or in a blind view a few of its keys."""
+    """`entry.details` is `SearchResult.to_record()`, or in a blind view a few of its keys."""
 
     entry: Entry
     new_keys: list[str]

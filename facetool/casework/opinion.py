@@ -37,7 +37,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Mark:
-    """One feature, in the pixels of the probe's original and of the candidate's `photo` (a hash)."""
+    """One feature, in the pixels of the probe's original and of the `photo` with this hash."""
 
     on_probe: Point
     on_candidate: Point

@@ -56,6 +56,8 @@ def redacted(entries: Iterable[Entry], person: Person) -> dict[str, Details]:
 
     changed = {entry.uid: scrub(entry.details, entry) for entry in entries}
     for entry in entries:
+        if changed[entry.uid].get("probe", {}).get("expunged") and "tags" in entry.details:
+            changed[entry.uid] |= {"tags": {}, "reason": GAP}  # They describe the probe.
         # An opinion describes the person's face. Only the conclusion stays.
         if (
             entry.action == "decide"

@@ -16,6 +16,7 @@ from facetool.casework.report_blocks import (
 )
 from facetool.casework.report_pictures import histogram
 from facetool.matching.calibration import Rate
+from facetool.matching.standing_out import describe_expected
 from facetool.tags import Tags
 
 
@@ -114,10 +115,7 @@ def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
 def _row(listed: Details, is_new: bool) -> list[str]:
     who = GAP if listed.get("expunged") else f"{listed.get('subject', '')} {listed.get('name', '')}"
     rate = listed["fmr"] and Rate(listed["fmr"], listed["fmr_is_bound"])
-    count, expected = listed["expected_unrelated"], "unknown"
-    if count is not None:
-        expected = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
-        expected += " (extrapolated)" if rate and rate.is_bound else ""
+    expected = describe_expected(listed["expected_unrelated"], rate)
     return [
         str(listed["rank"]),
         f"{listed['key']} (new)" if is_new else listed["key"],

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from facetool.cli import batches, models, options, searching
+from facetool.cli import batches, cases, models, options, records, searching
+from facetool.cli.documents import check
 from facetool.cli.evaluate import evaluate
 from facetool.cli.output import say, say_json, terminal_job, warn
 from facetool.demo import DEMO_NOTICE, Demo, open_demo
@@ -23,13 +24,20 @@ _DEMO_TOP = 10
 def main(
     context: typer.Context,
     workspace: options.WorkspaceOption = None,
+    examiner: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Your name on the record. Default: FACETOOL_EXAMINER, else your account.",
+        ),
+    ] = None,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """A workstation for face examiners. With no command, it opens the window.
 
     A candidate is an investigative lead, never an identification.
     """
-    context.obj = workspace
+    context.obj = {"workspace": workspace, "examiner": examiner}
     if show_version:
         say(f"facetool {version('facetool')}")
         raise typer.Exit
@@ -75,7 +83,12 @@ def _say_demo(built: Demo, as_json: bool) -> None:
 for command in (batches.enroll, searching.search, searching.verify, batches.matrix, batches.train):
     app.command()(command)
 app.command()(evaluate)
+app.command()(check)
+app.command()(cases.report)
 app.add_typer(models.app, name="models")
+app.add_typer(cases.app, name="case")
+app.add_typer(records.gallery, name="gallery")
+app.add_typer(records.audit, name="audit")
 
 
 def run(arguments: list[str] | None = None) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from facetool.errors import FacetoolError
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Eyes
 from facetool.tags import MAX_AGE, Tags
@@ -44,7 +45,9 @@ MatcherOption = Annotated[
 
 def open_workspace(context: typer.Context, folder: Path | None) -> Workspace:
     """`--workspace` may stand before the command or after it."""
-    return context.with_resource(Workspace(folder or context.obj))
+    return context.with_resource(
+        Workspace(folder or context.obj["workspace"], context.obj["examiner"])
+    )
 
 
 def parse_face(text: str | None) -> FaceChoice:
@@ -68,6 +71,16 @@ def parse_eyes(text: str | None) -> Eyes | None:
     except ValueError:
         raise typer.BadParameter("the eyes are four numbers: X1,Y1,X2,Y2") from None
     return (left_x, left_y), (right_x, right_y)
+
+
+def parse_edit(crop: str | None, turn: int) -> Edit:
+    try:
+        left, top, right, bottom = map(int, crop.split(",")) if crop else (0,) * 4
+    except ValueError:
+        raise typer.BadParameter("a crop is four whole numbers", param_hint="--crop") from None
+    if turn % 90:
+        raise typer.BadParameter("give 90, 180 or 270", param_hint="--turn")
+    return Edit((left, top, right, bottom) if crop else None, turn // 90 % 4)
 
 
 def parse_tags(

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from facetool.cli import options
-from facetool.cli.output import say, say_json, say_table, terminal_job
+from facetool.cli.cases import say_case_probe
+from facetool.cli.output import say, say_json, say_table, terminal_job, warn
 from facetool.workspace.models import ALL, AUTO
 from facetool.workspace.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
 from facetool.workspace.searching import DEFAULT_TOP, MAX_CANDIDATES
@@ -31,17 +32,33 @@ def search(
     eyes: Annotated[
         str | None, typer.Option(metavar=_EYES, help="Mark the eyes, in pixels.")
     ] = None,
+    crop: Annotated[
+        str | None, typer.Option(metavar="L,T,R,B", help="Look only in this part, in pixels.")
+    ] = None,
+    turn: Annotated[
+        int, typer.Option(metavar="DEGREES", help="Turn clockwise, after any crop.")
+    ] = 0,
+    case: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Record it in this case.")
+    ] = None,
     workspace: options.WorkspaceOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Rank the gallery's subjects against a probe photo."""
     tags = options.parse_tags(gender, race, age, tag)
-    where = options.parse_face(face), options.parse_eyes(eyes)
+    where = options.parse_face(face), options.parse_eyes(eyes), options.parse_edit(crop, turn)
     opened = options.open_workspace(context, workspace)
+    chosen = opened.open_probe(probe, *where)
+    warn(*filter(None, [chosen.quality.warning]))
     with terminal_job() as job:
-        result = opened.search(
-            opened.open_probe(probe, *where), tags, matcher=matcher, top=top, job=job
-        )
+        if case is None:
+            result = opened.search(chosen, tags, matcher=matcher, top=top, job=job)
+        else:
+            found = opened.cases.search(case, chosen, tags, matcher=matcher, top=top, job=job)
+            if found.result is None:
+                say_case_probe(found.case, found.probe, as_json)
+                return
+            result = found.result
         changes = opened.rank_changes(result, job) if matcher.lower() == ALL else None
     if as_json:
         say_json(search_json(result, changes))
@@ -121,4 +138,5 @@ def say_search(result: SearchResult, changes: RankChanges | None) -> None:
 
 def _say_basis(result: Scored) -> None:
     say(f"Probe: {result.probe.photo.name} ({result.tags})")
+    say(f"Quality: {result.probe.quality.warning or result.probe.quality.summary}")
     say(f"Matcher: {result.matcher.name}, version {result.matcher.version[:12]}. {result.reason}")

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetool.evaluation.estimates import FEWEST_SUBJECTS, Estimate
+from facetool.evaluation.figures import Chart, Series
 from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
 from facetool.matching.calibration import Calibration, cllr
+from facetool.matching.matcher import Matcher
 
 STATED_RATES = (1e-2, 1e-3, 1e-4)
 _TIPPETT_POINTS = 121
@@ -61,3 +63,20 @@ class ProbeCalibrations:
     def _groups(self, pairs: Pairs) -> Iterator[tuple[Calibration, np.ndarray]]:
         numbers = self._of_probe[pairs.probes]
         return ((self._distinct[n], numbers == n) for n in np.flatnonzero(np.bincount(numbers)))
+
+
+def tippett_chart(matcher: Matcher) -> Chart | None:
+    """For a matcher's card, from the held-out scores that its calibration keeps."""
+    calibration = matcher.calibrations.get(matcher.cohort)
+    if calibration is None:
+        return None
+    scores, *densities = calibration.densities
+    ratios = calibration.log10_likelihood_ratio(scores)
+    series = [
+        Series(name, ratios, np.cumsum(density[::-1])[::-1] / density.sum())
+        for name, density in zip(("Different people", "Same person"), densities, strict=True)
+    ]
+    caption = (
+        f"The share of pairs with at least each likelihood ratio, among {calibration.population}."
+    )
+    return Chart("Tippett plot", caption, "log10 likelihood ratio", "Share of pairs", series)

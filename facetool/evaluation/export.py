@@ -13,7 +13,6 @@ from facetool.axes import Axis
 from facetool.errors import FileError, naming_file
 from facetool.evaluation.figures import Chart, Section, Table
 from facetool.shipped import RESOURCES
-from facetool.spreadsheet import as_text as _as_text  # noqa: F401
 from facetool.spreadsheet import csv_bytes
 
 _REPORT, _PREFIX = "report.html", "evaluation-"

@@ -1,15 +1,17 @@
 """See the faces found in a photo, choose one, or place the eyes by hand."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMenu, QToolButton, QWidget
 
 from facetool.gui.photo_view import PhotoView
 from facetool.gui.session import Session
 from facetool.gui.widgets import button, column, combo, label, row
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import Face
 from facetool.workspace.probe import Probe
 
@@ -20,6 +22,7 @@ _MARK_COLOUR, _OTHER_COLOUR = QColor("#ffc94d"), QColor("#ffffff")
 class FaceView(PhotoView):
     face_clicked = Signal(int)
     eyes_placed = Signal(list)
+    crop_drawn = Signal(object)
 
     def __init__(self) -> None:
         super().__init__("Photo with the faces found")
@@ -28,6 +31,7 @@ class FaceView(PhotoView):
         self.eyes: list[QPointF] = []
         self.is_marking = False
         self._dragged: int | None = None
+        self._crop_corner: QPointF | None = None
 
     def show_probe(self, probe: Probe | None) -> None:
         if not (probe and self.probe and probe.photo is self.probe.photo):
@@ -40,13 +44,23 @@ class FaceView(PhotoView):
         face = self.probe.face if self.probe and not is_marking else None
         self.eyes = [QPointF(*eye) for eye in face.eyes.tolist()] if face else []
         self.is_marking = is_marking
+        self.setDragMode(PhotoView.DragMode.ScrollHandDrag)
         shape = Qt.CursorShape.CrossCursor if is_marking else Qt.CursorShape.OpenHandCursor
         self.viewport().setCursor(shape)
         self.viewport().update()
 
+    def start_crop(self) -> None:
+        self.set_marking(False)
+        self.setDragMode(PhotoView.DragMode.RubberBandDrag)
+        self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = self.mapToScene(event.position().toPoint())
         if self.probe is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.dragMode() == PhotoView.DragMode.RubberBandDrag:
+            self._crop_corner = point
+            super().mousePressEvent(event)
             return
         if self.is_marking:
             self.eyes.append(point)
@@ -84,6 +98,9 @@ class FaceView(PhotoView):
         if was_dragging and face and not np.allclose(np.array(eyes), face.eyes):
             self.eyes_placed.emit(eyes)
         super().mouseReleaseEvent(event)
+        if (corner := self._crop_corner) is not None:
+            self._crop_corner, other = None, self.mapToScene(event.position().toPoint())
+            self.crop_drawn.emit(np.array([corner.toTuple(), other.toTuple()]))
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
         """In screen pixels, so that the marks keep their size at any zoom."""
@@ -129,6 +146,18 @@ class FacePicker(QWidget):
             "Mark &eyes", "Click the centre of each eye yourself", self._toggle_marking
         )
         self.mark.setCheckable(True)
+        # The screen places this button. The edits never touch the file.
+        self.edits, menu = QToolButton(), QMenu(self)
+        self.edits.setText("Edit ▾")
+        self.edits.setMenu(menu)
+        self.edits.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.edits.setStyleSheet("::menu-indicator { image: none; }")
+        menu.addAction("Crop", self._start_crop)
+        menu.addAction("Turn clockwise", lambda: self.edit(lambda it: it.edit.turned()))
+        menu.addAction("Back to the original", lambda: self.edit(lambda _: Edit()))
+        self.view.crop_drawn.connect(
+            lambda box: self.edit(lambda it: it.edit.cropped(it.original, box))
+        )
         self.status = label(role="muted")
         status_row = row(self.status, self.faces, grow=self.status)
         self.setLayout(column(self.view, status_row, row(*more_buttons, self.mark), grow=self.view))
@@ -146,9 +175,17 @@ class FacePicker(QWidget):
         self.faces.addItems([f"Face {number + 1}" for number in range(len(faces))])
         self.faces.setCurrentIndex(faces.index(probe.face) if probe and probe.face in faces else -1)
         self.faces.setVisible(len(faces) > 1 or bool(faces and probe and probe.face not in faces))
-        self.mark.setEnabled(probe is not None)
+        for control in (self.mark, self.edits):
+            control.setEnabled(probe is not None)
         self.mark.setChecked(False)
         self.status.setText(problem or (probe.describe() if probe else ""))
+
+    def edit(self, change: Callable[[Probe], Edit]) -> None:
+        self._remake(lambda probe: self._workspace.open_probe(probe, edit=change(probe)))
+
+    def _start_crop(self) -> None:
+        self.view.start_crop()
+        self.status.setText("Drag a box round the part to keep.")
 
     def _toggle_marking(self) -> None:
         if self.mark.isChecked():
@@ -162,13 +199,12 @@ class FacePicker(QWidget):
             self._pick(self.view.probe.choose(number))
 
     def _place_eyes(self, eyes: list[tuple[float, float]]) -> None:
+        self._remake(lambda probe: self._workspace.open_probe(probe, eyes=(eyes[0], eyes[1])))
+
+    def _remake(self, change: Callable[[Probe], Probe]) -> None:
         if probe := self.view.probe:
-            self._lane.start(
-                "Placing the face",
-                lambda _: self._workspace.open_probe(probe, eyes=(eyes[0], eyes[1])),
-                self._pick,
-                lambda problem: self.show_probe(probe, problem),
-            )
+            fail = functools.partial(self.show_probe, probe)
+            self._lane.start("Finding the face", lambda _: change(probe), self._pick, fail)
 
     def _pick(self, probe: Probe) -> None:
         self.show_probe(probe)
@@ -188,9 +224,9 @@ class FaceDialog(QDialog):
         self.use.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self.picker.picked.connect(lambda _: self.use.setEnabled(True))
+        self.picker.picked.connect(lambda probe: self.use.setEnabled(probe.face is not None))
         self.accepted.connect(lambda: (it := self.picker.view.probe) and self._on_chosen(it))
-        self.setLayout(column(self.picker, buttons, margin=10))
+        self.setLayout(column(self.picker, row(self.picker.edits, buttons), margin=10))
         self.resize(640, 600)
 
     def ask(self, probe: Probe, on_chosen: Callable[[Probe], object]) -> None:

@@ -80,14 +80,14 @@ def section_view(section: Section) -> QWidget:
     for item in section.items:
         span = 1 if isinstance(item, Chart) else 2
         cell += cell % span
-        grid.addWidget(_item_view(item), cell // 2, cell % 2, 1, span)
+        grid.addWidget(item_view(item), cell // 2, cell % 2, 1, span)
         cell += span
     for side in (0, 1):
         grid.setColumnStretch(side, 1)
     return scrolling(column(grid, None))
 
 
-def _item_view(item: Item) -> QWidget:
+def item_view(item: Item) -> QWidget:
     parts: list[QWidget]
     if isinstance(item, Chart):
         readout = label(" ", "muted")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QPixmapCache, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
 from facetool.gallery.records import GalleryPhoto, GallerySubject
@@ -18,6 +18,7 @@ from facetool.gui.widgets import (
     ask_for_folder,
     button,
     column,
+    confirm,
     face_choice_combo,
     frame,
     label,
@@ -28,6 +29,7 @@ from facetool.gui.widgets import (
 from facetool.intake.record import Failure
 from facetool.intake.sources import Source
 from facetool.workspace.enrolment import Enrolment
+from facetool.workspace.expunging import Expunction
 from facetool.workspace.probe import Probe
 
 _PAGE = 200
@@ -44,7 +46,7 @@ class GalleryScreen(QWidget):
         self._session, self._gallery = session, session.workspace.gallery
         self._browsing, self._enrolling, self._opening = (session.tasks.lane() for _ in range(3))
         self._problems: list[tuple[str, Failure]] = []
-        self._is_stale = True
+        self._is_stale, self._removing = True, session.tasks.lane(is_queue=True)
         self.face_dialog = FaceDialog(session, self)
 
         self.filter = QLineEdit(
@@ -72,8 +74,13 @@ class GalleryScreen(QWidget):
             CardGrid("Photos", self._gallery, 2),
         )
         self.subject, self.count = label("Select a subject", "heading"), label(role="muted")
+        self.expunge = button("Expunge…", "Delete this subject for good", self._plan_expunge)
         browser = splitter(
-            "gallery", {self.grid: 1030, frame(column(self.subject, self.photos)): 305}
+            "gallery",
+            {
+                self.grid: 1030,
+                frame(column(row(self.subject, self.expunge, grow=self.subject), self.photos)): 305,
+            },
         )
         self.content = OrEmpty(browser)
 
@@ -167,6 +174,35 @@ class GalleryScreen(QWidget):
             "Finding faces",
             lambda _: self._session.workspace.open_probe(record.path),
             lambda probe: self.face_dialog.ask(probe, enrol_face),
+        )
+
+    def _plan_expunge(self) -> None:
+        workspace, subject = self._session.workspace, self.photos.cards.cards[0].photo.subject
+
+        def ask(plan: Expunction) -> None:
+            if plan.is_blocked:
+                self._session.tasks.failed.emit(" ".join(plan.describe()))
+            else:
+                question = "\n".join(
+                    [*plan.describe(), "", "Delete their photos and records for good?"]
+                )
+                confirm(
+                    self,
+                    question,
+                    "Expunge",
+                    lambda: self._removing.start(
+                        "Expunging", lambda _: workspace.expunge(subject), done
+                    ),
+                )
+
+        def done(_: object) -> None:
+            QPixmapCache.clear()
+            self._session.subject_expunged.emit()
+            self._session.gallery_changed.emit()
+            self._session.reload_case()
+
+        self._opening.start(
+            "Looking through the cases", lambda _: workspace.plan_expunge(subject), ask
         )
 
     def _reload(self) -> None:

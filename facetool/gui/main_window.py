@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QSettings, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
@@ -22,8 +21,10 @@ from PySide6.QtWidgets import (
 
 from facetool.demo import Example
 from facetool.gallery.records import GalleryPhoto
+from facetool.gui.cases_screen import CaseChooser, CasesScreen
 from facetool.gui.compare_screen import CompareScreen
 from facetool.gui.demo_bar import DemoBar
+from facetool.gui.documents_screen import DocumentsScreen
 from facetool.gui.evaluate_screen import EvaluateScreen
 from facetool.gui.gallery_screen import GalleryScreen
 from facetool.gui.models_screen import ModelsScreen
@@ -56,10 +57,13 @@ class MainWindow(QMainWindow):
         self.search, self.ranks = SearchScreen(session), RanksScreen(session)
         self.compare, self.gallery = CompareScreen(session), GalleryScreen(session)
         self.models, self.evaluate = ModelsScreen(session), EvaluateScreen(session)
+        self.cases, self.documents = CasesScreen(session), DocumentsScreen(session)
         self._screens = {
             "Search": self.search,
             "Rank changes": self.ranks,
             "Compare": self.compare,
+            "Cases": self.cases,
+            "Documents": self.documents,
             "Gallery": self.gallery,
             "Models": self.models,
             "Evaluate": self.evaluate,
@@ -68,6 +72,8 @@ class MainWindow(QMainWindow):
         self.tabs.tabBar().setAccessibleName("Screens")
         for title, screen in self._screens.items():
             self.tabs.addTab(screen, title)
+        self.case_chooser = CaseChooser(session)
+        self.tabs.setCornerWidget(self.case_chooser)
         self.messages, self.status = MessageBar(session.tasks), StatusBar(session.tasks)
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
@@ -81,6 +87,8 @@ class MainWindow(QMainWindow):
         self.ranks.compare_requested.connect(self._compare_candidate)
         self.gallery.compare_requested.connect(lambda photo: self._compare(photo, photo.title))
         self.search.gallery_requested.connect(self._on(self.gallery))
+        self.cases.search_requested.connect(self._on(self.search))
+        self.cases.compare_requested.connect(self._on(self.compare))
         self.demo.example_opened.connect(self._follow_example)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self._restore_layout()
@@ -171,6 +179,8 @@ class MainWindow(QMainWindow):
     def _compare_candidate(self) -> None:
         if candidate := self.session.candidate:
             self._compare(candidate.photo, f"Rank {candidate.rank}: {candidate.photo.title}")
+        else:
+            self.tabs.setCurrentWidget(self.compare)
 
     def _compare(self, photo: GalleryPhoto, title: str) -> None:
         self.compare.show_pair(photo, title)
@@ -200,12 +210,9 @@ def run_main_window(
     application.setApplicationName("facetool")
     application.setDesktopFileName("facetool")
     application.setStyle("Fusion")
-    # Python's collector may otherwise run on a worker thread, where deleting a widget crashes Qt.
-    collector = GarbageCollector(interval=1)
     window = MainWindow(
         workspace, platformdirs.user_config_path("facetool", False) / "window.ini", examples
     )
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     application.exec()
-    collector.timer.stop()

@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
+from facetool.evaluation.calibrated import tippett_chart
+from facetool.gui.figure_views import item_view
 from facetool.gui.session import Session
 from facetool.gui.widgets import (
     TABLE_FILTER,
@@ -16,6 +18,7 @@ from facetool.gui.widgets import (
     button,
     column,
     combo,
+    confirm,
     face_choice_combo,
     frame,
     label,
@@ -69,7 +72,11 @@ class ModelsScreen(QWidget):
         self.preferred.activated.connect(self._prefer)
         tip = "Bring the selected family's templates and calibration up to date with the gallery"
         self.refresh = button("&Refresh from the gallery", tip, self._refresh)
-        choosing = row(label("Auto uses", wrap=False), self.preferred, None, self.refresh)
+        tip = "Stop using what was trained here for the selected family"
+        self.reset = button("Reset", tip, self._reset)
+        choosing = row(
+            label("Auto uses", wrap=False), self.preferred, None, self.refresh, self.reset
+        )
 
         self.family = combo("Family to train", "The family whose matchers are trained")
         self.face, self.seed = face_choice_combo(), QSpinBox(maximum=10**6, prefix="seed ")
@@ -147,6 +154,18 @@ class ModelsScreen(QWidget):
 
         self._change("Refreshing", work)
 
+    def _reset(self) -> None:
+        family = self._matchers[max(self.table.currentRow(), 0)].family
+        question = (
+            f"Stop using the {family} matchers trained here, and go back to the family's own?"
+        )
+        confirm(
+            self,
+            question,
+            "Reset",
+            lambda: self._change("Resetting", lambda _: self._models.reset(family)),
+        )
+
     def _change(self, stage: str, work: Callable[[Job], str | None]) -> None:
         if self._working.is_busy:
             self._session.tasks.failed.emit(
@@ -194,6 +213,8 @@ class ModelsScreen(QWidget):
         for index in self.table.selectionModel().selectedRows():
             for name, text in card_lines(self._matchers[index.row()]):
                 self.card.addRow(label(name, "muted", wrap=False), label(text))
+            if chart := tippett_chart(self._matchers[index.row()]):
+                self.card.addRow(item_view(chart))
 
 
 def _installed(packs: list[InstalledPack]) -> str:

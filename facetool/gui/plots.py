@@ -10,7 +10,6 @@ from PySide6.QtGui import QColor, QPainter
 
 from facetool.gui.theme import colours
 from facetool.gui.widgets import plain_tip
-from facetool.workspace.meaning import Meaning
 
 
 class _Swatch(pg.ItemSample):
@@ -79,7 +78,7 @@ class ScorePlot(Plot):
         self.pointer = pg.InfiniteLine(
             label=" ", labelOpts={"position": 0.92, "anchors": [(0, 1), (1, 1)]}
         )
-        self._meaning: Meaning | None = None
+        self._curves: Sequence[dict[str, Any]] = ()
         self._histogram: tuple[np.ndarray, np.ndarray] | None = None
         self._scores: list[float] = []
         self._selected: tuple[int | None, str] = (None, "")
@@ -88,11 +87,11 @@ class ScorePlot(Plot):
 
     def show_scores(
         self,
-        meaning: Meaning,
+        curves: Sequence[dict[str, Any]],
         scores: Sequence[float],
         histogram: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
-        self._meaning, self._scores, self._histogram = meaning, list(scores), histogram
+        self._curves, self._scores, self._histogram = curves, list(scores), histogram
         self._selected = (None, "")
         self.redraw()
 
@@ -115,7 +114,7 @@ class ScorePlot(Plot):
 
     def redraw(self) -> None:
         super().redraw()
-        if self._meaning is None:
+        if not self._scores:
             return
         theme, heights, extent = colours(), [], list(self._scores)
         if self._histogram:
@@ -130,9 +129,9 @@ class ScorePlot(Plot):
                 pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style)
             )
             heights.append(density.max())
-            extent += [edges[0], edges[-1]]
+            extent += edges.tolist()
         styles = ((theme.impostor, Qt.PenStyle.SolidLine), (theme.genuine, Qt.PenStyle.DashLine))
-        curves = self._meaning.curves()
+        curves = self._curves
         self.setToolTip(plain_tip("\n".join(f"{it['name']}: {it['population']}" for it in curves)))
         for curve, (colour, line) in zip(curves, styles, strict=False):
             scores, density = np.array(curve["scores"]), np.array(curve["density"])

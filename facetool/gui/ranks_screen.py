@@ -115,8 +115,10 @@ class RanksScreen(QWidget):
     def _forget(self) -> None:
         self._lane.abandon()
         self.changes, result = None, self._session.result
+        self.table.setRowCount(0)
         if result is None:
             advice = "Search with a probe first. This screen then shows how each candidate moves."
+            advice += " A blind case shows no ranks."
             self.content.show_empty("No search yet", advice)
         elif self.isVisible():
             self.content.show_empty("Ranking under every matcher…")

@@ -42,7 +42,13 @@ class SearchScreen(QWidget):
         self.probe_name = label("Probe", "heading")
         self.go = button("&Search", "Search the gallery (Ctrl+Return)", self.search, "primary")
         self.reason = label(role="muted")
-        probe_parts = (self.probe_name, self.picker, self.form, self.go, self.reason)
+        probe_parts = (
+            row(self.probe_name, self.picker.edits, grow=self.probe_name),
+            self.picker,
+            self.form,
+            self.go,
+            self.reason,
+        )
         probe_panel = frame(column(*probe_parts, grow=self.picker, margin=10), "panel")
 
         self.verdict, self.explanation = label(role="title"), label()
@@ -74,7 +80,13 @@ class SearchScreen(QWidget):
         self._enrol_action = button(
             "Enrol a gallery", "Go to Gallery", self.gallery_requested.emit, "primary"
         )
-        self.results = OrEmpty(results, self._open_action, self._enrol_action)
+        self._adjudicate_action = button(
+            "Adjudicate", "Go to Compare", self.compare_requested.emit, "primary"
+        )
+        self._list = results
+        self.results = OrEmpty(
+            results, self._open_action, self._enrol_action, self._adjudicate_action
+        )
         self.setLayout(
             column(splitter("search", {probe_panel: 310, self.results: 1030}), margin=10)
         )
@@ -92,6 +104,8 @@ class SearchScreen(QWidget):
         session.probe_changed.connect(self._show_probe)
         session.query_changed.connect(lambda: self.form.show_query(session.tags, session.matcher))
         session.result_changed.connect(self._show_result)
+        # The list on show belongs to the tags and matcher before this change.
+        session.search_started.connect(lambda: self._list.setEnabled(False))
         session.selection_changed.connect(self._show_selection)
         self._show_probe()
         self._show_result()
@@ -127,18 +141,27 @@ class SearchScreen(QWidget):
 
     def _show_result(self) -> None:
         result = self._session.result
+        self._list.setEnabled(True)
         self.reason.setText(result.reason if result else "")
         self.go.setVisible(result is None)
         if result is None:
             self.grid.cards.replace([])
+            self.plot.show_scores([], [])
+            for text in (self.verdict, self.explanation, self.subject, self.details, self.notes):
+                text.clear()
             self._show_next_step()
             return
         self.verdict.setText(result.verdict)
-        self.explanation.setText(f"{result.explanation} {LEAD_NOTICE}")
-        set_role(self.banner, "lead" if result.stands_out else "caution")
+        self.explanation.setText(
+            " ".join(filter(None, [result.probe.quality.warning, result.explanation, LEAD_NOTICE]))
+        )
+        set_role(
+            self.banner,
+            "lead" if result.stands_out and not result.probe.quality.warning else "caution",
+        )
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
         self.plot.show_scores(
-            result.meaning, [c.score for c in result.candidates], result.histogram
+            result.meaning.curves(), [c.score for c in result.candidates], result.histogram
         )
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
         self.record.setText(f"{searched} {result.history_text}")
@@ -150,10 +173,16 @@ class SearchScreen(QWidget):
         has_no_gallery = session.workspace.gallery.is_empty()
         self._enrol_action.setVisible(has_no_gallery)
         self._open_action.setVisible(not (has_no_gallery or probe or session.is_working))
+        self._adjudicate_action.setVisible(session.is_blind_search_done)
         if session.problem:
             words = ("Nothing was searched", session.problem)
         elif session.is_working:
             words = ("Working…", "")
+        elif session.is_blind_search_done:
+            words = (
+                "The search is recorded",
+                "This case is blind, so its candidates are shown only for adjudication.",
+            )
         elif has_no_gallery:
             words = ("The gallery is empty", "Enrol the photos to search among, then open a probe.")
         elif probe is None:
@@ -163,8 +192,9 @@ class SearchScreen(QWidget):
         else:
             words = (
                 "Tag the probe, then press Search",
-                "Leave unknown what you do not know. The first tags and matcher are recorded as "
-                "this probe's primary search; after that, each change searches again.",
+                f"{probe.quality.warning or ''} Leave unknown what you do not know. The first "
+                "tags and matcher are recorded as this probe's primary search; after that, each "
+                "change searches again.",
             )
         self.results.show_empty(*words)
 

@@ -1,28 +1,39 @@
-"""The state that the screens share: the probe, its tags, its search and the selected candidate."""
+"""The state that the screens share: the case, the probe and its tags, and the search."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from facetool.casework.case import Case, CaseProbe
 from facetool.gui.tasks import Tasks
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.face import is_same_place
 from facetool.job import Job
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.api import Workspace
+from facetool.workspace.cases import CaseSearchResult
 from facetool.workspace.models import AUTO
 from facetool.workspace.probe import Probe
 from facetool.workspace.results import Candidate, SearchResult
 from facetool.workspace.searching import DEFAULT_TOP
 
 
+def _no_change(case_name: str) -> None:
+    pass
+
+
 class Session(QObject):
     probe_changed = Signal()
     query_changed = Signal()
+    search_started = Signal()
     result_changed = Signal()
     selection_changed = Signal()
     gallery_changed = Signal()
     models_changed = Signal()
+    case_changed = Signal()
+    subject_expunged = Signal()
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -34,14 +45,22 @@ class Session(QObject):
         self.mate: str | None = None
         """The true match, which only the demo knows."""
 
+        self.is_blind_search_done = False
         self.problem: str | None = None
         """Why there is no probe, or no result."""
+
+        self.case: Case | None = None
+        self.case_names: list[str] = []
+        self._case_name: str | None = None
+        self._case_probe_id: str | None = None
+        self._saving = self.tasks.lane(is_queue=True)
 
         # A probe's first search is its primary one, so it waits until the analyst has tagged it.
         self._follows_changes = False
         self._opening, self._searching = self.tasks.lane(), self.tasks.lane()
         for signal in (self.gallery_changed, self.models_changed):
             signal.connect(self._forget_result)
+        self.reload_case()
 
     @property
     def is_working(self) -> bool:
@@ -52,6 +71,71 @@ class Session(QObject):
         candidates = self.result.candidates if self.result else []
         return next((c for c in candidates if c.subject == self.selected), None)
 
+    @property
+    def case_probe(self) -> CaseProbe | None:
+        """The one that was last chosen or searched, or else the case's latest."""
+        probes = self.case.probes if self.case else []
+        return next(
+            (it for it in probes if it.id == self._case_probe_id), probes[-1] if probes else None
+        )
+
+    def open_case(self, name: str | None) -> None:
+        """Searches go into this case from now on. None makes them quick searches."""
+        if name != self._case_name:
+            self._case_name, self.case = name, None
+            self._wait_for_search()
+            self.case_changed.emit()
+        self.reload_case()
+
+    def set_examiner(self, name: str) -> None:
+        audit = self.workspace.audit
+        if name.strip() != audit.examiner:
+            self.case = None  # It was the last examiner's view.
+            self._wait_for_search()
+            self.case_changed.emit()
+            self._saving.start(
+                "Saving", lambda _: audit.set_examiner(name), lambda _: self.reload_case()
+            )
+
+    def choose_case_probe(self, probe_id: str) -> None:
+        self._case_probe_id = probe_id
+        self.case_changed.emit()
+
+    def change_case(
+        self, change: Callable[[str], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Run `change(case name)` after the changes before it, and show the case as it then is."""
+        name, cases = self._case_name, self.workspace.cases
+
+        def work(_: Job) -> tuple[list[str], Case | None]:
+            if name:
+                change(name)
+            return cases.names(), cases.get(name) if name else None
+
+        def show(found: tuple[list[str], Case | None]) -> None:
+            if not self._saving.is_busy and name == self._case_name:
+                self.case_names, self.case = found
+                self.case_changed.emit()
+            then()
+
+        def fail(problem: str) -> None:
+            self.tasks.failed.emit(problem)
+            if change is not _no_change:
+                self.reload_case()
+
+        self._saving.start("Saving the case", work, show, fail)
+
+    def reload_case(self) -> None:
+        self.change_case(_no_change)
+
+    def reopen_case_probe(self) -> None:
+        """Load the case's probe with its edits, and the tags and matcher of its latest search."""
+        if known := self.case_probe:
+            self._open(lambda _: self.workspace.cases.open_probe(known), None, None)
+            if known.searches:
+                last = known.searches[-1].entry.details
+                self.set_query(Tags(**last["tags"]), last["requested_matcher"])
+
     def open_probe(
         self, source: Path | bytes, tags: Tags | None = None, mate: str | None = None
     ) -> None:
@@ -61,6 +145,9 @@ class Session(QObject):
             photo = decode_photo(source, "Pasted image") if isinstance(source, bytes) else source
             return self.workspace.open_probe(photo)
 
+        self._open(work, tags, mate)
+
+    def _open(self, work: Callable[[Job], Probe], tags: Tags | None, mate: str | None) -> None:
         self._opening.start("Finding faces", work, self.set_probe, self._fail)
         self.probe, self.selected, self.mate = None, None, mate
         self.tags, self._follows_changes = tags or NO_TAGS, tags is not None
@@ -76,6 +163,11 @@ class Session(QObject):
             # Another person in the same photo is a new probe, with no tags and no search yet.
             self.tags, self._follows_changes = NO_TAGS, False
             self.query_changed.emit()
+        is_correction = (
+            self.probe and probe.face and (probe.face.manual or probe.edit != self.probe.edit)
+        )
+        if is_correction and self.case and not self.case.is_closed:
+            self.change_case(lambda name: self.workspace.cases.add_probe(name, probe))
         self.probe = probe
         self._forget_result()
         self.probe_changed.emit()
@@ -93,12 +185,19 @@ class Session(QObject):
         if probe is None or probe.face is None:
             return
         self._follows_changes, self.problem = True, None
-        self._searching.start(
-            "Searching",
-            lambda job: self.workspace.search(probe, tags, matcher=matcher, top=top, job=job),
-            self._show_result,
-            self._fail,
-        )
+        if case := self._case_name:
+            in_case = functools.partial(
+                self.workspace.cases.search, case, probe, tags, matcher=matcher, top=top
+            )
+            self._searching.start(
+                "Searching", lambda job: in_case(job=job), self._show_case_search, self._fail
+            )
+        else:
+            alone = functools.partial(self.workspace.search, probe, tags, matcher=matcher, top=top)
+            self._searching.start(
+                "Searching", lambda job: alone(job=job), self._show_result, self._fail
+            )
+        self.search_started.emit()
         if self.result is None:
             self.result_changed.emit()
 
@@ -106,6 +205,20 @@ class Session(QObject):
         if subject != self.selected:
             self.selected = subject
             self.selection_changed.emit()
+
+    def _wait_for_search(self) -> None:
+        """A search that followed by itself could land in the wrong case, or unblind one."""
+        self._follows_changes = False
+        self._forget_result()
+
+    def _show_case_search(self, found: CaseSearchResult) -> None:
+        self._case_probe_id, self.case = found.probe.id, found.case
+        self.reload_case()
+        if found.result:
+            self._show_result(found.result)
+        else:
+            self.is_blind_search_done = True
+            self.result_changed.emit()
 
     def _follow(self) -> None:
         if self._follows_changes and self.probe and self.probe.face:
@@ -127,5 +240,5 @@ class Session(QObject):
 
     def _forget_result(self) -> None:
         self._searching.abandon()
-        self.result, self.problem = None, None
+        self.result, self.problem, self.is_blind_search_done = None, None, False
         self.result_changed.emit()

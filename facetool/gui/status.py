@@ -30,6 +30,7 @@ class StatusBar(QStatusBar):
         lanes = self._tasks.busy_lanes
         self.activity.setVisible(bool(lanes))
         if lanes:
+            self._timer.start()
             stage, done, total = max((lane.progress for lane in lanes), key=lambda it: it[2])
             self.stage.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else f"{stage}…")
             self.bar.setRange(0, 1000 if total else 0)

@@ -59,7 +59,9 @@ QPushButton[role="primary"]:focus {{ border-color: {c.text}; }}
 QPushButton[role="primary"]:disabled {{ background: {c.border}; border-color: {c.border};
     color: {c.muted}; }}
 QTabWidget::pane {{ border: 0; border-top: 1px solid {c.border}; }}
-QTabBar::tab {{ padding: 7px 18px; color: {c.muted}; border-bottom: 3px solid transparent; }}
+QTabBar::tab {{ padding: 7px 14px; color: {c.muted}; border-bottom: 3px solid transparent; }}
+QTabWidget[role="inner"] QTabBar::tab {{ padding: 5px 10px; }}
+QTabWidget[role="inner"]::pane {{ padding-top: 6px; }}
 QTabBar::tab:selected {{ color: {c.text}; border-color: {c.accent}; }}
 QTabBar::tab:hover {{ color: {c.text}; }}
 QHeaderView::section {{ background: {c.panel}; color: {c.muted}; padding: 4px 6px; border: 0;

@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
+    QMessageBox,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -69,6 +71,31 @@ def combo(name: str, tip: str, choices: Sequence[tuple[str, object]] = ()) -> QC
     for text, value in choices:
         widget.addItem(text, value)
     return widget
+
+
+def text_field(placeholder: str) -> QLineEdit:
+    field = QLineEdit(placeholderText=placeholder)
+    field.setAccessibleName(placeholder)
+    return field
+
+
+def confirm(
+    parent: QWidget,
+    question: str,
+    verb: str,
+    on_yes: Callable[[], object],
+    is_default: bool = False,
+) -> None:
+    box = QMessageBox(parent, text=question, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle(verb)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    yes, no = (
+        box.addButton(verb, QMessageBox.ButtonRole.AcceptRole),
+        box.addButton(QMessageBox.StandardButton.Cancel),
+    )
+    box.setDefaultButton(yes if is_default else no)
+    yes.clicked.connect(lambda: on_yes())
+    box.open()
 
 
 def face_choice_combo() -> QComboBox:
@@ -182,14 +209,18 @@ class TextTable(QTableWidget):
         self.setColumnCount(len(headers))
         self.setHorizontalHeaderLabels(list(headers))
         self.setRowCount(len(rows))
+        self.set_texts(rows)
+        for number in range(len(headers) - 1):
+            self.resizeColumnToContents(number)
+            self.setColumnWidth(number, min(self.columnWidth(number) + 12, 420))
+
+    def set_texts(self, rows: Sequence[Sequence[object]]) -> None:
+        """Keeps the selection and the scroll position."""
         for row_number, cells in enumerate(rows):
             for column_number, cell in enumerate(cells):
                 item = QTableWidgetItem(str(cell))
                 item.setToolTip(plain_tip(str(cell)))
                 self.setItem(row_number, column_number, item)
-        for number in range(len(headers) - 1):
-            self.resizeColumnToContents(number)
-            self.setColumnWidth(number, min(self.columnWidth(number) + 12, 420))
 
 
 class OrEmpty(QStackedWidget):

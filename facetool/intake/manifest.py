@@ -13,7 +13,7 @@ from facetool.tags import Tags
 MANIFEST_EXTENSIONS = frozenset({".csv", ".tsv", ".txt"})
 
 _EYE_COLUMNS = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
-_COLUMNS = {
+COLUMNS = {
     "path": "file filename filepath image imagepath imagefile photo photopath",
     "subject": "subjectid person personid identity",
     "name": "fullname subjectname",
@@ -25,11 +25,11 @@ _COLUMNS = {
     **dict.fromkeys(_EYE_COLUMNS, ""),
 }
 # These headers stand in for a column that is absent, and are columns of their own otherwise.
-_STAND_INS = {"id": "subject", "ethnicity": "race"}
+STAND_INS = {"id": "subject", "ethnicity": "race"}
 
 
 def manifest_rows(path: Path) -> Iterator[Row]:
-    return read_table(path, _COLUMNS, ("path", "subject"), _STAND_INS)
+    return read_table(path, COLUMNS, ("path", "subject"), STAND_INS)
 
 
 def read_manifest(path: Path) -> list[Record]:
@@ -39,10 +39,10 @@ def read_manifest(path: Path) -> list[Record]:
         raise FileError(path, "the manifest has a header but no rows")
     dates = (row.cells.get(column, "") for row in rows for column in ("birth_date", "photo_date"))
     day_orders = possible_day_orders(dates)
-    return [_record(path, row, day_orders) for row in rows]
+    return [row_record(path, row, day_orders) for row in rows]
 
 
-def _record(manifest: Path, row: Row, day_orders: set[bool]) -> Record:
+def row_record(manifest: Path, row: Row, day_orders: set[bool]) -> Record:
     cells = row.cells
     path = manifest.parent / cells["path"].replace("\\", "/") if cells["path"] else manifest
     try:
@@ -50,7 +50,7 @@ def _record(manifest: Path, row: Row, day_orders: set[bool]) -> Record:
             raise FacetoolError(row.problem)
         if not cells["path"] or "\0" in cells["path"]:
             raise FacetoolError("the path is empty or is not a file's name")
-        further = {column: cell for column, cell in cells.items() if column not in _COLUMNS}
+        further = {column: cell for column, cell in cells.items() if column not in COLUMNS}
         tags = Tags(cells.get("gender"), cells.get("race"), _age(cells, day_orders), further)
         taken = cells.get("photo_date") or None
         return Record(path, cells["subject"], cells.get("name", ""), tags, _eyes(cells), taken)

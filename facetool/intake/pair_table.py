@@ -6,7 +6,7 @@ from pathlib import Path
 
 from facetool.errors import FileError
 from facetool.intake.dates import age_between, possible_day_orders
-from facetool.intake.manifest import _COLUMNS, _STAND_INS, _record
+from facetool.intake.manifest import COLUMNS, STAND_INS, row_record
 from facetool.intake.record import Eyes
 from facetool.intake.table import Row, read_table
 from facetool.tags import NO_TAGS, Tags
@@ -17,10 +17,10 @@ _DOCUMENT_HEADERS = (
 )
 _NUMBER_HEADERS = "documentnumber documentno documentid passportnumber passportno"
 _PAIR_COLUMNS = {
-    "photo": f"path {_COLUMNS['path']} {_PHOTO_HEADERS}",
+    "photo": f"path {COLUMNS['path']} {_PHOTO_HEADERS}",
     "document": _DOCUMENT_HEADERS,
     "number": _NUMBER_HEADERS,
-    **{column: headers for column, headers in _COLUMNS.items() if column != "path"},
+    **{column: headers for column, headers in COLUMNS.items() if column != "path"},
 }
 
 
@@ -50,7 +50,7 @@ def with_age(tags: Tags, birth_date: str | None, photo_date: str | None = None) 
 
 def read_pairs(path: Path) -> list[Pair]:
     """A pair for every row, in order. A row that cannot be used carries its `problem`."""
-    rows = list(read_table(path, _PAIR_COLUMNS, ("photo", "document"), _STAND_INS))
+    rows = list(read_table(path, _PAIR_COLUMNS, ("photo", "document"), STAND_INS))
     if not rows:
         raise FileError(path, "the table has a header but no rows")
     dates = (row.cells.get(column, "") for row in rows for column in ("birth_date", "photo_date"))
@@ -63,7 +63,7 @@ def _pair(table: Path, row: Row, day_orders: set[bool], today: str) -> Pair:
     cells = {"subject": "", **row.cells, "photo_date": row.cells.get("photo_date") or today}
     paths, number = (cells.pop("photo"), cells.pop("document")), cells.pop("number", "")
     photo, document = (
-        _record(table, replace(row, cells=cells | {"path": path}), day_orders) for path in paths
+        row_record(table, replace(row, cells=cells | {"path": path}), day_orders) for path in paths
     )
     reference = cells["subject"] or number or cells.get("name", "")
     problem = photo.problem or document.problem

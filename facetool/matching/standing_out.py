@@ -4,10 +4,17 @@ import math
 
 import numpy as np
 
-from facetool.matching.calibration import Calibration
+from facetool.matching.calibration import Calibration, Rate
 
 FALSE_ALARM_LIMIT = 1 / 20
 _FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
+
+
+def describe_expected(count: float | None, rate: Rate | None) -> str:
+    if count is None:
+        return "unknown"
+    words = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+    return f"{words} (extrapolated)" if rate and rate.is_bound else words
 
 
 class UnrelatedScores:

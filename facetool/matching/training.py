@@ -20,6 +20,7 @@ from facetool.tags import EVERYONE, Cohort, cohort_words
 
 FOLDS = 4
 _MOST_PHOTOS_A_FOLD = 2000
+_FEWEST_TO_LEAN_ON = 100
 _Z_95 = 1.96
 
 
@@ -82,6 +83,9 @@ class _Trainer:
         settings = self._learner.balanced_settings()
         if not is_balanced:
             settings = self._learner.cohort_settings(self._balanced_setting)
+            # So few subjects could not reveal the harm that leaning on them does.
+            if self._population.repeated(cohort).sum() < _FEWEST_TO_LEAN_ON:
+                settings.sort(key=lambda setting: setting != self._balanced_setting)
         setting = self._choose(cohort, settings)
         # A cohort matcher may be picked for any probe, so it needs rates outside its cohort too.
         tested = [c for c in self._cohorts if is_balanced or c == cohort or len(c.labels) == 1]

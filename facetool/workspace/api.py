@@ -20,6 +20,7 @@ from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, read_
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import read_manifest
+from facetool.intake.pair_table import Pair, read_pairs, with_age
 from facetool.intake.record import Eyes
 from facetool.intake.sources import Source, gather
 from facetool.job import Job
@@ -29,6 +30,14 @@ from facetool.workspace.access import DATABASE_NAME, prepare_folder, share_folde
 from facetool.workspace.case_exports import CaseExports
 from facetool.workspace.cases import Cases
 from facetool.workspace.datasets import gallery_dataset, read_dataset
+from facetool.workspace.documents import (
+    DEFAULT_RATES,
+    CheckRates,
+    DocumentCheck,
+    DocumentChecker,
+    DocumentChecks,
+    write_checks,
+)
 from facetool.workspace.enrolment import Enroller, Enrolment
 from facetool.workspace.expunging import Expunction, Expunger
 from facetool.workspace.families import learner_class
@@ -130,7 +139,7 @@ class Workspace:
         return probe if face is None else probe.choose(face)
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
-        """The original, checked against its hash, with the face that a search scores. It is recorded."""
+        """The original, checked against its hash, with its enrolled face. Viewing is recorded."""
         photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
         self.audit.record("view", {"photo": enrolled.id})
         return Probe.of(
@@ -173,6 +182,40 @@ class Workspace:
     ) -> Verification:
         first, second = self.open_probe(probe, face), self.open_probe(other, face)
         return self._searcher.verify(first, second, tags, matcher, job or Job())
+
+    def check_document(
+        self,
+        photo: FilePath,
+        document: FilePath,
+        tags: Tags = NO_TAGS,
+        rates: CheckRates = DEFAULT_RATES,
+        *,
+        birth_date: str | None = None,
+        photo_date: str | None = None,
+        matcher: str = AUTO,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> DocumentCheck:
+        """Match, no match or refer. What the document states chooses the matcher."""
+        pair = Pair(Path(photo), Path(document), with_age(tags, birth_date, photo_date))
+        return DocumentChecker(self, rates, matcher, face).check(pair, job or Job())
+
+    def check_documents(
+        self,
+        table: FilePath,
+        rates: CheckRates = DEFAULT_RATES,
+        *,
+        matcher: str = AUTO,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> DocumentChecks:
+        """A row that cannot be checked says why, and the others go on."""
+        checker = DocumentChecker(self, rates, matcher, face)
+        return checker.check_all(read_pairs(Path(table)), job or Job())
+
+    def export_checks(self, checks: DocumentChecks, path: FilePath) -> None:
+        write_checks(checks, Path(path))
+        self.audit.record("export-checks", {"rows": len(checks.checks)})
 
     def matrix(
         self,

@@ -256,12 +256,13 @@ class Cases:
                 )
 
     def commit(self, name: str) -> int:
-        """Turn each draft that has a conclusion into a decision, which supersedes any earlier one."""
+        """Make a decision of each draft with a conclusion. It supersedes any earlier one."""
         count = 0
         with self._database.writing():
             case = self._open(name)
             for probe in case.probes:
-                for candidate in probe.candidates:
+                # In rank order, the log would show the ranks to an examiner who is still blind.
+                for candidate in sorted(probe.candidates, key=lambda it: it.key):
                     if candidate.draft and candidate.draft.conclusion is not None:
                         is_blind = probe.is_masked and not probe.unblindings
                         facts = {"probe": probe.id, "candidate": candidate.key, "blind": is_blind}

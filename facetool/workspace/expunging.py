@@ -1,6 +1,5 @@
 """Removing a subject from everything that the workspace holds."""
 
-import json
 from dataclasses import dataclass, replace
 
 from facetool.casework.audit import AuditLog, Entry
@@ -48,7 +47,7 @@ class Expunger:
         return self._find(subject)[0]
 
     def expunge(self, subject: str) -> Expunction:
-        """The files go first and the records last, so that a second try finishes an interrupted one."""
+        """Files go first and records last, so that a second try finishes an interrupted one."""
         database = self._audit.database
         with database.writing():
             plan, person, entries, cases = self._find(subject)
@@ -75,8 +74,8 @@ class Expunger:
                     for c in p.candidates
                     if c.is_expunged
                 ]
-                query = "DELETE FROM drafts WHERE case_id = ? AND candidate IN (SELECT value FROM json_each(?))"
-                database.rows(query, case.id, json.dumps(gaps))
+                query = "DELETE FROM drafts WHERE case_id = ? AND candidate = ?"
+                database.run_many(query, [(case.id, key) for key in gaps])
             self._audit.record(
                 "expunge", {"photos": len(photos), "redacted": self._audit.redact(changed)}
             )

@@ -55,8 +55,8 @@ def gallery_rates(
 ) -> GalleryRates | None:
     """The matcher's frozen rates in this gallery, measured now if there are none yet.
 
-    As the gallery grows they are checked, and replaced unasked only if they have become wrong for it
-    or rest on a first handful of subjects. That moves no score.
+    As the gallery grows they are checked, and replaced unasked only if they have become wrong for
+    it or rest on a first handful of subjects. That moves no score.
     """
     database, pointer = index.gallery.database, f"{rates_prefix(index)}{matcher.version}"
     frozen, rows = None, len(snapshot.photos)

@@ -92,7 +92,8 @@ class Meaning:
         rate = self.rate(score)
         if not (rate and self.impostor):
             return "No false match rate is known for this score."
-        return f"{str(rate).capitalize()}, measured on {self.impostor.population}."
+        unchecked = "" if self.cautions else " It has not been checked on photos like these."
+        return f"{str(rate).capitalize()}, measured on {self.impostor.population}.{unchecked}"
 
     def describe_ratio(self, score: float) -> str | None:
         facts = self.to_dict(score)

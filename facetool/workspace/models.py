@@ -139,7 +139,7 @@ class Models:
         return saved
 
     def forget(self, people: np.ndarray) -> list[Path]:
-        """Replace each set that holds these fingerprints. Returns the old ones, for `delete_sets`."""
+        """Replace each set that holds these fingerprints. Returns the old ones to delete."""
         stale = []
         for folder in sorted(self._sets.glob("[!.]*")):
             with self._staging() as staged:

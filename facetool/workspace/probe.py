@@ -48,8 +48,7 @@ class Probe:
 
     def describe(self) -> str:
         if self.face:
-            source = "Eyes placed by hand" if self.face.manual else "Eyes found"
-            return f"{source}, {self.face.eye_distance:.0f} pixels apart."
+            return "Eyes placed by hand. " * self.face.manual + self.quality.summary
         if self.faces:
             return f"{len(self.faces)} faces were found. Click the one to use."
         return "No face was found. If there is one, mark its eyes."

@@ -10,7 +10,7 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.matching.calibration import Rate
 from facetool.matching.cards import card_lines
 from facetool.matching.matcher import Matcher
-from facetool.matching.standing_out import FALSE_ALARM_LIMIT
+from facetool.matching.standing_out import FALSE_ALARM_LIMIT, describe_expected
 from facetool.tags import Tags
 from facetool.workspace.meaning import Meaning
 from facetool.workspace.probe import Probe
@@ -70,11 +70,7 @@ class Candidate:
 
     @property
     def expected_text(self) -> str:
-        count = self.expected_unrelated
-        if count is None:
-            return "unknown"
-        words = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
-        return f"{words} (extrapolated)" if self.rate and self.rate.is_bound else words
+        return describe_expected(self.expected_unrelated, self.rate)
 
 
 @dataclass(frozen=True)

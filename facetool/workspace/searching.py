@@ -49,7 +49,9 @@ class Searcher:
         subjects, photos = len(ranking.subject_scores), len(snapshot.live_rows)
         meaning, cautions = self._meaning(index, snapshot, matcher, tags, subjects)
 
-        populations = meaning.cautions if subjects >= FEWEST_FOR_RATES else ()
+        # A tail extended from a few subjects alone raised too many false alarms.
+        fewest = FEWEST_FOR_RATES * (1 if matcher.calibrations else 2)
+        populations = meaning.cautions if subjects >= fewest else ()
         unrelated = [UnrelatedScores(c, ranking.subject_scores, photos) for c in populations]
         hits = ranking.top(top)
         candidates = [
@@ -196,7 +198,8 @@ class Searcher:
         if not len(snapshot.live_rows):
             raise FileError(
                 unread[0].path,
-                f"{unread[0].reason}. No gallery photo could be read, and a new model or detector needs the originals",
+                f"{unread[0].reason}. No gallery photo could be read, and a new model or "
+                "detector needs the originals",
             )
         notes = [
             f"{len(unread):,} gallery photos were not searched, because they could not be read. "

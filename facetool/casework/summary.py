@@ -1,0 +1,165 @@
+"""A case as rows of text and as JSON, for the window and the command line alike."""
+
+from typing import Any
+
+from facetool.casework.audit import Details, Entry
+from facetool.casework.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
+from facetool.matching.calibration import Rate
+from facetool.tags import Tags
+
+SEARCH_HEADERS = ("Search", "When", "By", "Tags", "Matcher", "Subjects", "Result", "New")
+CANDIDATE_HEADERS = ("Key", "Candidate", "Rank", "Score", "False match rate", "Opinions")
+
+
+def signature(entry: Entry) -> str:
+    return f"{entry.examiner} (account {entry.account}), {when(entry)}"
+
+
+def when(entry: Entry) -> str:
+    return f"{entry.at[:16].replace('T', ' ')} UTC"
+
+
+def probe_lines(probe: CaseProbe) -> list[str]:
+    lines = [f"SHA-256 {probe.photo.sha256}"] if probe.photo else []
+    if corrections := len(probe.states) - 1:
+        lines.append(f"Corrections of its crop, turn or eyes on record: {corrections}.")
+    lines += [f"Features noted by {e.examiner}: {e.details['text']}" for e in probe.features]
+    lines += [
+        f"Unblinded: {e.facts['cause_by']} ran a {e.facts['cause']} of it outside the case."
+        for e in probe.unblindings
+    ]
+    if probe.needs_features:
+        lines.append("Blind: note the probe's own features, and the candidates appear.")
+    elif probe.is_masked:
+        lines.append(
+            "Blind: names and scores show once you have committed a decision on every candidate."
+        )
+    return lines
+
+
+def search_rows(probe: CaseProbe) -> list[tuple[object, ...]]:
+    return [
+        (
+            f"{number} (primary)" if number == 1 else number,
+            when(search.entry),
+            search.entry.examiner,
+            Tags(**search.entry.details["tags"]),
+            search.entry.details["matcher"] + " (all ranks viewed)" * search.all_ranks_viewed,
+            f"{search.entry.details['gallery']['subjects']:,}",
+            search.entry.details.get("verdict", "hidden"),
+            len(search.new_keys) if number > 1 else "",
+        )
+        for number, search in enumerate(probe.searches, 1)
+    ]
+
+
+def listed_candidates(
+    probe: CaseProbe, search: CaseSearch | None
+) -> list[tuple[CaseCandidate, Details]]:
+    """One search's candidates as it listed them, or else all of them with their latest listing."""
+    if search is None or search.is_masked:
+        latest = ((it, probe.listings(it.key)[-1:]) for it in probe.candidates)
+        return [(it, listings[0][1] if listings else {}) for it, listings in latest]
+    by_key = {candidate.key: candidate for candidate in probe.candidates}
+    return [(by_key[item["key"]], item) for item in search.entry.details["candidates"]]
+
+
+def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[tuple[object, ...]]:
+    new = search.new_keys if search and not search.is_masked else ()
+    return [
+        (
+            candidate.key,
+            candidate.title + " (new)" * (candidate.key in new),
+            *((item["rank"], f"{item['score']:.2f}", odds(item)) if item else ("hidden",) * 3),
+            opinions_text(candidate),
+        )
+        for candidate, item in listed_candidates(probe, search)
+    ]
+
+
+def odds(listing: Details) -> str:
+    return Rate(listing["fmr"], listing["fmr_is_bound"]).odds if listing["fmr"] else "unknown"
+
+
+def opinions_text(candidate: CaseCandidate) -> str:
+    parts = [f"{it.entry.examiner}: {it.opinion.conclusion_text}" for it in candidate.standing]
+    if candidate.withheld_decisions:
+        parts.append("another opinion is withheld until you commit yours")
+    if candidate.draft:
+        parts.append(f"your draft: {candidate.draft.conclusion_text}")
+    return "DISAGREEMENT. " * candidate.is_disputed + "; ".join(parts)
+
+
+def decision_lines(decision: Decision) -> list[str]:
+    opinion = decision.opinion
+    flags = " (blind)" * decision.was_blind + " (superseded)" * decision.is_superseded
+    findings = (
+        f"{name}: {it.finding or ''} {it.note}".strip() for name, it in opinion.checklist.items()
+    )
+    marks = (f"mark {number}: {mark.note}" for number, mark in enumerate(opinion.marks, 1))
+    details = "; ".join([*findings, *marks])
+    return [
+        f"{opinion.conclusion_text}{flags}",
+        signature(decision.entry),
+        *filter(None, [details, opinion.note]),
+    ]
+
+
+def case_json(case: Case) -> dict[str, Any]:
+    return {
+        "name": case.name,
+        "blind": case.is_blind,
+        "closed": case.is_closed,
+        "legal_hold": case.is_on_hold,
+        "notes": [_signed(entry) | entry.details for entry in case.notes],
+        "probes": [probe_json(probe) for probe in case.probes],
+    }
+
+
+def probe_json(probe: CaseProbe) -> dict[str, Any]:
+    return {
+        "number": probe.number,
+        "file": probe.file_name,
+        "sha256": probe.photo and probe.photo.sha256,
+        "masked": probe.is_masked,
+        "needs_features": probe.needs_features,
+        "unblindings": [entry.facts for entry in probe.unblindings],
+        "searches": [
+            _signed(search.entry)
+            | {
+                key: search.entry.details.get(key)
+                for key in ("tags", "matcher", "matcher_version", "stands_out")
+            }
+            | {
+                "all_ranks_viewed": search.all_ranks_viewed,
+                "new": [] if search.is_masked else search.new_keys,
+            }
+            for search in probe.searches
+        ],
+        "candidates": [_candidate_json(*pair) for pair in listed_candidates(probe, None)],
+    }
+
+
+def _candidate_json(candidate: CaseCandidate, listing: Details) -> dict[str, Any]:
+    figures: Details = {
+        k: listing[k]
+        for k in ("subject", "name", "rank", "score", "fmr", "fmr_is_bound")
+        if k in listing
+    }
+    decisions = [
+        _signed(it.entry)
+        | it.opinion.to_dict()
+        | {"blind": it.was_blind, "superseded": it.is_superseded}
+        for it in candidate.decisions
+    ]
+    return {
+        "key": candidate.key,
+        **figures,
+        "expunged": candidate.is_expunged,
+        "decisions": decisions,
+        "disputed": candidate.is_disputed,
+    }
+
+
+def _signed(entry: Entry) -> dict[str, str]:
+    return {"at": entry.at, "examiner": entry.examiner, "account": entry.account}

@@ -1,0 +1,111 @@
+"""The examiner's place in a candidate list, and their drafts, with undo."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from facetool.casework.case import CaseCandidate
+from facetool.casework.opinion import Opinion
+from facetool.errors import FacetoolError
+from facetool.gui.session import Session
+
+
+class Adjudication(QObject):
+    list_changed = Signal()
+    moved = Signal()
+    edited = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.candidates: list[CaseCandidate] = []
+        self.position = 0
+        self._scope: object = None
+        # These are ahead of the case, which learns of each a moment later.
+        self._drafts: dict[str, Opinion | None] = {}
+        self._undo: list[tuple[str, Opinion | None, str]] = []
+        session.case_changed.connect(self._follow_case)
+
+    @property
+    def candidate(self) -> CaseCandidate | None:
+        return self.candidates[self.position] if self.candidates else None
+
+    @property
+    def can_edit(self) -> bool:
+        case = self._session.case
+        return bool(
+            case and not case.is_closed and self.candidate and not self.candidate.is_expunged
+        )
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def drafted(self) -> int:
+        return sum(
+            1
+            for it in self.candidates
+            if (draft := self.draft_of(it)) and draft.conclusion is not None
+        )
+
+    def draft_of(self, candidate: CaseCandidate) -> Opinion | None:
+        return self._drafts.get(candidate.key, candidate.draft)
+
+    def opinion_of(self, candidate: CaseCandidate | None) -> Opinion:
+        """The draft, or else the examiner's own decision, from which a superseding one starts."""
+        if candidate is None or self._session.case is None:
+            return Opinion()
+        decision = candidate.decision_of(self._session.case.viewer)
+        return self.draft_of(candidate) or (decision.opinion if decision else Opinion())
+
+    def go_to(self, position: int) -> None:
+        if 0 <= position < len(self.candidates) and position != self.position:
+            self.position = position
+            self.moved.emit()
+
+    def change(self, typing_in: str = "", **fields: Any) -> None:
+        """A run of changes with the same `typing_in` is undone as one."""
+        if not (self.can_edit and (candidate := self.candidate)):
+            return
+        try:
+            opinion = replace(self.opinion_of(candidate), **fields)
+        except FacetoolError as error:
+            self._session.tasks.failed.emit(str(error))
+            return
+        if not (typing_in and self._undo and self._undo[-1][::2] == (candidate.key, typing_in)):
+            self._undo.append((candidate.key, self.draft_of(candidate), typing_in))
+        self._save(candidate.key, opinion)
+
+    def conclude(self, conclusion: int) -> None:
+        self.change(conclusion=conclusion)
+        self.go_to(self.position + 1)
+
+    def undo(self) -> None:
+        if self._undo:
+            key, before, _ = self._undo.pop()
+            self._save(key, before)
+            self.go_to([candidate.key for candidate in self.candidates].index(key))
+
+    def commit(self) -> None:
+        self._undo.clear()
+        self._session.change_case(self._session.workspace.cases.commit)
+
+    def _save(self, key: str, opinion: Opinion | None) -> None:
+        self._drafts[key] = opinion
+        self._session.change_case(
+            lambda name: self._session.workspace.cases.save_draft(name, key, opinion)
+        )
+        self.edited.emit()
+
+    def _follow_case(self) -> None:
+        """The case is reloaded only once every pending change is in it."""
+        case, probe, before = self._session.case, self._session.case_probe, self.candidate
+        scope = case and probe and (case.viewer, probe.id)
+        if scope != self._scope:
+            self._scope, self._undo = scope, []
+        self.candidates, self._drafts = probe.candidates if probe else [], {}
+        keys = [candidate.key for candidate in self.candidates]
+        self.position = keys.index(before.key) if before and before.key in keys else 0
+        self.list_changed.emit()

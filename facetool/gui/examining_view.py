@@ -1,0 +1,134 @@
+"""A photo view for close examination: a loupe, numbered marks, and adjustments for viewing only.
+
+It has no wipe, blend or measuring overlay, because those were found to raise false matches.
+"""
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen, QTransform
+from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+
+from facetool.gui.photo_view import PhotoView
+from facetool.gui.widgets import column, label, row
+
+_LOUPE_RADIUS, _LOUPE_POWER = 80, 3
+_MARK_COLOUR = QColor("#ffc94d")
+
+
+class ExaminingView(PhotoView):
+    pointed = Signal(object)
+    """The pointer's place in the scene, or None when it leaves."""
+
+    clicked = Signal(object)
+    """While `is_marking`, a click's place in the photo's pixels."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setMouseTracking(True)
+        self.setViewportUpdateMode(PhotoView.ViewportUpdateMode.FullViewportUpdate)
+        self.is_marking = False
+        self.marks: dict[int, tuple[float, float]] = {}
+        self.loupe: QPointF | None = None
+
+    def show_marks(self, marks: dict[int, tuple[float, float]], is_marking: bool) -> None:
+        self.marks, self.is_marking = marks, is_marking
+        self.viewport().setCursor(
+            Qt.CursorShape.CrossCursor if is_marking else Qt.CursorShape.OpenHandCursor
+        )
+        self.viewport().update()
+
+    def show_loupe(self, place: QPointF | None) -> None:
+        self.loupe = place
+        self.viewport().update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = self.picture.mapFromScene(self.mapToScene(event.position().toPoint()))
+        if self.is_marking and self.picture.contains(point):
+            self.clicked.emit((round(point.x(), 1), round(point.y(), 1)))
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self.pointed.emit(self.mapToScene(event.position().toPoint()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
+        to_screen = self.picture.sceneTransform() * self.viewportTransform()
+        painter.resetTransform()
+        for number, point in self.marks.items():
+            centre = to_screen.map(QPointF(*point))
+            painter.setPen(QPen(_MARK_COLOUR, 1.5))
+            painter.drawEllipse(centre, 9, 9)  # A ring, so that the feature stays in sight.
+            tag = QRectF(centre.x() + 9, centre.y() - 24, 22, 17)
+            painter.fillRect(tag, QColor(0, 0, 0, 190))
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, str(number))
+        if self.loupe is not None:
+            self._draw_loupe(painter, self.viewportTransform().map(self.loupe), to_screen)
+
+    def _draw_loupe(self, painter: QPainter, centre: QPointF, to_screen: QTransform) -> None:
+        glass = QPainterPath()
+        glass.addEllipse(centre, _LOUPE_RADIUS, _LOUPE_RADIUS)
+        enlarge = QTransform().translate(centre.x(), centre.y()).scale(_LOUPE_POWER, _LOUPE_POWER)
+        painter.save()
+        painter.fillPath(glass, self.palette().base())
+        painter.setClipPath(glass)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setTransform(to_screen * enlarge.translate(-centre.x(), -centre.y()))
+        painter.drawPixmap(self.picture.offset(), self.picture.pixmap())
+        painter.restore()
+        painter.strokePath(glass, QPen(_MARK_COLOUR, 1.5))
+
+
+class Adjustments(QWidget):
+    """They change what one view shows, never the photo or a score."""
+
+    def __init__(self, view: PhotoView) -> None:
+        super().__init__()
+        self._view = view
+        self._pixels: np.ndarray | None = None
+        self._pause = QTimer(self, singleShot=True, interval=20)
+        self._pause.timeout.connect(self._apply)
+        self.sliders = {
+            name: QSlider(Qt.Orientation.Horizontal) for name in ("Brightness", "Contrast", "Gamma")
+        }
+        self.grey = QCheckBox("Grey")
+        self.grey.toggled.connect(lambda: self._pause.start())
+        layout = row()
+        for name, slider in self.sliders.items():
+            slider.setRange(-100, 100)
+            slider.setSingleStep(5)
+            slider.setAccessibleName(name)
+            slider.setToolTip(f"{name}, for viewing only")
+            slider.valueChanged.connect(lambda: self._pause.start())
+            stack = column(label(name, "muted", wrap=False), slider)
+            stack.setSpacing(0)
+            layout.addLayout(stack)
+        layout.addWidget(self.grey)
+        self.setLayout(layout)
+
+    def show_pixels(self, pixels: np.ndarray | None) -> None:
+        self._pixels = pixels
+        self.reset()
+
+    def reset(self) -> None:
+        for slider in self.sliders.values():
+            slider.setValue(0)
+        self.grey.setChecked(False)
+        self._apply()
+
+    def _apply(self) -> None:
+        self._pause.stop()
+        pixels = self._pixels
+        brightness, contrast, gamma = (slider.value() / 100 for slider in self.sliders.values())
+        if pixels is not None and self.grey.isChecked():
+            pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        if pixels is not None and (brightness or contrast or gamma):
+            levels = (
+                (np.linspace(0, 1, 256) ** 3.0**-gamma - 0.5) * 3.0**contrast + 0.5 + brightness / 2
+            )
+            pixels = cv2.LUT(pixels, np.rint(255 * levels.clip(0, 1)).astype(np.uint8))
+        self._view.show_pixels(pixels)
