@@ -110,9 +110,10 @@ class AuditLog:
         return list(self._select("instr(details, ?)", json.dumps(text)))
 
     def latest(self, count: int) -> list[tuple[int, Entry]]:
-        """Numbered, oldest first, and without their details, which a blind case must not show."""
+        """Numbered, oldest first, without the details or candidates that could unblind a case."""
         rows = self.database.rows(
-            """SELECT number, action, examiner, account, case_id, facts, uid, at, NULL FROM audit
+            """SELECT number, action, examiner, account, case_id, json_remove(facts, '$.candidate'),
+                      uid, at, NULL FROM audit
                ORDER BY number DESC LIMIT ?""",
             count,
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QFileDialog,
@@ -53,6 +54,9 @@ class CasesScreen(QWidget):
         self.setLayout(column(panes, self.status, grow=panes, margin=10))
         session.case_changed.connect(self._show_case)
         self._show_case()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._session.reload_case()  # A second examiner may have worked on it.
 
     def _list_pane(self) -> QWidget:
         session = self._session

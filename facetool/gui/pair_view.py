@@ -28,6 +28,8 @@ from facetool.workspace.probe import Probe
 _EYES = np.array([[-50.0, 0.0], [50.0, 0.0]])
 _HEAD = QRectF(-170, -190, 340, 440)
 
+VIEWING_HINT = "Scroll, or press + and -, to zoom. Drag to pan. Both sides follow."
+
 Album = Sequence[tuple[str | None, Callable[[], Probe]]]
 """A subject's photos, the one that matched first: each one's date, and how to read it."""
 
@@ -42,7 +44,6 @@ class Side(QWidget):
         self._album: Album = ()
         self.probe: Probe | None = None
         self.title, self.view = label(name, "heading"), ExaminingView(name)
-        self.view.setToolTip("Scroll, or press + and -, to zoom; drag to pan. Both sides follow.")
         self.view.set_home(_HEAD)
         self.adjustments = Adjustments(self.view)
         self.photos = combo(

@@ -202,6 +202,7 @@ class TextTable(QTableWidget):
         header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setMaximumSectionSize(2000)
+        header.setDefaultSectionSize(50)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 
     def fill(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -11,7 +11,7 @@ from facetool.casework.case import CaseCandidate
 from facetool.casework.opinion import CONCLUSIONS
 from facetool.gui.adjudication import Adjudication
 from facetool.gui.opinion_form import Checklist, Conclusion, Marks
-from facetool.gui.pair_view import PairView
+from facetool.gui.pair_view import VIEWING_HINT, PairView
 from facetool.gui.plots import ScorePlot
 from facetool.gui.session import Session
 from facetool.gui.widgets import (
@@ -112,7 +112,7 @@ class Workbench(QObject):
         self.is_active, self._shown = is_active, (None, None)
         for shortcut in self._shortcuts:
             shortcut.setEnabled(is_active)
-        self._pair.hint.setText(_KEYS if is_active else "")
+        self._pair.hint.setText(_KEYS if is_active else VIEWING_HINT)
         for side in (self._pair.left, self._pair.right):
             side.set_locked(is_active)
             side.clear()
@@ -224,5 +224,6 @@ class Workbench(QObject):
 
     def _ask_to_commit(self) -> None:
         if count := self.model.drafted:
-            question = f"Commit {count} decided? A decision can be superseded, but never undone."
+            question = f"Commit your drafts on {count} of these candidates? "
+            question += "A decision can be superseded, but never undone."
             confirm(self._screen, question, "Commit", self.model.commit, is_default=True)

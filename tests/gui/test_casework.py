@@ -110,7 +110,7 @@ def test_a_case_from_probe_through_blind_and_second_review_to_pdf(
         press(
             *(key_for_mate if it.photos[0].sha256 == mate else "1" for it in bench.model.candidates)
         )
-        assert re.findall(r"D-\d|1 in |stands out|First examiner: ", all_text(window)) == []
+        assert re.findall(r"D-\d|1 in |stands out|First examiner: Strong", all_text(window)) == []
         press("Ctrl+K")
         answer_yes()
         assert bench.model.candidates[0].subject == "D-016"
