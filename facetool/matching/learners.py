@@ -9,7 +9,7 @@ import numpy as np
 from facetool.features.extractor import Extractor
 from facetool.matching.cohorts import Population, shrunk_weights
 from facetool.matching.reference import look_alike_groups, reference_people
-from facetool.matching.scorer import FoldedScorer, Scorer, score_all_pairs
+from facetool.matching.scorer import NEIGHBOURS, FoldedScorer, Scorer, score_all_pairs
 from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.tags import Cohort
 
@@ -89,7 +89,11 @@ class FoldedLearner:
             groups = photos[look_alike_groups(score_all_pairs(scorer, self.templates[photos]))]
         reference = np.rint(self.templates[groups].mean(axis=1)).astype(np.int8)
         owners = self.population.owners[groups].reshape(len(groups), -1)
-        return replace(scorer, reference=reference, reference_owners=owners)
+        # A fold's reference set is thinner than the final one, and its scores would run higher. So
+        # it takes fewer neighbours, whose mean rank (counted from 2) shrinks in proportion.
+        thinning = len(people) / len(reference_people(self._shuffled, members))
+        neighbours = max(round((NEIGHBOURS + 3) * thinning) - 3, 1)
+        return replace(scorer, reference=reference, reference_owners=owners, neighbours=neighbours)
 
     def _projected(self, weights: np.ndarray, ridge: float, is_draft: bool) -> FoldedScorer:
         ensemble = _WHITENING if self._is_embedding else _SAMPLED

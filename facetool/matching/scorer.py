@@ -76,6 +76,7 @@ class FoldedScorer:
     reference: np.ndarray | None = None  # (people, dimensions) int8 templates
     scale: tuple[float, float] | None = None  # offset, gain
     reference_owners: np.ndarray | None = None  # (people, k) fingerprints, for expunging
+    neighbours: int = NEIGHBOURS
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
         blocks = []
@@ -143,7 +144,7 @@ class FoldedScorer:
         # best score is left out, since it may be the person's own photo.
         reference, reference_norms = self._reference_outputs
         similarities = outputs @ reference.T + self._own_term(reference_norms)
-        count = min(NEIGHBOURS + 1, len(reference))
+        count = min(self.neighbours + 1, len(reference))
         best = np.partition(similarities, -count, axis=1)[:, -count:]
         crowding = (best.sum(axis=1) - best.max(axis=1)) / (count - 1) + own
         return own - _NEIGHBOURHOOD_SHARE * crowding
