@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import distribution
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import dlib
@@ -15,6 +16,14 @@ from PIL import Image
 
 DIMENSIONS = 128
 UPSAMPLINGS = 1
+MODELS: Path | None = None
+"""Set where this runs under a Python that has dlib and not its weights."""
+
+
+def models_folder() -> Path:
+    # Found by path: importing the package needs pkg_resources, which setuptools has removed.
+    package = distribution("face_recognition_models")
+    return Path(str(package.locate_file("face_recognition_models/models")))
 
 
 def encode(paths: Sequence[str | PathLike[str]]) -> np.ndarray:
@@ -34,8 +43,7 @@ def encode(paths: Sequence[str | PathLike[str]]) -> np.ndarray:
 
 @cache
 def _models() -> tuple[Any, Any, Any]:
-    # Found by path: importing the package needs pkg_resources, which setuptools has removed.
-    folder = distribution("face_recognition_models").locate_file("face_recognition_models/models")
+    folder = MODELS or models_folder()
     return (
         dlib.get_frontal_face_detector(),
         dlib.shape_predictor(f"{folder}/shape_predictor_5_face_landmarks.dat"),

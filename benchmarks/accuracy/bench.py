@@ -6,11 +6,11 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.peer_face_recognition import models_folder
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
 from facetool.tags import NO_TAGS, Tags
@@ -98,8 +98,7 @@ class Bench:
         if setup not in self._prepared:
             with Workspace(tempfile.mkdtemp(dir=self._scratch)) as workspace:
                 if setup.family == "dlib":
-                    weights = distribution("face_recognition_models")
-                    workspace.models.add(str(weights.locate_file("face_recognition_models/models")))
+                    workspace.models.add(models_folder())
                     workspace.models.add(self._yunet)
                 if setup.is_trained_on_lfw:
                     training = self.data / "lfw" / "train.csv"

@@ -17,8 +17,6 @@ _NEEDS_AN_OPEN_CASE = ("add-probe", "correct-probe", "decide", "note", "note-fea
 
 def review_entries(entries: Sequence[Entry]) -> list[Entry]:
     opened, *rest = visible_entries(entries, None)
-    # Decisions on an unmasked list are logged in the order of rank, so their markers are sorted.
-    rest.sort(key=lambda entry: entry.facts["candidate"] if entry.action == "decide" else "")
     return [replace(opened, facts=opened.facts | {"review_copy": True}), *rest]
 
 

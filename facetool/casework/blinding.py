@@ -36,8 +36,8 @@ def case_for(entries: Sequence[Entry], examiner: str) -> Case:
 def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entry]:
     """With no `examiner`, what a second examiner who has not begun may see.
 
-    A blind probe shows its figures and names once the examiner has decided on every candidate.
-    In any case, a lone opinion shows once the examiner has committed their own on that candidate.
+    A blind probe shows figures, names and others' opinions once the examiner has decided on every
+    candidate. In any case, a lone opinion shows once they have committed their own on that pair.
     """
 
     def is_own(entry: Entry) -> bool:
@@ -58,16 +58,24 @@ def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entr
         for probe in whole.probes
         for candidate in probe.candidates
         for decision in candidate.decisions
-        if not (examiner and candidate.decision_of(examiner))
-        and (examiner is None or probe.id in masked or len(candidate.standing) < 2)
+        if not is_own(decision.entry)
+        and (
+            examiner is None
+            or probe.id in masked
+            or not (candidate.decision_of(examiner) or len(candidate.standing) > 1)
+        )
     } - revealed
 
     visible = []
+    # One marker a probe, and on no telling candidate: which were decided, and how often, is a hint.
+    unmarked = {p.id: min(it.key for it in p.candidates) for p in whole.probes if p.candidates}
     for entry in entries:
         if entry.action == "search" and entry.facts["probe"] in masked:
             visible.append(replace(entry, details=_masked(entry.details)))
         elif entry.uid in withheld:
-            visible.append(replace(entry, details={"withheld": True}))
+            if key := unmarked.pop(entry.facts["probe"], None):
+                facts = entry.facts | {"candidate": key, "blind": False}
+                visible.append(replace(entry, facts=facts, details={"withheld": True}))
         elif (
             entry.action not in _OWN_WORK
             or is_own(entry)

@@ -15,7 +15,7 @@ _FIGURES = (
 _COLUMNS = (
     "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", *_OF_A_SEARCH,
     "all_ranks_viewed", "masked", "key", "subject", "name", "expunged", "new", *_FIGURES,
-    "decisions", "disputed", "withheld_decisions", "notice", "audit_head",
+    "decisions", "disputed", "notice", "audit_head",
 )  # fmt: skip
 
 
@@ -80,7 +80,6 @@ def _candidate(listed: Details, candidate: CaseCandidate, is_new: bool) -> Detai
         "new": is_new,
         "decisions": [_decision(decision) for decision in candidate.decisions],
         "disputed": candidate.is_disputed,
-        "withheld_decisions": candidate.withheld_decisions,
     }
 
 

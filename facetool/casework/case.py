@@ -45,9 +45,6 @@ class CaseCandidate:
     """The one that matched, and then the subject's others."""
 
     decisions: list[Decision] = field(default_factory=list)
-    withheld_decisions: int = 0
-    """Others' decisions, which this examiner sees after committing their own."""
-
     draft: Opinion | None = None
 
     @property
@@ -101,6 +98,7 @@ class CaseProbe:
     searches: list[CaseSearch] = field(default_factory=list)
     candidates: list[CaseCandidate] = field(default_factory=list)
     unblindings: list[Entry] = field(default_factory=list)
+    has_withheld_opinions: bool = False
     needs_features: bool = False
     """No candidate appears until this examiner has noted the probe's own features."""
 
@@ -146,9 +144,7 @@ class Case:
 
     @property
     def has_withheld_parts(self) -> bool:
-        return any(
-            p.is_masked or any(c.withheld_decisions for c in p.candidates) for p in self.probes
-        )
+        return any(probe.is_masked or probe.has_withheld_opinions for probe in self.probes)
 
     def probe(self, which: str | int) -> CaseProbe:
         """By its ID, or by its number from 1."""
@@ -176,13 +172,17 @@ def build_case(entries: Sequence[Entry], viewer: str) -> Case:
     case = Case(opened.case_id, opened.details["name"], opened.facts["blind"], opened, viewer)
     case.entries, case.is_review_copy = entries, bool(opened.facts.get("review_copy"))
     probes: dict[str, CaseProbe] = {}
+    is_held_here = False
     ranks_viewed = {e.facts["search"] for e in entries if e.action == "view-ranks"}
     for entry in entries:
         match entry.action:
             case "close" | "reopen":
                 case.is_closed = entry.action == "close"
             case "hold" | "release":
-                case.is_on_hold = entry.action == "hold"
+                # A release from another workspace cannot lift a hold that was placed in this one.
+                if not entry.facts.get("imported"):
+                    is_held_here = entry.action == "hold"
+                case.is_on_hold = is_held_here or entry.action == "hold"
             case "note":
                 case.notes.append(entry)
             case "add-probe" | "correct-probe":
@@ -193,6 +193,8 @@ def build_case(entries: Sequence[Entry], viewer: str) -> Case:
                 probes[entry.facts["probe"]].unblindings.append(entry)
             case "search":
                 _add_search(probes[entry.facts["probe"]], entry, entry.uid in ranks_viewed)
+            case "decide" if entry.details.get("withheld"):
+                probes[entry.facts["probe"]].has_withheld_opinions = True
             case "decide":
                 _add_decision(probes[entry.facts["probe"]].candidates, entry)
     case.probes = list(probes.values())
@@ -229,9 +231,6 @@ def _add_search(probe: CaseProbe, entry: Entry, all_ranks_viewed: bool) -> None:
 
 def _add_decision(candidates: Iterable[CaseCandidate], entry: Entry) -> None:
     (candidate,) = (it for it in candidates if it.key == entry.facts["candidate"])
-    if entry.details.get("withheld"):
-        candidate.withheld_decisions += 1
-        return
     candidate.decisions = [
         replace(it, is_superseded=True)
         if is_same_examiner(it.entry.examiner, entry.examiner)

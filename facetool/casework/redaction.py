@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from facetool.casework.audit import Details, Entry
 from facetool.casework.case import GAP
+from facetool.tags import NO_TAGS
 
 _KEPT_OF_A_GAP = (
     "key",
@@ -29,6 +31,20 @@ class Person:
 
     is_enrolled: bool
 
+    @cached_property
+    def mention(self) -> re.Pattern[str]:
+        """A whole name in any case; a part of it, or the ID, only as written and if not too short.
+
+        Blanking every "3" or "mark" would spoil what examiners wrote about other people.
+        """
+        whole = [f"(?i:{re.escape(name)})" for name in self.names if " " in name]
+        words = {
+            self.subject,
+            *(word for name in self.names for word in name.replace(",", " ").split()),
+        }
+        parts = [re.escape(word) for word in sorted(words, key=len, reverse=True) if len(word) > 2]
+        return re.compile(rf"(?<!\w)({'|'.join([*whole, *parts, '(?!)'])})(?!\w)")
+
     def is_shown_by(self, part: Details, entry: Entry) -> bool:
         """In a case from another workspace, the same ID may be someone else's."""
         is_ours = not (self.is_enrolled and entry.facts.get("imported"))
@@ -40,33 +56,51 @@ class Person:
 def redacted(entries: Iterable[Entry], person: Person) -> dict[str, Details]:
     """New details, by `uid`, for each entry that changes. Give a case's entries together."""
     entries = list(entries)
-    gaps: set[str] = set()
-    words = sorted(filter(None, {person.subject, *person.names}), key=len, reverse=True)
-    mention = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)
-
-    def scrub(part: Any, entry: Entry, key: str = "") -> Any:
-        if isinstance(part, list):
-            return [scrub(item, entry) for item in part]
-        if isinstance(part, dict) and person.is_shown_by(part, entry):
-            gaps.update([part["key"]] if "key" in part else [])
-            return {k: part[k] for k in _KEPT_OF_A_GAP if k in part} | {"expunged": True}
-        if isinstance(part, dict):
-            return {k: scrub(value, entry, k) for k, value in part.items()}
-        return mention.sub(GAP, part) if key in _FREE_TEXT and isinstance(part, str) else part
-
-    changed = {entry.uid: scrub(entry.details, entry) for entry in entries}
+    changed = {entry.uid: _scrubbed(entry.details, entry, person) for entry in entries}
+    keys = {
+        it["key"] for it in parts_of(list(changed.values())) if it.get("expunged") and "key" in it
+    }
+    probes = {
+        e.facts["probe"]
+        for e in entries
+        if e.action == "add-probe" and changed[e.uid]["probe"].get("expunged")
+    }
     for entry in entries:
-        if changed[entry.uid].get("probe", {}).get("expunged") and "tags" in entry.details:
-            changed[entry.uid] |= {"tags": {}, "reason": GAP}  # They describe the probe.
-        # An opinion describes the person's face. Only the conclusion stays.
-        if (
-            entry.action == "decide"
-            and entry.facts["candidate"] in gaps
-            and "opinion" in entry.details
+        details, is_of_probe = changed[entry.uid], entry.facts.get("probe") in probes
+        # Tags and opinions describe the person too. Of an opinion, only the conclusion stays.
+        if "tags" in details and any(
+            details.get(side, {}).get("expunged") for side in ("probe", "other")
         ):
-            conclusion = entry.details["opinion"]["conclusion"]
-            changed[entry.uid] = {"opinion": {"conclusion": conclusion, "note": GAP}}
+            details |= {"tags": NO_TAGS.to_dict(), "reason": GAP}
+        if "opinion" in details and (is_of_probe or entry.facts["candidate"] in keys):
+            details["opinion"] = {"conclusion": details["opinion"]["conclusion"], "note": GAP}
+        if entry.action == "note-features" and is_of_probe:
+            details["text"] = GAP
+        for search in details.get("searches_elsewhere", ()):
+            search |= {"tags": NO_TAGS.to_dict()} if search["probe"] in probes else {}
     return {e.uid: changed[e.uid] for e in entries if changed[e.uid] != e.details}
+
+
+def without_mentions(part: Any, person: Person, key: str = "") -> Any:
+    """A copy with the person's name and ID blanked in its free text."""
+    if isinstance(part, list):
+        return [without_mentions(item, person) for item in part]
+    if isinstance(part, dict):
+        return {k: without_mentions(value, person, k) for k, value in part.items()}
+    return person.mention.sub(GAP, part) if key in _FREE_TEXT and isinstance(part, str) else part
+
+
+def _scrubbed(details: Details, entry: Entry, person: Person) -> Details:
+    def with_gaps(part: Any) -> Any:
+        if isinstance(part, list):
+            return [with_gaps(item) for item in part]
+        if isinstance(part, dict) and person.is_shown_by(part, entry):
+            return {k: part[k] for k in _KEPT_OF_A_GAP if k in part} | {"expunged": True}
+        return (
+            {k: with_gaps(value) for k, value in part.items()} if isinstance(part, dict) else part
+        )
+
+    return without_mentions(with_gaps(details), person)
 
 
 def parts_of(details: Any) -> Iterator[Details]:

@@ -41,11 +41,11 @@ def opinion_blocks(probe: CaseProbe, pictures: Pictures, job: Job) -> Iterator[B
     if rows:
         yield heading(3, "Candidates with a conclusion only")
         yield table({"Probe": 0, "Photo": 0, "Candidate": 1, "Opinions": 3.2}, rows)
-    undecided = [it for it in probe.candidates if not (it.decisions or it.withheld_decisions)]
+    undecided = [it for it in probe.candidates if not (it.decisions or probe.has_withheld_opinions)]
     if undecided:
         yield paragraph(f"No opinion was given on: {', '.join(it.key for it in undecided)}.")
-    if withheld := [it.key for it in probe.candidates if it.withheld_decisions]:
-        yield warning(f"Another examiner's opinion is withheld on: {', '.join(withheld)}.")
+    if probe.has_withheld_opinions:
+        yield warning("Another examiner's opinions on this probe are withheld.")
 
 
 def _has_detail(decision: Decision) -> bool:

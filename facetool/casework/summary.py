@@ -7,6 +7,7 @@ from facetool.casework.case import Case, CaseCandidate, CaseProbe, CaseSearch, D
 from facetool.matching.calibration import Rate
 from facetool.tags import Tags
 
+WITHHELD = "Another examiner's opinions on this probe are withheld until you commit your own."
 SEARCH_HEADERS = ("Search", "When", "By", "Tags", "Matcher", "Subjects", "Result", "New")
 CANDIDATE_HEADERS = ("Key", "Candidate", "Rank", "Score", "False match rate", "Opinions")
 
@@ -28,6 +29,8 @@ def probe_lines(probe: CaseProbe) -> list[str]:
         f"Unblinded: {e.facts['cause_by']} ran a {e.facts['cause']} of it outside the case."
         for e in probe.unblindings
     ]
+    if probe.has_withheld_opinions:
+        lines.append(WITHHELD)
     if probe.needs_features:
         lines.append("Blind: note the probe's own features, and the candidates appear.")
     elif probe.is_masked:
@@ -83,8 +86,6 @@ def odds(listing: Details) -> str:
 
 def opinions_text(candidate: CaseCandidate) -> str:
     parts = [f"{it.entry.examiner}: {it.opinion.conclusion_text}" for it in candidate.standing]
-    if candidate.withheld_decisions:
-        parts.append("another opinion is withheld until you commit yours")
     if candidate.draft:
         parts.append(f"your draft: {candidate.draft.conclusion_text}")
     return "DISAGREEMENT. " * candidate.is_disputed + "; ".join(parts)

@@ -1,12 +1,18 @@
 """Score one probe against every gallery face, for many matchers in one pass, and rank subjects."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from facetool.gallery.templates import Snapshot
 from facetool.matching.scorer import FoldedScorer, Scorer, dot_products
+
+COMPILED_FROM_BYTES = 30_000_000
+_SAMPLE_STEP = 32
+_MOST_BINS = 60
 
 
 def scan(
@@ -18,7 +24,13 @@ def scan(
     if len(folded) < len(scorers):
         return [s.scores(probes, gallery, t)[0] for s, t in zip(scorers, terms, strict=True)]
     queries = [scorer.queries(probes) for scorer in folded]
-    dots = dot_products(np.vstack([query.vectors for query in queries]), gallery)
+    vectors = np.vstack([query.vectors for query in queries])
+    if gallery.size < COMPILED_FROM_BYTES:
+        dots = dot_products(vectors, gallery)
+    else:
+        from facetool.gallery.kernel import compiled_dot_products
+
+        dots = compiled_dot_products(vectors, gallery)
     return [
         scorer.finish(row[None], query, own_terms)[0]
         for scorer, row, query, own_terms in zip(folded, dots, queries, terms, strict=True)
@@ -42,10 +54,27 @@ class Ranking:
         self._best[0] = -np.inf  # Expunged rows.
         self.subject_scores = self._best[self._best > -np.inf]
 
+    def best_scores(self, count: int) -> np.ndarray:
+        """The highest subject scores, descending."""
+        scores = self.subject_scores
+        # A sample's best are a floor for the gallery's, and leave few scores to sort.
+        sample = scores[::_SAMPLE_STEP]
+        if len(sample) >= count:
+            scores = scores[scores >= np.partition(sample, -count)[-count]]
+        return np.sort(scores)[::-1][:count]
+
+    def histogram(self) -> tuple[np.ndarray, np.ndarray]:
+        """Counts and bin edges of every subject's best score."""
+        scores = self.subject_scores
+        bins = min(4 + math.isqrt(2 * len(scores)), _MOST_BINS)
+        low, high = float(scores.min()), float(scores.max())
+        span = (low - (margin := (high - low) * 1e-4 + 1e-4), high + margin)
+        # OpenCV counts a million floats several times faster than NumPy.
+        counts = cv2.calcHist([scores[None]], [0], None, [bins], span)
+        return counts.ravel().astype(int), np.linspace(*span, bins + 1)
+
     def top(self, count: int) -> list[Hit]:
-        count = min(count, len(self.subject_scores))
-        lowest = np.partition(self.subject_scores, -count)[-count]
-        rows = np.flatnonzero(self._scores >= lowest)
+        rows = np.flatnonzero(self._scores >= self.best_scores(count)[-1])
         rows = rows[self._snapshot.subjects[rows] > 0]
         subjects = self._snapshot.subjects[rows]
         rows = rows[np.lexsort([subjects, -self._scores[rows]])]

@@ -90,7 +90,10 @@ class Adjudication(QObject):
 
     def commit(self) -> None:
         self._undo.clear()
-        self._session.change_case(self._session.workspace.cases.commit)
+        if probe := self._session.case_probe:
+            self._session.change_case(
+                lambda name: self._session.workspace.cases.commit(name, probe.id)
+            )
 
     def _save(self, key: str, opinion: Opinion | None) -> None:
         self._drafts[key] = opinion

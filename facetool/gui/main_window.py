@@ -53,6 +53,9 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "facetool.svg")))
         self.setAcceptDrops(True)
 
+        audit = workspace.audit
+        if audit.examiner == audit.account:  # None was given for this run.
+            audit.set_examiner(str(self._settings.value("examiner", "")))
         self.session = session = Session(workspace, self)
         self.search, self.ranks = SearchScreen(session), RanksScreen(session)
         self.compare, self.gallery = CompareScreen(session), GalleryScreen(session)
@@ -108,6 +111,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.session.tasks.shut_down()
+        self._settings.setValue("examiner", self.session.workspace.audit.examiner)
         self._settings.setValue("geometry", self.saveGeometry())
         for panes in self.findChildren(QSplitter):
             self._settings.setValue(f"panes/{panes.objectName()}", panes.saveState())
@@ -177,6 +181,8 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentWidget(self.search)
 
     def _compare_candidate(self) -> None:
+        if searched := self.session.searched_probe_id:  # Another may have been chosen under Cases.
+            self.session.choose_case_probe(searched)
         if candidate := self.session.candidate:
             self._compare(candidate.photo, f"Rank {candidate.rank}: {candidate.photo.title}")
         else:

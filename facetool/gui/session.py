@@ -46,6 +46,7 @@ class Session(QObject):
         """The true match, which only the demo knows."""
 
         self.is_blind_search_done = False
+        self.searched_probe_id: str | None = None
         self.problem: str | None = None
         """Why there is no probe, or no result."""
 
@@ -212,7 +213,8 @@ class Session(QObject):
         self._forget_result()
 
     def _show_case_search(self, found: CaseSearchResult) -> None:
-        self._case_probe_id, self.case = found.probe.id, found.case
+        self._case_probe_id = self.searched_probe_id = found.probe.id
+        self.case = found.case
         self.reload_case()
         if found.result:
             self._show_result(found.result)
@@ -240,5 +242,6 @@ class Session(QObject):
 
     def _forget_result(self) -> None:
         self._searching.abandon()
+        self.searched_probe_id = None
         self.result, self.problem, self.is_blind_search_done = None, None, False
         self.result_changed.emit()

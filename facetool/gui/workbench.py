@@ -40,6 +40,7 @@ class Workbench(QObject):
         self._session, self._pair, self._screen = session, pair, screen
         self.model = model = Adjudication(session)
         self._shown: tuple[object, object] = (None, None)
+        self._features_scope: object = None
         self.candidates = TextTable("Candidates")
         self.candidates.verticalHeader().setDefaultSectionSize(screen.fontMetrics().height() + 8)
 
@@ -130,6 +131,10 @@ class Workbench(QObject):
         if not (self.is_active and probe):
             return
         self._show_photos()
+        assert self._session.case
+        if (scope := (self._session.case.viewer, probe.id)) != self._features_scope:
+            self._features_scope = scope  # Unsaved words belong to one examiner and one probe.
+            self.features.clear()
         self.panel.setCurrentIndex(int(not probe.needs_features))
         rows = [
             (it.title.removeprefix("Candidate "), self._progress(it))
@@ -155,8 +160,7 @@ class Workbench(QObject):
             if candidate
             else []
         )
-        if candidate and candidate.withheld_decisions:
-            blocks.append("Another opinion is withheld until you commit yours.")
+        blocks += [summary.WITHHELD] * probe.has_withheld_opinions
         self.opinions.setText(
             "\n\n".join(blocks) or "No decision has been committed on this candidate."
         )

@@ -93,13 +93,14 @@ class FoldedScorer:
 
     def finish(self, dots: np.ndarray, queries: Queries, terms: np.ndarray) -> np.ndarray:
         """Turn (probes, gallery) products of query vectors and templates into scores, in place."""
+        offset, gain = self.scale or (0, 1)
         dots -= queries.centring[:, None]
-        dots *= terms[:, 0]
+        if self.metric == "cosine":
+            dots *= terms[:, 0]
         dots += terms[:, 1]
-        dots += queries.constants[:, None]
+        dots += queries.constants[:, None] - offset
         if self.scale:
-            dots -= self.scale[0]
-            dots *= self.scale[1]
+            dots *= gain
         elif self.metric == "euclidean" and self.reference is None:
             return -np.sqrt(np.maximum(-2 * dots, 0))
         return dots

@@ -8,6 +8,7 @@ from facetool.matching.calibration import Calibration, Rate
 
 FALSE_ALARM_LIMIT = 1 / 20
 _FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
+SCORES_NEEDED = _MOST_PASSED_OVER + 1
 
 
 def describe_expected(count: float | None, rate: Rate | None) -> str:
@@ -24,12 +25,15 @@ class UnrelatedScores:
     higher, as they do under wrong tags or in a gallery of look-alikes; they never move it down.
     """
 
-    def __init__(self, calibration: Calibration, subject_scores: np.ndarray, photos: int) -> None:
+    def __init__(
+        self, calibration: Calibration, best: np.ndarray, subjects: int, photos: int
+    ) -> None:
+        """`best` holds the probe's highest subject scores, descending."""
         self._calibration = calibration
-        self._subjects, self._photos = len(subject_scores), photos
+        self._subjects, self._photos = subjects, photos
         # The level is read below the best few, who may be the mate under one record or several.
         passed_over = min(max(self._subjects // 10, _FEWEST_PASSED_OVER), _MOST_PASSED_OVER)
-        seen = float(np.partition(subject_scores, -passed_over - 1)[-passed_over - 1])
+        seen = float(best[passed_over])
         excess = seen - calibration.threshold((passed_over + 0.5) / photos)
         # A few subjects show the excess only roughly, so it counts for more.
         self._shift = max(excess, 0) * (1 + 2 / math.sqrt(self._subjects))

@@ -234,7 +234,13 @@ class Workspace:
             self.models.pipeline(select(NO_TAGS).matcher.family), records, face, job
         )
         result = score_matrix(data, lambda tags: select(tags).matcher, job)
-        record_scoring(self.audit, "matrix", {"photos": len(records)}, {}, data.hashes)
+        record_scoring(
+            self.audit,
+            "matrix",
+            {"photos": len(records)},
+            {"photos": [{"sha256": it} for it in data.hashes]},
+            data.hashes,
+        )
         return result
 
     def train(

@@ -11,7 +11,7 @@ import cv2
 
 from facetool.casework.audit import AuditLog, Details, Entry
 from facetool.casework.blinding import case_for, is_finished
-from facetool.casework.case import Case, CasePhoto, CaseProbe, build_case
+from facetool.casework.case import Case, CasePhoto, CaseProbe, build_case, is_same_examiner
 from facetool.casework.opinion import Opinion, checked_text
 from facetool.errors import FacetoolError, FileError
 from facetool.gallery.originals import read_unchanged, store_original
@@ -24,7 +24,12 @@ from facetool.job import Job
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.models import AUTO
 from facetool.workspace.probe import Probe
-from facetool.workspace.recording import is_about, record_unblinding
+from facetool.workspace.recording import (
+    earlier_scoring,
+    is_about,
+    record_unblinding,
+    record_unblindings,
+)
 from facetool.workspace.results import SearchResult
 from facetool.workspace.searching import DEFAULT_TOP, Searcher
 
@@ -133,14 +138,10 @@ class Cases:
             known = next((it for it in same_file if is_about(it.states[-1], face)), None)
             probe_id = known.id if known else secrets.token_hex(6)
             if known is None:
-                earlier = [
-                    e
-                    for e in self._audit.of_probe(photo.sha256)
-                    if e.action in ("search", "verify")
-                ]
+                earlier = case.is_blind and earlier_scoring(self._audit, photo.sha256, face)
                 self._audit.record("add-probe", {"probe": probe_id}, {"probe": state}, case.id)
-                for entry in earlier[-1:] if case.is_blind else ():
-                    record_unblinding(self._audit, case.id, probe_id, entry)
+                if earlier:
+                    record_unblinding(self._audit, case.id, probe_id, earlier)
             elif any(
                 known.states[-1].details["probe"][key] != state[key] for key in ("edit", "eyes")
             ):
@@ -246,37 +247,66 @@ class Cases:
             case = self._open(name)
             if (candidate := case.candidate(key)[1]).is_expunged:
                 raise FacetoolError("This candidate has been expunged.")
-            place = (case.id, self._audit.examiner.casefold(), candidate.key)
-            self._database.rows(
-                "DELETE FROM drafts WHERE (case_id, examiner, candidate) = (?, ?, ?)", *place
-            )
-            if opinion is not None:
-                self._database.rows(
-                    "INSERT INTO drafts VALUES (?, ?, ?, ?)", *place, json.dumps(opinion.to_dict())
-                )
+            self._put_draft(case, candidate.key, opinion)
 
-    def commit(self, name: str) -> int:
-        """Make a decision of each draft with a conclusion. It supersedes any earlier one."""
-        count = 0
+    def commit(self, name: str, probe: str | int | None = None) -> int:
+        """Make a decision of each draft with a conclusion, on one probe or on all of them."""
         with self._database.writing():
             case = self._open(name)
-            for probe in case.probes:
-                # In rank order, the log would show the ranks to an examiner who is still blind.
-                for candidate in sorted(probe.candidates, key=lambda it: it.key):
-                    if candidate.draft and candidate.draft.conclusion is not None:
-                        is_blind = probe.is_masked and not probe.unblindings
-                        facts = {"probe": probe.id, "candidate": candidate.key, "blind": is_blind}
-                        self._audit.record(
-                            "decide", facts, {"opinion": candidate.draft.to_dict()}, case.id
-                        )
-                        self.save_draft(name, candidate.key, None)
-                        count += 1
-        return count
+            return sum(
+                self._commit(case, it)
+                for it in (case.probes if probe is None else [case.probe(probe)])
+            )
+
+    def _commit(self, case: Case, probe: CaseProbe) -> int:
+        examiner = self._audit.examiner
+        has_revealed = any(
+            e.action == "reveal" and is_same_examiner(e.examiner, examiner) for e in case.entries
+        )
+        is_blind = probe.is_masked and not (probe.unblindings or has_revealed)
+        drafted = [
+            (it, it.draft)
+            for it in probe.candidates
+            if it.draft and it.draft.conclusion is not None
+        ]
+        # In rank order, the log would show the ranks to an examiner who is still blind.
+        for candidate, draft in sorted(drafted, key=lambda pair: pair[0].key):
+            # Between two decisions on one candidate, the examiner may have seen everything.
+            facts = {
+                "probe": probe.id,
+                "candidate": candidate.key,
+                "blind": is_blind and not candidate.decision_of(examiner),
+            }
+            self._audit.record("decide", facts, {"opinion": draft.to_dict()}, case.id)
+            self._put_draft(case, candidate.key, None)
+        if (
+            probe.is_masked
+            and probe.photo
+            and not (now := self.get(case.name).probe(probe.id)).is_masked
+        ):
+            record_unblindings(self._audit, now.searches[-1].entry, [probe.photo.sha256])
+        return len(drafted)
+
+    def _put_draft(self, case: Case, key: str, opinion: Opinion | None) -> None:
+        place = (case.id, self._audit.examiner.casefold(), key)
+        self._database.rows(
+            "DELETE FROM drafts WHERE (case_id, examiner, candidate) = (?, ?, ?)", *place
+        )
+        if opinion is not None:
+            self._database.rows(
+                "INSERT INTO drafts VALUES (?, ?, ?, ?)", *place, json.dumps(opinion.to_dict())
+            )
 
     def _open(self, name: str) -> Case:
         case = self.get(name)
         if case.is_closed:
             raise FacetoolError(f"Case {case.name} is closed. Reopen it to change it.")
+        searchers = (it.entry.examiner for probe in case.probes for it in probe.searches)
+        if case.is_review_copy and any(is_same_examiner(it, case.viewer) for it in searchers):
+            raise FacetoolError(
+                f"The first examiner is also named '{case.viewer}', so your review would replace "
+                "their opinion. Set your own name on the Cases screen, or with --examiner."
+            )
         return case
 
     def _add_photos(

@@ -1,15 +1,18 @@
 """Removing a subject from everything that the workspace holds."""
 
+import json
 from dataclasses import dataclass, replace
 
 from facetool.casework.audit import AuditLog, Entry
+from facetool.casework.blinding import case_for
 from facetool.casework.case import Case, build_case
-from facetool.casework.redaction import Person, parts_of, redacted
+from facetool.casework.redaction import Person, parts_of, redacted, without_mentions
 from facetool.errors import FacetoolError, naming_file
 from facetool.gallery.records import Gallery
 from facetool.gallery.templates import erase_subject
 from facetool.matching.reference import fingerprints
 from facetool.workspace.models import Models
+from facetool.workspace.recording import record_unblinding
 
 
 @dataclass(frozen=True)
@@ -44,11 +47,24 @@ class Expunger:
         self._audit, self._gallery, self._models = audit, gallery, models
 
     def plan(self, subject: str) -> Expunction:
-        return self._find(subject)[0]
+        plan, person, entries, cases = self._find(subject)
+        # That a blind list holds this subject is a name given away.
+        listing = {
+            e.facts.get("probe")
+            for e in entries
+            if any(person.is_shown_by(it, e) for it in e.details.get("candidates", ()))
+        }
+        cause = Entry("removal preview", self._audit.examiner, self._audit.account)
+        for case in cases:
+            for probe in case_for(case.entries, self._audit.examiner).probes:
+                if probe.is_masked and probe.id in listing:
+                    record_unblinding(self._audit, case.id, probe.id, cause)
+        return plan
 
     def expunge(self, subject: str) -> Expunction:
         """Files go first and records last, so that a second try finishes an interrupted one."""
         database = self._audit.database
+        self.plan(subject)  # A refusal names the cases too.
         with database.writing():
             plan, person, entries, cases = self._find(subject)
             if plan.is_blocked:
@@ -68,14 +84,7 @@ class Expunger:
             changed = redacted(entries, person)
             for case in cases:
                 whole = [replace(e, details=changed.get(e.uid, e.details)) for e in case.entries]
-                gaps = [
-                    c.key
-                    for p in build_case(whole, "").probes
-                    for c in p.candidates
-                    if c.is_expunged
-                ]
-                query = "DELETE FROM drafts WHERE case_id = ? AND candidate = ?"
-                database.run_many(query, [(case.id, key) for key in gaps])
+                self._clean_drafts(build_case(whole, ""), person)
             self._audit.record(
                 "expunge", {"photos": len(photos), "redacted": self._audit.redact(changed)}
             )
@@ -84,6 +93,18 @@ class Expunger:
         self._models.delete_sets(stale)
         database.erase_deleted()
         return plan
+
+    def _clean_drafts(self, case: Case, person: Person) -> None:
+        database = self._audit.database
+        gaps = {c.key for p in case.probes for c in p.candidates if c.is_expunged or not p.photo}
+        for row, key, opinion in database.rows(
+            "SELECT rowid, candidate, opinion FROM drafts WHERE case_id = ?", case.id
+        ):
+            if key in gaps:
+                database.rows("DELETE FROM drafts WHERE rowid = ?", row)
+            else:
+                cleaned = json.dumps(without_mentions(json.loads(opinion), person))
+                database.rows("UPDATE drafts SET opinion = ? WHERE rowid = ?", cleaned, row)
 
     def _find(self, subject: str) -> tuple[Expunction, Person, list[Entry], list[Case]]:
         subject = subject.encode(errors="replace").decode()

@@ -58,18 +58,46 @@ def record_scoring(
     """Record work that shows scores for the photos with these hashes."""
     with audit.database.writing():
         entry = audit.record(action, facts, details, case_id)
-        holders = audit.database.rows(
-            """SELECT DISTINCT case_id, json_extract(facts, '$.probe') FROM audit_details
-               JOIN audit USING (number)
-               WHERE probe IN (SELECT value FROM json_each(?)) AND action = 'add-probe'""",
-            json.dumps(list(probes)),
-        )
-        for other_case, probe_id in holders:
-            case = case_for(audit.of_case(other_case), audit.examiner)
-            probe = case.probe(probe_id)
-            if other_case != case_id and case.is_blind and (probe.is_masked or not probe.searches):
-                record_unblinding(audit, other_case, probe_id, entry)
+        record_unblindings(audit, entry, probes)
     return entry
+
+
+def record_unblindings(audit: AuditLog, cause: Entry, probes: Iterable[str]) -> None:
+    """In each other blind case that is still working on one of these photos."""
+    holders = audit.database.rows(
+        """SELECT DISTINCT case_id, json_extract(facts, '$.probe') FROM audit_details
+           JOIN audit USING (number)
+           WHERE probe IN (SELECT value FROM json_each(?)) AND action = 'add-probe'""",
+        json.dumps(list(probes)),
+    )
+    for case_id, probe_id in holders:
+        case = case_for(audit.of_case(case_id), audit.examiner)
+        probe = case.probe(probe_id)
+        is_at_work = case.is_blind and (probe.is_masked or not probe.searches)
+        if (
+            is_at_work
+            and case_id != cause.case_id
+            and probe.photo
+            and _shows(audit, cause, Face(**probe.photo.face))
+        ):
+            record_unblinding(audit, case_id, probe_id, cause)
+
+
+def earlier_scoring(audit: AuditLog, sha256: str, face: Face) -> Entry | None:
+    """The latest work that showed someone scores for this face."""
+    scorings = (
+        e for e in reversed(audit.mentioning(sha256)) if e.action in ("search", "verify", "matrix")
+    )
+    return next((entry for entry in scorings if _shows(audit, entry, face)), None)
+
+
+def _shows(audit: AuditLog, entry: Entry, face: Face) -> bool:
+    """A search shows nothing of another face in the photo, or while its own case is blind."""
+    if entry.action != "search":
+        return True
+    case = entry.case_id and case_for(audit.of_case(entry.case_id), audit.examiner)
+    is_masked = case and case.probe(entry.facts["probe"]).is_masked
+    return "face" in entry.details["probe"] and not is_masked and is_about(entry, face)
 
 
 def record_unblinding(audit: AuditLog, case_id: str, probe_id: str, cause: Entry) -> None:

@@ -1,6 +1,5 @@
 """Searching the gallery with a probe, and verifying a pair."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,7 @@ from facetool.job import Job
 from facetool.matching.from_gallery import FEWEST_FOR_RATES
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
-from facetool.matching.standing_out import UnrelatedScores
+from facetool.matching.standing_out import SCORES_NEEDED, UnrelatedScores
 from facetool.tags import Tags
 from facetool.workspace.families import BUILT_IN_FAMILIES
 from facetool.workspace.frozen import GALLERY_SOURCE, freeze_reference, gallery_rates, rates_prefix
@@ -27,7 +26,6 @@ from facetool.workspace.results import Candidate, RankChanges, SearchResult, Ver
 
 DEFAULT_TOP = 20
 MAX_CANDIDATES = 10_000
-_MOST_BINS = 60
 _REFRESH = "Refresh it from the Models screen or with `facetool models refresh`."
 
 
@@ -46,13 +44,14 @@ class Searcher:
         selection = self._models.select(name, tags)
         matcher = selection.matcher
         (ranking,) = self._rank(index, snapshot, [matcher], template, job)
-        subjects, photos = len(ranking.subject_scores), len(snapshot.live_rows)
+        subjects, photos = len(ranking.subject_scores), int(np.count_nonzero(snapshot.subjects))
         meaning, cautions = self._meaning(index, snapshot, matcher, tags, subjects)
 
         # A tail extended from a few subjects alone raised too many false alarms.
         fewest = FEWEST_FOR_RATES * (1 if matcher.calibrations else 2)
         populations = meaning.cautions if subjects >= fewest else ()
-        unrelated = [UnrelatedScores(c, ranking.subject_scores, photos) for c in populations]
+        best = ranking.best_scores(SCORES_NEEDED)
+        unrelated = [UnrelatedScores(c, best, subjects, photos) for c in populations]
         hits = ranking.top(top)
         candidates = [
             Candidate(
@@ -70,9 +69,7 @@ class Searcher:
             chance_without_mate=max(
                 (u.chance_of_any(hits[0].score) for u in unrelated), default=None
             ),
-            histogram=np.histogram(
-                ranking.subject_scores, min(4 + math.isqrt(2 * subjects), _MOST_BINS)
-            ),
+            histogram=ranking.histogram(),
             gallery_subjects=subjects,
             gallery_photos=photos,
             gallery_rows=len(snapshot.photos),
@@ -195,7 +192,7 @@ class Searcher:
             reason = "the gallery is empty. Enrol some photos first"
             raise FileError(self._gallery.folder, reason)
         unread, snapshot = index.update(job), index.store.snapshot()
-        if not len(snapshot.live_rows):
+        if not snapshot.subjects.any():
             raise FileError(
                 unread[0].path,
                 f"{unread[0].reason}. No gallery photo could be read, and a new model or "

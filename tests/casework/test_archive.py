@@ -65,7 +65,7 @@ def test_a_review_goes_out_without_opinions_and_brings_back_only_its_own(
     assert not any(word in text for word in ("the scar", "is him", "Broad smile", "conclusion"))
     entries = json.loads(text)["entries"]
     decided = [it["facts"]["candidate"] for it in entries if it["action"] == "decide"]
-    assert decided == sorted(decided) and len(decided) == 10
+    assert len(decided) == 1  # One marker, so that it shows neither the ranks nor a favourite.
     for word in ("D-016", '"score"', '"rank"', "histogram", "stands_out"):
         assert (word in text) != blind
 

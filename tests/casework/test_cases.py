@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facetool import FacetoolError, Tags
+from facetool import FacetoolError, Tags, Workspace
 from facetool.casework.audit import os_account
 from facetool.casework.opinion import Mark, Observation, Opinion
 from facetool.imaging.align import transform_points
@@ -178,3 +178,78 @@ def test_bad_names_and_opinions_are_refused(first):
     ):
         with pytest.raises(FacetoolError):
             Opinion(**fields)
+
+
+def test_a_commit_on_one_probe_leaves_the_drafts_on_another(first, start_case):
+    keys = [start_case(first).probe.candidates[0].key]
+    keys.append(
+        first.cases.search("C-1", first.open_probe(DEMO / "probes/D-043.jpg"))
+        .probe.candidates[0]
+        .key
+    )
+    for key in keys:
+        first.cases.save_draft("C-1", key, Opinion(2))
+    assert first.cases.commit("C-1", 2) == 1
+    assert first.cases.get("C-1").candidate(keys[0])[1].decisions == []
+
+
+def test_nothing_hints_at_the_first_opinion_until_a_blind_review_is_finished(
+    first, second, start_case, decide_all
+):
+    start_case(first, blind=True)
+    decide_all(first)
+    pick = first.cases.get("C-1").probes[0].candidates[0].key
+    first.cases.save_draft("C-1", pick, Opinion(2, note="This is rank 1"))
+    first.cases.commit("C-1")
+    assert [d.was_blind for d in first.cases.get("C-1").candidate(pick)[1].decisions] == [
+        True,
+        False,
+    ]
+    second.cases.note_features("C-1", 1, "x")
+    second.cases.save_draft("C-1", pick, Opinion(0))
+    second.cases.commit("C-1")
+    case = second.cases.get("C-1")
+    assert "rank 1" not in repr(case)
+    assert [e.examiner for e in case.entries if e.action == "decide"] == [
+        "First examiner",
+        "Second examiner",
+    ]
+
+
+def test_only_scores_that_someone_saw_unblind_a_case(first, start_case, decide_all, photos):
+    first.cases.create("Pair", blind=True)
+    for number in (1, 2):
+        assert not first.cases.search(
+            "Pair", first.open_probe(photos["pair"], number)
+        ).probe.unblindings
+    start_case(first, blind=True)
+    assert not start_case(first, "C-2", blind=True).probe.unblindings
+    decide_all(first)
+    assert [len(first.cases.get(name).probes[0].unblindings) for name in ("C-1", "C-2")] == [0, 1]
+    first.plan_expunge("D-002")
+    assert first.cases.get("Pair").probes[0].unblindings[0].facts["cause"] == "removal preview"
+
+
+def test_an_earlier_verification_counts_whichever_side_the_probe_was_on(first, start_case, photos):
+    first.verify(DEMO / "gallery/D-001.jpg", photos["probe"])
+    assert start_case(first, blind=True).probe.unblindings
+
+
+def test_a_review_under_the_first_examiners_name_is_refused(first, start_case, tmp_path):
+    key = start_case(first).probe.candidates[0].key
+    archive = first.exports.archive("C-1", tmp_path / "out.ftcase", for_review=True)
+    with Workspace(tmp_path / "lab", "first EXAMINER") as lab:
+        lab.exports.import_archive(archive)
+        with pytest.raises(FacetoolError, match="Set your own name"):
+            lab.cases.save_draft("C-1", key, Opinion(0))
+
+
+def test_an_imported_release_cannot_lift_a_hold_placed_here(first, start_case, tmp_path):
+    start_case(first)
+    with Workspace(tmp_path / "lab") as lab:
+        lab.exports.import_archive(first.exports.archive("C-1", tmp_path / "out.ftcase"))
+        for is_on_hold in (True, False):
+            lab.cases.set_hold("C-1", is_on_hold)
+        first.cases.set_hold("C-1", True)
+        first.exports.import_archive(lab.exports.archive("C-1", tmp_path / "back.ftcase"))
+    assert first.cases.get("C-1").is_on_hold

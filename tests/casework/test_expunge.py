@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from facetool import FacetoolError
+from facetool import FacetoolError, Tags, Workspace
+from facetool.casework.opinion import Opinion
 from facetool.shipped import DEMO
 from facetool.workspace.training import TrainingOptions
 
@@ -110,3 +111,30 @@ def test_a_group_photo_stays_for_the_other_person_in_it(workspace, manifest_of, 
     assert workspace.open_gallery_photo(workspace.gallery.photos_of("s2")[0]).face
     with pytest.raises(FacetoolError, match="no subject 's1'"):
         workspace.expunge("s1")
+
+
+def test_an_expunged_probe_takes_what_described_it_and_spares_the_rest(
+    first, manifest_of, tmp_path
+):
+    photo, cases = DEMO / "probes/X-001.jpg", first.cases
+    first.enroll(manifest_of([{"path": photo, "subject": "3", "name": "Mark Quixley"}]))
+    cases.create("C-1")
+    own = cases.search("C-1", first.open_probe(photo), Tags(race="samoan"), top=3).probe
+    other = cases.search("C-1", first.open_probe(DEMO / "probes/D-016.jpg"), top=3).probe
+    cases.note_features("C-1", 1, "dragon tattoo")
+    cases.save_draft("C-1", own.candidates[1].key, Opinion(0, note="no dragon here"))
+    cases.save_draft("C-1", other.candidates[0].key, Opinion(2, note="mark 3: mole 3 mm below"))
+    cases.commit("C-1")
+    cases.save_draft("C-1", other.candidates[0].key, Opinion(note="Not Quixley"))
+    first.exports.archive("C-1", tmp_path / "before.ftcase")
+    cases.set_closed("C-1", True)
+    first.expunge("3")
+    assert holding(first, [b"samoan", b"dragon", b"Quixley"]) == set()
+    assert (
+        cases.get("C-1").probes[1].candidates[0].decisions[0].opinion.note
+        == "mark 3: mole 3 mm below"
+    )
+    assert first.exports.report("C-1", tmp_path / "report.pdf").exists()
+    with Workspace(tmp_path / "lab") as lab:
+        lab.exports.import_archive(first.exports.archive("C-1", tmp_path / "after.ftcase"))
+        assert lab.cases.get("C-1").probes[0].photo is None

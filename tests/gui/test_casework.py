@@ -229,3 +229,24 @@ def test_expunging_is_blocked_by_an_open_case_and_then_asks(window, start_case, 
     answer_yes()
     assert "159 subjects" in window.gallery.count.text()
     assert "D-016" not in all_text(window)
+
+
+def test_compare_pairs_a_candidate_with_the_probe_that_found_it(window, start_case, click):
+    start_case(blind=False)
+    earlier = window.session.case_probe.id
+    window.session.open_probe(DEMO / "probes/D-043.jpg")
+    window.settle()
+    click(window.search.go)
+    window.settle()
+    window.session.choose_case_probe(earlier)
+    click(window.search.compare)
+    window.settle()
+    assert window.compare.left.title.text() == "Probe 2: D-043.jpg"
+
+
+def test_the_examiners_name_is_remembered(window, open_window):
+    sign_in(window, "First examiner")
+    window.close()
+    workspace = window.session.workspace
+    workspace.audit.set_examiner(None)
+    assert open_window(workspace).cases.examiner.text() == "First examiner"

@@ -54,7 +54,10 @@ def test_likelihood_ratios_follow_the_two_densities_until_the_sample_caps_them()
 @pytest.mark.parametrize("shift", [0, 2], ids=["as calibrated", "look-alike gallery"])
 def test_a_probe_with_no_mate_stands_out_in_about_one_search_of_twenty_at_most(subjects, shift):
     searches = np.random.default_rng(1).normal(shift, 1, (1500, subjects))
-    alarms = [UnrelatedScores(LARGE, s, subjects).chance_of_any(s.max()) <= 0.05 for s in searches]
+    alarms = [
+        UnrelatedScores(LARGE, -np.sort(-s), subjects, subjects).chance_of_any(s.max()) <= 0.05
+        for s in searches
+    ]
     assert np.mean(alarms) <= 0.065
     assert shift or np.mean(alarms) > 0.02  # Never standing out would pass too.
 
@@ -62,7 +65,8 @@ def test_a_probe_with_no_mate_stands_out_in_about_one_search_of_twenty_at_most(s
 def test_more_photos_a_subject_raise_the_expected_false_matches():
     scores = np.full(1000, -1.0)
     one, five = (
-        UnrelatedScores(LARGE, scores, photos).expected_subjects(3.5, 1) for photos in (1000, 5000)
+        UnrelatedScores(LARGE, scores, 1000, photos).expected_subjects(3.5, 1)
+        for photos in (1000, 5000)
     )
     assert one == pytest.approx(1000 * norm.sf(3.5), rel=0.15)
     assert five == pytest.approx(5 * one, rel=0.01)

@@ -1,0 +1,50 @@
+"""Enrolling JPEG files to disk, as whole processes, beside face_recognition's pipeline."""
+
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.peer_face_recognition import models_folder
+from benchmarks.speed.timing import compare, process
+from facetool import Workspace
+
+DLIB_FOLDER = models_folder()
+
+# The peer gets a process on every core, and only encodes: it stores nothing.
+_PEER = """
+import multiprocessing, os, pathlib, sys
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+from benchmarks import peer_face_recognition as peer
+peer.MODELS = pathlib.Path(sys.argv[2])
+paths, cores = sorted(pathlib.Path(sys.argv[1]).iterdir()), os.cpu_count()
+with multiprocessing.get_context("fork").Pool(cores) as pool:
+    pool.map(peer.encode, [paths[core::cores] for core in range(cores)])
+"""
+
+
+def run(data: Path, yunet: Path, peer_python: Path, scratch: Path) -> None:
+    with Workspace(scratch / "dlib") as deep:
+        for source in (DLIB_FOLDER, yunet):
+            deep.models.add(source)
+    Workspace(scratch / "4sf").close()
+    for name, pattern, count in (
+        ("news", "lfw/images/*", 1000),
+        ("studio", "london/images/*", 400),
+    ):
+        photos = scratch / name
+        photos.mkdir()
+        for path in sorted(data.glob(pattern))[:count]:
+            shutil.copy(path, photos)
+        peer = {"face_recognition": process(peer_python, "-c", _PEER, photos, DLIB_FOLDER)}
+        for family in ("4sf", "dlib"):
+            ours = partial(_enrol, scratch / family, photos)
+            compare(f"`enroll` {count:,} {name} photos, `{family}`", ours, peer, rounds=1)
+
+
+def _enrol(blank: Path, photos: Path) -> None:
+    workspace = blank.with_name("enrolling")
+    shutil.rmtree(workspace, ignore_errors=True)
+    shutil.copytree(blank, workspace)
+    command = ("-m", "facetool", "--workspace", workspace, "enroll", photos, "--face", "central")
+    process(sys.executable, *command, accepted=(0, 1))()  # A photo with no face gives 1.
