@@ -126,7 +126,10 @@ class Tags:
 
 def _label_name(demographic: str, label: str) -> str:
     """A label alone where that is unmistakable, else with its demographic: `region=north`."""
-    is_plain = demographic == "age" or label in KNOWN_LABELS.get(demographic, ())
+    is_taken = label in (*KNOWN_LABELS["gender"], *dict(_AGE_BANDS).values(), "everyone", "auto")
+    is_plain = (
+        not is_taken if demographic == "race" else is_taken and demographic in ("gender", "age")
+    )
     return label if is_plain else f"{demographic}={label}"
 
 

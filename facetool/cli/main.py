@@ -57,7 +57,7 @@ def demo(
     warn("Preparing the demo. The first time, it trains its matchers, which takes a few seconds.")
     with terminal_job() as job:
         built = open_demo(job)
-    context.with_resource(built.workspace)
+    context.with_resource(built.workspace).audit.set_examiner(context.obj["examiner"])
     if show_window:
         show_window(built.workspace, built.examples)
     else:

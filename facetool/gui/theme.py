@@ -66,6 +66,9 @@ QTabBar::tab:selected {{ color: {c.text}; border-color: {c.accent}; }}
 QTabBar::tab:hover {{ color: {c.text}; }}
 QHeaderView::section {{ background: {c.panel}; color: {c.muted}; padding: 4px 6px; border: 0;
     border-bottom: 1px solid {c.border}; }}
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked {{ width: 12px; height: 12px;
+    background: {c.panel}; border: 1px solid {c.muted}; }}
+QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
 QSplitter::handle {{ background: transparent; }}
 QStatusBar::item {{ border: 0; }}
 """

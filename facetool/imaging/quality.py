@@ -49,7 +49,9 @@ class Scale:
 
 SCALES = {
     "eye distance": Scale("eye distance", 14, 9, ("large enough", "rather small", "too small")),
-    "sharpness": Scale("sharpness", 0.56, 0.45, ("sharp", "a little soft", "blurred or enlarged")),
+    "sharpness": Scale(
+        "sharpness", 0.56, 0.45, ("sharp enough", "a little soft", "blurred or enlarged")
+    ),
     "contrast": Scale("exposure", 25, 16, ("well exposed", "low in contrast", "very faint")),
     "highlights": Scale("exposure", 0.19, 0.6, ("well exposed", "partly burnt out", "burnt out")),
     "shadows": Scale(

@@ -22,7 +22,7 @@ def test_rfw_gives_the_published_values(command, shared, tmp_path):
         "African": ("black", 69.85, 2.48, 21.49),
         "Asian": ("asian", 72.13, 0.70, 31.64),
         "Caucasian": ("white", 82.20, 0.30, 24.87),
-        "Indian": ("race=indian", 81.87, 0.50, 23.11),
+        "Indian": ("indian", 81.87, 0.50, 23.11),
     }
     assert out["matchers"][0]["threshold"] == 1.125136
 

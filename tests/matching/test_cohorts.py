@@ -36,8 +36,8 @@ def test_what_is_not_an_age_is_refused(age):
 
 def test_a_label_outside_the_table_is_a_cohort_of_its_own():
     names = [cohort.name for cohort in Tags("F", "Māori", 24, {"Region": "North"}).cohorts()]
-    assert names[:4] == ["female", "race=māori", "18-30", "region=north"]
-    assert names[-1] == "female+race=māori+18-30"
+    assert names[:4] == ["female", "māori", "18-30", "region=north"]
+    assert names[-1] == "female+māori+18-30"
     assert Tags("unknown", "", "n/a") == Tags()
     assert cohort_words("B+F") == cohort_words("female+black")
 
