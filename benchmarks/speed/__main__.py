@@ -1,11 +1,13 @@
 """Print the speed table as Markdown: python -m benchmarks.speed DATA_FOLDER."""
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
 from pathlib import Path
 
+import facetool
 from benchmarks.speed import enrolment, search
 from benchmarks.speed.timing import HEADER
 
@@ -21,6 +23,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The baseline imports onnxruntime bare.
+    compileall.compile_dir(Path(facetool.__file__).parent, quiet=1)  # As an installed wheel is.
     print(HEADER)
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.only != "search":

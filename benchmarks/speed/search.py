@@ -6,6 +6,7 @@ from pathlib import Path
 import faiss
 import numpy as np
 
+import facetool.gallery.scan
 from benchmarks.speed.enrolment import DLIB_FOLDER
 from benchmarks.speed.timing import Work, compare, process
 from facetool import Job, Workspace
@@ -64,6 +65,9 @@ def _time(workspace: Workspace, index: Index, what: str) -> None:
     probe = workspace.open_probe(_PROBE)
     result, snapshot = workspace.search(probe), index.store.snapshot()
     terms = index.store.terms(result.matcher, snapshot, Job())
+
+    # As in a window that has been searching for a while. The command below starts cold.
+    facetool.gallery.scan.COMPILED_AFTER_BYTES = 0
 
     def from_template() -> None:
         (scores,) = scan([result.matcher.scorer], [terms], result.template, snapshot.templates)

@@ -32,6 +32,7 @@ def process(*command: str | Path, accepted: Sequence[int] = (0,)) -> Work:
 
 
 def _seconds(work: Work) -> float:
+    time.sleep(0.05)  # The last contender's threads spin for a while after it ends.
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

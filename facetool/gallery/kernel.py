@@ -1,4 +1,4 @@
-"""The compiled inner loop of a large scan. Small ones are spared its half-second import."""
+"""The compiled inner loop of the scan."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

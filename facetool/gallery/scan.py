@@ -10,7 +10,9 @@ import numpy as np
 from facetool.gallery.templates import Snapshot
 from facetool.matching.scorer import FoldedScorer, Scorer, dot_products
 
-COMPILED_FROM_BYTES = 30_000_000
+# The compiled loop is several times faster, but loading it takes as long as scanning this much.
+COMPILED_AFTER_BYTES = 1_000_000_000
+_bytes_scanned = 0
 _SAMPLE_STEP = 32
 _MOST_BINS = 60
 
@@ -24,17 +26,21 @@ def scan(
     if len(folded) < len(scorers):
         return [s.scores(probes, gallery, t)[0] for s, t in zip(scorers, terms, strict=True)]
     queries = [scorer.queries(probes) for scorer in folded]
-    vectors = np.vstack([query.vectors for query in queries])
-    if gallery.size < COMPILED_FROM_BYTES:
-        dots = dot_products(vectors, gallery)
-    else:
-        from facetool.gallery.kernel import compiled_dot_products
-
-        dots = compiled_dot_products(vectors, gallery)
+    dots = _dot_products(np.vstack([query.vectors for query in queries]), gallery)
     return [
         scorer.finish(row[None], query, own_terms)[0]
         for scorer, row, query, own_terms in zip(folded, dots, queries, terms, strict=True)
     ]
+
+
+def _dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
+    global _bytes_scanned
+    _bytes_scanned += gallery.size * len(vectors)
+    if _bytes_scanned < COMPILED_AFTER_BYTES:
+        return dot_products(vectors, gallery)
+    from facetool.gallery.kernel import compiled_dot_products
+
+    return compiled_dot_products(vectors, gallery)
 
 
 @dataclass(frozen=True)

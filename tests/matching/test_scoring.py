@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from facetool.gallery.scan import COMPILED_FROM_BYTES, Ranking, scan
+from facetool.gallery.scan import Ranking, scan
 from facetool.gallery.templates import Snapshot
 from facetool.matching.reference import look_alike_groups
 from facetool.matching.scorer import FoldedScorer, score_all_pairs
@@ -75,9 +75,10 @@ def test_look_alikes_are_grouped_in_disjoint_threes():
     assert np.ptp(places[groups], axis=1).tolist() == [2] * 10
 
 
-def test_a_large_scan_ranks_and_counts_as_plain_numpy_does():
+def test_the_compiled_scan_ranks_and_counts_as_plain_numpy_does(monkeypatch):
+    monkeypatch.setattr("facetool.gallery.scan.COMPILED_AFTER_BYTES", 0)
     random = np.random.default_rng(0)
-    faces = random.integers(-127, 128, (COMPILED_FROM_BYTES // 128 + 7, 128), dtype="i1")
+    faces = random.integers(-127, 128, (200_001, 128), dtype="i1")
     scorer, subjects = random_scorer(random, "cosine", 128), random.integers(1, 90_000, len(faces))
     (scores,) = scan([scorer], [scorer.terms(faces)], faces[0], faces)
     np.testing.assert_allclose(scores, by_definition(scorer, faces[:1], faces)[0], atol=2e-4)
