@@ -10,7 +10,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import dlib
 import numpy as np
 from PIL import Image
 
@@ -43,6 +42,8 @@ def encode(paths: Sequence[str | PathLike[str]]) -> np.ndarray:
 
 @cache
 def _models() -> tuple[Any, Any, Any]:
+    import dlib  # Here, so that the benchmarks' other parts run without it.
+
     folder = MODELS or models_folder()
     return (
         dlib.get_frontal_face_detector(),
