@@ -148,7 +148,10 @@ class Database:
         thread = threading.get_ident()
         if thread not in self._connections:
             connection = sqlite3.connect(
-                self._path, _WAIT_FOR_LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                self._path,
+                timeout=_WAIT_FOR_LOCK_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
             )
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA secure_delete = ON")
