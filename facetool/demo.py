@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from facetool.errors import naming_file
+from facetool.files import replacing
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
 from facetool.job import Job
@@ -56,10 +56,9 @@ def open_demo(job: Job | None = None, folder: Path | None = None) -> Demo:
             DEMO / "train.csv", features=_FAMILY, face="central", options=options, job=job
         )
         workspace.enroll(DEMO / "gallery.csv", face="central", job=job)
-        partial = tour_file.with_suffix(".partial")
-        with naming_file(tour_file):
-            partial.write_text(json.dumps(_plan_tour(workspace, probes, job)), "utf-8")
-            partial.replace(tour_file)
+        tour = _plan_tour(workspace, probes, job)
+        with replacing(tour_file) as file:
+            file.write(json.dumps(tour).encode())
     record_of = {record.subject: record for record in probes}
     examples = []
     for subject, title in json.loads(tour_file.read_text("utf-8")).items():

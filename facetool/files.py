@@ -1,5 +1,6 @@
-"""Writing a file so that it is either whole or as it was."""
+"""Hashing a file, and writing one so that it is either whole or as it was."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -8,6 +9,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from facetool.errors import FileError, naming_file
+
+
+def file_sha256(path: Path) -> str:
+    with naming_file(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

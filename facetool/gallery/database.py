@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -104,10 +104,6 @@ class Database:
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
         return next((row[0] for row in self.rows(sql, *parameters)), None)
-
-    def run_many(self, sql: str, parameters: Sequence[Sequence[Any]]) -> None:
-        with self._naming_errors():
-            self._connection.executemany(sql, parameters)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -7,11 +7,6 @@ from facetool.errors import FileError, naming_file
 from facetool.files import replacing
 
 
-def file_sha256(path: Path) -> str:
-    with naming_file(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def read_unchanged(path: Path, sha256: str) -> bytes:
     with naming_file(path):
         data = path.read_bytes()

@@ -19,6 +19,11 @@ _HISTOGRAM_BINS = 60
 _NORMAL = NormalDist()
 
 
+def two_figures(value: float) -> float:
+    """Rates and counts are shown no more precisely than this."""
+    return float(f"{value:.2g}")
+
+
 def describe_people(count: int, cohort: Cohort) -> str:
     return f"{count:,} subjects" + (f" tagged {cohort.name}" if cohort.labels else "")
 
@@ -37,7 +42,7 @@ class Rate:
 
     @property
     def odds(self) -> str:
-        one_in = float(f"{1 / self.value:.2g}")
+        one_in = two_figures(1 / self.value)
         if self.value > 0.5:
             return "over 1 in 2"
         return f"{'at most' if self.is_bound else 'about'} 1 in {one_in:,.0f}"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from facetool.matching.calibration import Calibration, Rate
+from facetool.matching.calibration import Calibration, Rate, two_figures
 
 FALSE_ALARM_LIMIT = 1 / 20
 _FEWEST_PASSED_OVER, _MOST_PASSED_OVER = 3, 20
@@ -14,7 +14,7 @@ SCORES_NEEDED = _MOST_PASSED_OVER + 1
 def describe_expected(count: float | None, rate: Rate | None) -> str:
     if count is None:
         return "unknown"
-    words = "under 0.01" if count < 0.01 else f"about {float(f'{count:.2g}'):,g}"
+    words = "under 0.01" if count < 0.01 else f"about {two_figures(count):,g}"
     return f"{words} (extrapolated)" if rate and rate.is_bound else words
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from facetool.errors import FacetoolError, FileError, naming_file
 from facetool.features.embedding import OnnxEmbedding
+from facetool.files import file_sha256
 from facetool.imaging.yunet import YuNetFinder
 from facetool.job import Job
 from facetool.packs import hub
@@ -100,8 +101,7 @@ class ModelPacks:
         path = self._model_path(name)
         if not (self._record_path(name).exists() and path.exists()):
             return False
-        with naming_file(path), path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+        return file_sha256(path) == sha256
 
     def _verified_model(self, pack: InstalledPack) -> bytes:
         path = self._model_path(pack.name)

@@ -171,16 +171,11 @@ class Cases:
             raise FacetoolError(
                 "A review copy cannot be searched." if case.is_review_copy else limit
             )
-        result = self._searcher.search(probe, tags, matcher, top, job or Job())
-        if case.is_blind:
+        if case.is_blind and top > 0:  # The search itself refuses any other length.
             # Lists of changing length would give the ranks away.
             first = next((s for p in case.probes for s in p.searches), None)
-            length = first.entry.details["top"] if first else max(top, _FEWEST_BLIND_CANDIDATES)
-            if length != top:
-                top, result = (
-                    length,
-                    self._searcher.search(probe, tags, matcher, length, job or Job()),
-                )
+            top = first.entry.details["top"] if first else max(top, _FEWEST_BLIND_CANDIDATES)
+        result = self._searcher.search(probe, tags, matcher, top, job or Job())
         with self._database.writing():
             probe_id = self.add_probe(name, probe).id
             details: Details = result.to_record() | {"requested_matcher": matcher, "top": top}

@@ -8,7 +8,8 @@ import numpy as np
 
 from facetool.casework.audit import AuditLog
 from facetool.errors import CancelledError, FileError
-from facetool.gallery.originals import file_sha256, read_unchanged, store_original
+from facetool.files import file_sha256
+from facetool.gallery.originals import read_unchanged, store_original
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.decode import read_photo
 from facetool.imaging.face import FaceChoice, is_same_place

@@ -1,4 +1,4 @@
-"""Models frozen from the gallery. They change on request, so enrolment never shifts a score."""
+"""Reference sets and rates frozen from the gallery, so that enrolment never shifts a score."""
 
 import uuid
 from dataclasses import dataclass, replace

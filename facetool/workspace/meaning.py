@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from facetool.matching.calibration import Calibration, Rate
+from facetool.matching.calibration import Calibration, Rate, two_figures
 from facetool.matching.from_gallery import CONTRADICTION, excess_of_false_matches
 from facetool.matching.matcher import Matcher, calibrations_for
 from facetool.tags import Tags
@@ -100,7 +100,7 @@ class Meaning:
         if facts["likelihood_ratio"] is None:
             return None
         ratio = facts["likelihood_ratio"]
-        times = float(f"{max(ratio, 1 / ratio):.2g}")
+        times = two_figures(max(ratio, 1 / ratio))
         sides = ("one person", "two people") if ratio >= 1 else ("two people", "one person")
         amount = f"{'at least' if facts['likelihood_ratio_is_capped'] else 'about'} {times:,g}"
         return (

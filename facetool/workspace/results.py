@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from facetool.gallery.records import GalleryPhoto
-from facetool.matching.calibration import Rate
+from facetool.matching.calibration import Rate, two_figures
 from facetool.matching.cards import card_lines
 from facetool.matching.matcher import Matcher
 from facetool.matching.standing_out import FALSE_ALARM_LIMIT, describe_expected
@@ -112,7 +112,7 @@ class SearchResult(Scored):
         elif chance < 0.001:
             share = "fewer than 1 search in 1,000"
         else:
-            share = f"about 1 search in {float(f'{1 / chance:.2g}'):,g}"
+            share = f"about 1 search in {two_figures(1 / chance):,g}"
         top_rate = self.candidates[0].rate
         how = (
             ", by extrapolation beyond the measured rates" if top_rate and top_rate.is_bound else ""

@@ -146,8 +146,7 @@ class Searcher:
         )
         selection = self._models.select(name, tags)
         # The gallery's rates are worth having, but not worth reading a whole gallery for.
-        is_in_use = index.pipeline.family in families_in_use(self._gallery.database)
-        if is_in_use:
+        if index.pipeline.family in families_in_use(self._gallery.database):
             index.update(job)
         snapshot = index.store.snapshot()
         scorer = selection.matcher.scorer
@@ -178,10 +177,10 @@ class Searcher:
         if family not in BUILT_IN_FAMILIES and source in (None, GALLERY_SOURCE):
             freeze_reference(self._models, index, snapshot)
         self._gallery.database.forget_settings(rates_prefix(index))
-        matchers = self._models.matchers(family)
+        matchers, subjects = self._models.matchers(family), snapshot.subject_count
         for done, matcher in enumerate(matchers):
             job.report("Measuring false match rates", done, len(matchers))
-            gallery_rates(self._models, index, snapshot, matcher, snapshot.subject_count)
+            gallery_rates(self._models, index, snapshot, matcher, subjects)
         return matchers
 
     def _index(self, matcher_name: str) -> Index:
