@@ -12,6 +12,19 @@ from facetool.imaging.face import Face
 Level = Literal["good", "fair", "poor"]
 _LEVELS: tuple[Level, ...] = ("good", "fair", "poor")
 
+Flaws = dict[str, Level]
+"""The level of each aspect that is not good and that can make two strangers look alike."""
+
+_FLAW_WORDS = {
+    "mouth": "mouth covered",
+    "eyes": "eyes covered",
+    "compression": "heavily compressed",
+    "shape": "squeezed or stretched",
+    "sharpness": "blurred or enlarged",
+    "exposure": "badly exposed",
+    "eye distance": "too small",
+}
+
 # Every face is judged at one size, so an enlarged one shows that it has gained no detail.
 _CROP_SIZE = (64, 72)
 _CROP_POINTS = np.array([(16, 20), (48, 20), (32, 38), (19, 54), (45, 54)])
@@ -67,6 +80,16 @@ SCALES = {
 @dataclass(frozen=True)
 class Quality:
     findings: tuple[Finding, ...]
+    stretch: float | None = None
+    """If the shape is poor, about what to multiply the picture's width by to undo that."""
+
+    @property
+    def flaws(self) -> Flaws:
+        return {
+            finding.aspect: finding.level
+            for finding in self.findings
+            if finding.level != "good" and finding.aspect in _FLAW_WORDS
+        }
 
     @property
     def faults(self) -> str:
@@ -83,6 +106,11 @@ class Quality:
 
     def to_dict(self) -> dict[str, Any]:
         return {"summary": self.summary, "warning": self.warning, **asdict(self)}
+
+
+def describe_flaws(flaws: Flaws) -> str:
+    """The poor flaws in plain words, or nothing."""
+    return ", ".join(words for aspect, words in _FLAW_WORDS.items() if flaws.get(aspect) == "poor")
 
 
 def assess(pixels: np.ndarray, face: Face) -> Quality:
