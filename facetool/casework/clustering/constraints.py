@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from facetool.imaging.quality import Flaws
 from facetool.intake.video import Track
 
 
@@ -15,6 +16,7 @@ class Appearance:
 
     file: Hashable
     track: Track | None = None
+    flaws: Flaws = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
