@@ -113,6 +113,7 @@ def _expected(workspace: Workspace) -> dict[str, Any]:
         "head": workspace.audit.head(),
         "versions": versions,
         "scores": scores,
+        "flaws": {it.photo.subject: it.photo.flaws for it in workspace.gallery.subjects()},
         "waiting": [it.record.subject for it in workspace.gallery.waiting.oldest()],
         "piles": {"Pile case": [len(group.faces) for group in pile.groups]},
     }

@@ -3,6 +3,7 @@
 Faces are held as columns, so that 100,000 of them are a few arrays and not as many objects.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from facetool.casework.audit import Entry
+from facetool.casework.flaw_tally import FlawTally
 from facetool.casework.group_decisions import NO_GROUP, counted, fold_decisions, own_entries
 from facetool.casework.pile_store import PileFile, PileStore, file_of, place_in_video
 from facetool.errors import FacetoolError
+from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.record import Failure
 from facetool.intake.video import Moment, Track
 from facetool.tags import NO_TAGS, Tags
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from facetool.casework.clustering import Appearance
 
 GROUP_NOTICE = "A group is an investigative lead, never an identification."
+PREDATES_FLAWS = "This pile has yet to be grouped with covered and degraded faces in mind."
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class PileFace:
     """Its mean score against the rest of its group. Higher is more alike."""
 
     is_confirmed: bool
+    flaws: Flaws = field(compare=False)
 
     @property
     def title(self) -> str:
@@ -72,6 +77,8 @@ class Pile:
         )
         self.certainty = np.array([row[3] for row in rows], np.float64)
         self._places = {row[0]: row[4] for row in rows if row[4]}
+        self._flaws = {row[0]: row[5] for row in rows if row[5] not in (None, "{}")}
+        self._squeezes = [(row[1], row[6]) for row in rows if row[6]]
         self._has_new_faces = bool((automatic < 0).any())
         placed = self._column(self.decisions.placed)
         self.is_placed = placed >= 0
@@ -102,6 +109,20 @@ class Pile:
         since = self.entries[self.entries.index(self.last_run) :] if self.last_run else []
         is_outdated = any(entry.facts.get("regroups") for entry in since)
         return bool(self.unread or self._has_new_faces or is_outdated)
+
+    @property
+    def predates_flaws(self) -> bool:
+        """It was grouped by a release that took no account of them."""
+        run = self.last_run
+        return bool(run and len(self.ids) and "flawed" not in run.facts)
+
+    @cached_property
+    def flawed(self) -> FlawTally:
+        squeezes = ((file_of(self._files[file]), needed) for file, needed in self._squeezes)
+        return FlawTally.of(
+            map(self._flaws_of, self._flaws),
+            ((str(file.path), file.stretch * needed) for file, needed in squeezes),
+        )
 
     @cached_property
     def failed(self) -> list[Failure]:
@@ -154,13 +175,20 @@ class Pile:
             group=group or None,
             certainty=None if not group or np.isnan(certainty) else certainty,
             is_confirmed=bool(self._is_confirmed[row]),
+            flaws=self._flaws_of(number),
         )
 
     def appearances(self, rows: np.ndarray) -> "list[Appearance]":
         from facetool.casework.clustering import Appearance  # A search starts without it.
 
         pairs = zip(self.ids[rows].tolist(), self.files[rows].tolist(), strict=True)
-        return [Appearance(file, place_in_video(self._places.get(face))[1]) for face, file in pairs]
+        return [
+            Appearance(file, place_in_video(self._places.get(face))[1], self._flaws_of(face))
+            for face, file in pairs
+        ]
+
+    def _flaws_of(self, face: int) -> Flaws:
+        return json.loads(self._flaws[face]) if face in self._flaws else {}
 
     def _column(self, by_face: dict[int, int]) -> np.ndarray:
         return np.array([by_face.get(face, -1) for face in self.ids.tolist()], np.int64)
@@ -179,13 +207,17 @@ class Pile:
         }
 
 
-def face_json(path: str, group: int | None, certainty: float | None, moment: Moment | None) -> Any:
+def face_json(
+    path: str, group: int | None, certainty: float | None, moment: Moment | None, flaws: Flaws
+) -> Any:
     return {
         "path": path,
         "cluster": group,
         "certainty": certainty,
         "timestamp": moment and moment.timestamp,
         "seconds": moment and moment.seconds,
+        "flaws": flaws,
+        "poor": describe_flaws(flaws) or None,
     }
 
 
@@ -197,8 +229,9 @@ def pile_json(pile: Pile, faces: np.ndarray | None = None) -> dict[str, Any]:
         "matcher": run and run.facts["matcher"],
         "basis": run and run.details["basis"],
         "unfinished": pile.is_unfinished,
+        "flawed": pile.flawed.to_dict(),
         "faces": [
-            face_json(str(it.file.path), it.group, it.certainty, it.moment)
+            face_json(str(it.file.path), it.group, it.certainty, it.moment, it.flaws)
             | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
             for it in map(pile.face, (pile.ids if faces is None else faces).tolist())
         ],

@@ -15,6 +15,7 @@ import numpy as np
 
 from facetool.gallery.database import Database
 from facetool.imaging.face import Face, FaceChoice
+from facetool.imaging.quality import Quality
 from facetool.intake.record import Eyes
 from facetool.intake.video import Moment, Track
 
@@ -33,6 +34,8 @@ class PileFile:
     """Each way of choosing its faces that was asked for, and whether that has been done."""
 
     problem: str | None
+    stretch: float
+    """What its width is multiplied by before any face is sought."""
 
     @property
     def pending(self) -> list[str]:
@@ -65,8 +68,9 @@ def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, Non
 
 
 def file_of(row: Sequence[Any]) -> PileFile:
-    number, source, sha256, choices, problem = row
-    return PileFile(number, Path(os.fsdecode(source)), sha256, json.loads(choices), problem)
+    number, source, sha256, choices, problem, stretch = row
+    path = Path(os.fsdecode(source))
+    return PileFile(number, path, sha256, json.loads(choices), problem, stretch)
 
 
 class PileStore:
@@ -94,7 +98,7 @@ class PileStore:
         why: str | None,
     ) -> None:
         self.database.rows(
-            "INSERT INTO pile_files VALUES (NULL, ?, ?, ?, ?, ?)",
+            "INSERT INTO pile_files VALUES (NULL, ?, ?, ?, ?, ?, 1)",
             *(case_id, os.fsencode(path), sha256, json.dumps(choices), why),
         )
 
@@ -117,9 +121,13 @@ class PileStore:
         self.database.rows(f"DELETE FROM pile_files WHERE id IN {_LISTED}", _listed(numbers))
 
     def face_rows(self, case_id: str) -> list[Any]:
-        """ID, file, automatic group (0 for none, -1 before grouping), certainty and place."""
+        """ID, file, automatic group, certainty, place, flaws and needed stretch.
+
+        The group is 0 for none, and -1 before grouping.
+        """
         return self.database.rows(
-            f"""SELECT pile_faces.id, file, coalesce(grouped, -1), certainty, moment
+            f"""SELECT pile_faces.id, file, coalesce(grouped, -1), certainty, moment,
+                       flaws, needed_stretch
                 FROM {_OF_A_CASE} ORDER BY pile_faces.id""",
             case_id,
         )
@@ -152,6 +160,17 @@ class PileStore:
                SELECT id, ?, ?, ?, ? FROM pile_faces WHERE id = ?""",
             *(json.dumps(face.to_dict()), finder, template.tobytes(), jpeg, number),
         )
+
+    def set_quality(self, number: int, quality: Quality) -> None:
+        self.database.rows(
+            "UPDATE pile_faces SET flaws = ?, needed_stretch = ? WHERE id = ?",
+            *(json.dumps(quality.flaws), quality.stretch, number),
+        )
+
+    def files_unassessed(self, case_id: str) -> list[int]:
+        """Those with a face from before flaws were kept."""
+        query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND flaws IS NULL ORDER BY file"
+        return [file for (file,) in self.database.rows(query, case_id)]
 
     def files_read_otherwise(self, case_id: str, pipeline: str) -> list[int]:
         """Those with a face whose template is from another model or finder."""
@@ -200,7 +219,8 @@ class PileStore:
         self.database.rows(query, json.dumps(list(hashes)))
 
     def _files(self, condition: str, *parameters: object) -> list[Any]:
-        query = f"SELECT id, source, sha256, choice, problem FROM pile_files WHERE {condition}"
+        columns = "id, source, sha256, choice, problem, stretch"
+        query = f"SELECT {columns} FROM pile_files WHERE {condition}"
         return self.database.rows(query, *parameters)
 
 

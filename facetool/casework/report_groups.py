@@ -67,6 +67,8 @@ def group_blocks(
 
 def _facts(pile: Pile) -> Iterator[Block]:
     facts = [("Pile", pile.summary())]
+    if pile.flawed.faces:
+        facts.append(("Flaws", str(pile.flawed)))
     if run := pile.last_run:
         facts += [
             ("Matcher", run.facts["matcher"]),

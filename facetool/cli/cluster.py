@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facetool.casework.flaw_tally import FlawTally
 from facetool.casework.group_decisions import describe_history
-from facetool.casework.pile import GROUP_NOTICE, Pile, PileFace, pile_json
+from facetool.casework.pile import GROUP_NOTICE, PREDATES_FLAWS, Pile, PileFace, pile_json
 from facetool.casework.summary import signature
 from facetool.casework.together import faces_together, groups_together
 from facetool.cli import options, table_options
 from facetool.cli.cases import Folder, Name, say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn, warn_of
 from facetool.cli.searching import say_search, search_json
+from facetool.imaging.quality import describe_flaws
 from facetool.intake.record import Failure
 from facetool.workspace.models import AUTO
 from facetool.workspace.searching import DEFAULT_TOP
@@ -21,6 +23,8 @@ from facetool.workspace.searching import DEFAULT_TOP
 if TYPE_CHECKING:  # Other commands start without them.
     from facetool.workspace.groups.deciding import Decided
     from facetool.workspace.groups.grouping import Grouping
+
+_MOST_SQUEEZES_LISTED = 5
 
 app = typer.Typer(
     help="The groups in a case's pile: check, correct and search.", no_args_is_help=True
@@ -265,6 +269,15 @@ def _score(certainty: float | None) -> str:
     return "" if certainty is None else f"{certainty:.2f}"
 
 
+def _flaw_lines(flawed: FlawTally) -> list[str]:
+    lines = [str(flawed)] if flawed.faces else []
+    for path, stretch in list(flawed.squeezed.items())[:_MOST_SQUEEZES_LISTED]:
+        lines.append(f"To undo the squeeze, give {path} again with about --stretch {stretch:g}.")
+    if (more := len(flawed.squeezed) - _MOST_SQUEEZES_LISTED) > 0:
+        lines.append(f"And {more:,} more, which --json lists.")
+    return lines
+
+
 def _say_grouping(found: "Grouping") -> None:
     faces = sorted(found.faces, key=lambda it: (not it.group, it.group or 0, it.certainty or 0))
     rows = [
@@ -273,17 +286,23 @@ def _say_grouping(found: "Grouping") -> None:
             _score(it.certainty),
             it.moment.timestamp if it.moment else "",
             it.path,
+            describe_flaws(it.flaws),
         )
         for it in faces
     ]
-    say_table(("Group", "Score", "At", "File"), rows)
-    say("", found.summary(), *filter(None, [found.basis]), GROUP_NOTICE)
+    say_table(("Group", "Score", "At", "File", "Flaw"), rows)
+    say("", found.summary(), *_flaw_lines(found.flawed), *filter(None, [found.basis]), GROUP_NOTICE)
 
 
 def _say_pile(pile: Pile) -> None:
     rows = [(it.number, len(it.faces), it.status, it.tags) for it in pile.groups]
     say_table(("Group", "Faces", "Status", "Tags"), rows)
-    say("", pile.summary(), *([pile.last_run.details["basis"]] if pile.last_run else []))
+    basis = [pile.last_run.details["basis"]] if pile.last_run else []
+    say("", pile.summary(), *_flaw_lines(pile.flawed), *basis)
+    if pile.flawed.faces:
+        say("`facetool groups show --group N` names each face's flaw; 0 lists the ungrouped.")
+    if pile.predates_flaws:
+        warn(f"{PREDATES_FLAWS} `facetool groups regroup` does that.")
     if pile.is_unfinished:
         warn("The work on this pile was stopped. `facetool groups regroup` finishes it.")
     say(GROUP_NOTICE)
@@ -297,10 +316,11 @@ def _say_faces(faces: Iterable[PileFace]) -> None:
             "yes" if it.is_confirmed else "no",
             it.moment.timestamp if it.moment else "",
             it.file.path,
+            describe_flaws(it.flaws),
         )
         for it in faces
     ]
-    say_table(("Face", "Score", "Confirmed", "At", "File"), rows)
+    say_table(("Face", "Score", "Confirmed", "At", "File", "Flaw"), rows)
     say(GROUP_NOTICE)
 
 

@@ -11,6 +11,7 @@ from facetool.gallery.database import Database
 from facetool.gallery.listing import Listing, list_subjects
 from facetool.gallery.waiting import WaitingPhotos
 from facetool.imaging.face import Face
+from facetool.imaging.quality import Flaws
 from facetool.intake.record import Record
 from facetool.intake.spelling import composed, spellings
 from facetool.job import Job
@@ -19,7 +20,7 @@ from facetool.tags import Tags
 _SUBJECTS_A_PAGE = 1000
 _PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "finder", "taken")
 _PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, finder, taken,
-                    source, tags, face
+                    source, tags, face, flaws
              FROM photos JOIN subjects ON subjects.id = subject"""
 
 
@@ -43,6 +44,8 @@ class GalleryPhoto:
     """The copy's address under `originals/`. None where the photo is linked."""
 
     taken: str | None
+    flaws: Flaws | None = field(default=None, compare=False)
+    """None if it was enrolled before flaws were kept, until `Index.flaws` has assessed it."""
 
     @property
     def title(self) -> str:
@@ -153,17 +156,23 @@ class Gallery:
         face: Face,
         finder: str,
         thumbnail: bytes,
+        flaws: Flaws | None = None,
     ) -> int:
         photo = self.database.value(
-            """INSERT INTO photos (subject, sha256, source, original, tags, face, finder, taken)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+            """INSERT INTO photos
+               (subject, sha256, source, original, tags, face, finder, taken, flaws)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
             *(subject_id, sha256, os.fsencode(record.path.absolute()), original),
             *(json.dumps(record.tags.to_dict()), json.dumps(face.to_dict()), finder, record.taken),
+            None if flaws is None else json.dumps(flaws),
         )
         self.database.rows(
             "INSERT INTO thumbnails VALUES (?, ?, ?)", photo, thumbnail, zlib.crc32(thumbnail)
         )
         return photo
+
+    def set_flaws(self, photo: int, flaws: Flaws) -> None:
+        self.database.rows("UPDATE photos SET flaws = ? WHERE id = ?", json.dumps(flaws), photo)
 
     def remove_subject(self, subject: str) -> None:
         photos = (
@@ -187,8 +196,10 @@ class Gallery:
 
     def _select(self, condition: str, *parameters: object) -> list[GalleryPhoto]:
         photos = []
-        for *plain, source, tags, face in self.database.rows(f"{_PHOTOS} {condition}", *parameters):
+        rows = self.database.rows(f"{_PHOTOS} {condition}", *parameters)
+        for *plain, source, tags, face, flaws in rows:
             fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
+            fields["flaws"] = flaws and json.loads(flaws)
             source = Path(os.fsdecode(source))
             path = self.originals / fields["original"] if fields["original"] else source
             tags, face = Tags(**json.loads(tags)), Face(**json.loads(face))

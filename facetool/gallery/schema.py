@@ -140,6 +140,16 @@ CREATE TABLE pile_readings (
 )
 """
 
+_FORMAT_3 = """
+-- Flaws are JSON. They are NULL for a face from an earlier format, until it is first needed.
+ALTER TABLE photos ADD COLUMN flaws TEXT;
+ALTER TABLE pile_faces ADD COLUMN flaws TEXT;
+-- A file's faces are found, and placed, in its picture with the width multiplied by stretch.
+ALTER TABLE pile_files ADD COLUMN stretch REAL NOT NULL DEFAULT 1;
+-- For a face that still looks squeezed, about what further factor would undo that.
+ALTER TABLE pile_faces ADD COLUMN needed_stretch REAL
+"""
+
 TALLY_BLOCK = 1024
-STEPS = (_FORMAT_1, _FORMAT_2)
+STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 FORMAT_VERSION = len(STEPS)

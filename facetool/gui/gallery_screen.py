@@ -16,10 +16,11 @@ from facetool.gui.pasting import local_paths
 from facetool.gui.review_dialog import ReviewDialog
 from facetool.gui.session import Session
 from facetool.gui.widgets import OrEmpty, button, captioned, column, frame, label, row, splitter
+from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.sources import Source
 from facetool.workspace.expunging import Expunction
 
-_MOST_PHOTOS_SHOWN = 200
+_MOST_PHOTOS_SHOWN, _MOST_FLAWS_SHOWN = 200, 5
 _FOLDER_TIP = "Each subfolder is one subject, and so is each photo that lies loose in the folder"
 _FILES_TIP = "Photos, ANSI/NIST records, or a manifest with the columns path and subject"
 _REVIEW_TIP = "Choose the face in each photo that shows several"
@@ -32,6 +33,7 @@ class GalleryScreen(QWidget):
         super().__init__()
         self._session, self._gallery = session, session.workspace.gallery
         self._browsing, self._opening = session.tasks.lane(), session.tasks.lane()
+        self._assessing = session.tasks.lane()
         self._removing = session.tasks.lane(is_queue=True)
         self._shown_filter = ""
 
@@ -53,11 +55,15 @@ class GalleryScreen(QWidget):
         self.grid, self.photos = SubjectGrid(self._gallery), CardGrid("Photos", self._gallery, 2)
         self.subject, self.count = label("Select a subject", "heading"), label(role="muted")
         self.expunge = button("Expunge…", "Delete this subject for good", self._plan_expunge)
+        self.flaws = label()
+        self._caution = frame(row(self.flaws, margin=6), "caution")
+        self._caution.hide()
+        heading = row(self.subject, self.expunge, grow=self.subject)
         browser = splitter(
             "gallery",
             {
                 self.grid: 1030,
-                frame(column(row(self.subject, self.expunge, grow=self.subject), self.photos)): 305,
+                frame(column(heading, self._caution, self.photos, grow=self.photos)): 305,
             },
         )
         self.content = OrEmpty(
@@ -144,6 +150,7 @@ class GalleryScreen(QWidget):
     def _show(self, text: str, listing: Listing, counts: tuple[int, int], waiting: int) -> None:
         self.photos.cards.replace([])
         self.subject.clear()
+        self._show_flaws([], [])
         self.expunge.setEnabled(False)
         self.grid.show_listing(listing, keep_place=text == self._shown_filter)
         self._shown_filter = text
@@ -168,5 +175,21 @@ class GalleryScreen(QWidget):
         cut = f" (the first {_MOST_PHOTOS_SHOWN} photos)" * (len(photos) > _MOST_PHOTOS_SHOWN)
         self.subject.setText(photo.title + cut)
         self.expunge.setEnabled(bool(photos))
-        cards = [Card(it, (it.source.name, str(it.tags))) for it in photos[:_MOST_PHOTOS_SHOWN]]
-        self.photos.cards.replace(cards)
+        shown, workspace = photos[:_MOST_PHOTOS_SHOWN], self._session.workspace
+        self.photos.cards.replace([Card(it, (it.source.name, str(it.tags))) for it in shown])
+        self._show_flaws(shown, [it.flaws or {} for it in shown])
+        if any(it.flaws is None for it in shown):
+            self._assessing.start(
+                "Assessing the photos",
+                lambda job: workspace.flaws_of(shown, job),
+                lambda flaws: self._show_flaws(shown, flaws),
+            )
+
+    def _show_flaws(self, photos: list[GalleryPhoto], flaws: list[Flaws]) -> None:
+        self._assessing.abandon()
+        described = zip(photos, map(describe_flaws, flaws), strict=True)
+        lines = [f"{photo.source.name}: {words}." for photo, words in described if words]
+        if (more := len(lines) - _MOST_FLAWS_SHOWN) > 0:
+            lines[_MOST_FLAWS_SHOWN:] = [f"And {more:,} more."]
+        self.flaws.setText("\n".join(lines))
+        self._caution.setVisible(bool(lines))

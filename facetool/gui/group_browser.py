@@ -13,6 +13,7 @@ from facetool.gui.photo_view import PhotoView
 from facetool.gui.session import Session
 from facetool.gui.theme import MARK_COLOUR
 from facetool.gui.widgets import Part, column, frame, label, splitter
+from facetool.imaging.quality import describe_flaws
 from facetool.job import Job
 
 _Found = tuple[np.ndarray, tuple[float, float, float, float], str]
@@ -61,7 +62,13 @@ class FaceBrowser(QWidget):
             face = pile.face(faces[row])
             score = "" if face.certainty is None else f"score {face.certainty:.2f}"
             name = face.moment.timestamp if face.moment else face.file.path.name
-            return Tile([face.id], (name, score), ribbon(face), str(face.file.path))
+            return Tile(
+                [face.id],
+                (name, score),
+                ribbon(face),
+                str(face.file.path),
+                describe_flaws(face.flaws),
+            )
 
         self._pile, self.faces = pile, faces
         self.grid.show_tiles(len(faces), tile)

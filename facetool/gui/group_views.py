@@ -39,6 +39,7 @@ from facetool.gui.widgets import pixmap_of, plain_tip
 
 _FACES_MIME = "application/x-facetool-faces"
 _PADDING, _ROWS_A_LAYOUT, _TILES_KEPT = 5, 4000, 400
+_RIBBON_BAND, _FLAW_BAND = QColor(20, 26, 34, 215), QColor(138, 75, 0, 235)
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 
 
@@ -50,6 +51,7 @@ class Tile:
     lines: tuple[str, ...]
     ribbon: str = ""
     tip: str = ""
+    flaw: str = ""
 
 
 class _Tiles(QStringListModel):
@@ -61,7 +63,7 @@ class _Tiles(QStringListModel):
         if role not in (_DISPLAY, _TIP):
             return None
         tile = self.tile(index.row())
-        words = [*filter(None, [*tile.lines, tile.ribbon])]
+        words = [*filter(None, [*tile.lines, tile.ribbon, tile.flaw])]
         return (
             ", ".join(words)
             if role == _DISPLAY
@@ -182,13 +184,21 @@ class FaceGrid(TileView):
         height, centred = self.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter
         picture = QRect(place.topLeft(), self.picture).translated(2 * _PADDING, _PADDING)
         painter.drawPixmap(picture, self._pixmap(tile.faces[0]))
+        band = QRect(picture.topLeft(), QSize(picture.width(), height + 2))
+        if tile.flaw:  # Above the brow, and wider than the picture, to fit the words.
+            _paint_band(painter, band.adjusted(-_PADDING, 0, _PADDING, 0), tile.flaw, _FLAW_BAND)
         if tile.ribbon:
-            ribbon = picture.adjusted(0, picture.height() - height - 2, 0, 0)
-            painter.fillRect(ribbon, QColor(20, 26, 34, 215))
-            painter.setPen(QColor("white"))
-            painter.drawText(ribbon, centred, tile.ribbon)
+            band.moveBottom(picture.bottom())
+            _paint_band(painter, band, tile.ribbon, _RIBBON_BAND)
         first = QRect(place.left() + 2, picture.bottom() + 4, place.width() - 4, height)
         self._paint_lines(painter, first, tile, centred)
+
+
+def _paint_band(painter: QPainter, band: QRect, text: str, colour: QColor) -> None:
+    painter.fillRect(band, colour)
+    painter.setPen(QColor("white"))
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, band.width())
+    painter.drawText(band, Qt.AlignmentFlag.AlignCenter, shown)
 
 
 class GroupList(TileView):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from facetool.casework import summary
 from facetool.casework.group_decisions import describe_decision, describe_history
-from facetool.casework.pile import GROUP_NOTICE
+from facetool.casework.pile import GROUP_NOTICE, PREDATES_FLAWS
 from facetool.gui.dialogs import ask_for_files, ask_for_folder, file_filter
 from facetool.gui.group_list import PileList
 from facetool.gui.group_pane import GroupPane
@@ -70,6 +70,9 @@ class GroupsScreen(QWidget):
             row(self.caution, self.regroup, grow=self.caution, margin=6), "caution"
         )
 
+        self.flaws = label()
+        self._flaw_banner = frame(row(self.flaws, grow=self.flaws, margin=6), "caution")
+
         self.list = PileList("Groups", state.groups.thumbnail)
         self.list.setAcceptDrops(True)
         self.pane, self.together = GroupPane(session, state), TogetherPane(session, state)
@@ -97,7 +100,13 @@ class GroupsScreen(QWidget):
         )
         self.setLayout(
             column(
-                self._tools, self._banner, self.content, self.status, grow=self.content, margin=10
+                self._tools,
+                self._banner,
+                self._flaw_banner,
+                self.content,
+                self.status,
+                grow=self.content,
+                margin=10,
             )
         )
 
@@ -170,8 +179,12 @@ class GroupsScreen(QWidget):
             text = "The model has changed since this pile was grouped. Your decisions will stand."
         elif state.pile and state.pile.is_unfinished:
             text = f"The work is not finished. Files still to read: {state.pile.unread:,}."
+        elif state.pile and state.pile.predates_flaws:
+            text = f"{PREDATES_FLAWS} Your decisions will stand."
         self.caution.setText(text)
         self._banner.setVisible(bool(text) and not state.is_working)
+        self.flaws.setText(str(state.pile.flawed) if state.pile else "")
+        self._flaw_banner.setVisible(bool(self.flaws.text()))
 
     def _show_pile(self) -> None:
         pile = self.state.pile

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,6 +17,7 @@ from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
+from facetool.imaging.quality import Flaws
 from facetool.intake.pair_table import Pair, read_pairs, with_age
 from facetool.intake.record import Eyes
 from facetool.intake.sources import Source, gather
@@ -187,6 +189,10 @@ class Workspace:
         return Probe.of(
             photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.finder)
         )
+
+    def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
+        """What in each gallery photo could make a stranger look like it."""
+        return Index(self.gallery, self.models.pipeline()).flaws(enrolled, job)
 
     def search(
         self,

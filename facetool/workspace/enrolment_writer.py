@@ -13,6 +13,7 @@ from facetool.gallery.originals import OriginalsBatch, read_unchanged
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.decode import MAX_FILE_BYTES
 from facetool.imaging.face import SeveralFacesError, is_same_place
+from facetool.imaging.quality import describe_flaws
 from facetool.intake.record import Eyes, Failure, Record
 from facetool.tags import Tags, slug
 from facetool.workspace.index import Index
@@ -120,10 +121,13 @@ class EnrolmentWriter:
         elif earlier and record.is_named_by_file:
             reason = f"it joins subject {record.subject}, who is enrolled from {earlier.source}"
             written.flagged.append(Failure(str(record.path), reason))
+        if poor := describe_flaws(reading.quality.flaws):
+            reason = f"{poor}, so a likeness to it counts for little. Add a better photo if you can"
+            written.flagged.append(Failure(str(record.path), reason))
 
         original = originals.add(data, reading.sha256, reading.extension) if data else None
         subject = self._gallery.add_subject(record.subject, record.name)
-        found = (reading.face, finder, reading.thumbnail)
+        found = (reading.face, finder, reading.thumbnail, reading.quality.flaws)
         photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
         written.photos.append(photo)
         if entry := self._gallery.waiting.remove(record.subject, reading.sha256):

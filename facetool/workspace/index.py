@@ -1,16 +1,21 @@
 """One family's view of the gallery: its templates, brought up to date on demand."""
 
+import functools
 import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 
 from facetool.errors import FacetoolError, FileError
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.templates import Snapshot, TemplateStore
+from facetool.imaging.quality import Flaws
 from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.from_gallery import GallerySample
 from facetool.matching.reference import fingerprints
+from facetool.workspace.assessing import assess_known_face, or_from_thumbnail
 from facetool.workspace.pipeline import Pipeline, Reading
 from facetool.workspace.request import Request
 
@@ -72,6 +77,21 @@ class Index:
         """One for each row. A shorter list would put the wrong names on templates."""
         return all_photos(self.gallery, snapshot.photos[rows].tolist())
 
+    def flaws(self, photos: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
+        """One for each photo. Any from before flaws were kept is assessed now, once and for all.
+
+        That is a write, so this does not belong inside `Database.reading`.
+        """
+        known = {photo.id: photo.flaws for photo in photos}
+        if unknown := [number for number, flaws in known.items() if flaws is None]:
+            current = self.gallery.photos(unknown)  # The caller's may be from before a write.
+            known |= {photo.id: photo.flaws for photo in current}
+            assessed = self._assess([it for it in current if it.flaws is None], job or Job())
+            while batch := dict(itertools.islice(assessed, _PHOTOS_A_COMMIT)):
+                self._keep_flaws(batch)
+                known |= batch
+        return [known[photo.id] or {} for photo in photos]
+
     def sample(self, snapshot: Snapshot) -> GallerySample:
         """A seeded sample of subjects, with a few photos of each."""
         lots = np.random.default_rng(0).permutation(snapshot.subjects.max() + 1)[snapshot.subjects]
@@ -83,6 +103,21 @@ class Index:
         owners = fingerprints(text for p in photos for text in (p.subject, p.sha256)).reshape(-1, 2)
         tags = [photo.tags for photo in photos]
         return GallerySample(snapshot.templates[rows], snapshot.subjects[rows], tags, owners)
+
+    def _assess(self, photos: list[GalleryPhoto], job: Job) -> Iterator[tuple[int, Flaws]]:
+        requests = (Request(it.path, sha256=it.sha256, known_face=it.face) for it in photos)
+        with closing(self.pipeline.map(assess_known_face, requests, job)) as results:
+            for done, (photo, found) in enumerate(zip(photos, results, strict=True)):
+                job.report("Assessing the gallery's photos", done, len(photos))
+                thumbnail = functools.partial(self.gallery.thumbnail, photo.id)
+                if quality := or_from_thumbnail(found, photo.face, thumbnail):
+                    yield photo.id, quality.flaws
+
+    def _keep_flaws(self, batch: dict[int, Flaws]) -> None:
+        if not self.gallery.database.is_read_only:
+            with self.gallery.database.writing():
+                for photo, flaws in batch.items():
+                    self.gallery.set_flaws(photo, flaws)
 
     def _commit(self, finished: list[tuple[GalleryPhoto, Reading]]) -> None:
         batch, finished[:] = finished[:], []

@@ -20,6 +20,7 @@ from facetool.imaging.align import warp
 from facetool.imaging.decode import Photo
 from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
 from facetool.imaging.finder import EmbeddedFinder
+from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes, Failure, Record
 from facetool.job import Job, Result
 from facetool.packs import ModelPacks
@@ -46,6 +47,7 @@ class Reading:
     face: Face
     template: np.ndarray
     thumbnail: bytes = field(repr=False)
+    quality: Quality
 
 
 @dataclass(frozen=True)
@@ -150,10 +152,15 @@ class Pipeline:
                 except FileError as error:
                     found.append(_bare(error))
                     continue
-                portrait = thumbnail(photo.pixels, face)
+                portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
                 found.append(
                     functools.partial(
-                        Reading, photo.sha256, photo.extension, face, thumbnail=portrait
+                        Reading,
+                        photo.sha256,
+                        photo.extension,
+                        face,
+                        thumbnail=portrait,
+                        quality=quality,
                     )
                 )
                 yield photo.pixels, face
@@ -162,8 +169,6 @@ class Pipeline:
         return [it if isinstance(it, FileError) else it(next(templates)) for it in found]
 
     def _locate(self, photo: Photo, request: Request) -> Face:
-        if request.sha256 not in (None, photo.sha256):
-            raise FileError(request.path, "the file has changed since it was enrolled")
         if request.known_face:
             return self.face_again(photo, request.known_face, request.known_by)
         if request.eyes:
@@ -173,13 +178,18 @@ class Pipeline:
 
 def thumbnail(pixels: np.ndarray, face: Face) -> bytes:
     """A JPEG portrait of the face with its eyes level."""
+    portrait = cv2.cvtColor(warp(pixels, to_thumbnail(face), THUMBNAIL_SIZE), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def to_thumbnail(face: Face) -> np.ndarray:
+    """The (2, 3) matrix from a photo's pixels to those of this face's thumbnail."""
     width, height = THUMBNAIL_SIZE
     across, down = face.eyes[1] - face.eyes[0]
     angle, zoom = float(np.degrees(np.arctan2(down, across))), 0.8 * width / face.size
     matrix = np.array(cv2.getRotationMatrix2D(face.centre.tolist(), angle, zoom))
     matrix[:, 2] += np.array([width / 2, height * 0.58]) - face.centre
-    portrait = cv2.cvtColor(warp(pixels, matrix, THUMBNAIL_SIZE), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+    return matrix
 
 
 BatchWork = Callable[[Pipeline, Batch], list]

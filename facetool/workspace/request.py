@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from facetool.errors import FileError
 from facetool.imaging.decode import Photo, decode_photo, read_photo
 from facetool.imaging.face import Face, FaceChoice
 from facetool.intake.record import Eyes
@@ -25,9 +26,11 @@ class Request:
     """The content, where it is only part of `path`, or the worker is on another machine."""
 
     def photo(self) -> Photo:
-        if self.data is None:
-            return read_photo(self.path)
-        return decode_photo(self.data, str(self.path))
+        name = str(self.path)
+        photo = read_photo(self.path) if self.data is None else decode_photo(self.data, name)
+        if self.sha256 not in (None, photo.sha256):
+            raise FileError(self.path, "the file has changed since it was enrolled")
+        return photo
 
     @cached_property
     def size(self) -> int:

@@ -54,6 +54,8 @@ def test_a_workspace_opens_whole(path, tmp_path):
     shutil.unpack_archive(path, tmp_path / "old")
     with Workspace(tmp_path / "old", "First examiner") as workspace:
         assert workspace.check(repair=False).findings == []
+        flaws = {it.photo.subject: it.photo.flaws for it in workspace.gallery.subjects()}
+        assert flaws == expected.get("flaws", dict.fromkeys(flaws))
         assert workspace.audit.head() == expected["head"]
         assert workspace.gallery.counts() == (31, 32)
         assert workspace.gallery.photos_of("T-002")[0].tags.age is not None

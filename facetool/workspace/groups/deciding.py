@@ -133,7 +133,7 @@ class GroupDeciding(Piles):
 
     def examine(self, name: str, group: int, job: Job | None = None) -> Examination:
         """What the matcher for the group's tags would change. It changes nothing itself."""
-        pile = self._pile(case := self._open(name))
+        case, pile = self._open(name), self._assessed(name, job or Job())
         selection = self._models.select(AUTO, pile.group(group).tags)
         if self.is_outdated(pile):
             raise FacetoolError("The model has changed since the pile was grouped. Regroup first.")
@@ -205,6 +205,8 @@ class GroupDeciding(Piles):
         pile = self.get(name)
         if not origins or self.is_outdated(pile):
             return pile
+        if pile.predates_flaws:
+            pile = self._assessed(name, Job())
         pipeline, matcher = self._tools()
         # The scale of scores comes from the whole pile.
         faces, templates = self._store.templates(pile.ids.tolist(), pipeline.key)

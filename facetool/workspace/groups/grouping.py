@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from facetool.casework.clustering import Appearance, Decisions, cluster_faces
+from facetool.casework.flaw_tally import FlawTally
 from facetool.casework.group_decisions import NO_GROUP, counted
 from facetool.casework.pile import GROUP_NOTICE, Pile, face_json
 from facetool.imaging.face import FaceChoice
+from facetool.imaging.quality import Flaws, Quality
 from facetool.intake.record import Failure, Record
 from facetool.intake.video import Moment
 from facetool.job import Job
@@ -25,6 +27,9 @@ class GroupedFace:
     group: int | None
     certainty: float | None
     moment: Moment | None
+    flaws: Flaws = field(hash=False)
+    needed_stretch: float | None
+    """If it looks squeezed, about the stretch of its file that would undo that."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,11 @@ class Grouping:
     def group_count(self) -> int:
         return max((face.group or 0 for face in self.faces), default=0)
 
+    @property
+    def flawed(self) -> FlawTally:
+        squeezes = ((it.path, it.needed_stretch) for it in self.faces if it.needed_stretch)
+        return FlawTally.of((it.flaws for it in self.faces), squeezes)
+
     def summary(self) -> str:
         loose = sum(face.group is None for face in self.faces)
         faces, groups = counted(len(self.faces), "face"), counted(self.group_count, "group")
@@ -54,7 +64,10 @@ class Grouping:
             "notice": GROUP_NOTICE,
             "matcher": self.matcher,
             "basis": self.basis,
-            "faces": [face_json(it.path, it.group, it.certainty, it.moment) for it in self.faces],
+            "flawed": self.flawed.to_dict(),
+            "faces": [
+                face_json(it.path, it.group, it.certainty, it.moment, it.flaws) for it in self.faces
+            ],
             "failed": [failure.to_dict() for failure in self.failed],
         }
 
@@ -62,7 +75,7 @@ class Grouping:
 def group_files(
     pipeline: Pipeline, matcher: Matcher, records: Sequence[Record], choice: FaceChoice, job: Job
 ) -> Grouping:
-    places: list[tuple[str, Moment | None]] = []
+    places: list[tuple[str, Moment | None, Quality]] = []
     templates, appearances, failed, hashes = [], [], [], []
     for number, found in enumerate(read_sightings(pipeline, records, choice, job)):
         if isinstance(found, Failure):
@@ -73,18 +86,23 @@ def group_files(
         # A manifest may name a photo once for each face that it marks.
         file = found.path if records[number].eyes else number
         for seen in found.faces:
-            places.append((str(found.path), seen.moment))
+            places.append((str(found.path), seen.moment, seen.quality))
             templates.append(seen.template)
-            appearances.append(Appearance(file, seen.track))
+            appearances.append(Appearance(file, seen.track, seen.quality.flaws))
     if not places:
         return Grouping([], matcher.name, "", failed, hashes)
     result = cluster_faces(matcher, np.array(templates), appearances, job=job)
     columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
     faces = [
-        GroupedFace(path, label + 1, certainty if np.isfinite(certainty) else None, moment)
-        if label >= 0
-        else GroupedFace(path, None, None, moment)
-        for (path, moment), label, certainty in columns
+        GroupedFace(
+            path,
+            label + 1 if label >= 0 else None,
+            certainty if label >= 0 and np.isfinite(certainty) else None,
+            moment,
+            quality.flaws,
+            quality.stretch,
+        )
+        for (path, moment, quality), label, certainty in columns
     ]
     return Grouping(faces, matcher.name, result.basis, failed, hashes)
 

@@ -1,9 +1,10 @@
 """Reading files into a case's pile. What is done is kept, so a stopped job resumes."""
 
+import functools
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +23,8 @@ from facetool.imaging.decode import Photo, read_photo
 from facetool.imaging.face import FaceChoice, is_same_place
 from facetool.intake.record import Failure, Record
 from facetool.intake.video import Moment
-from facetool.job import Job
+from facetool.job import Job, Result
+from facetool.workspace.assessing import assess_known_face, or_from_thumbnail
 from facetool.workspace.groups.sightings import Sightings, frame_photo, read_sightings
 from facetool.workspace.pipeline import Pipeline, Reading
 from facetool.workspace.request import Request
@@ -116,6 +118,18 @@ class PileIntake:
                 for (file, choice), found in zip(files, results, strict=True):
                     save(self._keep, file.id, choice, found)
         self._read_known_faces(job)
+        self.assess(job)
+
+    def assess(self, job: Job) -> None:
+        """The faces that were read before flaws were kept."""
+        files = map(self._store.file, self._store.files_unassessed(self._case_id))
+        wanted = [(it, face) for it in files if it for face in self._store.faces_in(it.id)]
+        work = functools.partial(self._pipeline.map, assess_known_face)
+        with self._saving() as save:
+            for _, known, found in _revisit(wanted, work, "Assessing the faces", job):
+                thumbnail = functools.partial(self._store.thumbnail, known.id)
+                if quality := or_from_thumbnail(found, known.face, thumbnail):
+                    save(self._store.set_quality, known.id, quality)
 
     def _offered_again(self, known: PileFile, arrival: Arrival) -> PileFile:
         """It may have moved, or been unreachable. Another choice of face adds to a photo's."""
@@ -146,6 +160,7 @@ class PileIntake:
             self._store.set_reading(
                 face, seen.face, self._finder, self._key, seen.template, seen.thumbnail
             )
+            self._store.set_quality(face, seen.quality)
 
     def _outdated(self) -> Iterator[tuple[PileFile, list[StoredFace]]]:
         for number in self._store.files_read_otherwise(self._case_id, self._key):
@@ -156,12 +171,9 @@ class PileIntake:
     def _read_known_faces(self, job: Job) -> None:
         """A face keeps its ID, and so every decision on it, even if the new finder misses it."""
         wanted = [(file, face) for file, faces in self._outdated() for face in faces]
-        sent, ahead = itertools.tee(_request(file, face, job) for file, face in wanted)
-        requests = (it for it in ahead if isinstance(it, Request))
-        with self._saving() as save, closing(self._pipeline.read_all(requests, job)) as readings:
-            for done, ((file, face), request) in enumerate(zip(wanted, sent, strict=True)):
-                job.report("Reading faces with the new model", done, len(wanted))
-                found = next(readings) if isinstance(request, Request) else request
+        stage = "Reading faces with the new model"
+        with self._saving() as save:
+            for file, face, found in _revisit(wanted, self._pipeline.read_all, stage, job):
                 save(self._keep_again, file.id, face.id, found)
 
     def _keep_again(self, number: int, face: int, found: Reading | FileError) -> None:
@@ -176,6 +188,7 @@ class PileIntake:
         self._store.set_reading(
             face, found.face, self._finder, self._key, found.template, found.thumbnail
         )
+        self._store.set_quality(face, found.quality)
 
     @contextmanager
     def _saving(self) -> Iterator[Callable[..., None]]:
@@ -202,6 +215,20 @@ class PileIntake:
             yield save
         finally:
             commit()
+
+
+def _revisit(
+    wanted: Sequence[tuple[PileFile, StoredFace]],
+    work: Callable[[Iterator[Request], Job], Generator[Result | FileError, None, None]],
+    stage: str,
+    job: Job,
+) -> Iterator[tuple[PileFile, StoredFace, Result | FileError]]:
+    """Each stored face, with what `work` makes of it in its photo or frame."""
+    sent, ahead = itertools.tee(_request(file, face, job) for file, face in wanted)
+    with closing(work((it for it in ahead if isinstance(it, Request)), job)) as results:
+        for done, ((file, face), request) in enumerate(zip(wanted, sent, strict=True)):
+            job.report(stage, done, len(wanted))
+            yield file, face, next(results) if isinstance(request, Request) else request
 
 
 def _request(file: PileFile, known: StoredFace, job: Job) -> Request | FileError:

@@ -146,7 +146,7 @@ class Piles:
                 "If they have moved, add their folder again."
             )
         contents = hashlib.sha256("".join(f"{it}\n" for it in pile.hashes()).encode()).hexdigest()
-        state = {"faces": len(faces), "templates": pipeline.key}
+        state = {"faces": len(faces), "flawed": pile.flawed.faces, "templates": pipeline.key}
         if not len(faces) or (
             run
             and is_current
@@ -178,6 +178,11 @@ class Piles:
             if self._store.is_any_enrolled(pile.hashes()):
                 record_grouping_of_named_faces(self._audit, entry, pile.hashes())
         return True
+
+    def _assessed(self, name: str, job: Job) -> Pile:
+        """With every face's flaws, which a pile from an earlier release lacks."""
+        self._intake(self._open(name), self._models.pipeline()).assess(job)
+        return self.get(name)
 
     def _tools(self) -> tuple[Pipeline, Matcher]:
         pipeline = self._models.pipeline()

@@ -15,7 +15,9 @@ _CONTRADICTIONS = {
     "a record refers to one that is gone": "SELECT 1 FROM pragma_foreign_key_check",
     "a subject has no photo": "SELECT 1 FROM subjects WHERE id NOT IN (SELECT subject FROM photos)",
     "a photo's record cannot be read": """SELECT 1 FROM photos
-        WHERE NOT (json_valid(tags) AND json_valid(face))""",
+        WHERE NOT (json_valid(tags) AND json_valid(face) AND json_valid(coalesce(flaws, 0)))""",
+    "a pile's face cannot be read": """SELECT 1 FROM pile_faces
+        WHERE NOT json_valid(coalesce(flaws, 0))""",
     "a draft cannot be read": "SELECT 1 FROM drafts WHERE NOT json_valid(opinion)",
     "a waiting photo's record cannot be read": """SELECT 1 FROM review_queue
         WHERE NOT json_valid(record)""",

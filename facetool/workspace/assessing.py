@@ -1,0 +1,31 @@
+"""Assessing faces that were stored before their flaws were kept."""
+
+from collections.abc import Callable
+
+from facetool.errors import FileError
+from facetool.imaging.align import transform_points
+from facetool.imaging.decode import decode_photo
+from facetool.imaging.face import Face
+from facetool.imaging.quality import Quality, assess
+from facetool.workspace.pipeline import Pipeline, to_thumbnail
+from facetool.workspace.request import Request
+
+
+def assess_known_face(_: Pipeline, request: Request) -> Quality:
+    """For `Pipeline.map`."""
+    assert request.known_face
+    return assess(request.photo().pixels, request.known_face)
+
+
+def or_from_thumbnail(
+    found: Quality | FileError, face: Face, read_thumbnail: Callable[[], bytes | None]
+) -> Quality | None:
+    """The thumbnail stands in for an original that cannot be read. None if it is damaged too."""
+    if isinstance(found, Quality):
+        return found
+    try:
+        portrait = decode_photo(read_thumbnail() or b"", "thumbnail")
+    except FileError:
+        return None
+    points = transform_points(to_thumbnail(face), face.points)
+    return assess(portrait.pixels, Face(points, face.confidence, face.manual))
