@@ -1,6 +1,6 @@
-"""How far a probe can be relied on, in plain words. docs/quality.md gives the error rates."""
+"""How far a photo can be relied on, in plain words. docs/quality.md gives the error rates."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 
 from facetool.imaging.align import align
 from facetool.imaging.face import Face
+from facetool.imaging.flaw_model import Estimates, shipped_model
 
 Level = Literal["good", "fair", "poor"]
 _LEVELS: tuple[Level, ...] = ("good", "fair", "poor")
@@ -24,6 +25,8 @@ _FLAW_WORDS = {
     "exposure": "badly exposed",
     "eye distance": "too small",
 }
+# Few photos have these flaws, so a summary does not list their absence.
+_UNSAID_IF_GOOD = ("mouth", "eyes", "compression", "shape")
 
 # Every face is judged at one size, so an enlarged one shows that it has gained no detail.
 _CROP_SIZE = (64, 72)
@@ -31,6 +34,7 @@ _CROP_POINTS = np.array([(16, 20), (48, 20), (32, 38), (19, 54), (45, 54)])
 _INSIDE_FACE = np.s_[12:60, 12:52]
 _LARGEST_FACE_READ = 200
 _BLACK, _WHITE = 4, 250
+_SAMPLES_A_SIDE = 48
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Scale:
-    """Where a measure turns fair and then poor, as tools/measure_quality.py finds them."""
+    """Where a measure turns fair and then poor, as docs/quality.md explains."""
 
     aspect: str
     fair: float
@@ -67,6 +71,7 @@ SCALES = {
     "sharpness": Scale(
         "sharpness", 0.56, 0.45, ("sharp enough", "a little soft", "blurred or enlarged")
     ),
+    "light": Scale("exposure", 70, 50, ("well exposed", "rather dark", "too dark")),
     "contrast": Scale("exposure", 25, 16, ("well exposed", "low in contrast", "very faint")),
     "highlights": Scale("exposure", 0.19, 0.6, ("well exposed", "partly burnt out", "burnt out")),
     "shadows": Scale(
@@ -74,6 +79,17 @@ SCALES = {
     ),
     # No photos measured were turned far enough for the rule, so these two rest on less.
     "turn": Scale("pose", 0.3, 0.5, ("facing forward", "partly turned", "turned too far")),
+    "mouth": Scale("mouth", -2, 1, ("mouth in view", "mouth possibly covered", "mouth covered")),
+    "eyes": Scale("eyes", -2, 1, ("eyes in view", "eyes possibly covered", "eyes covered")),
+    "compression": Scale(
+        "compression",
+        0.25,
+        0.33,
+        ("little compressed", "possibly too compressed", "heavily compressed"),
+    ),
+    "shape": Scale(
+        "shape", 1.2, 1.35, ("in proportion", "possibly squeezed sideways", "squeezed sideways")
+    ),
 }
 
 
@@ -98,11 +114,21 @@ class Quality:
 
     @property
     def warning(self) -> str | None:
-        return f"This probe is too poor to rely on: {self.faults}." if self.faults else None
+        if not self.faults:
+            return None
+        warning = f"This probe is too poor to rely on: {self.faults}."
+        if self.stretch is None:
+            return warning
+        return f"{warning} Its true width is about {self.stretch:g} times what is shown."
 
     @property
     def summary(self) -> str:
-        return f"{', '.join(finding.words for finding in self.findings).capitalize()}."
+        said = [
+            finding.words
+            for finding in self.findings
+            if finding.level != "good" or finding.aspect not in _UNSAID_IF_GOOD
+        ]
+        return f"{', '.join(said).capitalize()}."
 
     def to_dict(self) -> dict[str, Any]:
         return {"summary": self.summary, "warning": self.warning, **asdict(self)}
@@ -115,29 +141,83 @@ def describe_flaws(flaws: Flaws) -> str:
 
 def assess(pixels: np.ndarray, face: Face) -> Quality:
     """One finding for each aspect: the worst of its measures."""
+    values, stretch = _measure(pixels, face)
     worst: dict[str, Finding] = {}
-    for name, value in measure(pixels, face).items():
+    for name, value in values.items():
         finding = SCALES[name].judge(value)
         rivals = worst.get(finding.aspect, finding), finding
         worst[finding.aspect] = max(rivals, key=lambda rival: _LEVELS.index(rival.level))
-    return Quality(tuple(worst.values()))
+    shape = worst["shape"]
+    if stretch < 1:
+        worst["shape"] = replace(shape, words=shape.words.replace("squeezed", "stretched"))
+    # Two figures are all that the estimate is good for.
+    return Quality(
+        tuple(worst.values()), float(f"{stretch:.2g}") if shape.level == "poor" else None
+    )
 
 
 def measure(pixels: np.ndarray, face: Face) -> dict[str, float]:
     """A value for each of `SCALES`. None is the skin's brightness, which is no fault of a photo."""
+    return _measure(pixels, face)[0]
+
+
+def _measure(pixels: np.ndarray, face: Face) -> tuple[dict[str, float], float]:
+    """The measures, and what to multiply the picture's width by to give the face its true shape."""
     stride = 1 + int(face.size / _LARGEST_FACE_READ)
-    crop = align(pixels[::stride, ::stride], face.points / stride, _CROP_POINTS, _CROP_SIZE)
+    sampled, points = _around(pixels, face, stride)
+    crop = align(sampled, points, _CROP_POINTS, _CROP_SIZE)
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     inside = grey[_INSIDE_FACE]
-    darkest, lightest = np.percentile(inside, (2, 98))
-    return {
+    darkest, lightest = _percentiles(inside, 2, 98)
+    estimates = shipped_model().estimate(sampled, points)
+    values = {
         "eye distance": face.eye_distance,
         "sharpness": _sharpness(grey),
-        "contrast": float(lightest - darkest),
-        "highlights": float(np.mean(inside >= _WHITE)),
-        "shadows": float(np.mean(inside <= _BLACK)),
+        "light": max(_light(pixels), lightest),
+        "contrast": lightest - darkest,
+        "highlights": np.count_nonzero(inside >= _WHITE) / inside.size,
+        "shadows": np.count_nonzero(inside <= _BLACK) / inside.size,
         "turn": _turn(face),
+        "mouth": estimates.mouth_covered,
+        "eyes": estimates.eyes_covered,
+        "compression": estimates.compression,
+        "shape": max(estimates.stretch, 1 / estimates.stretch),
     }
+    return {name: float(value) for name, value in values.items()}, _picture_stretch(estimates, face)
+
+
+def _around(pixels: np.ndarray, face: Face, stride: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every `stride`th pixel about the face, and the face's points among them."""
+    if stride == 1:
+        return pixels, face.points
+    last = np.array(pixels.shape[1::-1]) - 1
+    corners = np.clip([face.centre - face.size, face.centre + face.size], 0, last).astype(int)
+    (left, top), (right, bottom) = corners
+    # OpenCV gathers the pixels several times faster than a strided slice is copied.
+    columns, rows = (corners[1] - corners[0] + 1) // stride
+    if min(columns, rows) == 0:
+        return pixels[top : bottom + 1, left : right + 1], face.points - corners[0]
+    region = pixels[top : top + rows * stride, left : left + columns * stride]
+    sampled = cv2.resize(region, (columns, rows), interpolation=cv2.INTER_NEAREST)
+    return sampled, (face.points - corners[0]) / stride
+
+
+def _percentiles(values: np.ndarray, *percents: float) -> list[float]:
+    """The nearest ranks. `np.percentile` takes several times as long on so few values."""
+    ordered = np.sort(values, axis=None)
+    return [float(ordered[round(percent / 100 * (len(ordered) - 1))]) for percent in percents]
+
+
+def _light(pixels: np.ndarray) -> float:
+    """How bright the whole picture gets, in any colour, but for a small lamp or a time stamp."""
+    grid = cv2.resize(pixels, (_SAMPLES_A_SIDE, _SAMPLES_A_SIDE), interpolation=cv2.INTER_NEAREST)
+    return _percentiles(np.maximum.reduce(cv2.split(grid), dtype=np.float32), 99)[0]
+
+
+def _picture_stretch(estimates: Estimates, face: Face) -> float:
+    """A face on its side has its width along the picture's height."""
+    across, down = np.abs(face.points[3:].mean(axis=0) - face.eyes.mean(axis=0))
+    return estimates.stretch if down >= across else 1 / estimates.stretch
 
 
 def _sharpness(grey: np.ndarray) -> float:

@@ -60,7 +60,7 @@ def test_a_huge_photo_is_judged_like_a_modest_one(portrait):
 
 @pytest.mark.parametrize(
     ("gain", "shift", "words"),
-    [(0.05, 0, "very faint"), (0.05, 120, "very faint"), (3, 0, "burnt out"), (1, -165, "shadow")],
+    [(0.05, 0, "too dark"), (0.05, 120, "very faint"), (3, 0, "burnt out"), (1, -165, "shadow")],
 )
 def test_lost_tones_are_a_fault_of_exposure(portrait, gain, shift, words):
     pixels, face = portrait
