@@ -23,6 +23,15 @@ def write_photos(folder, *names):
     return folder
 
 
+def write_squeezed(folder, *names):
+    """The paths of such photos at half their width."""
+    paths = [write_photos(folder, name) / f"{name}.jpg" for name in names]
+    for path in paths:
+        image = Image.open(path)
+        image.resize((image.width // 2, image.height), Image.LANCZOS).save(path, quality=95)
+    return paths
+
+
 def write_video(path, people):
     """With the people side by side."""
     pixels = np.hstack([portrait(person, 3) for person in people])

@@ -19,6 +19,7 @@ from PIL import Image
 from facetool import Tags, Workspace, modelfile
 from facetool.casework import archive
 from facetool.casework.opinion import Mark, Observation, Opinion
+from facetool.imaging.edit import Edit
 from facetool.shipped import DEMO
 from facetool.workspace.training import TrainingOptions
 from tools.small_model import small_model, write_model
@@ -87,6 +88,8 @@ def _fill(workspace: Workspace) -> None:
         cases.add_note(name, "Demo faces: these people do not exist")
         if name == CASE:
             cases.save_draft(name, third.key, Opinion(0, note="Not yet sure"))
+            stretched = workspace.open_probe(SCRATCH / "train/T-050_1.jpg", edit=Edit(stretch=1.1))
+            cases.add_probe(name, stretched)
         else:
             cases.set_closed(name, True)
             workspace.expunge("T-001")

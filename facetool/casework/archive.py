@@ -22,7 +22,7 @@ from facetool.gallery.originals import read_unchanged
 from facetool.imaging.decode import decode_photo
 
 EXTENSION = ".ftcase"
-FORMAT, FORMAT_VERSION = "facetool case", 1
+FORMAT, FORMAT_VERSION = "facetool case", 2
 _ORIGINALS = "originals/"
 # How zipfile and json report damage, encryption, and features that they lack.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)

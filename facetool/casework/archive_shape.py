@@ -8,6 +8,7 @@ from facetool.casework.audit import Entry
 from facetool.casework.opinion import CONCLUSIONS, MAX_NOTE_LENGTH, Opinion
 from facetool.casework.redaction import parts_of
 from facetool.imaging.decode import IMAGE_EXTENSIONS
+from facetool.imaging.edit import LEAST_STRETCH, MOST_STRETCH
 from facetool.imaging.face import Face
 from facetool.tags import Tags
 
@@ -54,6 +55,10 @@ def _face(value: Any) -> bool:
     )
 
 
+def _stretch(value: Any) -> bool:
+    return _number(value) and LEAST_STRETCH <= value <= MOST_STRETCH
+
+
 def _histogram(value: Any) -> bool:
     shape = {"counts": [lambda n: _number(n) and n >= 0], "edges": [_number]}
     return fits(value, shape) and len(value["edges"]) == len(value["counts"]) + 1
@@ -90,8 +95,19 @@ _KEY = re.compile("[A-Z]{4}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 _WHO = re.compile("[^\0-\x1f\ud800-\udfff]{1,1000}")
 _GAP = {"expunged": True}
+_EDIT = {
+    "crop": (None, lambda it: fits(it, [int]) and len(it) == 4),
+    "turns": int,
+    "stretch?": _stretch,
+}
 _PHOTO = _unmarked(
-    {"sha256": _SHA256, "original": (None, str), "face": _face, "date?": (None, str)}
+    {
+        "sha256": _SHA256,
+        "original": (None, str),
+        "face": _face,
+        "date?": (None, str),
+        "edit?": _EDIT,
+    }
 )
 _VIDEO = (None, {"sha256": _SHA256, "timestamp": str})
 _POOL = {
@@ -106,9 +122,9 @@ _PROBE = _unmarked(
         "video?": _VIDEO,
         "sha256": _SHA256,
         "face": _face,
-        "eyes": [_point],
+        "eyes": lambda it: fits(it, [_point]) and len(it) == 2,
         "eyes_marked_by_hand": bool,
-        "edit": {"crop": (None, lambda it: fits(it, [int]) and len(it) == 4), "turns": int},
+        "edit": _EDIT,
         "quality": {"summary": str, "warning": (None, str)},
     }
 )
@@ -180,7 +196,7 @@ _ACTIONS: dict[str, tuple[Any, Any]] = {
         {"probe": _ID, "candidate": _KEY, "blind": bool},
         ({"withheld": True, "opinion?": _opinion}, _unmarked({"opinion": _opinion})),
     ),
-    "add-files": ({"files": int, "sources": int}, _SOURCES),
+    "add-files": ({"files": int, "sources": int}, _SOURCES | {"stretch?": _stretch}),
     "remove-files": ({"files": int}, _SOURCES),
     "group-faces": ({"faces": int, "groups": int, "matcher": str}, {}),
     "decide-groups": (

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from facetool.casework.audit import Details, Entry
 from facetool.casework.opinion import Opinion
 from facetool.errors import FacetoolError
+from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, is_same_place
 
 GAP = "[expunged]"
@@ -22,6 +23,13 @@ class CasePhoto:
 
     face: Details
     date: str | None = None
+    edit: Edit = NO_EDIT
+    """What was done to it before it was scored."""
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        edit = Edit.from_dict(fields["edit"]) if "edit" in fields else NO_EDIT
+        return cls(fields["sha256"], fields["original"], fields["face"], fields.get("date"), edit)
 
 
 @dataclass(frozen=True)
@@ -249,7 +257,7 @@ def _update_probe(probes: dict[str, CaseProbe], entry: Entry) -> None:
     probe = probes.setdefault(probe_id, CaseProbe(probe_id, len(probes) + 1, GAP, None))
     probe.states.append(entry)
     if not state.get("expunged"):
-        probe.file_name, probe.photo = state["file_name"], _photo(state)
+        probe.file_name, probe.photo = state["file_name"], CasePhoto.from_dict(state)
 
 
 def _add_search(probe: CaseProbe, entry: Entry, all_ranks_viewed: bool) -> None:
@@ -264,7 +272,9 @@ def _add_search(probe: CaseProbe, entry: Entry, all_ranks_viewed: bool) -> None:
         candidate.subject, candidate.name = item.get("subject"), item.get("name", "")
         candidate.is_expunged = bool(item.get("expunged"))
         candidate.photos = [
-            _photo(photo) for photo in item.get("photos", ()) if not photo.get("expunged")
+            CasePhoto.from_dict(photo)
+            for photo in item.get("photos", ())
+            if not photo.get("expunged")
         ]
         probe.candidates.append(candidate)
     probe.candidates += earlier.values()
@@ -282,7 +292,3 @@ def _add_decision(candidates: Iterable[CaseCandidate], entry: Entry) -> None:
     ]
     opinion = Opinion.from_dict(entry.details["opinion"])
     candidate.decisions.append(Decision(entry, opinion, entry.facts["blind"]))
-
-
-def _photo(fields: dict[str, Any]) -> CasePhoto:
-    return CasePhoto(fields["sha256"], fields["original"], fields["face"], fields.get("date"))

@@ -9,6 +9,8 @@ from typing import Any, Self
 from facetool.casework.group_decisions import counted
 from facetool.imaging.quality import Flaws, describe_flaws
 
+_NEAR = 0.2
+
 
 @dataclass(frozen=True)
 class FlawTally:
@@ -37,6 +39,10 @@ class FlawTally:
     def stretch(self) -> float | None:
         """The middle one of the squeezed files' factors."""
         return statistics.median_low(self.squeezed.values()) if self.squeezed else None
+
+    def needing_about(self, stretch: float) -> list[str]:
+        """The squeezed files that one factor would serve. Another recorder's may need another."""
+        return [path for path, it in self.squeezed.items() if abs(it / stretch - 1) <= _NEAR]
 
     def __str__(self) -> str:
         if not self.faces:

@@ -95,6 +95,8 @@ def describe_history(entries: Sequence[Entry]) -> list[tuple[Entry, str]]:
                 sources = [it.get("path", "[expunged]") for it in entry.details["sources"]]
                 sources += ["others"] * (facts["sources"] > len(sources))
                 text = f"Added {counted(facts['files'], 'file')} from {', '.join(sources)}"
+                if "stretch" in entry.details:
+                    text += f", with the width stretched by {entry.details['stretch']:g}"
             case "remove-files":
                 text = f"Removed {counted(facts['files'], 'file')}"
             case "group-faces":

@@ -17,6 +17,7 @@ from facetool.casework.flaw_tally import FlawTally
 from facetool.casework.group_decisions import NO_GROUP, counted, fold_decisions, own_entries
 from facetool.casework.pile_store import PileFile, PileStore, file_of, place_in_video
 from facetool.errors import FacetoolError
+from facetool.imaging.edit import total_stretch
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.record import Failure
 from facetool.intake.video import Moment, Track
@@ -121,7 +122,7 @@ class Pile:
         squeezes = ((file_of(self._files[file]), needed) for file, needed in self._squeezes)
         return FlawTally.of(
             map(self._flaws_of, self._flaws),
-            ((str(file.path), file.stretch * needed) for file, needed in squeezes),
+            ((str(file.path), total_stretch(file.stretch, needed)) for file, needed in squeezes),
         )
 
     @cached_property
@@ -208,7 +209,12 @@ class Pile:
 
 
 def face_json(
-    path: str, group: int | None, certainty: float | None, moment: Moment | None, flaws: Flaws
+    path: str,
+    group: int | None,
+    certainty: float | None,
+    moment: Moment | None,
+    flaws: Flaws,
+    stretch: float,
 ) -> Any:
     return {
         "path": path,
@@ -218,6 +224,7 @@ def face_json(
         "seconds": moment and moment.seconds,
         "flaws": flaws,
         "poor": describe_flaws(flaws) or None,
+        "stretch": stretch,
     }
 
 
@@ -231,7 +238,9 @@ def pile_json(pile: Pile, faces: np.ndarray | None = None) -> dict[str, Any]:
         "unfinished": pile.is_unfinished,
         "flawed": pile.flawed.to_dict(),
         "faces": [
-            face_json(str(it.file.path), it.group, it.certainty, it.moment, it.flaws)
+            face_json(
+                str(it.file.path), it.group, it.certainty, it.moment, it.flaws, it.file.stretch
+            )
             | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
             for it in map(pile.face, (pile.ids if faces is None else faces).tolist())
         ],

@@ -7,13 +7,14 @@ be. What the examiner decides is not here: see `group_decisions`.
 import json
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facetool.gallery.database import Database
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import Face, FaceChoice
 from facetool.imaging.quality import Quality
 from facetool.intake.record import Eyes
@@ -36,6 +37,10 @@ class PileFile:
     problem: str | None
     stretch: float
     """What its width is multiplied by before any face is sought."""
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(stretch=self.stretch)
 
     @property
     def pending(self) -> list[str]:
@@ -96,10 +101,11 @@ class PileStore:
         sha256: str | None,
         choices: dict[str, bool],
         why: str | None,
+        stretch: float,
     ) -> None:
         self.database.rows(
-            "INSERT INTO pile_files VALUES (NULL, ?, ?, ?, ?, ?, 1)",
-            *(case_id, os.fsencode(path), sha256, json.dumps(choices), why),
+            "INSERT INTO pile_files VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            *(case_id, os.fsencode(path), sha256, json.dumps(choices), why, stretch),
         )
 
     def update_file(self, file: PileFile) -> None:
@@ -107,6 +113,12 @@ class PileStore:
             "UPDATE pile_files SET source = ?, choice = ?, problem = ? WHERE id = ?",
             *(os.fsencode(file.path), json.dumps(file.choices), file.problem, file.id),
         )
+
+    def restretch(self, file: PileFile, stretch: float) -> None:
+        """Its faces were found in a picture of another shape, so it waits to be read afresh."""
+        self.database.rows("DELETE FROM pile_faces WHERE file = ?", file.id)
+        self.database.rows("UPDATE pile_files SET stretch = ? WHERE id = ?", stretch, file.id)
+        self.update_file(replace(file, choices=dict.fromkeys(file.choices, False), problem=None))
 
     def forget_faceless(self, case_id: str, path: Path, except_sha256: str | None) -> None:
         """A failure is forgotten once something else lies at its path."""

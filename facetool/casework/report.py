@@ -117,7 +117,7 @@ def _probe(probe: CaseProbe, pictures: Pictures) -> Iterator[Block]:
         if poor := probe.states[-1].details["probe"].get("quality", {}).get("warning"):
             yield warning(poor)
     yield table(
-        {"Step": 0, "Crop, turn and eyes (the original is untouched)": 3, "Quality": 2},
+        {"Step": 0, "Edit and eyes (the original is untouched)": 3, "Quality": 2},
         [_state(entry) for entry in probe.states],
     )
     if probe.features:
@@ -129,7 +129,7 @@ def _state(entry: Entry) -> tuple[str, list[Block], str]:
     step, state = "Added" if entry.action == "add-probe" else "Corrected", entry.details["probe"]
     if state.get("expunged"):
         return step, signed(GAP, entry), GAP
-    edit = Edit(state["edit"]["crop"] and tuple(state["edit"]["crop"]), state["edit"]["turns"])
+    edit = Edit.from_dict(state["edit"])
     eyes = " and ".join(f"{x:.1f},{y:.1f}" for x, y in state["eyes"])
     how = "placed by hand" if state["eyes_marked_by_hand"] else "found"
     quality = " ".join(filter(None, [state["quality"]["summary"], state["quality"]["warning"]]))

@@ -92,7 +92,7 @@ def _comparison(probe: CaseProbe, candidate: CaseCandidate, pictures: Pictures) 
     photos = {photo.sha256: photo for photo in candidate.photos}
     for _, listed in probe.listings(candidate.key):  # An earlier search may have held others.
         for it in (photo for photo in listed.get("photos", ()) if not photo.get("expunged")):
-            known = CasePhoto(it["sha256"], it["original"], it["face"], it.get("date"))
+            known = CasePhoto.from_dict(it)
             photos.setdefault(known.sha256, known)
     for label, opinion in opinions.items():
         numbered = list(enumerate(opinion.marks, 1))

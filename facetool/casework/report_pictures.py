@@ -18,6 +18,7 @@ from facetool.casework.report_blocks import Block
 from facetool.errors import FacetoolError
 from facetool.imaging.align import transform_points, warp
 from facetool.imaging.decode import decode_photo
+from facetool.imaging.edit import NO_EDIT
 from facetool.imaging.face import Face
 
 LARGE, SMALL = 62, 17
@@ -52,12 +53,20 @@ class Pictures:
         size: int = LARGE,
         marks: Sequence[tuple[int, Point]] = (),
     ) -> Block:
-        """With the eyes level. `marks` are numbered points in the original's pixels."""
+        """With the eyes level and any squeeze undone.
+
+        `marks` are numbered points in the original's pixels.
+        """
+        edit = photo.edit if photo else NO_EDIT
+        if caption and edit.stretch_text:
+            caption = f"{caption} ({edit.stretch_text})"
 
         def levelled(pixels: np.ndarray, face: Face) -> tuple[np.ndarray, list[Block]]:
             side, last = size * _PIXELS_A_MILLIMETRE, np.array(pixels.shape[1::-1]) - 1
             points = np.clip(np.reshape([point for _, point in marks], (-1, 2)), 0, last)
-            matrix = _levelling(face, points, side)
+            shape = edit.unsqueezing
+            true_face, true_points = face.moved(shape[:2]), transform_points(shape[:2], points)
+            matrix = _levelling(true_face, true_points, side) @ shape
             places = (transform_points(matrix, points) + 0.5) / side
             return _framed(pixels, matrix, side), [
                 {"number": str(number), "x": x, "y": y}

@@ -44,6 +44,7 @@ def cluster(
     case: Annotated[
         str | None, typer.Option(metavar="NAME", help="Add to this case's pile, and group it all.")
     ] = None,
+    stretch: options.StretchOption = None,
     sheet: table_options.SheetOption = None,
     column: table_options.ColumnOption = None,
     scheduler: options.SchedulerOption = None,
@@ -53,14 +54,14 @@ def cluster(
     """Group the faces in photos and videos by person."""
     from facetool.workspace.groups.grouping import Grouping
 
-    choice = options.parse_face(face)
+    choice, stretch = options.parse_face(face), options.parse_stretch(stretch)
     mapped = [table_options.mapped(source, None, sheet, column) for source in sources]
     groups = options.open_workspace(context, workspace, scheduler).groups
     with terminal_job() as job:
         found = (
-            groups.cluster(*mapped, face=choice, job=job)
+            groups.cluster(*mapped, face=choice, stretch=stretch, job=job)
             if case is None
-            else groups.add(case, *mapped, face=choice, job=job)
+            else groups.add(case, *mapped, face=choice, stretch=stretch, job=job)
         )
     warn_of("skipped", found.skipped)
     warn_of("failed", found.failed)

@@ -33,6 +33,14 @@ FaceOption = Annotated[
         help="Which face to take from a photo with several; N counts from the left.",
     ),
 ]
+StretchOption = Annotated[
+    float | None,
+    typer.Option(
+        "--stretch",
+        metavar="FACTOR",
+        help="Multiply the width by this, to undo a squeeze: 2 for a half-width recording.",
+    ),
+]
 GenderOption = Annotated[str | None, typer.Option("--gender", help="The probe's gender, if known.")]
 RaceOption = Annotated[str | None, typer.Option("--race", help="The probe's race, if known.")]
 AgeOption = Annotated[
@@ -79,14 +87,22 @@ def parse_eyes(text: str | None) -> Eyes | None:
     return (left_x, left_y), (right_x, right_y)
 
 
-def parse_edit(crop: str | None, turn: int) -> Edit:
+def parse_edit(crop: str | None, turn: int, stretch: float | None = None) -> Edit:
     try:
         left, top, right, bottom = map(int, crop.split(",")) if crop else (0,) * 4
     except ValueError:
         raise typer.BadParameter("a crop is four whole numbers", param_hint="--crop") from None
     if turn % 90:
         raise typer.BadParameter("give 90, 180 or 270", param_hint="--turn")
-    return Edit((left, top, right, bottom) if crop else None, turn // 90 % 4)
+    box = (left, top, right, bottom) if crop else None
+    return Edit(box, turn // 90 % 4, parse_stretch(stretch) or 1.0)
+
+
+def parse_stretch(stretch: float | None) -> float | None:
+    try:
+        return None if stretch is None else Edit(stretch=stretch).stretch
+    except FacetoolError as error:
+        raise typer.BadParameter(str(error), param_hint="--stretch") from None
 
 
 def parse_tags(

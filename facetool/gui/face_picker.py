@@ -10,6 +10,7 @@ from facetool.gui.dialogs import answer_row
 from facetool.gui.face_view import FaceView
 from facetool.gui.photo_view import AIMING_KEYS
 from facetool.gui.session import Session
+from facetool.gui.stretch_dialog import StretchDialog
 from facetool.gui.widgets import button, column, combo, label, row
 from facetool.imaging.edit import Edit
 from facetool.workspace.probe import Probe
@@ -18,8 +19,10 @@ from facetool.workspace.probe import Probe
 class FacePicker(QWidget):
     picked = Signal(object)
 
-    def __init__(self, session: Session, *more_buttons: QWidget) -> None:
+    def __init__(self, session: Session, *more_buttons: QWidget, can_stretch: bool = True) -> None:
+        """A gallery photo is enrolled as it is, so its picker cannot stretch."""
         super().__init__()
+        self._can_stretch = can_stretch
         self._workspace, self._lane = session.workspace, session.tasks.lane()
         self.view = FaceView(session.tasks)
         self.faces = combo("Face", "Which of the faces to use, counted from the left")
@@ -35,16 +38,19 @@ class FacePicker(QWidget):
         self.edits.setStyleSheet("::menu-indicator { image: none; }")
         menu.addAction("Crop", self._start_crop)
         menu.addAction("Turn clockwise", lambda: self.edit(lambda it: it.edit.turned()))
+        if can_stretch:
+            menu.addAction("Stretch…", self.ask_for_stretch)
         menu.addAction("Back to the original", lambda: self.edit(lambda _: Edit()))
         self.view.crop_drawn.connect(
             lambda box: self.edit(lambda it: it.edit.cropped(it.original, box))
         )
         self.status = label(role="muted")
+        self.unsqueeze = button("", "The face looks squeezed or stretched", self.ask_for_stretch)
         status_row = row(self.status, self.faces, grow=self.status)
         buttons = (
             row(*more_buttons, self.mark) if more_buttons else row(self.edits, self.mark, None)
         )
-        self.setLayout(column(self.view, status_row, buttons, grow=self.view))
+        self.setLayout(column(self.view, status_row, self.unsqueeze, buttons, grow=self.view))
         self.view.face_clicked.connect(self._choose)
         self.view.eyes_placed.connect(self._place_eyes)
         self.faces.activated.connect(lambda position: self._choose(position + 1))
@@ -63,9 +69,25 @@ class FacePicker(QWidget):
             control.setEnabled(probe is not None)
         self.mark.setChecked(False)
         self.status.setText(problem or (probe.describe() if probe else ""))
+        needed = probe.needed_stretch if probe and self._can_stretch else None
+        self.unsqueeze.setText(f"Stretch by about {needed:g}…" if needed else "")
+        self.unsqueeze.setVisible(bool(needed))
 
     def edit(self, change: Callable[[Probe], Edit]) -> None:
         self._remake(lambda probe: self._workspace.open_probe(probe, edit=change(probe)))
+
+    def ask_for_stretch(self) -> None:
+        if not (probe := self.view.probe):
+            return
+
+        def stretch(factor: float) -> None:
+            self.edit(lambda it: it.edit.stretched(factor))
+
+        if needed := probe.needed_stretch:
+            why = f"The face suggests about {needed:g}. Judge it by eye as well."
+        else:
+            why = "No squeeze was noticed in this picture."
+        StretchDialog(self, needed or probe.edit.stretch, why, stretch).open()
 
     def _start_crop(self) -> None:
         self.view.start_crop()
@@ -98,10 +120,10 @@ class FacePicker(QWidget):
 class FaceDialog(QDialog):
     """Asks which face of a photo is meant. One dialog serves any number of photos."""
 
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: Session, parent: QWidget, can_stretch: bool = True) -> None:
         super().__init__(parent)
         self.setWindowTitle("Choose the face")
-        self.picker = FacePicker(session)
+        self.picker = FacePicker(session, can_stretch=can_stretch)
         self._on_chosen: Callable[[Probe], object] = lambda _: None
         self.use, buttons = answer_row(self, "&Use this face")
         self.picker.picked.connect(lambda probe: self.use.setEnabled(probe.face is not None))

@@ -73,7 +73,7 @@ class EnrolmentPanel(QFrame):
         super().__init__()
         self._session = session
         self._enrolling, self._opening = session.tasks.lane(), session.tasks.lane()
-        self.face_dialog = FaceDialog(session, self)
+        self.face_dialog = FaceDialog(session, self, can_stretch=False)
         self.face = face_choice_combo()
         self.face.setItemText(0, "Queue for review")
         self.link = QCheckBox("&Link, do not copy")

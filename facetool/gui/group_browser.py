@@ -109,7 +109,7 @@ class FaceBrowser(QWidget):
             return (
                 probe.photo.pixels,
                 probe.required_face().box,
-                f"Face {face.id}: {face.title}\n{probe.quality.summary}",
+                f"Face {face.id}: {face.title}\n{probe.describe()}",
             )
 
         self._lane.start("Opening the photo", work, self._show_photo, self.about.setText)

@@ -86,9 +86,9 @@ class GroupState(QObject):
             self.chosen, self.examination = list(groups), None
             self.choice_changed.emit()
 
-    def add(self, sources: Sequence[Path], face: FaceChoice) -> None:
+    def add(self, sources: Sequence[Path], face: FaceChoice, stretch: float | None = None) -> None:
         def work(name: str, job: Job) -> str:
-            added = self.groups.add(name, *sources, face=face, job=job)
+            added = self.groups.add(name, *sources, face=face, stretch=stretch, job=job)
             passed = f" Passed over as not photos or videos: {len(added.skipped):,}."
             return added.summary() + passed * bool(added.skipped)
 

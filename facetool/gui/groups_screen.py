@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from facetool.casework import summary
-from facetool.casework.group_decisions import describe_decision, describe_history
+from facetool.casework.group_decisions import counted, describe_decision, describe_history
 from facetool.casework.pile import GROUP_NOTICE, PREDATES_FLAWS
 from facetool.gui.dialogs import ask_for_files, ask_for_folder, file_filter
 from facetool.gui.group_list import PileList
@@ -16,6 +16,7 @@ from facetool.gui.group_state import GroupState
 from facetool.gui.group_together import TogetherPane
 from facetool.gui.pasting import local_paths
 from facetool.gui.session import Session
+from facetool.gui.stretch_dialog import StretchDialog
 from facetool.gui.tables import LongTable
 from facetool.gui.widgets import (
     OrEmpty,
@@ -33,6 +34,7 @@ from facetool.workspace.families import BUILT_IN_FAMILIES
 from facetool.workspace.groups.sightings import MEDIA_EXTENSIONS
 
 _FILTER = file_filter("Photos, videos and manifests", MEDIA_EXTENSIONS | MANIFEST_EXTENSIONS)
+_HALF_WIDTH = 2.0
 _WEAK = "; a deep model (see Models) does far better"
 _CHOICES = (("Every face", None), ("The central face", "central"), ("The largest face", "largest"))
 
@@ -49,6 +51,9 @@ class GroupsScreen(QWidget):
             "&Add a folder…", "Group its photos and videos", self.ask_for_folder
         )
         self.add_files = button("Add fi&les…", "Photos, videos or manifests", self.ask_for_files)
+        self.add_squeezed = button(
+            "Add s&queezed…", "Add files, or read them again, with a stretch", self.ask_for_squeezed
+        )
         self.choice = combo("Faces to take", "Which faces to take from each photo", _CHOICES)
         self.summary, self.status = label(), label(role="muted")
         self.undo = button("Undo", "", state.undo)
@@ -58,6 +63,7 @@ class GroupsScreen(QWidget):
             row(
                 self.add_folder,
                 self.add_files,
+                self.add_squeezed,
                 self.choice,
                 self.summary,
                 self.undo,
@@ -71,7 +77,12 @@ class GroupsScreen(QWidget):
         )
 
         self.flaws = label()
-        self._flaw_banner = frame(row(self.flaws, grow=self.flaws, margin=6), "caution")
+        self.unsqueeze = button(
+            "Undo the squeeze…", "Stretch the files that look squeezed", self._unsqueeze
+        )
+        self._flaw_banner = frame(
+            row(self.flaws, self.unsqueeze, grow=self.flaws, margin=6), "caution"
+        )
 
         self.list = PileList("Groups", state.groups.thumbnail)
         self.list.setAcceptDrops(True)
@@ -131,6 +142,10 @@ class GroupsScreen(QWidget):
     def ask_for_files(self) -> None:
         self._add(ask_for_files(self, "Add photos and videos", _FILTER))
 
+    def ask_for_squeezed(self) -> None:
+        if paths := ask_for_files(self, "Add squeezed photos and videos", _FILTER):
+            self._ask_for_stretch(paths, _HALF_WIDTH, "")
+
     def take(self, mime: QMimeData) -> None:
         """Dropped files and folders join the pile."""
         if not self.add_folder.isEnabled():
@@ -146,10 +161,25 @@ class GroupsScreen(QWidget):
         if paths:
             self.state.add(paths, self.choice.currentData())
 
+    def _unsqueeze(self) -> None:
+        if (pile := self.state.pile) and (needed := pile.flawed.stretch):
+            paths = [Path(it) for it in pile.flawed.needing_about(needed)]
+            self._ask_for_stretch(paths, needed, f"The faces suggest about {needed:g}.")
+
+    def _ask_for_stretch(self, paths: list[Path], proposed: float, why: str) -> None:
+        def add(stretch: float) -> None:
+            self.state.add(paths, self.choice.currentData(), stretch)
+
+        which = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
+        StretchDialog(
+            self, proposed, f"Stretch {which}, and find the faces afresh. {why}", add
+        ).open()
+
     def _show(self) -> None:
         state, pile = self.state, self.state.pile
         is_free = state.can_change and not state.is_working
-        for control in (self.add_folder, self.add_files, self.choice, self.regroup, self._start):
+        adders = (self.add_folder, self.add_files, self.add_squeezed, self._start, self.unsqueeze)
+        for control in (*adders, self.choice, self.regroup):
             control.setEnabled(is_free)
         last = pile.decisions.standing[-1] if pile and pile.decisions.standing else None
         self.undo.setEnabled(is_free and last is not None)
@@ -184,6 +214,7 @@ class GroupsScreen(QWidget):
         self.caution.setText(text)
         self._banner.setVisible(bool(text) and not state.is_working)
         self.flaws.setText(str(state.pile.flawed) if state.pile else "")
+        self.unsqueeze.setVisible(bool(state.pile and state.pile.flawed.squeezed))
         self._flaw_banner.setVisible(bool(self.flaws.text()))
 
     def _show_pile(self) -> None:

@@ -37,6 +37,8 @@ class Side(QWidget):
         self._album: Album = ()
         self.probe: Probe | None = None
         self.title, self.view = label(name, "heading"), ExaminingView(name, session.tasks)
+        self.stretch = label(role="muted", wrap=False)
+        self.stretch.setContentsMargins(0, 0, 40, 0)  # Clear of the other side's title.
         self.view.set_home(_HEAD)
         self.adjustments = Adjustments(self.view)
         self.photos = combo(
@@ -46,12 +48,14 @@ class Side(QWidget):
             lambda position: self._load(self._album[position][1], self.title.text())
         )
         self._adjust = button(
-            "Face…", "Choose another face, or correct the eyes", self._ask_for_face
+            "Face…", "Choose another face, correct the eyes, or undo a squeeze", self._ask_for_face
         )
         self._opener = button("Open…", f"Open a file as the {name.lower()}", self.ask_for_photo)
         self.content = OrEmpty(self.view)
         self.title.setFixedHeight(self._opener.sizeHint().height())
-        header = row(self.title, self.photos, self._adjust, self._opener, grow=self.title)
+        header = row(
+            self.title, self.stretch, self.photos, self._adjust, self._opener, grow=self.title
+        )
         self.setLayout(column(header, self.content, self.adjustments, grow=self.content))
         self.clear()
 
@@ -91,11 +95,16 @@ class Side(QWidget):
         self._lane.abandon()
         self.probe = probe
         self.title.setText(title)
+        self.stretch.setText(probe.edit.stretch_text if probe else "")
+        self.stretch.setVisible(bool(self.stretch.text()))
         self._adjust.setEnabled(probe is not None)
         self.adjustments.reset()
         self.view.show_pixels(probe.original.pixels if probe and probe.face else None)
         if probe and probe.face:
-            to_scene = similarity_transform(probe.face_in_original().eyes, _EYES)
+            # The view holds the original, so that marks are in its pixels whatever the edit.
+            shape = probe.edit.unsqueezing
+            eyes = probe.face_in_original().moved(shape[:2]).eyes
+            to_scene = similarity_transform(eyes, _EYES) @ shape
             self.view.picture.setTransform(QTransform(*to_scene.T.ravel()))
             self.content.show_content()
         elif probe:

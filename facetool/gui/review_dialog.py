@@ -38,7 +38,7 @@ class ReviewDialog(QDialog):
         self.known = CardGrid("This subject's enrolled photos", self._gallery, 1)
         self.known.setFixedHeight(self.known.card_size().height() + 12)
         self.subject, self.about = label(role="heading"), label(role="muted")
-        self.picker, self.message = FacePicker(session), label()
+        self.picker, self.message = FacePicker(session, can_stretch=False), label()
         self.use = button(
             "&Use this face", "Enrol the photo with the chosen face", self._use, "primary"
         )

@@ -40,10 +40,10 @@ def align(
 
 
 def warp(pixels: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Resample through a similarity `matrix`, repeating the photo's edge where it runs out."""
+    """Resample through an affine `matrix`, repeating the photo's edge where it runs out."""
     width, height = size
     to_source: np.ndarray = cv2.invertAffineTransform(matrix)
-    step = float(np.hypot(*to_source[0, :2]))
+    step = float(np.hypot(*to_source[:, :2].T).max())
     corners = transform_points(to_source, np.array([[0, 0], [width, 0], [0, height], size]))
     last = np.array(pixels.shape[1::-1]) - 1
     left, top = np.clip(corners.min(axis=0) - 2 * step - 2, 0, last).astype(int)

@@ -1,15 +1,18 @@
-"""Quarter turns and a crop, as a recipe. The file's bytes are never touched."""
+"""A crop, quarter turns and a stretch, as a recipe. The file's bytes are never touched."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
+import cv2
 import numpy as np
 
-from facetool.errors import FileError
+from facetool.errors import FacetoolError, FileError
 from facetool.imaging.align import transform_points
-from facetool.imaging.decode import Photo
+from facetool.imaging.decode import MAX_PIXELS, Photo
 
 Box = tuple[int, int, int, int]
+LEAST_STRETCH, MOST_STRETCH = 0.25, 4
 _SMALLEST_CROP = 16
 
 
@@ -21,10 +24,42 @@ class Edit:
     turns: int = 0
     """Quarter turns clockwise."""
 
+    stretch: float = 1.0
+    """What the width is multiplied by, after the turns, to undo a squeeze.
+
+    Below 1 the height grows instead, so that no pixel is lost.
+    """
+
+    def __post_init__(self) -> None:
+        if not LEAST_STRETCH <= self.stretch <= MOST_STRETCH:
+            raise FacetoolError(
+                f"A stretch is a factor from {LEAST_STRETCH} to {MOST_STRETCH}, not "
+                f"{self.stretch:g}. A picture of half its true width needs 2."
+            )
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """From a record, which lacks the stretch if it is from before there was one."""
+        crop = fields["crop"] and tuple(fields["crop"])
+        return cls(crop, fields["turns"], fields.get("stretch", 1.0))
+
+    @property
+    def unsqueezing(self) -> np.ndarray:
+        """The (3, 3) matrix that gives the original its true shape, but no crop or turn."""
+        return np.diag([1, self.stretch, 1] if self.turns % 2 else [self.stretch, 1, 1])
+
     def apply(self, original: Photo) -> Photo:
         left, top, right, bottom = self._box(original)
-        pixels = np.rot90(original.pixels[top:bottom, left:right], -self.turns)
-        return replace(original, pixels=np.ascontiguousarray(pixels))
+        pixels = np.ascontiguousarray(
+            np.rot90(original.pixels[top:bottom, left:right], -self.turns)
+        )
+        if self.stretch != 1:
+            width, height = self._stretched(*pixels.shape[1::-1])
+            if width * height > MAX_PIXELS:
+                limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+                raise FileError(original.name, f"stretched, it would pass {limit}. Crop it first")
+            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC)
+        return replace(original, pixels=pixels)
 
     def to_original(self, original: Photo) -> np.ndarray:
         """The (2, 3) matrix from the edited picture's pixels to the original's."""
@@ -32,10 +67,20 @@ class Edit:
         matrix, size = np.array([[1.0, 0, left], [0, 1, top]]), (right - left, bottom - top)
         for _ in range(self.turns % 4):
             matrix, size = matrix @ [[0, 1, 0], [-1, 0, size[1] - 1], [0, 0, 1]], size[::-1]
-        return matrix
+        across, down = np.divide(size, self._stretched(*size))
+        # It is the pixels' edges that scale, and their centres lie at whole numbers.
+        return matrix @ [[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]]
+
+    def from_original(self, original: Photo) -> np.ndarray:
+        """The inverse of `to_original`."""
+        return cv2.invertAffineTransform(self.to_original(original))
 
     def turned(self) -> Self:
-        return replace(self, turns=(self.turns + 1) % 4)
+        """The picture keeps its shape: what was its width is now its height."""
+        return replace(self, turns=(self.turns + 1) % 4, stretch=1 / self.stretch)
+
+    def stretched(self, stretch: float) -> Self:
+        return replace(self, stretch=stretch)
 
     def cropped(self, original: Photo, corners: np.ndarray) -> Self:
         """Keep what lies between two corners of the edited picture."""
@@ -50,7 +95,14 @@ class Edit:
     def __str__(self) -> str:
         crop = "cropped to {},{} - {},{}".format(*self.crop) if self.crop else ""
         turn = f"turned {90 * self.turns} degrees clockwise" if self.turns else ""
-        return ", ".join(filter(None, [crop, turn])) or "not cropped or turned"
+        return ", ".join(filter(None, [crop, turn, self.stretch_text])) or "not cropped or turned"
+
+    @property
+    def stretch_text(self) -> str:
+        return f"width stretched by {self.stretch:.4g}" if self.stretch != 1 else ""
+
+    def _stretched(self, width: int, height: int) -> tuple[int, int]:
+        return round(width * max(self.stretch, 1)), round(height / min(self.stretch, 1))
 
     def _box(self, original: Photo) -> Box:
         height, width = original.pixels.shape[:2]
@@ -68,3 +120,11 @@ class Edit:
                 f"photo, which is {width} x {height}",
             )
         return self.crop
+
+
+NO_EDIT = Edit()
+
+
+def total_stretch(applied: float, still_needed: float) -> float:
+    """The factor to propose for a picture that looks squeezed after `applied`."""
+    return round(min(max(applied * still_needed, LEAST_STRETCH), MOST_STRETCH), 2)

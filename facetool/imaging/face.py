@@ -1,12 +1,13 @@
 """A located face, and the choice of one among several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from facetool.errors import FileError
+from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo
 
 FaceChoice = Literal["central", "largest"] | int | None
@@ -43,6 +44,10 @@ class Face:
             "confidence": float(self.confidence),
             "manual": self.manual,
         }
+
+    def moved(self, matrix: np.ndarray) -> Self:
+        """The same face in another picture, to whose pixels the (2, 3) `matrix` leads."""
+        return replace(self, points=transform_points(matrix, self.points))
 
     @property
     def eyes(self) -> np.ndarray:

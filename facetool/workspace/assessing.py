@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from facetool.errors import FileError
-from facetool.imaging.align import transform_points
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.face import Face
 from facetool.imaging.quality import Quality, assess
@@ -27,5 +26,4 @@ def or_from_thumbnail(
         portrait = decode_photo(read_thumbnail() or b"", "thumbnail")
     except FileError:
         return None
-    points = transform_points(to_thumbnail(face), face.points)
-    return assess(portrait.pixels, Face(points, face.confidence, face.manual))
+    return assess(portrait.pixels, face.moved(to_thumbnail(face)))

@@ -16,7 +16,7 @@ import numpy as np
 
 from facetool.errors import FacetoolError, FileError
 from facetool.features.extractor import Extractor
-from facetool.imaging.align import warp
+from facetool.imaging.align import transform_points, warp
 from facetool.imaging.decode import Photo
 from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
 from facetool.imaging.finder import EmbeddedFinder
@@ -89,6 +89,20 @@ class Pipeline:
             return self.face_from_eyes(photo, known.eyes)
         return next((f for f in self.finder.find(photo.pixels) if is_same_place(f, known)), known)
 
+    def locate(self, request: Request, *, one_only: bool) -> tuple[Photo, list[Face]]:
+        """The picture as edited, and the face asked for. Failing that, all unless `one_only`."""
+        original = request.original()
+        photo = request.edit.apply(original)
+        if request.known_face:
+            return photo, [self.face_again(photo, request.known_face, request.known_by)]
+        if request.eyes:
+            eyes = transform_points(request.edit.from_original(original), np.array(request.eyes))
+            return photo, [self.face_from_eyes(photo, eyes)]
+        faces = self.finder.find(photo.pixels)
+        if one_only or (faces and request.choice is not None):
+            faces = [choose_face(faces, request.choice, photo)]
+        return photo, faces
+
     def read(self, request: Request) -> Reading | FileError:
         return self._read_batch([request])[0]
 
@@ -147,8 +161,7 @@ class Pipeline:
         def faces() -> Iterator[tuple[np.ndarray, Face]]:
             for request in batch:
                 try:
-                    photo = request.photo()
-                    face = self._locate(photo, request)
+                    photo, (face,) = self.locate(request, one_only=True)
                 except FileError as error:
                     found.append(_bare(error))
                     continue
@@ -167,13 +180,6 @@ class Pipeline:
 
         templates = iter(extractor.templates(faces()))
         return [it if isinstance(it, FileError) else it(next(templates)) for it in found]
-
-    def _locate(self, photo: Photo, request: Request) -> Face:
-        if request.known_face:
-            return self.face_again(photo, request.known_face, request.known_by)
-        if request.eyes:
-            return self.face_from_eyes(photo, request.eyes)
-        return choose_face(self.finder.find(photo.pixels), request.choice, photo)
 
 
 def thumbnail(pixels: np.ndarray, face: Face) -> bytes:

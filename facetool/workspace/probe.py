@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from facetool.errors import FileError
-from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo, decode_photo, read_photo
-from facetool.imaging.edit import Edit
+from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
 from facetool.imaging.face import Face, FaceChoice, choose_face
 from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes
@@ -54,9 +53,11 @@ class Probe:
         return self.transaction.tags if self.transaction else NO_TAGS
 
     @classmethod
-    def of(cls, photo: Photo, face: Face) -> Self:
-        """An unedited photo whose face is already known."""
-        return cls(photo, (face,), face, photo, Edit())
+    def of(cls, original: Photo, face: Face, edit: Edit = NO_EDIT) -> Self:
+        """A photo whose face is already known, in the pixels of the original."""
+        if edit != NO_EDIT:
+            face = face.moved(edit.from_original(original))
+        return cls(edit.apply(original), (face,), face, original, edit)
 
     def choose(self, choice: FaceChoice) -> Self:
         return replace(self, face=choose_face(self.faces, choice, self.photo))
@@ -65,17 +66,22 @@ class Probe:
         return self.face or choose_face(self.faces, None, self.photo)
 
     def face_in_original(self) -> Face:
-        face = self.required_face()
-        return replace(
-            face, points=transform_points(self.edit.to_original(self.original), face.points)
-        )
+        """It says where the face is. After a stretch, only `photo` shows its true shape."""
+        return self.required_face().moved(self.edit.to_original(self.original))
 
     @cached_property
     def quality(self) -> Quality:
         return assess(self.photo.pixels, self.required_face())
 
+    @property
+    def needed_stretch(self) -> float | None:
+        """If the face looks squeezed, about the `Edit.stretch` that would undo that."""
+        needed = self.quality.stretch if self.face else None
+        return total_stretch(self.edit.stretch, needed) if needed else None
+
     def describe(self) -> str:
-        return " ".join(str(it) for it in (self._describe_faces(), self.transaction) if it)
+        stretch = f"{self.edit.stretch_text.capitalize()}." if self.edit.stretch_text else ""
+        return " ".join(str(it) for it in (stretch, self._describe_faces(), self.transaction) if it)
 
     def _describe_faces(self) -> str:
         if self.face:

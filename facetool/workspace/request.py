@@ -6,6 +6,7 @@ from pathlib import Path
 
 from facetool.errors import FileError
 from facetool.imaging.decode import Photo, decode_photo, read_photo
+from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, FaceChoice
 from facetool.intake.record import Eyes
 
@@ -25,7 +26,13 @@ class Request:
     data: bytes | None = field(default=None, repr=False)
     """The content, where it is only part of `path`, or the worker is on another machine."""
 
+    edit: Edit = NO_EDIT
+    """`known_face` lies in the edited picture, and `eyes`, as a manifest's do, in the original."""
+
     def photo(self) -> Photo:
+        return self.edit.apply(self.original())
+
+    def original(self) -> Photo:
         name = str(self.path)
         photo = read_photo(self.path) if self.data is None else decode_photo(self.data, name)
         if self.sha256 not in (None, photo.sha256):

@@ -50,6 +50,9 @@ class ReviewQueue:
             raise FileError(chosen.photo.name, f"this is not the photo of number {number}")
         if chosen.face is None:
             raise FileError(chosen.photo.name, "choose a face, or mark the eyes")
+        if chosen.edit.stretch != 1:
+            reason = "a gallery photo is enrolled as it is, so choose its face without a stretch"
+            raise FileError(chosen.photo.name, reason)
         record = replace(entry.record, data=self._waiting.image(number))
         index = Index(self._gallery, self._models.pipeline())
         face, finder = chosen.face_in_original(), index.pipeline.finder.key

@@ -50,7 +50,7 @@ def probe_of(index):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda i, _: i.update(version=2), "newer facetool"),
+        (lambda i, _: i.update(version=99), "newer facetool"),
         (lambda i, _: i.update(format="other"), "not a case archive"),
         (lambda _, m: m.update({max(m): m[min(m)]}), "does not match its hash"),
         (lambda _, m: m.pop(max(m)), "is missing"),

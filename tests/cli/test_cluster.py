@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.piles import PEOPLE, write_photos
+from tests.piles import PEOPLE, write_photos, write_squeezed
 
 
 @pytest.fixture
@@ -69,3 +69,11 @@ def test_a_case_from_pile_to_search(cli, enrolled, folder):
     run("groups", "remove", "C", folder / "d1.jpg")
     assert "2 groups, and 0 ungrouped" in run("groups", "regroup", "C").out
     assert "Re-examined group 1 with 4sf/male" in run("groups", "history", "C").out
+
+
+def test_a_squeeze_is_undone_and_an_unlikely_stretch_is_wrong_usage(cli, tmp_path):
+    paths, where = write_squeezed(tmp_path / "pile", "a1", "a2"), ("--workspace", tmp_path / "w")
+    found = cli("cluster", *paths, "--stretch", 2, "--json", *where)
+    assert [(it["cluster"], it["stretch"]) for it in found.json["faces"]] == [(1, 2), (1, 2)]
+    refused = cli("cluster", *paths, "--stretch", 0, *where)
+    assert refused.code == 2 and "--stretch" in refused.err

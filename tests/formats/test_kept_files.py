@@ -90,6 +90,8 @@ def test_a_case_archive_opens_whole(path, workspace, tmp_path):
     workspace.audit.set_examiner("First examiner")
     assert workspace.exports.import_archive(path) == "Open case"
     assert_whole_case(workspace, tmp_path)
+    stretches = [it.photo.edit.stretch for it in workspace.cases.get("Open case").probes]
+    assert stretches == ([1] if path.stem == "case-1" else [1, 1.1])
     assert workspace.check().findings == []
 
 

@@ -3,8 +3,6 @@
 import json
 import uuid
 
-import cv2
-
 from facetool.casework.audit import AuditLog, Entry
 from facetool.casework.blinding import case_for, is_finished
 from facetool.casework.case import Case, CasePhoto, CaseProbe, build_case, is_same_examiner
@@ -12,9 +10,7 @@ from facetool.casework.opinion import Opinion, checked_text
 from facetool.errors import FacetoolError
 from facetool.gallery.originals import read_unchanged
 from facetool.gallery.records import Gallery
-from facetool.imaging.align import transform_points
 from facetool.imaging.decode import decode_photo
-from facetool.imaging.edit import Edit
 from facetool.imaging.face import Face
 from facetool.workspace.probe import Probe
 
@@ -113,20 +109,11 @@ class CaseBook:
         self._audit.record("reveal", case_id=case.id)
 
     def open_probe(self, probe: CaseProbe) -> Probe:
-        """With its crop, turn and eyes as they were left."""
+        """With its crop, turn, stretch and eyes as they were left."""
         if probe.photo is None:
             raise FacetoolError(f"Probe {probe.number} has been expunged.")
-        whole, fields = (
-            self.open_photo(probe.photo, probe.file_name),
-            probe.states[-1].details["probe"]["edit"],
-        )
-        edit = Edit(fields["crop"] and tuple(fields["crop"]), fields["turns"])
-        known = whole.required_face()
-        points = transform_points(
-            cv2.invertAffineTransform(edit.to_original(whole.photo)), known.points
-        )
-        face = Face(points, known.confidence, known.manual)
-        return Probe(edit.apply(whole.photo), (face,), face, whole.photo, edit)
+        whole = self.open_photo(probe.photo, probe.file_name)
+        return Probe.of(whole.photo, whole.required_face(), probe.photo.edit)
 
     def open_photo(self, photo: CasePhoto, title: str = "the candidate's photo") -> Probe:
         """The untouched original, checked against its hash."""

@@ -1,13 +1,14 @@
 """The faces of a group that join a probe in one search."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
 from facetool.casework.audit import Details
 from facetool.gallery.originals import store_original
 from facetool.imaging.decode import Photo, decode_photo
+from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face
 from facetool.workspace.probe import Probe
 
@@ -24,15 +25,19 @@ class PooledFace:
     sha256: str
     extension: str
     face: Face
+    """In the pixels of the original, whatever the edit."""
+
     video: Details | None
     """For a frame: its video's `sha256`, and its `timestamp`."""
 
+    edit: Edit
+
     @classmethod
-    def of(cls, photo: Photo, face: Face, video: Details | None) -> Self:
-        return cls(photo.name, photo.data, photo.sha256, photo.extension, face, video)
+    def of(cls, photo: Photo, face: Face, video: Details | None, edit: Edit = NO_EDIT) -> Self:
+        return cls(photo.name, photo.data, photo.sha256, photo.extension, face, video, edit)
 
     def open(self) -> Probe:
-        return Probe.of(decode_photo(self.data, self.name), self.face)
+        return Probe.of(decode_photo(self.data, self.name), self.face, self.edit)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Pool:
                 "sha256": it.sha256,
                 "original": store_original(originals, it.data, it.sha256, it.extension),
                 "face": it.face.to_dict(),
+                "edit": asdict(it.edit),
                 "file_name": Path(it.name).name,
                 "video": it.video,
             }

@@ -6,12 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from facetool.casework.audit import AuditLog, Details
 from facetool.casework.case import Case, CasePhoto, CaseProbe, CaseSearch, build_case
 from facetool.errors import FacetoolError, FileError
 from facetool.gallery.originals import store_original
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import read_photo
+from facetool.imaging.edit import Edit
 from facetool.job import Job
 from facetool.tags import Tags
 from facetool.workspace.cases.book import CaseBook
@@ -44,7 +47,7 @@ class CaseSearching(CaseBook):
         self._searcher = searcher
 
     def add_probe(self, name: str, probe: Probe, video: Details | None = None) -> CaseProbe:
-        """Add the probe, or record the change if its crop, turn or eyes differ from the case's.
+        """Add the probe, or record the change if its edit or eyes differ from the case's.
 
         For a frame, `video` has its video's `sha256` and its `timestamp`.
         """
@@ -65,9 +68,7 @@ class CaseSearching(CaseBook):
                 self._audit.record("add-probe", {"probe": probe_id}, {"probe": state}, case.id)
                 if earlier:
                     record_unblinding(self._audit, case.id, probe_id, earlier)
-            elif any(
-                known.states[-1].details["probe"][key] != state[key] for key in ("edit", "eyes")
-            ):
+            elif _is_correction(known.states[-1].details["probe"], state):
                 self._audit.record("correct-probe", {"probe": probe_id}, {"probe": state}, case.id)
         return self.get(name).probe(probe_id)
 
@@ -133,10 +134,8 @@ class CaseSearching(CaseBook):
         """From the case's own copies, so it is the same whatever has become of the group."""
         others = []
         for it in search.pooled:
-            kept = self.open_photo(
-                CasePhoto(it["sha256"], it["original"], it["face"]), it["file_name"]
-            )
-            others.append(PooledFace.of(kept.photo, kept.required_face(), it["video"]))
+            kept = self.open_photo(photo := CasePhoto.from_dict(it), it["file_name"])
+            others.append(PooledFace.of(kept.photo, kept.required_face(), it["video"], photo.edit))
         pool = search.pool
         return Pool(pool["group"], pool["size"], others, pool["caution"]) if pool else None
 
@@ -180,3 +179,9 @@ class CaseSearching(CaseBook):
             "face": face,
             "date": enrolled.taken,
         }
+
+
+def _is_correction(before: Details, now: Details) -> bool:
+    """Eyes are recorded to a hundredth of a pixel, and a stretch and back can tip the rounding."""
+    has_moved = np.abs(np.subtract(before["eyes"], now["eyes"])).max() > 0.015
+    return has_moved or Edit.from_dict(before["edit"]) != Edit.from_dict(now["edit"])

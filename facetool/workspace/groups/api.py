@@ -23,16 +23,21 @@ class Groups(GroupDeciding):
     """A pile is named by its case, a group by its number, and a face by its ID."""
 
     def open_face(self, face: PileFace, job: Job | None = None) -> Probe:
-        """The whole photo, or the exact frame, with this face chosen."""
+        """The whole photo, or the exact frame, with its file's stretch and this face chosen."""
         photo = photo_of(face.file, face.moment, job or Job())
-        return Probe.of(photo, self._located(face))
+        return Probe.of(photo, self._located(face, photo), face.file.edit)
 
     def use_as_probe(self, name: str, face: int, job: Job | None = None) -> CaseProbe:
-        """The case keeps its own copy of the photo or frame. A known probe is left as it is."""
+        """The case keeps its own copy of the photo or frame.
+
+        A known probe is left as it is, unless its file has been stretched and it has not.
+        """
         case, job = self._open(name), job or Job()
         (pooled,) = self._read([self._pile(case).face(face)], job)
         known = case.probe_showing(pooled.sha256, pooled.face)
-        return known or self._cases.add_probe(name, pooled.open(), pooled.video)
+        if known and not _is_still_squeezed(known, pooled):
+            return known
+        return self._cases.add_probe(name, pooled.open(), pooled.video)
 
     def search(
         self,
@@ -53,9 +58,13 @@ class Groups(GroupDeciding):
         known = [(case.probe_showing(it.sha256, it.face), it) for it in faces]
         probes = [(probe, it) for probe, it in known if probe]
         probe, leader = min(probes, key=lambda it: it[0].number, default=(None, faces[0]))
+        if probe and not _is_still_squeezed(probe, leader):
+            opened = self._cases.open_probe(probe)
+        else:
+            opened = leader.open()
         return self._cases.search(
             name,
-            self._cases.open_probe(probe) if probe else leader.open(),
+            opened,
             found.tags,
             matcher=matcher,
             top=top,
@@ -97,16 +106,24 @@ class Groups(GroupDeciding):
                     checked.add(face.file)
                 video = {"sha256": face.file.sha256, "timestamp": face.moment.timestamp}
             photo = photo_of(face.file, face.moment, job)
-            yield PooledFace.of(photo, self._located(face, photo), video)
+            yield PooledFace.of(
+                photo, self._located(face, photo, afresh=True), video, face.file.edit
+            )
 
-    def _located(self, face: PileFace, photo: Photo | None = None) -> Face:
-        """Given the photo, as today's finder places it."""
+    def _located(self, face: PileFace, original: Photo, *, afresh: bool = False) -> Face:
+        """In the original's pixels. `afresh` has it as today's finder places it."""
         stored = next((it for it in self._store.faces_in(face.file.id) if it.id == face.id), None)
         if stored is None:
             raise FacetoolError(f"Face {face.id} is no longer in the pile.")
-        if photo is None:
-            return stored.face
-        return self._models.pipeline().face_again(photo, stored.face, stored.finder)
+        edit, found = face.file.edit, stored.face
+        if afresh:
+            found = self._models.pipeline().face_again(edit.apply(original), found, stored.finder)
+        return found.moved(edit.to_original(original))
+
+
+def _is_still_squeezed(probe: CaseProbe, pooled: PooledFace) -> bool:
+    """It became a probe before its file was stretched."""
+    return bool(probe.photo and probe.photo.edit.stretch == 1 and pooled.edit.stretch != 1)
 
 
 def _caution(pile: Pile, group: int, members: list[PileFace]) -> str | None:

@@ -11,6 +11,7 @@ from facetool.casework.clustering import Appearance, Decisions, cluster_faces
 from facetool.casework.flaw_tally import FlawTally
 from facetool.casework.group_decisions import NO_GROUP, counted
 from facetool.casework.pile import GROUP_NOTICE, Pile, face_json
+from facetool.imaging.edit import Edit, total_stretch
 from facetool.imaging.face import FaceChoice
 from facetool.imaging.quality import Flaws, Quality
 from facetool.intake.record import Failure, Record
@@ -43,6 +44,7 @@ class Grouping:
 
     failed: list[Failure]
     hashes: list[str]
+    stretch: float
     skipped: Sequence[Failure] = ()
 
     @property
@@ -57,7 +59,8 @@ class Grouping:
     def summary(self) -> str:
         loose = sum(face.group is None for face in self.faces)
         faces, groups = counted(len(self.faces), "face"), counted(self.group_count, "group")
-        return f"{faces}: {groups}, and {loose:,} ungrouped."
+        stretched = f", {Edit(stretch=self.stretch).stretch_text}" if self.stretch != 1 else ""
+        return f"{faces}{stretched}: {groups}, and {loose:,} ungrouped."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,18 +69,24 @@ class Grouping:
             "basis": self.basis,
             "flawed": self.flawed.to_dict(),
             "faces": [
-                face_json(it.path, it.group, it.certainty, it.moment, it.flaws) for it in self.faces
+                face_json(it.path, it.group, it.certainty, it.moment, it.flaws, self.stretch)
+                for it in self.faces
             ],
             "failed": [failure.to_dict() for failure in self.failed],
         }
 
 
 def group_files(
-    pipeline: Pipeline, matcher: Matcher, records: Sequence[Record], choice: FaceChoice, job: Job
+    pipeline: Pipeline,
+    matcher: Matcher,
+    records: Sequence[Record],
+    choice: FaceChoice,
+    edit: Edit,
+    job: Job,
 ) -> Grouping:
     places: list[tuple[str, Moment | None, Quality]] = []
     templates, appearances, failed, hashes = [], [], [], []
-    for number, found in enumerate(read_sightings(pipeline, records, choice, job)):
+    for number, found in enumerate(read_sightings(pipeline, records, choice, job, edit)):
         if isinstance(found, Failure):
             failed.append(found)
             continue
@@ -90,7 +99,7 @@ def group_files(
             templates.append(seen.template)
             appearances.append(Appearance(file, seen.track, seen.quality.flaws))
     if not places:
-        return Grouping([], matcher.name, "", failed, hashes)
+        return Grouping([], matcher.name, "", failed, hashes, edit.stretch)
     result = cluster_faces(matcher, np.array(templates), appearances, job=job)
     columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
     faces = [
@@ -100,11 +109,11 @@ def group_files(
             certainty if label >= 0 and np.isfinite(certainty) else None,
             moment,
             quality.flaws,
-            quality.stretch,
+            quality.stretch and total_stretch(edit.stretch, quality.stretch),
         )
         for (path, moment, quality), label, certainty in columns
     ]
-    return Grouping(faces, matcher.name, result.basis, failed, hashes)
+    return Grouping(faces, matcher.name, result.basis, failed, hashes, edit.stretch)
 
 
 def constraints(pile: Pile, rows: np.ndarray) -> Decisions:

@@ -20,6 +20,7 @@ from facetool.casework.pile_store import (
 from facetool.errors import FileError
 from facetool.files import file_sha256
 from facetool.imaging.decode import Photo, read_photo
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice, is_same_place
 from facetool.intake.record import Failure, Record
 from facetool.intake.video import Moment
@@ -83,8 +84,11 @@ class PileIntake:
         self._store, self._case_id, self._pipeline = store, case_id, pipeline
         self._check_open, self._key, self._finder = check_open, pipeline.key, pipeline.finder.key
 
-    def register(self, arrivals: Sequence[Arrival]) -> int:
-        """List the files as waiting to be read, inside a transaction. Returns how many are new."""
+    def register(self, arrivals: Sequence[Arrival], stretch: float | None) -> int:
+        """List the files as waiting to be read, inside a transaction.
+
+        Returns how many are new, or have a new stretch.
+        """
         new = 0
         # First, since one manifest can give a path several rows, good and bad.
         hashes = {it.path: it.sha256 for it in sorted(arrivals, key=lambda it: bool(it.sha256))}
@@ -93,10 +97,15 @@ class PileIntake:
         for it in dict.fromkeys(arrivals):
             known = it.sha256 and self._store.file_with_content(self._case_id, it.sha256)
             if known:
-                self._store.update_file(self._offered_again(known, it))
+                self._store.update_file(known := self._offered_again(known, it))
+                if stretch and stretch != known.stretch:
+                    self._store.restretch(known, stretch)
+                    new += 1
             else:
                 choices = {it.choice: it.sha256 is None}
-                self._store.add_file(self._case_id, it.path, it.sha256, choices, it.problem)
+                self._store.add_file(
+                    self._case_id, it.path, it.sha256, choices, it.problem, stretch or 1
+                )
                 new += it.sha256 is not None
         return new
 
@@ -107,16 +116,16 @@ class PileIntake:
                 if not faces[0].moment:  # A new finder may see faces that the old one missed.
                     choices = dict.fromkeys(file.choices, False)
                     self._store.update_file(replace(file, choices=choices))
-        waiting: dict[FaceChoice, list[tuple[PileFile, str]]] = defaultdict(list)
+        waiting: dict[tuple[FaceChoice, Edit], list[tuple[PileFile, str]]] = defaultdict(list)
         for file in map(file_of, self._store.file_rows(self._case_id)):
             for choice in file.pending:
-                waiting[choice_of(choice)[0]].append((file, choice))
-        for rule, files in waiting.items():
+                waiting[choice_of(choice)[0], file.edit].append((file, choice))
+        for (rule, edit), files in waiting.items():
             records = [Record(file.path, "", eyes=choice_of(it)[1]) for file, it in files]
             with self._saving() as save:
-                results = read_sightings(self._pipeline, records, rule, job)
+                results = read_sightings(self._pipeline, records, rule, job, edit)
                 for (file, choice), found in zip(files, results, strict=True):
-                    save(self._keep, file.id, choice, found)
+                    save(self._keep, file.id, choice, edit, found)
         self._read_known_faces(job)
         self.assess(job)
 
@@ -140,9 +149,9 @@ class PileIntake:
         choices = dict.fromkeys(known.choices, False) if known.problem else known.choices
         return replace(known, path=path, choices={arrival.choice: False} | choices)
 
-    def _keep(self, number: int, choice: str, found: Sightings | Failure) -> None:
-        if (file := self._store.file(number)) is None:
-            return  # Removed or expunged while it was being read.
+    def _keep(self, number: int, choice: str, edit: Edit, found: Sightings | Failure) -> None:
+        if (file := self._store.file(number)) is None or file.edit != edit:
+            return  # Removed, expunged or given another stretch while it was being read.
         if isinstance(found, Sightings) and found.sha256 != file.sha256:
             found = Failure(str(file.path), _CHANGED)
         problem = found.problem if isinstance(found, Sightings) else found.reason
@@ -232,7 +241,7 @@ def _revisit(
 
 
 def _request(file: PileFile, known: StoredFace, job: Job) -> Request | FileError:
-    request = Request(file.path, None, None, file.sha256, known.face, known.finder)
+    request = Request(file.path, None, None, file.sha256, known.face, known.finder, edit=file.edit)
     if known.moment is None:
         return request
     try:

@@ -16,6 +16,7 @@ from facetool.casework.pile import Pile
 from facetool.casework.pile_store import PileStore
 from facetool.errors import FacetoolError, FileError
 from facetool.imaging.decode import looks_like_image
+from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Intake, Source, gather
@@ -59,15 +60,26 @@ class Piles:
         self._database, self._store = audit.database, PileStore(audit.database)
 
     def cluster(
-        self, *sources: Source, face: FaceChoice = None, job: Job | None = None
+        self,
+        *sources: Source,
+        face: FaceChoice = None,
+        stretch: float | None = None,
+        job: Job | None = None,
     ) -> Grouping:
-        """Group files outside any case. Nothing of them is kept; the log notes that it was done."""
-        pipeline, matcher = self._tools()
+        """Group files outside any case. Nothing of them is kept; the log notes that it was done.
+
+        `stretch` multiplies the width of every photo and frame, to undo a squeeze.
+        """
+        edit, (pipeline, matcher) = _stretching(stretch), self._tools()
         intake = _gathered(sources, job := job or Job())
-        found = group_files(pipeline, matcher, list(intake.records), face, job)
+        found = group_files(pipeline, matcher, list(intake.records), face, edit, job)
         # Beside an enrolled photo, a face is as good as named, which a blind case must know.
         shown = found.hashes if self._store.is_any_enrolled(found.hashes) else []
-        facts = {"faces": len(found.faces), "matcher_version": matcher.version}
+        facts = {
+            "faces": len(found.faces),
+            "matcher_version": matcher.version,
+            "stretch": edit.stretch,
+        }
         details = {"photos": [{"sha256": it} for it in shown]} if shown else {}
         record_scoring(self._audit, GROUPING, facts, details, shown)
         return replace(found, skipped=intake.skipped)
@@ -85,20 +97,32 @@ class Piles:
         return bool(run and len(pile.ids) and run.facts["templates"] != self._models.pipeline().key)
 
     def add(
-        self, name: str, *sources: Source, face: FaceChoice = None, job: Job | None = None
+        self,
+        name: str,
+        *sources: Source,
+        face: FaceChoice = None,
+        stretch: float | None = None,
+        job: Job | None = None,
     ) -> Addition:
         """Add photos, videos, folders and manifests, and group the whole pile.
 
         Every face is taken unless `face` chooses one. The files stay where they are.
+        `stretch` multiplies their width, to undo a squeeze. A file that the pile holds with
+        another is read afresh; with None, it keeps the one that it has.
         """
+        edit = _stretching(stretch)
         job, case, (pipeline, _) = job or Job(), self._open(name), self._tools()
         intake = _gathered(sources, job)
         arrivals = fingerprint(intake.records, face, job)
         with self._database.writing():
-            self._open(name)
-            new = self._intake(case, pipeline).register(arrivals)
+            case = self._open(name)
+            if stretch is not None:
+                self._check_can_stretch(case, arrivals, stretch)
+            new = self._intake(case, pipeline).register(arrivals, stretch)
             facts = {"files": new, "sources": len(sources)}
-            details = {"sources": _described(sources[:_MOST_SOURCES_RECORDED], arrivals)}
+            details: Details = {"sources": _described(sources[:_MOST_SOURCES_RECORDED], arrivals)}
+            if stretch is not None:
+                details["stretch"] = edit.stretch
             self._audit.record("add-files", facts, details, case.id)
         pile = self.regroup(name, job)
         hashes = [it.sha256 for it in arrivals if it.sha256]
@@ -134,6 +158,20 @@ class Piles:
             details = {"sources": listed}
             self._audit.record("remove-files", {"files": len(files)}, details, case.id)
         return len(files)
+
+    def _check_can_stretch(self, case: Case, arrivals: Sequence[Arrival], stretch: float) -> None:
+        """A new stretch replaces a file's faces, which must not undo a hold or a decision."""
+        pile, offered = self._pile(case), {it.sha256 for it in arrivals if it.sha256}
+        with_faces, decided = set(pile.files.tolist()), set(pile.files[pile.is_placed].tolist())
+        for file in pile.all_files():
+            if file.sha256 not in offered or file.stretch == stretch:
+                continue
+            if case.is_on_hold and file.id in with_faces:
+                reason = f"case {case.name} is on legal hold, and a new stretch replaces its faces"
+                raise FileError(file.path, reason)
+            if file.id in decided:
+                reason = "a new stretch replaces its faces, and decisions have been made on them"
+                raise FileError(file.path, f"{reason}. Undo those, or remove the file, first")
 
     def _group(self, name: str, pipeline: Pipeline, matcher: Matcher, job: Job) -> bool:
         pile = self.get(name)
@@ -199,6 +237,10 @@ class Piles:
         if (case := self._cases.open_for_change(name)).is_review_copy:
             raise FacetoolError("A review copy has no pile: that stays with the first examiner.")
         return case
+
+
+def _stretching(stretch: float | None) -> Edit:
+    return Edit(stretch=1.0 if stretch is None else float(stretch))
 
 
 def _gathered(sources: Sequence[Source], job: Job) -> Intake:

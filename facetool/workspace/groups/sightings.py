@@ -13,7 +13,8 @@ from PIL import Image
 from facetool.errors import FileError
 from facetool.files import file_sha256
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo
-from facetool.imaging.face import Face, FaceChoice, NoFaceError, choose_face
+from facetool.imaging.edit import NO_EDIT, Edit
+from facetool.imaging.face import Face, FaceChoice, NoFaceError
 from facetool.imaging.quality import SCALES, Quality, assess, measure
 from facetool.intake.record import Failure, Record
 from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, sample_frames
@@ -60,16 +61,22 @@ class _End:
 
 
 def read_sightings(
-    pipeline: Pipeline, paths: Sequence[Path | Record], choice: FaceChoice, job: Job
+    pipeline: Pipeline,
+    paths: Sequence[Path | Record],
+    choice: FaceChoice,
+    job: Job,
+    edit: Edit = NO_EDIT,
 ) -> Iterator[Sightings | Failure]:
     """One result for each file, in order. With no `choice`, every face is taken.
+
+    Faces are sought, and placed, in each photo or frame as it is after `edit`.
 
     Videos are decoded here, and their frames go to the workers as photos do. So one long video
     uses every core, and only this machine needs PyAV.
     """
     records = [p if isinstance(p, Record) else Record(Path(p), "") for p in paths]
     sent: deque[Moment | _End | None] = deque()  # None stands for a photo.
-    results = pipeline.map(_read, _requests(records, choice, job, sent), job)
+    results = pipeline.map(_read, _requests(records, choice, edit, job, sent), job)
     with closing(results):
         steps = _paired(sent, results)
         for done, record in enumerate(records):
@@ -107,21 +114,27 @@ _Result = Sightings | list[Glimpse[Sighting]] | FileError
 
 
 def _requests(
-    records: Sequence[Record], choice: FaceChoice, job: Job, sent: deque[Moment | _End | None]
+    records: Sequence[Record],
+    choice: FaceChoice,
+    edit: Edit,
+    job: Job,
+    sent: deque[Moment | _End | None],
 ) -> Iterator[Request]:
     for record in records:
         if record.problem:
             sent.append(_End(problem=record.problem))
         elif record.data or record.path.suffix.lower() not in VIDEO_EXTENSIONS:
             sent.append(None)
-            yield Request(record.path, choice, record.eyes, data=record.data)
+            yield Request(record.path, choice, record.eyes, data=record.data, edit=edit)
         else:
             sha256, problem = "", None
             try:
                 for moment, pixels in sample_frames(record.path, job.check):
                     sha256 = sha256 or file_sha256(record.path, job.check)
                     sent.append(moment)
-                    yield _FrameRequest(record.path, choice, data=_encoded(pixels, "PPM"))
+                    yield _FrameRequest(
+                        record.path, choice, data=_encoded(pixels, "PPM"), edit=edit
+                    )
             except FileError as error:
                 problem = error.reason
             sent.append(_End(sha256, problem))
@@ -154,13 +167,9 @@ def _video_sightings(record: Record, tracker: Tracker[Sighting], end: _End) -> S
 
 
 def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Glimpse[Sighting]]:
-    photo = request.photo()
-    if request.eyes:
-        faces = [pipeline.face_from_eyes(photo, request.eyes)]
-    elif not (faces := pipeline.finder.find(photo.pixels)):
+    photo, faces = pipeline.locate(request, one_only=False)
+    if not faces:
         raise NoFaceError(request.path, _NO_FACE)
-    elif request.choice is not None:
-        faces = [choose_face(faces, request.choice, photo)]
     pixels, extractor = photo.pixels, pipeline.extractor
     sightings = [
         Sighting(f, extractor.template(pixels, f), thumbnail(pixels, f), assess(pixels, f))

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from facetool import FacetoolError
+from facetool.imaging import edit as editing
+from facetool.imaging.align import transform_points
+from facetool.imaging.decode import Photo
+from facetool.imaging.edit import Edit, total_stretch
+
+EDITS = [
+    Edit(crop, turns, stretch)
+    for crop in (None, (7, 5, 80, 56))
+    for turns in range(4)
+    for stretch in (0.5, 1.33, 2)
+]
+
+
+@pytest.fixture(scope="module")
+def photo():
+    """A blob, whose centre can be found to a fraction of a pixel."""
+    down, across = np.mgrid[:61, :90]
+    blob = 255 * np.exp(-((across - 30) ** 2 + (down - 22) ** 2) / 18)
+    return Photo("blob.png", b"", "", np.dstack([blob.astype(np.uint8)] * 3), ".png")
+
+
+@pytest.mark.parametrize("edit", EDITS, ids=str)
+def test_points_map_back_to_the_original(photo, edit):
+    weights = edit.apply(photo).pixels[..., 0].astype(float)
+    centre = (np.indices(weights.shape)[::-1] * weights).sum(axis=(1, 2)) / weights.sum()
+    assert transform_points(edit.to_original(photo), centre) == pytest.approx((30, 22), abs=0.03)
+    forwards = transform_points(edit.from_original(photo), np.array([30, 22]))
+    assert forwards == pytest.approx(centre, abs=0.06)
+
+
+@pytest.mark.parametrize("edit", EDITS, ids=str)
+def test_a_turn_keeps_the_shape_and_unsqueezing_has_that_shape(photo, edit):
+    assert edit.turned().apply(photo).pixels.shape[:2] == edit.apply(photo).pixels.shape[1::-1]
+    across, down = np.linalg.norm(
+        (edit.unsqueezing[:2, :2] @ edit.to_original(photo)[:, :2]), axis=0
+    )
+    assert across == pytest.approx(down, rel=0.01)
+
+
+@pytest.mark.parametrize(("stretch", "shape"), [(2, (61, 180)), (0.5, (122, 90))])
+def test_a_stretch_loses_no_pixel(photo, stretch, shape):
+    assert Edit(stretch=stretch).apply(photo).pixels.shape[:2] == shape
+
+
+def test_a_crop_drawn_on_a_stretched_picture_is_in_the_original(photo):
+    cropped = Edit(stretch=2).cropped(photo, np.array([(19.5, 9.5), (119.5, 49.5)]))
+    assert cropped == Edit((10, 10, 60, 50), stretch=2)
+
+
+@pytest.mark.parametrize("stretch", [0, -2, 0.2, 4.5, float("nan"), float("inf")])
+def test_an_unlikely_stretch_is_refused(stretch):
+    with pytest.raises(FacetoolError, match=r"from 0\.25 to 4"):
+        Edit(stretch=stretch)
+
+
+def test_a_stretch_keeps_to_the_limit_of_pixels(photo, monkeypatch):
+    monkeypatch.setattr(editing, "MAX_PIXELS", 10_000)
+    with pytest.raises(FacetoolError, match=r"blob\.png: stretched, it would pass the limit"):
+        Edit(stretch=2).apply(photo)
+
+
+def test_an_older_record_has_no_stretch():
+    assert Edit.from_dict({"crop": [1, 2, 30, 40], "turns": 1}) == Edit((1, 2, 30, 40), 1, 1.0)
+
+
+def test_a_proposal_counts_what_was_applied_and_keeps_to_the_limits():
+    assert [total_stretch(*it) for it in ((1.5, 1.333), (3, 2), (0.3, 0.5))] == [2, 4, 0.25]
