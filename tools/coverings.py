@@ -45,6 +45,15 @@ class Canvas:
             shape = cv2.GaussianBlur(shape, (0, 0), softness)
         self.pixels = cv2.blendLinear(material, self.pixels, shape, 1 - shape)
 
+    def transplanted(self, pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Another photo, with its face laid over this one and tinted to its skin."""
+        donor = Canvas(pixels, points, (), self.rng)
+        linear = np.linalg.solve(donor._axes, self._axes)
+        matrix = np.vstack([linear, self._origin - donor._origin @ linear]).T
+        laid = cv2.warpAffine(pixels, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)
+        tint = np.clip((self.skin_colour() + 10) / (donor.skin_colour() + 10), 0.4, 1.4)
+        return cv2.transform(laid, np.diag(tint))
+
     def plain(self, colour: np.ndarray) -> np.ndarray:
         dot = np.clip(colour, 0, 255).astype(np.uint8).reshape(1, 1, 3)
         return cv2.repeat(dot, *self._size[::-1])
@@ -187,7 +196,7 @@ def _draw_hand(canvas: Canvas) -> None:
 def cover_eyes(canvas: Canvas) -> None:
     """Sunglasses, a visor, a blindfold or a bar."""
     rng, between, kind = canvas.rng, canvas.rng.uniform, canvas.rng.random()
-    if kind < 0.25:
+    if kind < 0.22:
         outline = oval(
             rng.normal(0, 0.04),
             rng.normal(0, 0.04),
@@ -199,8 +208,15 @@ def cover_eyes(canvas: Canvas) -> None:
         canvas.paint(canvas.shape(outline), canvas.cloth() if is_cloth else _lens_material(canvas))
         return
     lenses = _lenses(rng)
-    opacity = min(between(0.8, 1.2), 1)
-    canvas.paint(canvas.shape(*lenses) * opacity, _lens_material(canvas), between(-1, 1))
+    shape = canvas.shape(*lenses)
+    if rng.random() < 0.6:  # Real glasses shade the skin around them.
+        canvas.paint(shape * between(0.3, 0.9), canvas.plain(np.zeros(3)), between(2, 5))
+    if kind < 0.55:  # Tinted glass, through which the eyes may show a little.
+        tint = canvas.any_colour() * between(0, 0.3)
+        opacity = np.clip(between(0.65, 1) + 0.08 * canvas.clouds(3, 12), 0, 1)
+        canvas.paint(shape * opacity, canvas.plain(tint), between(0, 1.5))
+    else:
+        canvas.paint(shape * min(between(0.8, 1.2), 1), _lens_material(canvas), between(-1, 1))
     _draw_glints(canvas, lenses)
     _draw_frame(canvas, lenses)
 
@@ -209,7 +225,7 @@ def _lens_material(canvas: Canvas) -> np.ndarray:
     rng, kind = canvas.rng, canvas.rng.random()
     if kind < 0.15:
         return cv2.convertScaleAbs(canvas.scene(), alpha=rng.uniform(0.2, 1))
-    colour = canvas.any_colour() * (rng.uniform(0, 0.35) if kind < 0.65 else 1)
+    colour = canvas.any_colour() * (rng.uniform(0, 0.35) if kind < 0.55 else 1)
     return canvas.shaded(canvas.plain(colour), max(rng.uniform(-0.2, 0.4), 0))
 
 
@@ -237,9 +253,14 @@ def _draw_frame(canvas: Canvas, lenses: list[np.ndarray]) -> None:
     bridge = np.array([lens[17] for lens in lenses])
     rims = lenses if rng.random() < 0.8 else []
     colour = canvas.any_colour() * rng.choice([0.15, 1])
-    canvas.paint(
-        canvas.shape(*rims, *arms, bridge, width=rng.uniform(0, 0.08)), canvas.plain(colour)
-    )
+    frame = canvas.shape(*rims, *arms, bridge, width=rng.uniform(0, 0.08))
+    canvas.paint(frame * min(rng.uniform(0.3, 1.5), 1), canvas.plain(colour))
+
+
+def transplant_eyes(canvas: Canvas, pixels: np.ndarray, points: np.ndarray) -> None:
+    """Another face's eyes and whatever it wears on them, so a few real sunglasses go further."""
+    band = canvas.shape(oval(0, 0.02, 1.05, 0.45, 4))
+    canvas.paint(band, canvas.transplanted(pixels, points), 2.5)
 
 
 def add_clear_glasses(canvas: Canvas) -> None:

@@ -81,16 +81,26 @@ def make_examples(
     )
     scenery = [source.pixels for source in sources]
     chosen = rng.choice(len(sources), count, p=weights / weights.sum())
-    return [_example(sources[number], scenery, finders, rng) for number in chosen]
+    # Bare eyes are transplanted too, so that the seam is no sign of sunglasses.
+    frontal = [source for source in sources if abs(source.turn) < 0.25]
+    donors = [it for it in frontal if it.eyes == 1]
+    donors += [it for it in frontal if it.eyes == 0][: len(donors)]
+    return [_example(sources[number], scenery, donors, finders, rng) for number in chosen]
 
 
 def _example(
     source: Source,
     scenery: Sequence[np.ndarray],
+    donors: Sequence[Source],
     finders: Sequence[Finder],
     rng: np.random.Generator,
 ) -> Example:
     canvas = coverings.Canvas(source.pixels, source.points, scenery, rng)
+    mouth, eyes = source.mouth, source.eyes
+    if eyes == 0 and rng.random() < 0.09:
+        donor = donors[int(rng.integers(len(donors)))]
+        coverings.transplant_eyes(canvas, donor.pixels, donor.points)
+        eyes = donor.eyes
     for harmless, share in (
         (coverings.add_beard, 0.05),
         (coverings.darken_skin, 0.25),
@@ -100,21 +110,21 @@ def _example(
     ):
         if rng.random() < share:
             harmless(canvas)
-    mouth, eyes = source.mouth, source.eyes
     if rng.random() < 0.24:
         coverings.cover_mouth(canvas)
         mouth = 1
-    if rng.random() < 0.2:
+    if rng.random() < 0.18:
         coverings.cover_eyes(canvas)
         eyes = 1
 
     pixels, points = canvas.pixels, source.points
-    if abs(source.turn) > 0.17 and rng.random() < 0.3:
+    is_profile = abs(source.turn) > 0.17 and rng.random() < 0.36
+    if is_profile:
         if source.turn < 0:
             pixels = cv2.flip(pixels, 1)
             points = (points * (-1, 1) + (pixels.shape[1] - 1, 0))[MIRRORED_ORDER]
         pixels, points = turned_further(pixels, points, rng)
-    is_squeezed = rng.random() < 0.22
+    is_squeezed = rng.random() < (0.08 if is_profile else 0.25)
     log_stretch = rng.uniform(0.1, 0.85) * rng.choice([1, -1], p=[0.6, 0.4]) if is_squeezed else 0
     clean, points = _filmed(pixels, points, float(np.exp(log_stretch)), rng)
     pixels = _compressed(clean, rng)
@@ -123,7 +133,7 @@ def _example(
     log_damage = np.log(np.hypot(harm, LEAST_DAMAGE))
     if len(pixels) < 120 and rng.random() < 0.3:
         pixels, points = _enlarged(pixels, points, rng)
-    points = _located(pixels, points, finders, 0.3 if is_squeezed else 0.04, rng)
+    points = _located(pixels, points, finders, 0.25 if is_squeezed or is_profile else 0.03, rng)
     crops = head_crop(pixels, points), detail_crop(pixels, points)
     return Example(*crops, mouth, eyes, log_stretch, log_damage)
 
@@ -137,7 +147,7 @@ def _filmed(
     elif rng.random() < 0.08:
         pixels = cv2.blur(pixels, (int(rng.choice([3, 5, 7, 9])), 1))
     if rng.random() < 0.15:  # A tight crop, whose edge the aligner has to repeat.
-        left, top, right, bottom = rng.integers(10, 50, 4)
+        left, top, right, bottom = rng.integers(10, 58, 4)
         pixels, points = pixels[top:-bottom, left:-right], points - (left, top)
     zoom = np.exp(rng.uniform(np.log(0.22), 0) if rng.random() < 0.55 else rng.uniform(-0.3, 0.35))
     zoom = max(zoom, 0.22 * max(stretch, 1 / stretch) ** 0.5)

@@ -1,6 +1,6 @@
 """Measure how often coverings, compression and squeezing are noticed, and how often imagined.
 
-python -m tools.measure_flaws DATA_FOLDER [--yunet FILE] [--stills FOLDER] [--tuning]
+python -m tools.measure_flaws DATA_FOLDER [--yunet FILE] [--stills CSV] [--tuning]
 """
 
 import argparse
@@ -26,7 +26,8 @@ from tools.landmark_labels import read_rows
 from tools.train_landmarks import is_held_out
 
 ASPECTS = ("mouth", "eyes", "compression", "shape", "exposure", "sharpness")
-CHANGED_PHOTOS = 300
+RACES = ("asian", "black", "white")
+CHANGED_OF_EACH_RACE = 120
 
 Change = Callable[[np.ndarray, Face], np.ndarray]
 
@@ -50,8 +51,19 @@ def central(finder: Finder, path: Path, *rows: str) -> list[Sample]:
     ]
 
 
+def read_races(lfw: Path) -> dict[str, str]:
+    return {row["subject"]: row["race"] for row in read_rows(lfw / "race_model_labelled.csv")}
+
+
+def cctv_stills(finder: Finder, manifest: Path, lfw: Path) -> Iterator[Sample]:
+    races = read_races(lfw)
+    for row in read_rows(manifest):
+        names = "CCTV", f"CCTV, {races.get(row['subject'], 'unlabelled')}"
+        yield from central(finder, manifest.parent / row["path"], *names)
+
+
 def news_photos(finder: Finder, lfw: Path, tuning: bool) -> Iterator[Sample]:
-    races = {row["subject"]: row["race"] for row in read_rows(lfw / "race_model_labelled.csv")}
+    races = read_races(lfw)
     covered = {row["path"]: row for row in read_rows(ALREADY_COVERED)}
     for row in read_rows(lfw / ("train.csv" if tuning else "test.csv")):
         if tuning and not is_held_out(row["subject"]):
@@ -132,14 +144,19 @@ def changes(rng: np.random.Generator) -> dict[str, Change]:
 def changed(finder: Finder, samples: Sequence[Sample]) -> Iterator[Sample]:
     """Each change to some of the samples, with the face found afresh. A lost face is left out."""
     rng = np.random.default_rng(0)
+    by_race: dict[str, list[Sample]] = {race: [] for race in RACES}
+    for number in rng.permutation(len(samples)):
+        for race in RACES:
+            if any(row.endswith(race) for row in samples[number].rows):
+                by_race[race].append(samples[number])
+    chosen = [(race, it) for race in RACES for it in by_race[race][:CHANGED_OF_EACH_RACE]]
     for name, change in changes(rng).items():
-        for number in rng.permutation(len(samples))[:CHANGED_PHOTOS]:
-            sample = samples[number]
+        for race, sample in chosen:
             pixels = change(sample.pixels, sample.face)
             zooms = np.divide(pixels.shape[1::-1], sample.pixels.shape[1::-1])
             place = replace(sample.face, points=sample.face.points * zooms)
             found = [face for face in finder.find(pixels) if is_same_place(face, place)]
-            yield from (Sample((name,), pixels, face) for face in found[:1])
+            yield from (Sample((name, f"{name}, {race}"), pixels, face) for face in found[:1])
 
 
 def report(samples: Iterable[Sample]) -> None:
@@ -148,22 +165,22 @@ def report(samples: Iterable[Sample]) -> None:
         quality = assess(sample.pixels, sample.face)
         for row in sample.rows:
             qualities[row].append(quality)
-    print(f"{'% at least fair, % poor':30} faces", *(f"{it:>11}" for it in ASPECTS), " stretch")
-    for row, found in qualities.items():
+    print(f"{'% at least fair, % poor':36} faces", *(f"{it:>11}" for it in ASPECTS), " stretch")
+    for row, found in sorted(qualities.items()):
         cells = []
         for aspect in ASPECTS:
             levels = np.array([quality.flaws.get(aspect, "good") for quality in found])
             cells += [f"{100 * np.mean(it):5.1f}" for it in (levels != "good", levels == "poor")]
         if row.startswith("width") and (stretches := [it.stretch for it in found if it.stretch]):
             cells += [f" {np.percentile(stretches, (10, 50, 90)).round(2)}"]
-        print(f"{row:30} {len(found):5}", *cells, flush=True)
+        print(f"{row:36} {len(found):5}", *cells, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds lfw/, london/ and cfp/")
     parser.add_argument("--yunet", type=Path, help="find faces with this model")
-    parser.add_argument("--stills", type=Path, help="a folder of CCTV stills")
+    parser.add_argument("--stills", type=Path, help="a manifest of CCTV stills made from LFW")
     parser.add_argument(
         "--tuning",
         action="store_true",
@@ -177,8 +194,7 @@ def main() -> None:
         report(other_photos(finder, arguments.data))
     report(samples)
     if arguments.stills:
-        paths = sorted(arguments.stills.iterdir())
-        report(sample for path in paths for sample in central(finder, path, "CCTV stills"))
+        report(cctv_stills(finder, arguments.stills, arguments.data / "lfw"))
     report(changed(finder, [it for it in samples if {"LFW", "London frontal"} & set(it.rows)]))
 
 

@@ -1,6 +1,8 @@
 """Measure how misses grow as each quality measure worsens, to set the levels in `SCALES`.
 
-python -m tools.measure_quality ../shared/data [--yunet FILE]
+python -m tools.measure_quality ../shared/data [--yunet FILE] [--only MEASURE ...]
+
+tools/measure_flaws.py measures the levels of the coverings and of the shape.
 """
 
 import argparse
@@ -19,6 +21,7 @@ from facetool.imaging.decode import read_photo
 from facetool.imaging.face import Face, is_same_place
 from facetool.imaging.quality import SCALES, Scale, assess, measure
 from facetool.intake.manifest import read_manifest
+from tools.compression import through_jpeg
 
 FALSE_MATCH_RATE = 0.001
 FAIR_MISSES_TIMES, POOR_MISSES = 2, 0.25
@@ -54,12 +57,21 @@ def crushed(pixels: np.ndarray, face: Face, strength: float) -> np.ndarray:
     return np.clip(pixels - (30 + 110 * strength), 0, 255).astype(np.uint8)
 
 
+def compressed(pixels: np.ndarray, face: Face, strength: float) -> np.ndarray:
+    zoom = min(28 / face.eye_distance, 1)
+    small = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return through_jpeg(small, round(40 * 0.1**strength))
+
+
 DEGRADATIONS: dict[str, tuple[Degradation, ...]] = {
     "eye distance": (shrunk,),
     "sharpness": (blurred, enlarged),
+    "light": (dimmed,),
     "contrast": (dimmed,),
     "highlights": (overexposed,),
     "shadows": (crushed,),
+    "turn": (),
+    "compression": (compressed,),
 }
 
 
@@ -144,15 +156,16 @@ def misses_by(groups: Iterable[tuple[str, Trial]]) -> str:
     return ", ".join(f"{n} {miss_rate(it):.1%} of {len(it)}" for n, it in sorted(grouped.items()))
 
 
-def report_levels(study: Study, turned: Study, count: int) -> None:
+def report_levels(study: Study, turned: Study, names: Iterable[str], count: int) -> None:
     """`turned` adds poses beyond those of news photos."""
     natural = study.natural()
     baseline = miss_rate(natural)
     print(f"{len(study.subjects)} subjects, {len(natural)} probes: {baseline:.1%} missed")
     print("  ", misses_by(("warned" if it.is_warned_of else "others", it) for it in natural))
-    for name, scale in SCALES.items():
+    for name in names:
+        scale = SCALES[name]
         print(f"{name}: set to fair from {scale.fair}, poor from {scale.poor}")
-        sets = {it.__name__: study.degraded(it, count) for it in DEGRADATIONS.get(name, ())}
+        sets = {it.__name__: study.degraded(it, count) for it in DEGRADATIONS[name]}
         for kind, trials in (sets or {"LFW": natural, "London": turned.natural()}).items():
             limits = FAIR_MISSES_TIMES * baseline, POOR_MISSES
             fair, poor = (first_lasting(name, scale, trials, limit) for limit in limits)
@@ -181,6 +194,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds lfw/ and london/")
     parser.add_argument("--yunet", type=Path, help="find faces with this model")
     parser.add_argument("--probes", type=int, default=1200, help="for each degradation")
+    parser.add_argument("--only", nargs="+", choices=DEGRADATIONS, default=list(DEGRADATIONS))
     arguments = parser.parse_args()
     weights = distribution("face_recognition_models").locate_file("face_recognition_models/models")
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
@@ -188,7 +202,7 @@ def main() -> None:
             workspace.models.add(source)
         london = [arguments.data / "london" / f"{it}.csv" for it in ("frontal", "three_quarter")]
         news = Study(workspace, arguments.data / "lfw" / "train.csv")
-        report_levels(news, Study(workspace, *london), arguments.probes)
+        report_levels(news, Study(workspace, *london), arguments.only, arguments.probes)
         for manifest in london:
             report_studio(workspace, manifest)
 

@@ -21,11 +21,11 @@ from tools.flaw_examples import Example, Source, make_examples, read_sources
 from tools.train_landmarks import is_held_out
 
 SEED = 0
-ROUNDS, EXAMPLES_A_ROUND = 2, 45_000
+ROUNDS, EXAMPLES_A_ROUND = 2, 40_000
 HEAD_LAYERS = ((4, 2, 16), (3, 2, 32), (3, 2, 48), (3, 1, 64), (5, 1, 96), (1, 1, 3))
-HEAD_STEPS = 7000
+HEAD_STEPS = 5500
 DETAIL_LAYERS = ((4, 2, 16), (3, 2, 32), (3, 2, 48), (3, 1, 48), (1, 1, 1))
-DETAIL_STEPS = 4000
+DETAIL_STEPS = 3000
 CREDIT = (
     "Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller, 2007), train.csv, with "
     "drawn coverings and simulated cameras. Its real coverings are model-labelled."

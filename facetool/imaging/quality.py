@@ -79,16 +79,17 @@ SCALES = {
     ),
     # No photos measured were turned far enough for the rule, so these two rest on less.
     "turn": Scale("pose", 0.3, 0.5, ("facing forward", "partly turned", "turned too far")),
-    "mouth": Scale("mouth", -2, 1, ("mouth in view", "mouth possibly covered", "mouth covered")),
-    "eyes": Scale("eyes", -2, 1, ("eyes in view", "eyes possibly covered", "eyes covered")),
+    # These four are the flaw model's estimates, in the units that `Estimates` gives.
+    "mouth": Scale("mouth", -4, 1, ("mouth in view", "mouth possibly covered", "mouth covered")),
+    "eyes": Scale("eyes", -3, 1, ("eyes in view", "eyes possibly covered", "eyes covered")),
     "compression": Scale(
         "compression",
-        0.25,
-        0.33,
+        0.17,
+        0.27,
         ("little compressed", "possibly too compressed", "heavily compressed"),
     ),
     "shape": Scale(
-        "shape", 1.2, 1.35, ("in proportion", "possibly squeezed sideways", "squeezed sideways")
+        "shape", 1.15, 1.3, ("in proportion", "possibly squeezed sideways", "squeezed sideways")
     ),
 }
 

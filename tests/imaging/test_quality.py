@@ -7,7 +7,7 @@ import pytest
 from facetool.imaging.decode import read_photo
 from facetool.imaging.face import Face, choose_face
 from facetool.imaging.finder import EmbeddedFinder
-from facetool.imaging.quality import assess, measure
+from facetool.imaging.quality import Finding, Quality, assess, describe_flaws, measure
 from facetool.intake.manifest import read_manifest
 from facetool.shipped import DEMO
 
@@ -72,6 +72,46 @@ def test_lost_tones_are_a_fault_of_exposure(portrait, gain, shift, words):
 def test_a_darker_face_with_its_tones_intact_is_as_good(portrait):
     pixels, face = portrait
     assert assess(pixels // 3, face).summary == assess(pixels, face).summary
+
+
+def test_a_dim_picture_is_poor_however_light_the_skin(portrait):
+    pixels, face = portrait
+    dim = pixels // 6
+    assert measure(dim, face)["contrast"] > 16
+    assert assess(dim, face).faults == "too dark"
+
+
+def test_a_time_stamp_does_not_light_a_dim_picture(portrait):
+    pixels, face = portrait
+    dim = cv2.putText(pixels // 6, "23:59:07", (5, 20), 0, 0.5, (255, 255, 255))
+    assert assess(dim, face).faults == "too dark"
+
+
+def test_a_lit_face_in_a_dark_scene_is_well_exposed(portrait):
+    pixels, face = portrait
+    night = cv2.copyMakeBorder(pixels, 0, 4000, 0, 4000, cv2.BORDER_CONSTANT, value=(9, 9, 9))
+    assert assess(night, face).flaws == {}
+
+
+def test_flaws_leave_out_pose_and_whatever_is_good():
+    found = {
+        "pose": "poor",
+        "eyes": "fair",
+        "shape": "good",
+        "compression": "poor",
+        "mouth": "poor",
+    }
+    quality = Quality(tuple(Finding(aspect, 0, level, "") for aspect, level in found.items()))
+    assert quality.flaws == {"eyes": "fair", "compression": "poor", "mouth": "poor"}
+    assert describe_flaws(quality.flaws) == "mouth covered, heavily compressed"
+    assert describe_flaws({"eyes": "fair"}) == ""
+
+
+@pytest.mark.parametrize("shift", [-5000, -400, 900, 5000])
+def test_a_huge_face_that_lies_off_the_photo_is_still_judged(portrait, shift):
+    pixels, face = portrait
+    values = measure(pixels, Face(face.points * 3 + shift, 1))
+    assert np.isfinite(list(values.values())).all()
 
 
 def test_no_studio_portrait_of_a_black_sitter_is_called_badly_exposed(shared, located):
