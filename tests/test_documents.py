@@ -23,7 +23,7 @@ SUPPORTED = CheckRates(1e-3, 1e-2)
 @pytest.fixture
 def mate(tmp_path):
     """A second portrait of the document's holder. PHOTO is a snapshot of them."""
-    Image.open(DOCUMENT).rotate(4).save(tmp_path / "mate.png")
+    Image.open(DOCUMENT).point(lambda level: level * 0.9).save(tmp_path / "mate.png")
     return tmp_path / "mate.png"
 
 
@@ -53,7 +53,7 @@ def test_the_operators_rates_decide_the_outcome(enrolled, mate):
     assert enrolled.check_document(mate, DOCUMENT, rates=SUPPORTED).outcome == "match"
     stranger = enrolled.check_document(PHOTO, STRANGER, rates=SUPPORTED)
     assert stranger.outcome == "no match"
-    between = CheckRates(1e-3, (1 + stranger.rate.value) / 2)
+    between = CheckRates(1e-3, 0.999)
     assert enrolled.check_document(PHOTO, STRANGER, rates=between).outcome == "refer"
 
 
@@ -65,39 +65,22 @@ def test_a_rate_beyond_the_gallery_is_referred_with_one_that_works(enrolled, mat
     assert enrolled.check_document(mate, DOCUMENT, rates=CheckRates(1 / one_in)).outcome == "match"
 
 
-def test_unchecked_shipped_rates_never_give_a_match(workspace):
-    assert workspace.verify(PHOTO, DOCUMENT).to_dict()["fmr"] < 1e-4
-    check = workspace.check_document(PHOTO, DOCUMENT)
-    assert check.outcome == "refer"
-    assert "Enrol or train" in check.reason
+@pytest.mark.parametrize("subjects", [0, 11])
+@pytest.mark.parametrize("other", [DOCUMENT, STRANGER], ids=["mate", "stranger"])
+def test_with_no_gallery_to_rate_by_every_pair_is_referred(
+    workspace, manifest_of, demo_rows, mate, subjects, other
+):
+    if subjects:
+        workspace.enroll(manifest_of(demo_rows("gallery")[:subjects]))
+    check = workspace.check_document(mate, other, rates=CheckRates(0.4, 0.4))
+    assert (check.outcome, check.rate) == ("refer", None)
+    assert "enrol 12 or more subjects" in check.reason
 
 
-def test_a_score_on_which_the_populations_disagree_is_referred(enrolled):
+def test_a_score_that_only_look_alikes_reach_is_no_ground_for_no_match(enrolled):
     check = enrolled.check_document(PHOTO, DOCUMENT)
     assert check.rate.value > check.rates.no_match_fmr
     assert check.outcome == "refer"
-    assert "But among" in check.reason
-
-
-def test_a_handful_of_subjects_cannot_vouch_for_shipped_rates(workspace, manifest_of, demo_rows):
-    workspace.enroll(manifest_of(demo_rows("gallery")[:10]))
-    check = workspace.check_document(PHOTO, DOCUMENT)
-    assert (check.outcome, check.population) == ("refer", "10 subjects in this gallery")
-
-
-def test_a_matcher_with_no_rates_refers(workspace):
-    check = workspace.check_document(PHOTO, DOCUMENT, matcher="lbp")
-    assert (check.outcome, check.rate) == ("refer", None)
-
-
-def test_rates_trained_here_need_no_gallery(workspace, manifest_of, demo_rows, mate):
-    workspace.train(
-        manifest_of(
-            [{"path": r["path"], "subject": r["subject"]} for r in demo_rows("train")[:180]]
-        )
-    )
-    check = workspace.check_document(mate, DOCUMENT, rates=CheckRates(0.05, 0.05))
-    assert check.outcome == "match", check.reason
 
 
 @pytest.mark.parametrize("other", [DOCUMENT, STRANGER], ids=["mate", "stranger"])

@@ -1,4 +1,4 @@
-"""Build what an untrained `dlib` groups by: python -m tools.train_grouping LFW_FOLDER YUNET_FILE"""
+"""Build what `dlib` groups by: python -m tools.train_grouping LFW_FOLDER YUNET_FILE"""
 
 import argparse
 import tempfile
@@ -8,35 +8,42 @@ import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import Workspace
-from facetool.casework.clustering.priors import DLIB_REFERENCE, REFERENCE_KIND, with_centres
-from facetool.casework.clustering.strangers import Strangers, pair_scores
+from facetool.casework.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
+from facetool.features.extractor import quantise
 from facetool.intake.manifest import read_manifest
 from facetool.job import Job
-from facetool.matching.reference import look_alike_groups
-from facetool.matching.scorer import FoldedScorer, score_all_pairs
+from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.modelfile import save_model
 from facetool.workspace.datasets import read_dataset
-from tools.train_4sf import CREDIT, SOURCE
+from tools.train_4sf import CREDIT
 
-FOLDS = 4
-
-
-def fit(native: FoldedScorer, people: np.ndarray) -> dict[str, np.ndarray]:
-    """From one template of each person: a reference set, and held-out strangers' scores by it."""
-    folds, scores = np.random.default_rng(0).permutation(len(people)) % FOLDS, []
-    for fold in range(FOLDS):
-        scorer = with_centres(native, _centres(native, people[folds != fold]))
-        scores.append(pair_scores(score_all_pairs(scorer, people[folds == fold])))
-    pairs = np.concatenate(scores)
-    curve = Strangers.fitting(lambda rate: float(np.quantile(pairs, 1 - rate)), SOURCE)
-    strangers = np.array([curve.median, curve.spread, curve.bend])
-    return {"reference": _centres(native, people), "strangers": strangers}
+FACES, NEIGHBOURS = 2000, 24
+# Neighbours are chosen for being alike, so they vary less than people do. With this, held-out faces
+# lie about as near to the made-up people as to real ones.
+WIDENING = 1.1
+RIDGE = 3
 
 
-def _centres(native: FoldedScorer, people: np.ndarray) -> np.ndarray:
-    """Means of three look-alikes, so that no person's template ships."""
-    groups = look_alike_groups(score_all_pairs(native, people))
-    return np.rint(people[groups].mean(axis=1)).astype(np.int8)
+def made_up_people(people: np.ndarray) -> np.ndarray:
+    """Each is drawn from the normal distribution of one real face's neighbourhood.
+
+    So they crowd where real faces do, and no person's template ships.
+    """
+    random, faces = np.random.default_rng(0), people.astype(np.float32)
+    seeds = faces[random.permutation(len(faces))[:FACES]]
+    distances = (faces**2).sum(axis=1) - 2 * seeds @ faces.T
+    neighbourhoods = faces[np.argsort(distances, axis=1)[:, :NEIGHBOURS]]
+    means = neighbourhoods.mean(axis=1)
+    weights = random.normal(0, WIDENING / np.sqrt(NEIGHBOURS - 1), neighbourhoods.shape[:2])
+    drawn = means + np.einsum("nk,nkd->nd", weights, neighbourhoods - means[:, None])
+    return quantise(drawn, np.ones(1))
+
+
+def whitening(faces: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """The projection that shrinks the directions in which one person's photos differ most."""
+    alike = np.ones((2, subjects.max() + 1))
+    whole = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
+    return fit_projection(Scatter(faces, subjects), alike, np.ones(faces.shape[1]), RIDGE, whole, 0)
 
 
 def main() -> None:
@@ -44,19 +51,23 @@ def main() -> None:
     parser.add_argument("lfw", type=Path, help="the folder that holds train.csv")
     parser.add_argument("yunet", type=Path, help="the detector's file")
     arguments = parser.parse_args()
-    records = list({r.subject: r for r in read_manifest(arguments.lfw / "train.csv")}.values())
+    records = read_manifest(arguments.lfw / "train.csv")
     with tempfile.TemporaryDirectory() as folder, Workspace(folder) as workspace:
         workspace.models.add(models_folder())
         workspace.models.add(arguments.yunet)
         pipeline = workspace.models.pipeline("dlib")
-        native = FoldedScorer(pipeline.extractor.metric, pipeline.extractor.step)
-        people = read_dataset(pipeline, records, "central", Job()).templates
-    card = {
-        "description": "Means of three dlib templates each, as a reference set for grouping",
-        "training_data": CREDIT,
-        "population": f"{len(people):,} subjects in {SOURCE}, held out",
+        data, step = read_dataset(pipeline, records, "central", Job()), pipeline.extractor.step
+    labels = [record.subject for record in data.enrolled]
+    _, firsts, subjects = np.unique(labels, return_index=True, return_inverse=True)
+    arrays = {
+        "faces": made_up_people(data.templates[firsts]),
+        "projection": whitening(data.templates * step, subjects),
     }
-    save_model(DLIB_REFERENCE, REFERENCE_KIND, fit(native, people), card)
+    card = {
+        "description": "For grouping: dlib templates of people who do not exist, and a projection",
+        "training_data": CREDIT,
+    }
+    save_model(DLIB_BACKGROUND, BACKGROUND_KIND, arrays, card)
 
 
 if __name__ == "__main__":

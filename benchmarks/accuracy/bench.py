@@ -3,6 +3,7 @@
 import csv
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,33 +12,47 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
+from facetool import FacetoolError
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.api import Workspace
+from facetool.workspace.probe import Probe
 
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"
 GENDERS = {"Women": "female", "Men": "male"}
-_OTHER_GENDER = {"female": "male", "male": "female"}
+_OTHER = {"female": "male", "male": "female", "white": "black", "black": "asian", "asian": "white"}
+Person = list[Record]
 TAGGINGS: dict[str, Callable[[Tags], Tags]] = {
     "right": lambda tags: tags,
-    "wrong": lambda tags: Tags(_OTHER_GENDER.get(tags.gender or ""), tags.race, tags.age),
+    "wrong": lambda tags: Tags(_OTHER.get(tags.gender or ""), _OTHER.get(tags.race or "")),
     "unknown": lambda tags: NO_TAGS,
 }
 
 
 @dataclass(frozen=True)
 class Setup:
-    """With dlib comes YuNet; the built-in families use the embedded finder."""
+    """With a deep family comes YuNet; the built-in families use the embedded finder."""
 
     label: str
     family: str
     is_trained_on_lfw: bool = False
 
+    @property
+    def has_cohort_matchers(self) -> bool:
+        return self.is_trained_on_lfw or self.family == "4sf"
+
 
 SHIPPED = Setup("`4sf`", "4sf")
 UNTRAINED_DLIB = Setup("`dlib` untrained", "dlib")
 TRAINED_DLIB = Setup("`dlib` trained", "dlib", is_trained_on_lfw=True)
+MOBILEFACENET = Setup("`mobilefacenet`", "mobilefacenet")
+SETUPS = {
+    "4sf": SHIPPED,
+    "dlib": UNTRAINED_DLIB,
+    "dlib-trained": TRAINED_DLIB,
+    "mobilefacenet": MOBILEFACENET,
+}
 
 
 class Photos:
@@ -66,23 +81,49 @@ class Photos:
 
 
 class Bench:
-    def __init__(self, data: Path, yunet: Path, scratch: Path) -> None:
-        self.data, self._yunet, self._scratch = data, yunet, scratch
+    def __init__(self, data: Path, models: Path, scratch: Path, setups: Sequence[Setup]) -> None:
+        self.data, self._models, self.scratch, self.setups = data, models, scratch, setups
         self._prepared: dict[Setup, Path] = {}
+        self._probes: dict[tuple[str, Path], Probe | None] = {}
 
     def photos(self, manifest: str) -> Photos:
         return Photos(self.data / manifest)
 
+    def people(self, manifest: str) -> list[Person]:
+        photos = defaultdict(list)
+        for record in self.with_races(read_manifest(self.data / manifest)):
+            photos[record.subject].append(record)
+        return list(photos.values())
+
+    def with_races(self, records: Sequence[Record]) -> list[Record]:
+        """LFW's subjects get their model-labelled race, where they have one."""
+        with (self.data / "lfw" / "race_model_labelled.csv").open(encoding="utf-8") as file:
+            races = {row["subject"]: row["race"] for row in csv.DictReader(file)}
+        return [
+            replace(it, tags=replace(it.tags, race=races.get(it.subject, it.tags.race)))
+            for it in records
+        ]
+
+    def probe(self, workspace: Workspace, record: Record) -> Probe | None:
+        """The central face, found once for each finder. None if there is none."""
+        key = (workspace.models.pipeline().finder.key, record.path)
+        if key not in self._probes:
+            try:
+                self._probes[key] = workspace.open_probe(record.path, "central")
+            except FacetoolError:
+                self._probes[key] = None
+        return self._probes[key]
+
     @contextmanager
     def workspace(self, setup: Setup) -> Iterator[Workspace]:
         """A fresh copy with an empty gallery, so that nothing frozen carries over."""
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             shutil.copytree(self._prepare(setup), folder, dirs_exist_ok=True)
             with Workspace(folder) as workspace:
                 yield workspace
 
     def manifest(self, records: Sequence[Record]) -> Path:
-        path = Path(tempfile.mkdtemp(dir=self._scratch), "photos.csv")
+        path = Path(tempfile.mkdtemp(dir=self.scratch), "photos.csv")
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["path", "subject", "gender", "race", "age"])
@@ -96,10 +137,14 @@ class Bench:
 
     def _prepare(self, setup: Setup) -> Path:
         if setup not in self._prepared:
-            with Workspace(tempfile.mkdtemp(dir=self._scratch)) as workspace:
-                if setup.family == "dlib":
-                    workspace.models.add(models_folder())
-                    workspace.models.add(self._yunet)
+            with Workspace(tempfile.mkdtemp(dir=self.scratch)) as workspace:
+                if setup.family != "4sf":
+                    is_dlib = setup.family == "dlib"
+                    workspace.models.add(
+                        models_folder() if is_dlib else self._models / setup.family
+                    )
+                    workspace.models.add(self._models / YUNET_FILE)
+                    workspace.models.prefer(setup.family)
                 if setup.is_trained_on_lfw:
                     training = self.data / "lfw" / "train.csv"
                     workspace.train(training, features=setup.family, face="central")

@@ -1,22 +1,24 @@
 """Grouping by person: whole sets, small and mixed piles, and the cohort matchers' suggestions."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.accuracy import figures
-from benchmarks.accuracy.bench import SHIPPED, TRAINED_DLIB, UNTRAINED_DLIB, Bench, Photos, Setup
+from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
-from facetool.casework.clustering import cluster_faces
+from facetool.casework.clustering import Appearance, cluster_faces
 from facetool.casework.clustering.constraints import NO_DECISIONS, Constraints
 from facetool.casework.clustering.standard import standardise
 from facetool.casework.clustering.suggestions import suggestions_in
+from facetool.imaging.quality import Flaws
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.tags import Tags
 from facetool.workspace.api import Workspace
-from facetool.workspace.datasets import read_dataset
+from facetool.workspace.pipeline import Reading
 
 PILE_SIZES = (3, 10, 30, 100)
 PILES_A_SIZE = 30
@@ -29,6 +31,7 @@ class Pile:
     photos: Photos
     rows: np.ndarray
     templates: np.ndarray
+    flaws: list[Flaws]
 
     @property
     def subjects(self) -> np.ndarray:
@@ -47,7 +50,7 @@ def tables(bench: Bench) -> Iterator[str]:
     news, studio = bench.photos("lfw/test.csv"), bench.photos("london/frontal.csv")
     whole, small = [], []
     cohorts: list[list[object]] = []
-    for setup in (UNTRAINED_DLIB, TRAINED_DLIB, SHIPPED):
+    for setup in bench.setups:
         with bench.workspace(setup) as workspace:
             matcher = workspace.models.matchers(setup.family)[0]
             piles = {
@@ -58,9 +61,9 @@ def tables(bench: Bench) -> Iterator[str]:
             whole.append([setup.label, "Both", *_whole(matcher, *piles.values())])
             for name, pile in piles.items():
                 small.append([setup.label, name, *(_small(matcher, pile, n) for n in PILE_SIZES)])
-            if setup != UNTRAINED_DLIB:
+            if setup.has_cohort_matchers:
                 cohorts += _suggestions(workspace, setup, piles["LFW"])
-    header = ["Matcher", "Photos", "Precision", "Recall", "F", "Stated FMR", "Observed FMR"]
+    header = ["Matcher", "Photos", "Precision", "Recall", "F"]
     yield table("Grouping: pairs of photos", header, whole)
     header = ["Matcher", "Photos", *(f"{size} people" for size in PILE_SIZES)]
     yield table(f"Grouping: precision / recall over {PILES_A_SIZE} random piles", header, small)
@@ -69,8 +72,16 @@ def tables(bench: Bench) -> Iterator[str]:
 
 
 def _read(workspace: Workspace, setup: Setup, photos: Photos) -> Pile:
-    read = read_dataset(workspace.models.pipeline(setup.family), photos.records, "central", Job())
-    return Pile(photos, read.positions, read.templates)
+    pipeline = workspace.models.pipeline(setup.family)
+    readings = pipeline.read_records(photos.records, "central", Job(), len(photos.records))
+    found = {row: it for row, (_, it) in enumerate(readings) if isinstance(it, Reading)}
+    templates = np.array([reading.template for reading in found.values()])
+    return Pile(photos, np.array([*found]), templates, [it.quality.flaws for it in found.values()])
+
+
+def _labels(matcher: Matcher, templates: np.ndarray, flaws: Iterable[Flaws]) -> np.ndarray:
+    appearances = [Appearance(file, flaws=own) for file, own in enumerate(flaws)]
+    return cluster_faces(matcher, templates, appearances).labels
 
 
 def _whole(matcher: Matcher, *piles: Pile) -> list[object]:
@@ -79,21 +90,15 @@ def _whole(matcher: Matcher, *piles: Pile) -> list[object]:
     subjects = np.concatenate([pile.subjects + start for pile, start in numbered])
     everyone = np.concatenate([pile.photos.subjects + start for pile, start in numbered])
     templates = np.vstack([pile.templates for pile in piles])
-    right, grouped, genuine = pair_counts(
-        cluster_faces(matcher, templates).labels, subjects, everyone
-    )
+    labels = _labels(matcher, templates, (own for pile in piles for own in pile.flaws))
+    right, grouped, genuine = pair_counts(labels, subjects, everyone)
     draws = figures.draws_of(everyone)
-    shares = [
+    return [
         figures.Figure(
             right.sum() / whole.sum(), right @ draws / (whole @ draws), int((whole > 0).sum())
         )
         for whole in (grouped, genuine, (grouped + genuine) / 2)
     ]
-    standard = standardise(
-        matcher, templates, Constraints(len(subjects), None, NO_DECISIONS), Job()
-    )
-    strangers = standard.space.scores(standard.space)[subjects[:, None] != subjects]
-    return [*shares, f"{standard.rate:.4%}", f"{np.mean(strangers >= standard.join):.4%}"]
 
 
 def _small(matcher: Matcher, pile: Pile, people: int) -> str:
@@ -102,10 +107,8 @@ def _small(matcher: Matcher, pile: Pile, people: int) -> str:
     repeated = np.flatnonzero(np.bincount(pile.subjects) > 1)
     for _ in range(PILES_A_SIZE):
         is_in = np.isin(pile.subjects, random.choice(repeated, people, replace=False))
-        labels, subjects = (
-            cluster_faces(matcher, pile.templates[is_in]).labels,
-            pile.subjects[is_in],
-        )
+        labels = _labels(matcher, pile.templates[is_in], itertools.compress(pile.flaws, is_in))
+        subjects = pile.subjects[is_in]
         totals += pair_counts(labels, subjects, subjects).sum(axis=1)
     right, grouped, genuine = totals
     return f"{right / max(grouped, 1):.1%} / {right / genuine:.1%}"
@@ -114,7 +117,7 @@ def _small(matcher: Matcher, pile: Pile, people: int) -> str:
 def _suggestions(workspace: Workspace, setup: Setup, pile: Pile) -> Iterator[list[object]]:
     """The balanced matcher groups. Each group is then tagged with its commonest person's gender."""
     balanced, subjects = workspace.models.matchers(setup.family)[0], pile.subjects
-    labels, genders = cluster_faces(balanced, pile.templates).labels, pile.photos.genders[pile.rows]
+    labels, genders = _labels(balanced, pile.templates, pile.flaws), pile.photos.genders[pile.rows]
     constraints = Constraints(len(labels), None, NO_DECISIONS)
     for opinion in ("balanced", "the gender's"):
         counts = {"split": np.zeros(2, int), "merge": np.zeros(2, int)}

@@ -1,4 +1,4 @@
-"""Whether the rates of one photo hold for a whole group as the probe, and what pooling gains."""
+"""Whether the rates hold for a whole group as the probe, and what pooling gains."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from benchmarks.accuracy.bench import SHIPPED, UNTRAINED_DLIB, Bench, Photos, Setup
+from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool import FacetoolError, Workspace
 from facetool.intake.record import Record
@@ -29,7 +29,7 @@ def tables(bench: Bench) -> Iterator[str]:
     yield table(
         f"Group search on LFW: {people} people, each against a gallery with them and one without",
         ["Family", "Probe", *_COLUMNS],
-        (row for setup in (SHIPPED, UNTRAINED_DLIB) for row in _rows(bench, setup, photos)),
+        (row for setup in bench.setups for row in _rows(bench, setup, photos)),
     )
 
 

@@ -10,14 +10,11 @@ from benchmarks.accuracy.bench import (
     GENDERS,
     SHIPPED,
     TAGGINGS,
-    TRAINED_DLIB,
-    UNTRAINED_DLIB,
     Bench,
     Photos,
 )
 from benchmarks.accuracy.figures import Figure, gain, ratio, table
 from benchmarks.accuracy.peer import PEER, peer_scores
-from benchmarks.accuracy.stated import stated_calibrations
 
 FAR, STRICT_FAR = 1e-3, 1e-4
 BASELINES = ("lbp", "gabor", "4sf-paper")
@@ -30,7 +27,6 @@ class TaggedRun:
     family: str
     tagging: str
     scores: np.ndarray
-    stated: np.ndarray
 
 
 def tables(bench: Bench) -> Iterator[str]:
@@ -38,23 +34,18 @@ def tables(bench: Bench) -> Iterator[str]:
     matrices, runs = {PEER: peer_scores(photos.records)}, []
     with bench.workspace(SHIPPED) as workspace:
         matrices |= {f"`{n}`": bench.scores(workspace, photos.records, n) for n in BASELINES}
-    for setup in (SHIPPED, UNTRAINED_DLIB, TRAINED_DLIB):
+    for setup in bench.setups:
         with bench.workspace(setup) as workspace:
             matrices[setup.label] = bench.scores(workspace, photos.records, setup.family)
-            if setup == UNTRAINED_DLIB:
-                continue  # It has no cohort matchers and, with no gallery, states no rates.
-            for tagging in TAGGINGS:
+            for tagging in TAGGINGS if setup.has_cohort_matchers else ():
                 records = photos.tagged(tagging)
                 scores = bench.scores(workspace, records, "auto")
-                calibrations = stated_calibrations(workspace, records)
-                stated = np.array([calibration.threshold(FAR) for calibration in calibrations])
-                runs.append(TaggedRun(setup.label, tagging, scores, stated))
+                runs.append(TaggedRun(setup.label, tagging, scores))
                 if tagging == "right":
                     matrices[f"{setup.label}, `auto`"] = scores
     yield from _overall(photos, matrices)
     yield _by_gender(photos, matrices)
     yield _cohort_gains(photos, matrices, runs)
-    yield _false_matches_by_tags(photos, runs)
 
 
 def _overall(photos: Photos, matrices: Mapping[str, np.ndarray]) -> Iterator[str]:
@@ -114,24 +105,12 @@ def _cohort_gains(photos: Photos, matrices: Mapping[str, np.ndarray], runs: list
     return table(title, ["Family", "Tags", *GENDERS], rows)
 
 
-def _false_matches_by_tags(photos: Photos, runs: list[TaggedRun]) -> str:
-    rows = []
-    for run in runs:
-        shared = figures.threshold_at(run.scores, photos.subjects, FAR)
-        at_stated = _false_matches(photos, run.scores, run.stated[:, None])
-        at_shared = _false_matches(photos, run.scores, shared)
-        rows.append([run.family, run.tagging, *at_stated, *at_shared])
-    places = ("a stated 0.1%", "the shared threshold")
-    columns = [f"{cohort}, at {place}" for place in places for cohort in GENDERS]
-    return table("LFW: FMR observed under `auto`", ["Family", "Tags", *columns], rows)
-
-
 def _true_accepts(photos: Photos, scores: np.ndarray) -> list[Figure]:
     cohorts = (photos.genders == gender for gender in GENDERS.values())
     return [figures.true_accepts(scores, photos.subjects, FAR, among) for among in cohorts]
 
 
-def _false_matches(photos: Photos, scores: np.ndarray, above: np.ndarray | float) -> list[Figure]:
+def _false_matches(photos: Photos, scores: np.ndarray, above: float) -> list[Figure]:
     cohorts = (photos.genders == gender for gender in GENDERS.values())
     pairs = (figures.unrelated_pairs(scores, photos.subjects, among) for among in cohorts)
     return [figures.false_matches(scores > above, counted, photos.subjects) for counted in pairs]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.accuracy.bench import SHIPPED, TRAINED_DLIB, Bench
+from benchmarks.accuracy.bench import Bench
 from benchmarks.accuracy.figures import table, true_accepts
 from facetool import Job
 from facetool.features.extractor import quantise
@@ -22,7 +22,7 @@ _LARGE, _PROBES, _BLOCK = 1_000_000, 200, 5000
 
 def tables(bench: Bench) -> Iterator[str]:
     photos, rows = bench.photos("lfw/test.csv"), []
-    for setup in (SHIPPED, TRAINED_DLIB):
+    for setup in bench.setups:
         with bench.workspace(setup) as workspace:
             requests = (Request(record.path) for record in photos.records)
             found = list(workspace.models.pipeline().map(embed, requests, Job()))
@@ -73,7 +73,11 @@ def _overlaps(scorer: FoldedScorer, probes: np.ndarray, gallery: np.ndarray) -> 
 
 
 def _exact_scores(scorer: FoldedScorer, probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-    vectors, _, biases = scorer.symmetric(probes / scorer.step)
-    blocks = np.split(gallery, range(_BLOCK, len(gallery), _BLOCK))
-    sides = (scorer.symmetric(block / scorer.step) for block in blocks)
-    return np.hstack([vectors @ others.T + biases[:, None] + bias for others, _, bias in sides])
+    blocks = (it / scorer.step for it in np.split(gallery, range(_BLOCK, len(gallery), _BLOCK)))
+    vectors, biases = (
+        scorer.vectors(probes / scorer.step),
+        scorer.terms(probes / scorer.step)[:, 1:],
+    )
+    return np.hstack(
+        [vectors @ scorer.vectors(it).T + biases + scorer.terms(it)[:, 1] for it in blocks]
+    )

@@ -1,83 +1,86 @@
-"""Real searches of throwaway galleries, by probes with a mate and without one."""
+"""Real searches of throwaway galleries, counted for everyone and for each gender and race."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.accuracy.bench import TAGGINGS, Bench, Photos, Setup
-from benchmarks.accuracy.figures import Figure, draws_of
-from facetool import FacetoolError, Workspace
-from facetool.evaluation.estimates import resampled_subjects
-from facetool.workspace.probe import Probe
+from benchmarks.accuracy.bench import TAGGINGS, Bench, Setup
+from facetool import Workspace
+from facetool.intake.record import Record
 
-COLUMNS = [
-    *(f"No mate, stands out: {tagging} tags" for tagging in TAGGINGS),
-    "Mate first",
-    "Mate first and stands out",
-]
+COLUMNS = ["No mate", "FPIR", "Worst FPIR", "Worst understatement", "With a mate", "Rank 1", "Hit"]
+EVERYONE = "everyone"
+FEWEST_IN_A_COHORT = 150
+_TOP, _RARE = 50, 1 / 500
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One gallery and its probes, as rows of a manifest."""
+@dataclass
+class Outcomes:
+    """By cohort, a value for each probe without a mate. `first` and `hits` are for those with."""
 
-    gallery: np.ndarray
-    probes: np.ndarray
+    alarms: dict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
+    understated: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    first: list[bool] = field(default_factory=list)
+    hits: list[bool] = field(default_factory=list)
+
+    def cells(self) -> list[str]:
+        """One for each of `COLUMNS`."""
+        fpir, cohort = _worst(self.alarms)
+        return [
+            f"{len(self.alarms[EVERYONE]):,}",
+            f"{np.mean(self.alarms[EVERYONE]):.1%}",
+            f"{fpir:.1%} ({cohort})",
+            f"{_worst(self.understated)[0]:.2f}",
+            f"{len(self.hits):,}",
+            *(f"{np.mean(flags):.1%}" for flags in (self.first, self.hits)),
+        ]
 
 
-class Searches:
-    def __init__(self, bench: Bench, setup: Setup, photos: Photos) -> None:
-        self._bench, self._setup, self._photos = bench, setup, photos
-        self._opened: dict[int, Probe | None] = {}
+def search_trial(
+    bench: Bench,
+    setup: Setup,
+    gallery: Sequence[Record],
+    probes: Sequence[Record],
+    outcomes: dict[str, Outcomes],
+) -> None:
+    """Add to `outcomes`, which has an entry for each of the `TAGGINGS` to try.
 
-    def measure(self, trials: Sequence[Trial], resample_galleries: bool) -> list[Figure]:
-        """A figure for each of `COLUMNS`."""
-        outcomes = defaultdict(list)
-        for number, trial in enumerate(trials):
-            with self._bench.workspace(self._setup) as workspace:
-                gallery = self._bench.manifest(self._photos.pick(trial.gallery))
-                workspace.enroll(gallery, face="central", link=True)
-                for row in trial.probes.tolist():
-                    subject = self._photos.subjects[row]
-                    is_mated = subject in self._photos.subjects[trial.gallery]
-                    search = self._with_mate if is_mated else self._without_mate
-                    for column, flag in search(workspace, row).items():
-                        outcomes[column].append((flag, subject, number))
+    A person may be enrolled under several IDs, which differ after a `+`.
+    """
+    enrolled = {_person(record.subject) for record in gallery}
+    with bench.workspace(setup) as workspace:
+        workspace.enroll(bench.manifest(gallery), face="central", link=True)
+        for record in probes:
+            for tagging, own in outcomes.items():
+                _search(bench, workspace, record, tagging, record.subject in enrolled, own)
 
-        people = draws_of(self._photos.subjects)
-        galleries = resampled_subjects(len(trials), 1)
-        figures = []
-        for column in COLUMNS:
-            flags, subjects, numbers = np.array(outcomes[column]).T
-            weights = people[subjects] * (galleries[numbers] if resample_galleries else 1)
-            with np.errstate(invalid="ignore"):
-                resampled = flags @ weights / weights.sum(axis=0)
-            figures.append(Figure(float(flags.mean()), resampled, len(np.unique(subjects))))
-        return figures
 
-    def _without_mate(self, workspace: Workspace, row: int) -> dict[str, bool]:
-        probe, tags = self._open(workspace, row), self._photos.records[row].tags
-        if probe is None:
-            return {}  # Counting a refused probe would flatter the rule.
-        return {
-            column: workspace.search(probe, retag(tags), top=1).stands_out
-            for column, retag in zip(COLUMNS, TAGGINGS.values(), strict=False)
-        }
+def _search(
+    bench: Bench, workspace: Workspace, record: Record, tagging: str, is_mated: bool, to: Outcomes
+) -> None:
+    probe = bench.probe(workspace, record)
+    result = probe and workspace.search(probe, TAGGINGS[tagging](record.tags), top=_TOP)
+    if is_mated:
+        is_first = bool(result and _person(result.candidates[0].subject) == record.subject)
+        to.first.append(is_first)
+        to.hits.append(bool(is_first and result and result.stands_out))
+    elif result:  # Counting a probe with no face would flatter the rule.
+        rare = sum(bool(it.rate and it.rate.value <= _RARE) for it in result.candidates)
+        for cohort in filter(None, (EVERYONE, record.tags.gender, record.tags.race)):
+            to.alarms[cohort].append(result.stands_out)
+            to.understated[cohort].append(rare / (_RARE * result.gallery_subjects))
 
-    def _with_mate(self, workspace: Workspace, row: int) -> dict[str, bool]:
-        probe, record = self._open(workspace, row), self._photos.records[row]
-        if probe is None:
-            return dict.fromkeys(COLUMNS[-2:], False)
-        result = workspace.search(probe, record.tags, top=1)
-        is_first = result.candidates[0].subject == record.subject
-        return {COLUMNS[-2]: is_first, COLUMNS[-1]: is_first and result.stands_out}
 
-    def _open(self, workspace: Workspace, row: int) -> Probe | None:
-        if row not in self._opened:
-            try:
-                self._opened[row] = workspace.open_probe(self._photos.records[row].path, "central")
-            except FacetoolError:
-                self._opened[row] = None
-        return self._opened[row]
+def _person(subject: str) -> str:
+    return subject.partition("+")[0]
+
+
+def _worst(by_cohort: dict[str, list[bool]] | dict[str, list[float]]) -> tuple[float, str]:
+    counted: Iterable[tuple[str, Sequence[float]]] = by_cohort.items()
+    return max(
+        (float(np.mean(values)), cohort)
+        for cohort, values in counted
+        if cohort == EVERYONE or len(values) >= FEWEST_IN_A_COHORT
+    )

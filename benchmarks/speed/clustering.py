@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.speed.timing import compare
 from facetool.casework.clustering import Appearance, cluster_faces
-from facetool.casework.clustering.priors import DLIB_REFERENCE, REFERENCE_KIND
+from facetool.casework.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
 from facetool.features.extractor import quantise
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
@@ -22,9 +22,9 @@ _APART, _TOGETHER = 0.83, 0.42
 
 
 def synthetic_templates(faces: int, photos_each: int) -> np.ndarray:
-    """Gaussian people, with the covariance of the shipped reference set."""
+    """Gaussian people, with the covariance of the shipped crowd."""
     random = np.random.default_rng(0)
-    centres = load_model(DLIB_REFERENCE, REFERENCE_KIND).arrays["reference"] * _STEP
+    centres = load_model(DLIB_BACKGROUND, BACKGROUND_KIND).arrays["faces"] * _STEP
     between = np.cov(centres.T)
     variances, axes = np.linalg.eigh(between)
     within = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T  # Photos vary in more directions.

@@ -42,6 +42,10 @@ def _number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e12
 
 
+def _rate(value: Any) -> bool:
+    return _number(value) and 1e-100 < value <= 1
+
+
 def _point(value: Any) -> bool:
     return fits(value, [_number]) and len(value) == 2
 
@@ -132,7 +136,10 @@ _LISTED = {"key": _KEY, "photos?": [(_GAP, _PHOTO)], "subject?": str, "name?": s
 _FIGURES = {
     "rank": int,
     "score": _number,
-    "fmr": (None, lambda it: _number(it) and 1e-100 < it <= 1),
+    "fmr": (None, _rate),
+    "fpir?": (None, _rate),
+    "stands_out?": bool,
+    "poor?": str,
     "fmr_is_bound": bool,
     "fmr_population": (None, str),
     "expected_unrelated": (None, _number),

@@ -12,10 +12,11 @@ _OF_A_SEARCH = ("matcher", "matcher_version", "verdict")
 _FIGURES = (
     "rank", "score", "fmr", "fmr_is_bound", "fmr_population", "expected_unrelated", "image_sha256",
 )  # fmt: skip
+_OF_STANDING_OUT = ("fpir", "stands_out", "poor")
 _COLUMNS = (
     "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", *_OF_A_SEARCH,
     "all_ranks_viewed", "masked", "key", "subject", "name", "expunged", "new", *_FIGURES,
-    "decisions", "disputed", "searched_with", "notice", "audit_head",
+    "decisions", "disputed", "searched_with", "notice", "audit_head", *_OF_STANDING_OUT,
 )  # fmt: skip
 
 
@@ -76,7 +77,9 @@ def _search(probe: CaseProbe, number: int, search: CaseSearch) -> Details:
 
 def _candidate(listed: Details, candidate: CaseCandidate, is_new: bool) -> Details:
     return {
-        **{key: listed.get(key) for key in ("key", "subject", "name", *_FIGURES)},
+        **{
+            key: listed.get(key) for key in ("key", "subject", "name", *_FIGURES, *_OF_STANDING_OUT)
+        },
         "expunged": candidate.is_expunged,
         "new": is_new,
         "decisions": [_decision(decision) for decision in candidate.decisions],

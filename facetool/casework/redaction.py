@@ -18,6 +18,8 @@ _KEPT_OF_A_GAP = (
     "fmr_is_bound",
     "fmr_population",
     "expected_unrelated",
+    "fpir",
+    "stands_out",
 )
 _FREE_TEXT = ("text", "note")
 

@@ -16,9 +16,8 @@ from facetool.casework.report_blocks import (
     when,
 )
 from facetool.casework.report_pictures import SMALL, Pictures, histogram
-from facetool.casework.summary import odds, unblinding_text
-from facetool.matching.calibration import Rate
-from facetool.matching.standing_out import describe_expected
+from facetool.casework.summary import fpir_text, marks, odds, unblinding_text
+from facetool.rates.rate import FPIR_HEADING, describe_count
 from facetool.tags import Tags
 
 
@@ -86,7 +85,7 @@ def _pool(search: CaseSearch, photos: Sequence[Details], pictures: Pictures) -> 
         [pictures.face(None, size=SMALL), GAP]
         if it.get("expunged")
         else [
-            pictures.face(CasePhoto(it["sha256"], it["original"], it["face"]), size=SMALL),
+            pictures.face(CasePhoto.from_dict(it), size=SMALL),
             [paragraph(it["file_name"]), paragraph((it["video"] or it)["sha256"])],
         ]
         for it in photos
@@ -116,7 +115,7 @@ def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
     facts += [
         ("Templates", details["templates"]),
         ("Gallery rates version", details["gallery_rates_version"] or "none"),
-        ("Rates measured on", "; ".join(populations) or "no rates are known"),
+        ("Rates are among", "; ".join(populations) or "no rates are known"),
         ("Program", f"facetool {details['facetool']}"),
     ]
     if not is_first:
@@ -125,22 +124,25 @@ def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
     yield from map(warning, details["notes"])
     yield fields(facts)
     yield histogram(details)
-    columns = {"Rank": 0, "Key": 0, "Subject": 5, "Score": 0, "False match rate": 3.5}
+    columns = {"Rank": 0, "Key": 0, "Subject": 4, "Score": 0, FPIR_HEADING: 3.5}
     yield table(
-        columns | {"Unrelated subjects expected this high": 4},
+        columns | {"False match rate": 3.5, "Unrelated subjects expected this high": 3},
         [_row(it, it["key"] in search.new_keys) for it in listed],
     )
 
 
 def _row(listed: Details, is_new: bool) -> list[str]:
     who = GAP if listed.get("expunged") else f"{listed.get('subject', '')} {listed.get('name', '')}"
-    rate = listed["fmr"] and Rate(listed["fmr"], listed["fmr_is_bound"])
-    expected = describe_expected(listed["expected_unrelated"], rate)
+    count = listed["expected_unrelated"]
+    expected = "" if count is None else describe_count(count)
+    if expected and listed["fmr_is_bound"]:
+        expected += " (at most)" if "fpir" in listed else " (extrapolated)"
     return [
         str(listed["rank"]),
-        f"{listed['key']} (new)" if is_new else listed["key"],
-        who.strip(),
+        listed["key"],
+        "\n".join(filter(None, [who.strip() + marks(listed, is_new), listed.get("poor")])),
         f"{listed['score']:.3f}",
+        fpir_text(listed),
         odds(listed),
         expected,
     ]

@@ -4,7 +4,7 @@ from typing import Any
 
 from facetool.casework.audit import Details, Entry
 from facetool.casework.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
-from facetool.matching.calibration import Rate
+from facetool.rates.rate import FPIR_HEADING, Rate
 from facetool.tags import Tags
 
 WITHHELD = "Another examiner's opinions on this probe are withheld until you commit your own."
@@ -89,7 +89,7 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
     return [
         (
             candidate.key,
-            candidate.title + " (new)" * (candidate.key in new),
+            candidate.title + marks(item, candidate.key in new),
             *((item["rank"], f"{item['score']:.2f}", odds(item)) if item else ("hidden",) * 3),
             opinions_text(candidate),
         )
@@ -97,8 +97,27 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
     ]
 
 
+def marks(listing: Details, is_new: bool) -> str:
+    """What follows a candidate's name or key."""
+    found = {"stands out": listing.get("stands_out"), "new": is_new}
+    words = ", ".join(word for word, applies in found.items() if applies)
+    return f" ({words})" if words else ""
+
+
 def odds(listing: Details) -> str:
-    return Rate(listing["fmr"], listing["fmr_is_bound"]).odds if listing["fmr"] else "unknown"
+    return Rate(listing["fmr"], listing["fmr_is_bound"]).odds if listing["fmr"] else "no rate"
+
+
+def fpir_text(listing: Details) -> str:
+    """Empty for a search that recorded none."""
+    return Rate(listing["fpir"], listing["fmr_is_bound"]).in_searches if listing.get("fpir") else ""
+
+
+def rates_text(listing: Details) -> str:
+    if not listing["fmr"]:
+        return "It has no false match rate."
+    fmr = f"False match rate: {odds(listing)}, among {listing['fmr_population']}."
+    return f"{FPIR_HEADING} {fpir}. {fmr}" if (fpir := fpir_text(listing)) else fmr
 
 
 def opinions_text(candidate: CaseCandidate) -> str:
@@ -164,7 +183,7 @@ def probe_json(probe: CaseProbe) -> dict[str, Any]:
 def _candidate_json(candidate: CaseCandidate, listing: Details) -> dict[str, Any]:
     figures: Details = {
         k: listing[k]
-        for k in ("subject", "name", "rank", "score", "fmr", "fmr_is_bound")
+        for k in ("subject", "name", "rank", "score", "fmr", "fmr_is_bound", "fpir", "stands_out")
         if k in listing
     }
     decisions = [

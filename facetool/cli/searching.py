@@ -8,6 +8,8 @@ import typer
 from facetool.cli import options
 from facetool.cli.cases import say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
+from facetool.imaging.quality import describe_flaws
+from facetool.rates.rate import FPIR_HEADING
 from facetool.tags import Tags
 from facetool.workspace.models import ALL, AUTO
 from facetool.workspace.probe import Probe
@@ -44,6 +46,7 @@ def search(
     turn: Annotated[
         int, typer.Option(metavar="DEGREES", help="Turn clockwise, after any crop.")
     ] = 0,
+    stretch: options.StretchOption = None,
     image: _ImageOption = None,
     case: Annotated[
         str | None, typer.Option(metavar="NAME", help="Record it in this case.")
@@ -53,11 +56,14 @@ def search(
 ) -> None:
     """Rank the gallery's subjects against a probe photo."""
     given = options.parse_tags(gender, race, age, tag)
-    where = options.parse_face(face), options.parse_eyes(eyes), options.parse_edit(crop, turn)
+    edit = options.parse_edit(crop, turn, stretch)
+    where = options.parse_face(face), options.parse_eyes(eyes), edit
     opened = options.open_workspace(context, workspace)
     chosen = opened.open_probe(probe, *where, image=image)
     tags = _over_record(chosen, given, gender, race)
     warn(*filter(None, [chosen.quality.warning]))
+    if chosen.needed_stretch:
+        warn(f"To undo the squeeze, search again with about --stretch {chosen.needed_stretch:g}.")
     with terminal_job() as job:
         if case is None:
             result = opened.search(chosen, tags, matcher=matcher, top=top, job=job)
@@ -106,11 +112,8 @@ def verify(
     say(f"Against: {result.other.photo.name}")
     say(f"Its quality: {second.quality.warning or second.quality.summary}", "")
     say(f"Score {result.score:.2f}")
-    meanings = (
-        result.meaning.describe_rate(result.score),
-        result.meaning.describe_ratio(result.score),
-    )
-    say(*filter(None, meanings), *result.notes, "", LEAD_NOTICE)
+    meanings = (result.meaning.describe_rate(), result.meaning.ratio)
+    say(*(str(it) for it in meanings if it), *result.notes, "", LEAD_NOTICE)
 
 
 def _over_record(probe: Probe, given: Tags, gender: str | None, race: str | None) -> Tags:
@@ -135,25 +138,25 @@ def say_search(result: SearchResult, changes: RankChanges | None) -> None:
     say(f"Gallery: {result.gallery_subjects:,} subjects, {result.gallery_photos:,} photos", "")
     say(f"{result.verdict}. {result.explanation}", "")
     say_table(
-        ("Rank", "Subject", "Score", "False match rate", "Unrelated here", "Photo"),
+        ("Rank", "Subject", "Score", FPIR_HEADING, "False match rate", "Photo"),
         (
             (
-                candidate.rank,
+                f"{candidate.rank} *" if candidate.stands_out else candidate.rank,
                 candidate.photo.title,
                 f"{candidate.score:.2f}",
-                candidate.rate.odds if candidate.rate else "unknown",
-                candidate.expected_text,
-                candidate.photo.source.name,
+                candidate.fpir_text,
+                candidate.rate.odds if candidate.rate else "",
+                ": ".join(
+                    filter(None, [candidate.photo.source.name, describe_flaws(candidate.flaws)])
+                ),
             )
             for candidate in result.candidates
         ),
     )
-    if measured := result.meaning.impostor:
-        say(
-            "",
-            f"False match rate: unrelated people who score as high, among {measured.population}.",
-        )
-        say("Unrelated here: how many unrelated subjects of this gallery should score as high.")
+    if any(candidate.rate for candidate in result.candidates):
+        say("", "False match rate: this gallery's unrelated subjects who score as high.")
+    if result.stands_out:
+        say("* Stands out.")
     if changes:
         say("", "Rank under each matcher:")
         by_subject = ([s, *(r.get(s, "-") for r in changes.ranks.values())] for s in changes.photos)
@@ -162,6 +165,7 @@ def say_search(result: SearchResult, changes: RankChanges | None) -> None:
 
 
 def _say_basis(result: Scored) -> None:
-    say(f"Probe: {result.probe.photo.name} ({result.tags})")
+    stretch = result.probe.edit.stretch_text
+    say(f"Probe: {result.probe.photo.name} ({result.tags}){f', {stretch}' if stretch else ''}")
     say(f"Quality: {result.probe.quality.warning or result.probe.quality.summary}")
     say(f"Matcher: {result.matcher.name}, version {result.matcher.version[:12]}. {result.reason}")

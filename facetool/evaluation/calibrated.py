@@ -1,7 +1,8 @@
-"""Whether the rates and likelihood ratios that a matcher states hold on other people."""
+"""Whether the rates and likelihood ratios that would be stated for a study's pairs hold."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -11,9 +12,13 @@ from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
 from facetool.matching.calibration import Calibration, cllr
 from facetool.matching.matcher import Matcher
+from facetool.rates.impostor_model import FEWEST_FOR_RATES, NEAREST, ImpostorModel, closeness
+from facetool.rates.known_look_alikes import known_look_alikes
+from facetool.rates.probe_rates import pair_threshold
 
 STATED_RATES = (1e-2, 1e-3, 1e-4)
 _TIPPETT_POINTS = 121
+_MOST_SUBJECTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +31,45 @@ class CalibrationCheck:
     """(3, n): log10 ratios, and the shares of genuine and of impostor pairs at or above each."""
 
 
-class ProbeCalibrations:
-    """Each photo's calibration as a probe, which its tags choose."""
+class StatedFigures:
+    """For each photo as a probe: its matcher's calibration, and the score at each stated rate."""
 
-    def __init__(self, calibrations: Sequence[Calibration]) -> None:
+    def __init__(self, calibrations: Sequence[Calibration], thresholds: np.ndarray) -> None:
+        """`thresholds` is (photos, stated rates)."""
         numbers = {it: number for number, it in enumerate(dict.fromkeys(calibrations))}
         self._distinct = list(numbers)
         self._of_probe = np.array([numbers[calibration] for calibration in calibrations])
+        self._thresholds = thresholds
+
+    @classmethod
+    def of(
+        cls, matchers: Sequence[Matcher], scores: np.ndarray, subjects: np.ndarray
+    ) -> Self | None:
+        """Row i of `scores` is photo i under `matchers[i]`, and NaN where it did not enrol.
+
+        A photo of each subject is the gallery. None if it is too small, or a matcher is untrained.
+        """
+        calibrations = [it.calibration for it in matchers if it.calibration]
+        enrolled = np.flatnonzero(np.isfinite(scores.diagonal()))
+        gallery = enrolled[np.unique(subjects[enrolled], return_index=True)[1]][:_MOST_SUBJECTS]
+        if len(calibrations) < len(matchers) or len(gallery) < FEWEST_FOR_RATES:
+            return None
+        nearest = np.empty((len(enrolled), NEAREST))
+        for place, row in enumerate(enrolled):
+            others = scores[row, gallery[subjects[gallery] != subjects[row]]]
+            nearest[place] = closeness(scores[row, row], np.sort(others)[::-1][:NEAREST])
+        thresholds = np.full((len(scores), len(STATED_RATES)), np.inf)
+        size = len(gallery) - 1
+        for matcher in dict.fromkeys(matchers):
+            is_own = np.array([matchers[row] is matcher for row in enrolled.tolist()])
+            rows, own = enrolled[is_own], nearest[is_own]
+            if len(rows):
+                tails = ImpostorModel.fit(own, size).tails(own, size)
+                tails += known_look_alikes(matcher.family, matcher.scorer.gain)
+                for column, rate in enumerate(STATED_RATES):
+                    distances = np.exp(-pair_threshold(tails, rate))
+                    thresholds[rows, column] = scores[rows, rows] - distances
+        return cls(calibrations, thresholds)
 
     def check(self, trials: Trials) -> CalibrationCheck | None:
         genuine = trials.genuine[np.isfinite(trials.genuine.scores)]
@@ -41,9 +78,8 @@ class ProbeCalibrations:
         shares = trials.weights / trials.impostor_count
         same, different = self._log_ratios(genuine), self._log_ratios(trials.impostor)
         observed = {}
-        for rate in STATED_RATES:
-            thresholds = np.array([calibration.threshold(rate) for calibration in self._distinct])
-            is_match = trials.impostor.scores > thresholds[self._of_probe[trials.impostor.probes]]
+        for rate, thresholds in zip(STATED_RATES, self._thresholds.T, strict=True):
+            is_match = trials.impostor.scores > thresholds[trials.impostor.probes]
             seen = float(shares[is_match].sum())
             observed[rate] = Estimate(seen, None, supports(trials, seen))
 
@@ -67,7 +103,7 @@ class ProbeCalibrations:
 
 def tippett_chart(matcher: Matcher) -> Chart | None:
     """For a matcher's card, from the held-out scores that its calibration keeps."""
-    calibration = matcher.calibrations.get(matcher.cohort)
+    calibration = matcher.calibration
     if calibration is None:
         return None
     scores, *densities = calibration.densities

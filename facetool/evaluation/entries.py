@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from facetool.evaluation.calibrated import ProbeCalibrations
-from facetool.matching.matcher import Matcher, calibrations_for
+from facetool.matching.matcher import Matcher
 from facetool.matching.selection import select_matcher
 from facetool.tags import Tags
 
@@ -21,19 +20,6 @@ class Entry:
 
     def matcher_for(self, tags: Tags) -> Matcher:
         return select_matcher(self.matchers, tags).matcher if self.is_auto else self.matchers[0]
-
-    def calibrations(self, probes: Sequence[Tags]) -> ProbeCalibrations | None:
-        """None unless every probe has one that gives likelihood ratios."""
-        chosen = {}
-        for tags in set(probes):
-            matcher = self.matcher_for(tags)
-            calibration = next(
-                iter(calibrations_for(matcher.calibrations, tags, matcher.cohort)), None
-            )
-            if not (calibration and calibration.genuine_subjects):
-                return None
-            chosen[tags] = calibration
-        return ProbeCalibrations([chosen[tags] for tags in probes])
 
 
 def each_of(matchers: Sequence[Matcher]) -> list[Entry]:

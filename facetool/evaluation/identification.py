@@ -8,7 +8,7 @@ import numpy as np
 from facetool.evaluation.estimates import Estimate, share_of_subjects
 from facetool.evaluation.trials import row_blocks
 from facetool.matching.calibration import MIN_FALSE_MATCHES
-from facetool.matching.standing_out import FALSE_ALARM_LIMIT
+from facetool.rates.impostor_model import FPIR_LIMIT
 
 _RANK_POINTS = 80
 
@@ -47,7 +47,7 @@ class Searches:
     def alarm_threshold(self) -> float:
         """The score that the top candidate exceeds in at most 1 in 20 searches with no mate."""
         rivals = np.sort(self.rival_scores[~np.isnan(self.rival_scores)])
-        return float(rivals[-1 - int(FALSE_ALARM_LIMIT * len(rivals))]) if len(rivals) else np.inf
+        return float(rivals[-1 - int(FPIR_LIMIT * len(rivals))]) if len(rivals) else np.inf
 
     def rates(
         self, photos: np.ndarray, subjects: np.ndarray, draws: np.ndarray
@@ -61,7 +61,7 @@ class Searches:
             "fpir": share_of_subjects(rivals[is_searched] > threshold, people[is_searched], draws),
             "fnir": share_of_subjects(is_missed, people, draws),
         }
-        if FALSE_ALARM_LIMIT * np.sum(~np.isnan(self.rival_scores)) < MIN_FALSE_MATCHES:
+        if FPIR_LIMIT * np.sum(~np.isnan(self.rival_scores)) < MIN_FALSE_MATCHES:
             rates = {name: Estimate(rate.value) for name, rate in rates.items()}
         return {"rank1": share_of_subjects(is_first, people, draws), **rates}
 

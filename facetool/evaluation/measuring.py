@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from facetool.evaluation import verification
-from facetool.evaluation.calibrated import CalibrationCheck, ProbeCalibrations
+from facetool.evaluation.calibrated import CalibrationCheck, StatedFigures
 from facetool.evaluation.curves import densities, roc_curve
 from facetool.evaluation.estimates import Estimate, Gap, resampled_subjects, share_of_subjects
 from facetool.evaluation.identification import Searches
@@ -100,7 +100,7 @@ def measure_matrix(
     far: float,
     seed: int,
     job: Job,
-    calibrations: ProbeCalibrations | None = None,
+    stated: StatedFigures | None = None,
 ) -> MatcherResult:
     """Row i of `scores` is photo i as the probe, and NaN where it did not enrol."""
     subjects = sample.subjects
@@ -119,8 +119,8 @@ def measure_matrix(
         if own.rates["rank1"].is_supported:
             own.cmc = searches.cumulative_matches(photos)
         own.counts |= {"subjects": sample.count_subjects(photos), "photos": len(photos)}
-        if calibrations and len(cohort.labels) < 2:
-            own.calibration = calibrations.check(trials)
+        if stated and len(cohort.labels) < 2:
+            own.calibration = stated.check(trials)
         if (matched := sample.matched.get(cohort)) is not None:
             rates = _rates(
                 matrix_trials(scores, subjects, matched, far, threshold), far, threshold, draws

@@ -8,7 +8,7 @@ from facetool.evaluation.figures import Item, Table
 from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.evaluation.sampling import by_demographic
 from facetool.intake.score_table import Words
-from facetool.matching.calibration import Rate
+from facetool.rates.rate import Rate
 from facetool.tags import EVERYONE, Cohort
 
 Results = Sequence[MatcherResult]
@@ -165,9 +165,9 @@ def calibration(results: Results) -> list[Item]:
         if (check := own.calibration)
     ]
     caption = (
-        "How often unrelated people reach the score that the calibration puts at each "
-        "rate, for the probe's tags. Cllr is the cost of the likelihood ratios: 0 is perfect, and "
-        "1 is no better than saying nothing."
+        "How often a cohort's unrelated people are given each rate or a rarer one in a 1:1 "
+        "comparison, with these subjects as the gallery. Cllr is the cost of the matcher's "
+        "likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."
     )
     headers = ["Matcher", "Cohort", "Cllr", *(f"Stated 1 in {1 / r:,.0f}" for r in STATED_RATES)]
     return _table("Stated against observed false match rates", caption, headers, rows)

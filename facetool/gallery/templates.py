@@ -17,6 +17,8 @@ from facetool.matching.matcher import Matcher
 ERASING = "erasing/"
 """The settings that say what an expunge has yet to erase from the files."""
 
+SAMPLE_PHOTOS = 2000
+_SAMPLE_PHOTOS_A_SUBJECT = 3
 _TERM_BATCH_BYTES = 4_000_000
 
 
@@ -47,6 +49,18 @@ class Snapshot:
     @cached_property
     def subject_count(self) -> int:
         return int(np.count_nonzero(np.bincount(self.subjects)[1:]))
+
+    @cached_property
+    def sample_rows(self) -> np.ndarray:
+        """A seeded sample of subjects in random order, with a few photos of each."""
+        lots = np.random.default_rng(0).permutation(self.subjects.max() + 1)[self.subjects]
+        rows = self.live_rows
+        rows = rows[np.argsort(lots[rows], kind="stable")]
+        nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
+        return rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:SAMPLE_PHOTOS]
+
+    def take(self, rows: np.ndarray) -> "Snapshot":
+        return Snapshot(self.templates[rows], self.photos[rows], self.subjects[rows])
 
     def first(self, rows: int) -> "Snapshot":
         if rows >= len(self.subjects):

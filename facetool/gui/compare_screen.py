@@ -146,13 +146,10 @@ class CompareScreen(QWidget):
         ]
         self.warning.setText(" ".join(poor))
         self.warning.setVisible(bool(poor))
-        sentences = (
-            meaning.describe_rate(result.score),
-            meaning.describe_ratio(result.score),
-            LEAD_NOTICE,
-        )
-        self.details.setText(" ".join(filter(None, sentences)))
+        sentences = (meaning.describe_rate(), meaning.ratio, LEAD_NOTICE)
+        self.details.setText(" ".join(str(it) for it in sentences if it))
         self.notes.setText(" ".join([*result.notes, result.reason]))
-        self.plot.show_scores(meaning.curves(), [result.score])
+        self.plot.setVisible(bool(result.curves))
+        self.plot.show_scores(result.curves, [result.score])
         self.plot.select(0, "this pair")
         self.evidence.show_content()

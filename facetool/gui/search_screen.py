@@ -24,6 +24,7 @@ from facetool.gui.widgets import (
     set_role,
     splitter,
 )
+from facetool.imaging.quality import describe_flaws
 from facetool.workspace.results import LEAD_NOTICE, Candidate
 
 
@@ -168,11 +169,10 @@ class SearchScreen(QWidget):
             "lead" if result.stands_out and not result.probe.quality.warning else "caution",
         )
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
-        self.plot.show_scores(
-            result.meaning.curves(), [c.score for c in result.candidates], result.histogram
-        )
+        self.plot.show_scores(result.curves, [c.score for c in result.candidates], result.histogram)
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
-        self.record.setText(f"{searched} {result.history_text}")
+        legend = "Under each face: how often a stranger gets this far."
+        self.record.setText(f"{legend} {searched} {result.history_text}")
         self.notes.setText("\n".join(result.notes))
         self.results.show_content()
 
@@ -207,9 +207,17 @@ class SearchScreen(QWidget):
         self.results.show_empty(*words)
 
     def _card(self, candidate: Candidate) -> Card:
-        odds = candidate.rate.odds if candidate.rate else "rate unknown"
-        lines = (candidate.photo.title, f"score {candidate.score:.2f}", odds)
-        ribbon = "true match" if candidate.subject == self._session.mate else ""
+        flaws = describe_flaws(candidate.flaws)
+        lines = (
+            candidate.photo.title,
+            flaws or f"score {candidate.score:.2f}",
+            candidate.fpir_text,
+        )
+        marks = {
+            "stands out": candidate.stands_out,
+            "true match": candidate.subject == self._session.mate,
+        }
+        ribbon = ", ".join(words for words, applies in marks.items() if applies)
         return Card(candidate.photo, lines, str(candidate.rank), ribbon)
 
     def _show_selection(self) -> None:
@@ -225,7 +233,4 @@ class SearchScreen(QWidget):
         self.subject.setText(
             f"Rank {candidate.rank}: {candidate.photo.title} ({candidate.photo.tags})"
         )
-        self.details.setText(
-            f"Score {candidate.score:.2f}. {result.meaning.describe_rate(candidate.score)}\n\n"
-            f"Unrelated subjects here who should score as high: {candidate.expected_text}."
-        )
+        self.details.setText(" ".join([f"Score {candidate.score:.2f}.", *candidate.describe()]))

@@ -211,7 +211,7 @@ class Workbench(QObject):
         poor = probe and probe.states[-1].details["probe"].get("quality", {}).get("warning")
         self.figures.setText(
             f"Rank {listing['rank']}, score {listing['score']:.2f} with {details['matcher']}. "
-            f"False match rate: {summary.odds(listing)}, among {listing['fmr_population']}. "
+            f"{summary.rates_text(listing)} "
             f"{details['verdict']}. {poor or ''}"
         )
         self.plot.show_scores(details["curves"], [listing["score"]])

@@ -1,4 +1,4 @@
-"""What a score means: its false match rate and likelihood ratio in one named population."""
+"""A matcher's scores in one named population: their scale, and the likelihood ratio of each."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from facetool.matching.pairs import PairScores
-from facetool.tags import Cohort
 
 # A rate is stated only where about this many pairs of different people stand behind it.
 MIN_FALSE_MATCHES = 5
@@ -19,41 +18,14 @@ _HISTOGRAM_BINS = 60
 _NORMAL = NormalDist()
 
 
-def two_figures(value: float) -> float:
-    """Rates and counts are shown no more precisely than this."""
-    return float(f"{value:.2g}")
-
-
-def describe_people(count: int, cohort: Cohort) -> str:
-    return f"{count:,} subjects" + (f" tagged {cohort.name}" if cohort.labels else "")
-
-
 def probit(rate: float) -> float:
     """The number of standard deviations that a normal variable exceeds at this rate."""
     return -_NORMAL.inv_cdf(rate)
 
 
-@dataclass(frozen=True)
-class Rate:
-    """A false match rate. A bound says that the true rate is at most about this."""
-
-    value: float
-    is_bound: bool
-
-    @property
-    def odds(self) -> str:
-        one_in = two_figures(1 / self.value)
-        if self.value > 0.5:
-            return "over 1 in 2"
-        return f"{'at most' if self.is_bound else 'about'} 1 in {one_in:,.0f}"
-
-    def __str__(self) -> str:
-        return f"{self.odds} unrelated people score this high"
-
-
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Scores of unrelated people as a curve of probits, on which a normal tail is a line."""
+    """Of everyone in the population together, so it gives no probe its false match rate."""
 
     population: str
     subjects: int
@@ -88,29 +60,14 @@ class Calibration:
         )
 
     @property
-    def lowest_rate(self) -> float:
-        return _NORMAL.cdf(-self.knots[1, -1])
-
-    def rate(self, score: float) -> Rate:
-        """The rate to show: measured, or a bound where the data ends."""
-        is_bound = bool(score > self.knots[0, -1])
-        return Rate(self.lowest_rate if is_bound else self.extrapolated_rate(score), is_bound)
-
-    def extrapolated_rate(self, score: float) -> float:
-        scores, probits = self.knots
-        beyond = max(score - scores[-1], 0) * self._tail_slope
-        return math.erfc((np.interp(score, scores, probits) + beyond) / math.sqrt(2)) / 2
-
-    def threshold(self, rate: float) -> float:
-        """The score that unrelated people exceed at `rate`: the inverse of the above."""
-        scores, probits = self.knots
-        beyond = max(probit(rate) - probits[-1], 0) / self._tail_slope
-        return float(np.interp(probit(rate), probits, scores) + beyond)
+    def typical_genuine(self) -> float:
+        scores, _, density = self.densities
+        return float(scores[np.searchsorted(np.cumsum(density), density.sum() / 2)])
 
     @property
     def likelihood_ratio_caps(self) -> tuple[float, float]:
         """As powers of ten: no ratio may claim more than the people behind it can show."""
-        return -math.log10(self.genuine_subjects), -math.log10(self.lowest_rate)
+        return -math.log10(self.genuine_subjects), -math.log10(_NORMAL.cdf(-self.knots[1, -1]))
 
     def log10_likelihood_ratio(self, scores: np.ndarray | float) -> np.ndarray:
         """Same person against different people. Only where there are `genuine_subjects`."""
@@ -119,8 +76,13 @@ class Calibration:
 
     def standard_scale(self) -> tuple[float, float]:
         """The offset and gain that put a typical unrelated pair at 0, and 1 in 1,000 at 3.09."""
-        median = self.threshold(0.5)
-        return median, probit(1e-3) / (self.threshold(1e-3) - median)
+        scores, probits = self.knots[:, len(_COMMON_RATES) - 1 :]
+        # With too few people to show 1 in 1,000, the last knots are carried on in a line.
+        first = -min(_TAIL_KNOTS, len(scores))
+        slope = (scores[-1] - scores[first]) / (probits[-1] - probits[first])
+        anchor = probit(1e-3)
+        high = np.interp(anchor, probits, scores) + max(anchor - probits[-1], 0) * slope
+        return float(scores[0]), float(anchor / (high - scores[0]))
 
     def rescaled(self, offset: float, gain: float) -> Self:
         knots, densities, log_odds = self.knots.copy(), self.densities / gain, self.log_odds
@@ -136,11 +98,6 @@ class Calibration:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-
-    @property
-    def _tail_slope(self) -> float:
-        scores, probits = self.knots[:, len(_COMMON_RATES) - 1 :][:, -_TAIL_KNOTS:]
-        return float((probits[-1] - probits[0]) / (scores[-1] - scores[0]))
 
 
 def cllr(genuine: np.ndarray, impostor: np.ndarray, impostor_shares: np.ndarray) -> float:

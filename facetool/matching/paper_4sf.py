@@ -35,6 +35,10 @@ class PaperScorer:
     discriminants: np.ndarray  # (subspaces, components, outputs)
     scale: np.ndarray  # offset, gain
 
+    @property
+    def gain(self) -> float:
+        return float(self.scale[1])
+
     def terms(self, templates: np.ndarray) -> np.ndarray:
         """Each face in every subspace, side by side."""
         components = project_patches(templates, self.mean, self.patch_of_axis, self.axes)

@@ -20,10 +20,16 @@ _LEARNED = ("mean", "projection", "reference", "scale", "reference_owners")
 _NEIGHBOURHOOD_SHARE = 0.5
 _CACHED_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
 _TERMS_A_BLOCK = 1024
+_OWN_SCORES_A_BLOCK = 64
 
 
 class Scorer(Protocol):
     """Turns int8 templates into scores. Higher always means more alike."""
+
+    @property
+    def gain(self) -> float:
+        """The factor from a difference of raw scores to one of the scores given."""
+        ...
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
         """(n, k) float32: all that can be worked out for a gallery face without the probe."""
@@ -42,6 +48,12 @@ class Scorer(Protocol):
 
 def score_all_pairs(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
     return scorer.scores(templates, templates, scorer.terms(templates))
+
+
+def own_scores(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
+    """Each face's score against itself."""
+    blocks = np.split(templates, range(_OWN_SCORES_A_BLOCK, len(templates), _OWN_SCORES_A_BLOCK))
+    return np.concatenate([score_all_pairs(scorer, block).diagonal() for block in blocks])
 
 
 def dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
@@ -101,6 +113,10 @@ class FoldedScorer:
     neighbours: int = NEIGHBOURS
 
     @property
+    def gain(self) -> float:
+        return self.scale[1] if self.scale else 1
+
+    @property
     def is_linear(self) -> bool:
         """A native distance alone takes a square root, after the folded form."""
         return bool(self.scale) or self.metric == "cosine" or self.reference is not None
@@ -134,13 +150,9 @@ class FoldedScorer:
         queries = self.queries(probes)
         return self.finish(dot_products(queries.vectors, gallery), queries, terms)
 
-    def symmetric(self, templates: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Vectors, own terms and biases: before `scale`, a pair scores dot(a, b) plus both biases.
-
-        With own terms for biases, that is the score without the neighbourhood term.
-        """
-        outputs, norms = self._outputs(templates)
-        return outputs, self._own_term(norms), self._bias(outputs, norms)
+    def vectors(self, templates: np.ndarray) -> np.ndarray:
+        """The faces in the matcher's space, where nearer is more alike."""
+        return self._outputs(templates)[0]
 
     def rescaled(self, offset: float, gain: float) -> Self:
         return replace(self, scale=(offset, gain))

@@ -1,6 +1,6 @@
 """A family's matchers as a folder of model files."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ def save_matchers(
     """
     saved = []
     for matcher in matchers:
-        arrays, populations = pack_calibrations(matcher.calibrations)
+        arrays, populations = pack_calibration(matcher.cohort, matcher.calibration)
         arrays |= matcher.scorer.to_arrays()
         card = {"name": matcher.name, "family": matcher.family, **matcher.card}
         card |= {"cohort": dict(matcher.cohort.labels), "calibrations": populations}
@@ -52,9 +52,9 @@ def load_matchers(
     return [
         Matcher(
             model.card["family"],
-            Cohort.from_dict(model.card["cohort"]),
+            cohort := Cohort.from_dict(model.card["cohort"]),
             scorer_from(model.arrays),
-            unpack_calibrations(model),
+            unpack_calibration(model, cohort),
             model.card,
         )
         for model in (balanced, *cohorts)
@@ -93,28 +93,25 @@ def load_fingerprints(folder: Path) -> np.ndarray:
     return load_model(folder / _BALANCED, _KIND).arrays["trained_on"]
 
 
-def pack_calibrations(
-    calibrations: Mapping[Cohort, Calibration],
+def pack_calibration(
+    cohort: Cohort, calibration: Calibration | None
 ) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
     """The arrays, and the `calibrations` entry of the card."""
-    arrays = {
-        f"calibration.{number}.{name}": array
-        for number, calibration in enumerate(calibrations.values())
-        for name, array in calibration.arrays().items()
-    }
-    return arrays, [{"cohort": dict(c.labels), **it.facts()} for c, it in calibrations.items()]
+    if calibration is None:
+        return {}, []
+    arrays = {f"calibration.0.{name}": array for name, array in calibration.arrays().items()}
+    return arrays, [{"cohort": dict(cohort.labels), **calibration.facts()}]
 
 
-def unpack_calibrations(model: ModelFile) -> dict[Cohort, Calibration]:
-    calibrations = {}
+def unpack_calibration(model: ModelFile, cohort: Cohort) -> Calibration | None:
+    """The cohort's own. The format has room for others."""
     for number, entry in enumerate(model.card["calibrations"]):
         prefix, fields = f"calibration.{number}.", dict(entry)
-        cohort = Cohort.from_dict(fields.pop("cohort"))
-        fields |= {
-            k.removeprefix(prefix): v for k, v in model.arrays.items() if k.startswith(prefix)
-        }
-        calibrations[cohort] = Calibration(**fields)
-    return calibrations
+        if Cohort.from_dict(fields.pop("cohort")) == cohort:
+            arrays = model.arrays.items()
+            fields |= {k.removeprefix(prefix): v for k, v in arrays if k.startswith(prefix)}
+            return Calibration(**fields)
+    return None
 
 
 def _stem(cohort: Cohort) -> str:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from facetool.errors import FacetoolError
 from facetool.job import Job
-from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, cllr, describe_people
+from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, cllr
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.learners import Learner, Setting
 from facetool.matching.matcher import Matcher
@@ -29,7 +29,7 @@ def train_matchers(
 ) -> tuple[list[Matcher], dict[str, str]]:
     """The matchers, the balanced one first, and the reason for each cohort that got none.
 
-    `source` names the data in cards and rates. `only` limits the cohorts to those named.
+    `source` names the data in cards. `only` limits the cohorts to those named.
     """
     cohorts, skipped = _trainable_cohorts(learner.population, only)
     # The matrices are small, so a fold on each core beats BLAS's threads, and the result is then
@@ -91,25 +91,24 @@ class _Trainer:
             if self._population.repeated(cohort).sum() < _FEWEST_TO_LEAN_ON:
                 settings.sort(key=lambda setting: setting != self._balanced_setting)
         setting = self._choose(cohort, settings)
-        # A cohort matcher may be picked for any probe, so it needs rates outside its cohort too.
+        # A cohort matcher may be picked for any probe, so its card covers other cohorts too.
         tested = [c for c in self._cohorts if is_balanced or c == cohort or len(c.labels) == 1]
         pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
         if is_balanced:
             self._balanced_setting, self._balanced_pairs = setting, pairs
         elif self._balanced_setting in settings and self._does_harm(cohort, pairs):
-            # With the balanced projection, the cohort still gains a calibration of its own.
+            # With the balanced projection, the cohort still gains a scale of its own.
             setting = self._balanced_setting
             pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
 
-        calibrations = {c: Calibration.measure(p, self._describe(c, p)) for c, p in pairs.items()}
-        scale = calibrations[cohort].standard_scale()
+        calibration = Calibration.measure(pairs[cohort], self._describe(cohort, pairs[cohort]))
+        scale = calibration.standard_scale()
         everybody = np.ones(self._population.size, bool)
         fitting = self._pool.submit(self._learner.fit, cohort, everybody, setting, is_draft=False)
         scorer = self._job.result_of(fitting).rescaled(*scale)
-        card = self._card(cohort, setting, pairs, calibrations[cohort])
+        card = self._card(cohort, setting, pairs, calibration)
         self._done += 1
-        rescaled = {c: calibration.rescaled(*scale) for c, calibration in calibrations.items()}
-        return Matcher(self._learner.family, cohort, scorer, rescaled, card)
+        return Matcher(self._learner.family, cohort, scorer, calibration.rescaled(*scale), card)
 
     def _does_harm(self, cohort: Cohort, pairs: dict[Cohort, PairScores]) -> bool:
         mean, error = _gain(pairs[cohort], self._balanced_pairs[cohort])
@@ -153,7 +152,8 @@ class _Trainer:
         return photos[order[:_MOST_PHOTOS_A_FOLD]]
 
     def _describe(self, cohort: Cohort, pairs: PairScores) -> str:
-        return f"{describe_people(pairs.subjects, cohort)} in {self._source}, held out"
+        tagged = f" tagged {cohort.name}" if cohort.labels else ""
+        return f"{pairs.subjects:,} subjects{tagged} in {self._source}, held out"
 
     def _card(
         self, cohort: Cohort, setting: Setting, pairs: dict[Cohort, PairScores], own: Calibration

@@ -12,7 +12,9 @@ from facetool.files import check_output, replacing
 from facetool.imaging.face import FaceChoice
 from facetool.intake.pair_table import Pair
 from facetool.job import Job
-from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, Rate
+from facetool.matching.calibration import MIN_FALSE_MATCHES
+from facetool.rates.confounding import is_unreliable
+from facetool.rates.rate import Rate
 from facetool.spreadsheet import csv_bytes
 from facetool.tags import NO_TAGS
 from facetool.workspace.models import Models
@@ -27,7 +29,10 @@ _RAREST_RATE = 1e-12
 
 @dataclass(frozen=True)
 class CheckRates:
-    """A match is at `match_fmr` or rarer, and no match at `no_match_fmr` or commoner."""
+    """A match is at `match_fmr` or rarer among people like the photo's.
+
+    No match is at `no_match_fmr` or commoner in the whole gallery. Each errs towards referring.
+    """
 
     match_fmr: float = 1e-4
     no_match_fmr: float = 1e-2
@@ -127,8 +132,7 @@ class DocumentChecker:
         if pair.tags == NO_TAGS:
             pair = replace(pair, tags=photo.tags)
         result = self.searcher.verify(photo, document, pair.tags, self.matcher, job)
-        is_shipped = self.models.is_shipped(result.matcher.family)
-        outcome, reason, basis = decide(result, self.rates, is_shipped)
+        outcome, reason = decide(result, self.rates)
         facts = {"outcome": outcome, "matcher_version": result.matcher.version}
         sides = {"photo": photo.photo, "document": document.photo}
         details = {side: {"path": it.name, "sha256": it.sha256} for side, it in sides.items()}
@@ -136,8 +140,8 @@ class DocumentChecker:
         small = [thumbnail(it.photo.pixels, it.required_face()) for it in (photo, document)]
         return DocumentCheck(
             *(pair, self.rates, outcome, reason, result.matcher.name, result.reason, result.score),
-            rate=basis.rate(result.score) if basis else None,
-            population=basis.population if basis else None,
+            rate=result.meaning.rate,
+            population=result.meaning.population,
             qualities=(photo.quality.summary, document.quality.summary),
             thumbnails=(small[0], small[1]),
         )
@@ -166,48 +170,28 @@ class DocumentChecker:
             return DocumentCheck(pair, self.rates, "not checked", str(error))
 
 
-def decide(
-    result: Verification, rates: CheckRates, is_shipped: bool
-) -> tuple[Outcome, str, Calibration | None]:
-    """The outcome, why, and the calibration whose rate it rests on."""
-
-    def rate_among(calibration: Calibration) -> float:
-        return calibration.rate(result.score).value
-
-    basis, own = result.meaning.impostor, result.matcher.calibrations.values()
-    local = next((it for it in result.meaning.cautions if it not in own), None)
-    if basis and local:
-        measured = [it for it in result.meaning.cautions if not it.rate(result.score).is_bound]
-        # A gallery vouches for rates from other people's photos only as far as its own reach.
-        basis = max([basis, *measured, *([local] if is_shipped else [])], key=rate_among)
+def decide(result: Verification, rates: CheckRates) -> tuple[Outcome, str]:
+    """The outcome, and why."""
+    rate, stated = result.meaning.rate, result.meaning.describe_rate()
     if doubt := _doubt_about_photos(result):
-        return "refer", doubt, basis
-    people = math.ceil(math.sqrt(2 * MIN_FALSE_MATCHES / rates.match_fmr) + 1)
-    remedy = f"Enrol or train on such photos of {people:,} or more people of this cohort"
-    refresh = "after enrolling, refresh the models"
-    if basis is None:
-        reason = f"{result.matcher.name} has no false match rates yet. {remedy} ({refresh})."
-        return "refer", reason, None
-    rate = basis.rate(result.score)
-    stated = f"{str(rate).capitalize()}, measured on {basis.population}."
+        return "refer", doubt
+    if rate is None or result.gallery_share is None:
+        return "refer", stated
+    if rate.value <= rates.match_fmr:
+        return "match", stated
+    if result.gallery_share >= rates.no_match_fmr:
+        if any(is_unreliable(side.quality.flaws) for side in (result.probe, result.other)):
+            return "refer", "The score is low, but a face may be covered. Compare them by eye."
+        share = Rate(result.gallery_share, is_bound=False)
+        return "no match", f"In the whole gallery, {share}."
     needed = f"A match needs 1 in {1 / rates.match_fmr:,.0f} or rarer"
-    if rate.value > rates.match_fmr and not rate.is_bound:
-        # Rates among portraits alone would reject most true pairs of a portrait and a snapshot.
-        kindest = min((basis, *result.meaning.cautions), key=rate_among)
-        if rate_among(kindest) >= rates.no_match_fmr:
-            return "no match", stated, basis
-        if rate.value >= rates.no_match_fmr:
-            stated += f" But among {kindest.population}, {kindest.rate(result.score).odds} do."
-        return "refer", f"{stated} {needed}, so an examiner should compare the faces.", basis
-    if is_shipped and not local:
-        return "refer", f"{result.meaning.note} {remedy}.", basis
-    if rate.value > rates.match_fmr:
-        supported = f"set a rate that the data supports, 1 in {int(1 / rate.value):,} or commoner"
-        reason = (
-            f"{stated} {needed}, which so few cannot show. {remedy} ({refresh}), or {supported}."
-        )
-        return "refer", reason, basis
-    return "match", stated, basis
+    if not rate.is_bound:
+        return "refer", f"{stated} {needed}, so an examiner should compare the faces."
+    people = math.ceil(math.sqrt(2 * MIN_FALSE_MATCHES / rates.match_fmr) + 1)
+    return "refer", (
+        f"{stated} {needed}, which so few cannot show. Enrol {people:,} or more people, or set a "
+        f"rate that the data supports, 1 in {int(1 / rate.value):,} or commoner."
+    )
 
 
 def _doubt_about_photos(result: Verification) -> str | None:

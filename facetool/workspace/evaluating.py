@@ -9,6 +9,7 @@ import numpy as np
 
 from facetool.errors import FacetoolError
 from facetool.evaluation import DEFAULT_FAR, checks, faces
+from facetool.evaluation.calibrated import StatedFigures
 from facetool.evaluation.entries import Entry, each_of
 from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
 from facetool.evaluation.result import Evaluation
@@ -176,9 +177,10 @@ class _Study:
 
     def _test(self, entry: Entry, data: Dataset, sample: Sample) -> MatcherResult:
         scores = score_matrix(data, entry.matcher_for, self._job).scores
-        calibrations = entry.calibrations([record.tags for record in data.records])
+        matchers = [entry.matcher_for(record.tags) for record in data.records]
+        stated = StatedFigures.of(matchers, scores, sample.subjects)
         far, seed = self._options.far, self._options.seed
-        result = measure_matrix(entry.name, scores, sample, far, seed, self._job, calibrations)
+        result = measure_matrix(entry.name, scores, sample, far, seed, self._job, stated)
         result.family = entry.family
         if not entry.is_auto:
             result.trained_on = entry.matchers[0].cohort

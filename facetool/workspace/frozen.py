@@ -1,36 +1,38 @@
-"""Reference sets and rates frozen from the gallery, so that enrolment never shifts a score."""
+"""What is learned from the gallery, frozen as a hashed version that each search cites."""
 
 import uuid
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from facetool.gallery.ranking import Ranking
 from facetool.gallery.templates import Snapshot
+from facetool.job import Job
 from facetool.matching.calibration import Calibration
-from facetool.matching.from_gallery import (
-    CONTRADICTION,
-    FEWEST_FOR_RATES,
-    excess_of_false_matches,
-    gallery_calibrations,
-    gallery_reference,
-)
+from facetool.matching.from_gallery import gallery_calibration, gallery_reference, has_enough_mates
 from facetool.matching.matcher import Matcher
-from facetool.matching.reference import FEWEST_PEOPLE
-from facetool.matching.scorer import FoldedScorer
-from facetool.matching.storage import pack_calibrations, unpack_calibrations
-from facetool.modelfile import load_model, save_model
-from facetool.tags import EVERYONE, Cohort
+from facetool.matching.scorer import FoldedScorer, Scorer, own_scores
+from facetool.matching.storage import pack_calibration, unpack_calibration
+from facetool.modelfile import ModelFile, load_model, save_model
+from facetool.rates.impostor_model import FEWEST_FOR_RATES, NEAREST, ImpostorModel, closeness
+from facetool.tags import EVERYONE
 from facetool.workspace.index import Index
 from facetool.workspace.models import Models
 
 GALLERY_SOURCE = "this gallery's faces, as a reference set only"
 _RATES_KIND = "gallery-rates"
-_GROWTH_BETWEEN_CHECKS = 1.05
+_TOLERATED_CHANGE = 0.05
+_FEWEST_SEARCHES, _MOST_SEARCHES, _SCORES_IN_ALL = 100, 1000, 200_000_000
+_FEWEST_SEARCHES_A_PASS, _SCORES_A_PASS = 8, 2**24
 
 
 @dataclass(frozen=True)
 class GalleryRates:
-    calibrations: dict[Cohort, Calibration]
+    model: ImpostorModel
+    calibration: Calibration | None
+    """Where enough of the gallery's subjects have two photos."""
+
     version: str
 
 
@@ -38,58 +40,85 @@ def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
     """Give an untrained family a reference set, or with too few people keep it on native scores."""
     extractor = index.pipeline.extractor
     native = FoldedScorer(extractor.metric, extractor.step)
-    since, sample = models.audit_count(), index.sample(snapshot)
-    rows = gallery_reference(native, sample)
+    since, sample = models.audit_count(), snapshot.take(snapshot.sample_rows)
+    owners = index.owners(sample)
+    rows = gallery_reference(native, sample.templates, sample.subjects)
     if rows is None:
         models.keep_native(extractor.name)
         return
-    scorer = replace(native, reference=sample.templates[rows], reference_owners=sample.owners[rows])
-    scale = gallery_calibrations(scorer, sample)[EVERYONE].standard_scale()
+    scorer = replace(native, reference=sample.templates[rows], reference_owners=owners[rows])
+    scale = gallery_calibration(scorer, sample.templates, sample.subjects).standard_scale()
     card = {"training_data": GALLERY_SOURCE, "subjects": len(rows)}
-    matcher = Matcher(extractor.name, EVERYONE, scorer.rescaled(*scale), {}, card)
+    matcher = Matcher(extractor.name, EVERYONE, scorer.rescaled(*scale), None, card)
     models.install([matcher], np.empty(0, np.uint64), since)
 
 
 def gallery_rates(
-    models: Models, index: Index, snapshot: Snapshot, matcher: Matcher, subjects: int
+    models: Models,
+    index: Index,
+    matcher: Matcher,
+    gallery: Snapshot,
+    terms: np.ndarray,
+    job: Job,
+    scope: str = "whole",
 ) -> GalleryRates | None:
-    """The matcher's frozen rates in this gallery, measured now if there are none yet.
+    """The matcher's impostor model of `gallery`, which is the whole one or, by `scope`, its sample.
 
-    As the gallery grows they are checked, and replaced unasked only if they have become wrong for
-    it or rest on a first handful of subjects. That moves no score.
+    It is measured again once the gallery's size has changed by 5%. That moves no score.
     """
-    database, pointer = index.gallery.database, f"{rates_prefix(index)}{matcher.version}"
-    frozen, rows = None, len(snapshot.photos)
+    if gallery.subject_count < FEWEST_FOR_RATES:
+        return None
+    database = index.gallery.database
+    pointer = f"{rates_prefix(index)}{matcher.version}/{scope}"
     if name := database.setting(pointer):
-        model = load_model(models.folder / "rates" / name, _RATES_KIND)
-        frozen = GalleryRates(unpack_calibrations(model), model.version)
-        if rows < _GROWTH_BETWEEN_CHECKS * int(database.setting(f"{pointer}/checked") or 0):
-            return frozen
-    if subjects < FEWEST_FOR_RATES:
-        return frozen
-    measured = gallery_calibrations(matcher.scorer, index.sample(snapshot))
-    if frozen is None or _is_outdated(frozen.calibrations, measured):
-        arrays, populations = pack_calibrations(measured)
-        card = {
-            "matcher_version": matcher.version,
-            "templates": index.store.key,
-            "calibrations": populations,
-        }
-        name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
-        with database.writing():
-            model = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
-            models.use_rates(pointer, name, model.version)
-        frozen = GalleryRates(measured, model.version)
-    database.set_setting(f"{pointer}/checked", str(rows))
-    return frozen
+        frozen = load_model(models.folder / "rates" / name, _RATES_KIND)
+        then = (frozen.card["impostor_model"]["subjects"] + 1, frozen.card["photos"])
+        if np.allclose((gallery.subject_count, gallery.photo_count), then, _TOLERATED_CHANGE):
+            return _read(frozen)
 
-
-def _is_outdated(frozen: dict[Cohort, Calibration], measured: dict[Cohort, Calibration]) -> bool:
-    return frozen[EVERYONE].subjects < FEWEST_PEOPLE or any(
-        excess_of_false_matches(frozen.get(cohort, frozen[EVERYONE]), now) > CONTRADICTION
-        for cohort, now in measured.items()
-    )
+    nearest = np.array([*_own_searches(matcher.scorer, gallery, terms, job)])
+    sample, calibration = gallery.take(gallery.sample_rows), None
+    if has_enough_mates(sample.subjects):
+        calibration = gallery_calibration(matcher.scorer, sample.templates, sample.subjects)
+    arrays, entry = pack_calibration(EVERYONE, calibration)
+    card = {
+        "matcher_version": matcher.version,
+        "templates": index.store.key,
+        "photos": gallery.photo_count,
+        "impostor_model": asdict(ImpostorModel.fit(nearest, gallery.subject_count - 1)),
+        "calibrations": entry,
+    }
+    name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
+    with database.writing():
+        frozen = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
+        models.use_rates(pointer, name, frozen.version)
+    return _read(frozen)
 
 
 def rates_prefix(index: Index) -> str:
     return f"rates/{index.store.key}/"
+
+
+def _read(frozen: ModelFile) -> GalleryRates:
+    model = ImpostorModel(**frozen.card["impostor_model"])
+    return GalleryRates(model, unpack_calibration(frozen, EVERYONE), frozen.version)
+
+
+def _own_searches(
+    scorer: Scorer, gallery: Snapshot, terms: np.ndarray, job: Job
+) -> Iterator[np.ndarray]:
+    """For a photo each of some subjects, the closeness of the ten nearest other subjects."""
+    count = np.clip(_SCORES_IN_ALL // gallery.photo_count, _FEWEST_SEARCHES, _MOST_SEARCHES)
+    rows = gallery.sample_rows
+    rows = rows[np.sort(np.unique(gallery.subjects[rows], return_index=True)[1])][:count]
+    step = max(_SCORES_A_PASS // len(gallery.subjects), _FEWEST_SEARCHES_A_PASS)
+    for start in range(0, len(rows), step):
+        job.report("Searching the gallery with its own photos", start, len(rows))
+        block = rows[start : start + step]
+        probes = gallery.templates[block]
+        scores = scorer.scores(probes, gallery.templates, terms)
+        scores[:, gallery.expunged_rows] = np.nan
+        for row, own, found in zip(block, own_scores(scorer, probes), scores, strict=True):
+            hits = Ranking(found, gallery).top(NEAREST + 1)
+            others = [hit.score for hit in hits if hit.subject != gallery.subjects[row]]
+            yield closeness(own, np.array(others[:NEAREST]))

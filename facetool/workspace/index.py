@@ -13,7 +13,6 @@ from facetool.gallery.templates import Snapshot, TemplateStore
 from facetool.imaging.quality import Flaws
 from facetool.intake.record import Failure
 from facetool.job import Job
-from facetool.matching.from_gallery import GallerySample
 from facetool.matching.reference import fingerprints
 from facetool.workspace.assessing import assess_known_face, or_from_thumbnail
 from facetool.workspace.pipeline import Pipeline, Reading
@@ -21,7 +20,6 @@ from facetool.workspace.request import Request
 
 _PHOTOS_A_QUERY = 256
 _PHOTOS_A_COMMIT = 128
-_SAMPLE_PHOTOS, _SAMPLE_PHOTOS_A_SUBJECT = 2000, 3
 
 
 def all_photos(gallery: Gallery, ids: list[int]) -> list[GalleryPhoto]:
@@ -92,17 +90,10 @@ class Index:
                 known |= batch
         return [known[photo.id] or {} for photo in photos]
 
-    def sample(self, snapshot: Snapshot) -> GallerySample:
-        """A seeded sample of subjects, with a few photos of each."""
-        lots = np.random.default_rng(0).permutation(snapshot.subjects.max() + 1)[snapshot.subjects]
-        rows = snapshot.live_rows
-        rows = rows[np.argsort(lots[rows], kind="stable")]
-        nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
-        rows = rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:_SAMPLE_PHOTOS]
-        photos = self.photos_at(snapshot, rows)
-        owners = fingerprints(text for p in photos for text in (p.subject, p.sha256)).reshape(-1, 2)
-        tags = [photo.tags for photo in photos]
-        return GallerySample(snapshot.templates[rows], snapshot.subjects[rows], tags, owners)
+    def owners(self, snapshot: Snapshot) -> np.ndarray:
+        """(photos, 2) fingerprints of each photo's subject and content."""
+        photos = all_photos(self.gallery, snapshot.photos.tolist())
+        return fingerprints(text for p in photos for text in (p.subject, p.sha256)).reshape(-1, 2)
 
     def _assess(self, photos: list[GalleryPhoto], job: Job) -> Iterator[tuple[int, Flaws]]:
         requests = (Request(it.path, sha256=it.sha256, known_face=it.face) for it in photos)

@@ -99,7 +99,9 @@ class Models:
             version = hashlib.sha256(f"native {extractor.key}".encode()).hexdigest()
             card = {"name": family, "family": family, "version": version}
             return [
-                Matcher(family, EVERYONE, FoldedScorer(extractor.metric, extractor.step), {}, card)
+                Matcher(
+                    family, EVERYONE, FoldedScorer(extractor.metric, extractor.step), None, card
+                )
             ]
         if folder not in self._loaded:
             scorer_from = functools.partial(load_scorer, extractor)
@@ -170,9 +172,6 @@ class Models:
                     stale.append(folder)
                     self._loaded.pop(folder, None)
         return stale
-
-    def is_shipped(self, family: str) -> bool:
-        return self.matcher_folder(family) == MODELS / family
 
     def trained_on(self, family: str) -> np.ndarray:
         """Fingerprints of the subjects and photos that the family's matchers were trained on."""

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from facetool.gallery.records import GalleryPhoto
-from facetool.matching.calibration import Rate, two_figures
+from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.cards import card_lines
 from facetool.matching.matcher import Matcher
-from facetool.matching.standing_out import FALSE_ALARM_LIMIT, describe_expected
+from facetool.rates.curves import Curve
+from facetool.rates.impostor_model import FPIR_LIMIT
+from facetool.rates.meaning import Meaning
+from facetool.rates.rate import FPIR_HEADING, Rate, describe_count
 from facetool.tags import Tags
-from facetool.workspace.meaning import Meaning
 from facetool.workspace.probe import Probe
 from facetool.workspace.recording import LoggedSearch
 
@@ -30,8 +32,11 @@ class Scored:
     tags: Tags
     matcher: Matcher
     reason: str
-    meaning: Meaning = field(repr=False)
     notes: tuple[str, ...]
+    rates_version: str | None
+    """Of the impostor model that was frozen from the gallery."""
+
+    curves: list[Curve] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -40,7 +45,7 @@ class Scored:
             "tags": self.tags.to_dict(),
             "matcher": self.matcher.name,
             "matcher_version": self.matcher.version,
-            "gallery_rates_version": self.meaning.gallery_version,
+            "gallery_rates_version": self.rates_version,
             "reason": self.reason,
             "notes": list(self.notes),
         }
@@ -50,9 +55,12 @@ class Scored:
 class Verification(Scored):
     other: Probe
     score: float
+    meaning: Meaning
+    gallery_share: float | None
+    """The share of the gallery's unrelated subjects, of any cohort, who score as high."""
 
     def to_dict(self) -> dict[str, Any]:
-        facts = super().to_dict() | self.meaning.to_dict(self.score)
+        facts = super().to_dict() | {"score": self.score} | self.meaning.to_dict()
         return facts | {"other": self.other.to_dict()}
 
 
@@ -63,24 +71,63 @@ class Candidate:
     """The subject's best-scoring photo."""
 
     score: float
-    rate: Rate | None
-    expected_unrelated: float | None
+    flaws: Flaws
+    meaning: Meaning
+    expected_unrelated: float | None = None
     """How many unrelated subjects of this gallery should score as high."""
+
+    fpir: Rate | None = None
+    """The share of searches with no mate in which any of them does."""
+
+    stands_out: bool = False
 
     @property
     def subject(self) -> str:
         return self.photo.subject
 
     @property
-    def expected_text(self) -> str:
-        return describe_expected(self.expected_unrelated, self.rate)
+    def rate(self) -> Rate | None:
+        return self.meaning.rate
+
+    @property
+    def fpir_text(self) -> str:
+        return self.fpir.in_searches if self.fpir else "no rate"
+
+    def describe(self) -> list[str]:
+        """A sentence for each thing that is known of the score, the most useful first."""
+        sentences = [self.meaning.describe_rate()]
+        if self.expected_unrelated is not None:
+            count = describe_count(self.expected_unrelated)
+            sentences = [
+                f"{FPIR_HEADING} {self.fpir_text}.",
+                *sentences,
+                f"That is {count} of them.",
+            ]
+        if words := describe_flaws(self.flaws):
+            sentences.append(f"The gallery's photo is poor: {words}.")
+        return sentences
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "rank": self.rank,
+            "subject": self.subject,
+            "name": self.photo.name,
+            "image": str(self.photo.source),
+            "image_sha256": self.photo.sha256,
+            "poor": describe_flaws(self.flaws),
+            "score": self.score,
+            **self.meaning.to_dict(),
+            "expected_unrelated": self.expected_unrelated,
+            "fpir": self.fpir and self.fpir.value,
+            "stands_out": self.stands_out,
+        }
 
 
 @dataclass(frozen=True)
 class SearchResult(Scored):
     candidates: list[Candidate]
-    chance_without_mate: float | None
-    """The share of searches with no mate in this gallery that would reach the top score."""
+    standing_out: int
+    """How many records do. A short list may not show them all."""
 
     histogram: tuple[np.ndarray, np.ndarray] = field(repr=False)
     """Counts and bin edges of every photo's score."""
@@ -100,37 +147,34 @@ class SearchResult(Scored):
 
     @property
     def stands_out(self) -> bool:
-        return (
-            self.chance_without_mate is not None and self.chance_without_mate <= FALSE_ALARM_LIMIT
-        )
+        return self.standing_out > 0
+
+    @property
+    def chance_without_mate(self) -> float | None:
+        """The share of searches with no mate in this gallery that would reach the top score."""
+        fpir = self.candidates[0].fpir
+        return fpir.value if fpir else None
 
     @property
     def verdict(self) -> str:
+        if self.standing_out > 1:
+            return f"The top {self.standing_out} candidates stand out together"
         return "The top candidate stands out" if self.stands_out else "No candidate stands out"
 
     @property
     def explanation(self) -> str:
-        pooling = (
-            f"Each score is the mean over {len(self.templates)} faces of a group. The rates are "
-            "those of one photo, which errs on the cautious side. "
-        )
-        return pooling * bool(self.others) + self._chance_text()
-
-    def _chance_text(self) -> str:
-        chance = self.chance_without_mate
-        if chance is None:
-            return "The gallery is too small to show what an unrelated person would score."
-        if chance > 0.5:
-            share = "most searches"
-        elif chance < 0.001:
-            share = "fewer than 1 search in 1,000"
+        top = self.candidates[0]
+        if top.fpir:
+            sentences = [f"A stranger gets as far as the top candidate in {top.fpir_text}."]
         else:
-            share = f"about 1 search in {two_figures(1 / chance):,g}"
-        top_rate = self.candidates[0].rate
-        how = (
-            ", by extrapolation beyond the measured rates" if top_rate and top_rate.is_bound else ""
-        )
-        return f"A probe with no mate in this gallery would reach the top score in {share}{how}."
+            sentences = [f"The top score has no rate. {top.meaning.why_unrated}"]
+        if top.fpir and top.fpir.value <= 0.5 and not self.stands_out:
+            sentences.append(f"Standing out takes 1 in {1 / FPIR_LIMIT:.0f} or rarer.")
+        if self.standing_out > 1:
+            sentences.append("They may be one person under several IDs, or close relatives.")
+        if self.others:
+            sentences.append(f"Each score is the mean over {len(self.templates)} faces of a group.")
+        return " ".join(sentences)
 
     @property
     def history_text(self) -> str:
@@ -143,18 +187,6 @@ class SearchResult(Scored):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        candidates = [
-            {
-                "rank": candidate.rank,
-                "subject": candidate.subject,
-                "name": candidate.photo.name,
-                "image": str(candidate.photo.source),
-                "image_sha256": candidate.photo.sha256,
-                **self.meaning.to_dict(candidate.score),
-                "expected_unrelated": candidate.expected_unrelated,
-            }
-            for candidate in self.candidates
-        ]
         return super().to_dict() | {
             "pooled_faces": len(self.templates),
             "stands_out": self.stands_out,
@@ -165,7 +197,7 @@ class SearchResult(Scored):
                 "rows": self.gallery_rows,
             },
             "templates": self.templates_key,
-            "candidates": candidates,
+            "candidates": [candidate.to_dict() for candidate in self.candidates],
         }
 
     def to_record(self) -> dict[str, Any]:
@@ -178,7 +210,7 @@ class SearchResult(Scored):
                 "counts": counts.tolist(),
                 "edges": edges.astype(float).round(4).tolist(),
             },
-            "curves": self.meaning.curves(),
+            "curves": self.curves,
             "card": card_lines(self.matcher),
             "facetool": version("facetool"),
         }

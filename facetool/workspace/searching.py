@@ -11,19 +11,26 @@ from facetool.gallery.ranking import Hit, Ranking, ranks_under
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.row_file import DAMAGED
 from facetool.gallery.scan import scan
-from facetool.gallery.templates import Snapshot, families_in_use
+from facetool.gallery.templates import SAMPLE_PHOTOS, Snapshot, families_in_use
+from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.job import Job
-from facetool.matching.from_gallery import FEWEST_FOR_RATES
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
-from facetool.matching.standing_out import SCORES_NEEDED, UnrelatedScores
+from facetool.rates.confounding import are_confounded
+from facetool.rates.probe_rates import SCORES_NEEDED
 from facetool.tags import Tags
 from facetool.workspace.families import BUILT_IN_FAMILIES
-from facetool.workspace.frozen import GALLERY_SOURCE, freeze_reference, gallery_rates, rates_prefix
+from facetool.workspace.frozen import (
+    GALLERY_SOURCE,
+    GalleryRates,
+    freeze_reference,
+    gallery_rates,
+    rates_prefix,
+)
 from facetool.workspace.index import Index, all_photos
-from facetool.workspace.meaning import Meaning
 from facetool.workspace.models import Models
 from facetool.workspace.probe import Probe
+from facetool.workspace.rating import NOT_READ, TOO_FEW, Rating
 from facetool.workspace.recording import record_scoring, search_history
 from facetool.workspace.results import (
     Candidate,
@@ -53,43 +60,31 @@ class Searcher:
         if not 1 <= top <= MAX_CANDIDATES:
             raise FacetoolError(f"A list holds from 1 to {MAX_CANDIDATES:,} candidates, not {top}.")
         index = self._index(name)
-        templates = _templates(index, probe, others, job)
+        templates, flaws = _read_faces(index, probe, others, job)
         self._models.select(name, tags)  # Refuse a wrong name before anything is stored.
         snapshot, notes = self._ready_snapshot(index, job)
         selection = self._models.select(name, tags)
         matcher = selection.matcher
-        (ranking,) = self._rank(index, snapshot, [matcher], templates, job)
-        subjects, photos = snapshot.subject_count, snapshot.photo_count
-        meaning, cautions = self._meaning(index, snapshot, matcher, tags, subjects)
-        if others:
-            meaning = replace(meaning, ratio=None)  # It was fitted on single pairs.
+        terms = index.store.terms(matcher, snapshot, job)
+        frozen = gallery_rates(self._models, index, matcher, snapshot, terms, job)
 
-        # A tail extended from a few subjects alone raised too many false alarms.
-        fewest = FEWEST_FOR_RATES * (1 if matcher.calibrations else 2)
-        populations = meaning.cautions if subjects >= fewest else ()
+        (ranking,) = scan([matcher.scorer], [terms], templates, snapshot)
         hits, histogram = ranking.top_and_histogram(max(top, SCORES_NEEDED))
-        best, hits = np.array([hit.score for hit in hits]), hits[:top]
-        unrelated = [UnrelatedScores(c, best, subjects, photos) for c in populations]
+        subjects = snapshot.subject_count
+        rating = Rating.of(frozen, matcher, templates, flaws, hits, subjects) if frozen else None
+        hits = hits[: max(top, rating.rates.standing_out if rating else 0)]
         index.store.require_sound([hit.row for hit in hits], matcher, snapshot)
-        candidates = [
-            Candidate(
-                rank,
-                photo,
-                hit.score,
-                meaning.rate(hit.score),
-                max((u.expected_subjects(hit.score, rank) for u in unrelated), default=None),
-            )
-            for rank, (hit, photo) in enumerate(zip(hits, self._photos(hits), strict=True), 1)
-        ]
+        candidates = self._candidates(index, hits, rating, job)
+        notes += self._outdated(matcher, subjects) + _confounded(flaws, candidates[:top])
         result = SearchResult(
-            *(probe, tags, matcher, selection.reason, meaning, (*notes, *cautions)),
-            candidates=candidates,
-            chance_without_mate=max(
-                (u.chance_of_any(hits[0].score) for u in unrelated), default=None
-            ),
+            *(probe, tags, matcher, selection.reason, tuple(notes)),
+            rates_version=frozen.version if frozen else None,
+            curves=rating.search_curves(histogram) if rating else [],
+            candidates=candidates[:top],
+            standing_out=sum(candidate.stands_out for candidate in candidates),
             histogram=histogram,
             gallery_subjects=subjects,
-            gallery_photos=photos,
+            gallery_photos=snapshot.photo_count,
             gallery_rows=len(snapshot.photos),
             templates_key=index.store.key,
             templates=templates,
@@ -133,7 +128,7 @@ class Searcher:
                         "The matchers have changed since this search. Search again."
                     )
             else:
-                templates = _templates(index, result.probe, result.others, job)
+                templates, _ = _read_faces(index, result.probe, result.others, job)
             found = self._rank(index, snapshot, matchers, templates, job)
             rankings |= {m.name: ranking for m, ranking in zip(matchers, found, strict=True)}
 
@@ -159,20 +154,30 @@ class Searcher:
 
     def verify(self, probe: Probe, other: Probe, tags: Tags, name: str, job: Job) -> Verification:
         index = self._index(name)
-        first, second = (_templates(index, side, (), job) for side in (probe, other))
+        (first, flaws), (second, _) = (_read_faces(index, side, (), job) for side in (probe, other))
         selection = self._models.select(name, tags)
-        # The gallery's rates are worth having, but not worth reading a whole gallery for.
-        if index.pipeline.family in families_in_use(self._gallery.database):
-            index.update(job)
-        snapshot = index.store.snapshot()
-        scorer = selection.matcher.scorer
+        matcher, scorer = selection.matcher, selection.matcher.scorer
         score = float(scorer.scores(first, second, scorer.terms(second))[0, 0])
-        subjects = snapshot.subject_count
-        meaning, notes = self._meaning(index, snapshot, selection.matcher, tags, subjects)
+
+        # The gallery's rates are worth having, but not worth reading a whole gallery for.
+        is_read = index.pipeline.family in families_in_use(self._gallery.database)
+        if is_read:
+            index.update(job)
+        sample, terms, frozen = self._sample_for_pairs(index, matcher, job)
+        meaning = TOO_FEW if is_read or self._gallery.is_empty() else NOT_READ
+        curves, share = [], None
+        if frozen:
+            hits = scan([scorer], [terms], first, sample)[0].top(SAMPLE_PHOTOS)
+            rating = Rating.of(frozen, matcher, first, flaws, hits, len(hits))
+            meaning = rating.pair(score, other.quality.flaws)
+            curves = rating.pair_curves() if meaning.rate else []
+            share = float(rating.rates.impostors_at(score)) / len(hits)
+        notes = self._outdated(matcher, sample.subject_count)
         if probe.photo.sha256 == other.photo.sha256:
             notes.append("Both faces come from the same file.")
-        basis = (probe, tags, selection.matcher, selection.reason, meaning, tuple(notes))
-        result = Verification(*basis, other, score)
+        basis = (probe, tags, matcher, selection.reason, tuple(notes))
+        version = frozen.version if frozen else None
+        result = Verification(*basis, version, curves, other, score, meaning, share)
         hashes = [probe.photo.sha256, other.photo.sha256]
         record_scoring(
             self._audit,
@@ -193,11 +198,7 @@ class Searcher:
         if family not in BUILT_IN_FAMILIES and source in (None, GALLERY_SOURCE):
             freeze_reference(self._models, index, snapshot)
         self._gallery.database.forget_settings(rates_prefix(index))
-        matchers, subjects = self._models.matchers(family), snapshot.subject_count
-        for done, matcher in enumerate(matchers):
-            job.report("Measuring false match rates", done, len(matchers))
-            gallery_rates(self._models, index, snapshot, matcher, subjects)
-        return matchers
+        return self._prepare_matchers(index, snapshot, job)
 
     def prepare(self, family: str, faces: int, job: Job) -> None:
         """After a long job on this many faces, do the work that would make a first search wait.
@@ -207,9 +208,14 @@ class Searcher:
         if faces >= PREPARE_FROM_FACES and not self._models.is_first_use(family):
             with suppress(FacetoolError):
                 index = self._index(family)
-                snapshot = index.store.snapshot()
-                for matcher in self._models.matchers(family):
-                    index.store.terms(matcher, snapshot, job)
+                self._prepare_matchers(index, index.store.snapshot(), job)
+
+    def _prepare_matchers(self, index: Index, snapshot: Snapshot, job: Job) -> list[Matcher]:
+        matchers = self._models.matchers(index.pipeline.family)
+        for matcher in matchers:
+            terms = index.store.terms(matcher, snapshot, job)
+            gallery_rates(self._models, index, matcher, snapshot, terms, job)
+        return matchers
 
     def _index(self, matcher_name: str) -> Index:
         return Index(self._gallery, self._models.pipeline(self._models.family_of(matcher_name)))
@@ -251,12 +257,32 @@ class Searcher:
         terms = [index.store.terms(matcher, snapshot, job) for matcher in matchers]
         return scan([matcher.scorer for matcher in matchers], terms, probes, snapshot)
 
-    def _meaning(
-        self, index: Index, snapshot: Snapshot, matcher: Matcher, tags: Tags, subjects: int
-    ) -> tuple[Meaning, list[str]]:
-        rates = gallery_rates(self._models, index, snapshot, matcher, subjects)
-        meaning = Meaning.of(matcher, tags, rates, self._models.is_shipped(matcher.family))
-        notes = [meaning.note] if meaning.note else []
+    def _candidates(
+        self, index: Index, hits: list[Hit], rating: Rating | None, job: Job
+    ) -> list[Candidate]:
+        photos = self._photos(hits)
+        flaws = index.flaws(photos, job)
+        if rating:
+            return rating.candidates(hits, photos, flaws)
+        listed = enumerate(zip(hits, photos, flaws, strict=True), 1)
+        return [Candidate(n, photo, hit.score, own, TOO_FEW) for n, (hit, photo, own) in listed]
+
+    def _sample_for_pairs(
+        self, index: Index, matcher: Matcher, job: Job
+    ) -> tuple[Snapshot, np.ndarray, GalleryRates | None]:
+        """The photos that a pair is rated against, their terms, and their impostor model.
+
+        A pair's rate must not grow with the gallery, so a large one is sampled.
+        """
+        gallery, scope = index.store.snapshot(), "whole"
+        terms = index.store.terms(matcher, gallery, job)
+        if gallery.photo_count > SAMPLE_PHOTOS:
+            rows = gallery.sample_rows
+            gallery, terms, scope = gallery.take(rows), terms[rows], "sample"
+        frozen = gallery_rates(self._models, index, matcher, gallery, terms, job, scope)
+        return gallery, terms, frozen
+
+    def _outdated(self, matcher: Matcher, subjects: int) -> list[str]:
         is_native_embedding = (
             matcher.family not in BUILT_IN_FAMILIES and "training_data" not in matcher.card
         )
@@ -265,20 +291,35 @@ class Searcher:
             and subjects >= FEWEST_PEOPLE
             and not self._models.is_first_use(matcher.family)
         ):
-            notes.append(
-                f"{matcher.name} was set up on a gallery too small for its best. {_REFRESH}"
-            )
-        return meaning, notes
+            return [f"{matcher.name} was set up on a gallery too small for its best. {_REFRESH}"]
+        return []
 
     def _photos(self, hits: list[Hit]) -> list[GalleryPhoto]:
         return all_photos(self._gallery, [hit.photo for hit in hits])
 
 
-def _templates(index: Index, probe: Probe, others: OtherFaces, job: Job) -> np.ndarray:
+def _read_faces(
+    index: Index, probe: Probe, others: OtherFaces, job: Job
+) -> tuple[np.ndarray, Flaws]:
+    """A template of each face, and the worst of their flaws."""
     extractor = index.pipeline.extractor
     templates = [extractor.template(probe.photo.pixels, probe.required_face())]
+    flaws = dict(probe.quality.flaws)
     for done, open_face in enumerate(others):
         job.report("Reading the group's faces", done, len(others))
         other = open_face()
         templates.append(extractor.template(other.photo.pixels, other.required_face()))
-    return np.array(templates)
+        flaws |= {k: level for k, level in other.quality.flaws.items() if flaws.get(k) != "poor"}
+    return np.array(templates), flaws
+
+
+def _confounded(flaws: Flaws, candidates: list[Candidate]) -> list[str]:
+    """Notes name ranks and never subjects, so that an expunge need not rewrite them."""
+    alike = [it for it in candidates if are_confounded(flaws, it.flaws)]
+    if not alike:
+        return []
+    ranks = ", ".join(
+        f"{it.rank} ({words})" if (words := describe_flaws(it.flaws)) else str(it.rank)
+        for it in alike
+    )
+    return [f"Covered or degraded like the probe, and so given no rate: rank {ranks}."]

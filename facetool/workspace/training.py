@@ -32,7 +32,7 @@ class TrainingOptions:
 
     seed: int = 0
     source: str | None = None
-    """What cards and false match rates call the data. By default, the manifest's name."""
+    """What cards and likelihood ratios call the data. By default, the manifest's name."""
 
     credit: str | None = None
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics.cluster import pair_confusion_matrix
 
 from facetool.casework.clustering import (
@@ -19,7 +19,7 @@ from facetool.casework.clustering import (
     suggest,
 )
 from facetool.casework.clustering import linkage as our_linkage
-from facetool.casework.clustering.space import Space, spaces_of
+from facetool.casework.clustering.space import JOIN, Space, distances_of
 from facetool.errors import CancelledError, FacetoolError
 from facetool.features.extractor import quantise
 from facetool.intake.video import Track
@@ -52,12 +52,13 @@ def track(number, first, last):
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
-def test_scores_are_those_that_search_gives(metric):
+def test_distances_are_those_of_the_matchers_own_space(metric):
     templates, random = pile([1] * 60)[0], np.random.default_rng(1)
     projection = random.normal(size=(128, 40)).astype(np.float32) / 10
-    scorer = FoldedScorer(metric, STEP, STEP * 3, projection, templates[30:], (0.1, 7.0))
-    space, _ = spaces_of(scorer, templates, Job())
-    assert space.scores(space) == pytest.approx(score_all_pairs(scorer, templates), abs=1e-3)
+    space = distances_of(FoldedScorer(metric, STEP, STEP * 3, projection), templates, Job())
+    faces = (templates - 3) * STEP @ projection
+    right = pdist(faces, "cosine") if metric == "cosine" else pdist(faces, "sqeuclidean") / 2
+    assert -space.scores(space) == pytest.approx(squareform(right), abs=1e-3)
 
 
 @pytest.mark.parametrize("floor", [-np.inf, 6])
@@ -122,9 +123,42 @@ def test_a_pile_whose_strangers_score_high_sets_its_own_rates(matcher, count):
     assert "in these files" in found.basis
 
 
+def test_a_few_look_alikes_among_the_reference_faces_are_not_merged():
+    """They score like one person beside the reference set, and only each other can show them up."""
+    matcher = replace(UNKNOWN, scorer=replace(UNKNOWN.scorer, reference=pile([1] * 900, seed=1)[0]))
+    random, people = np.random.default_rng(0), np.repeat(np.arange(13), 2)
+    faces = random.normal(size=(13, 128))[people] + 0.6 * random.normal(size=128)
+    faces += 0.3 * random.normal(size=faces.shape)
+    templates = quantise(faces / np.linalg.norm(faces, axis=1, keepdims=True), STEP)
+    assert precision_and_recall(cluster_faces(matcher, templates).labels, people) == (1, 1)
+
+
+def test_a_person_who_is_in_the_reference_set_is_still_grouped():
+    templates, people = pile([3] * 300)
+    matcher = replace(UNKNOWN, scorer=replace(UNKNOWN.scorer, reference=templates[::3]))
+    rows = np.flatnonzero(np.arange(60) % 3)
+    assert precision_and_recall(cluster_faces(matcher, templates[rows]).labels, people[rows]) == (
+        1,
+        1,
+    )
+
+
+def test_covered_faces_join_clear_ones_and_never_each_other():
+    clear, _ = pile([2, 2, 1, 1, 1])
+    covered = clear * STEP + 0.1 * np.random.default_rng(1).normal(size=128)
+    covered = quantise(covered / np.linalg.norm(covered, axis=1, keepdims=True), STEP)
+    templates = np.vstack([clear[:4], covered[[0, 4, 5, 6]]])
+    plain = [Appearance(file) for file in range(8)]
+    assert len(set(cluster_faces(ASSUMED, templates, plain).labels[5:]) - {-1}) == 1
+    places = plain[:4] + [replace(it, flaws={"mouth": "poor"}) for it in plain[4:]]
+    labels = cluster_faces(ASSUMED, templates, places).labels
+    assert labels.tolist() == [0, 0, 1, 1, 0, -1, -1, -1]
+    assert suggest(ASSUMED, templates, np.array([0, 0, 1, 1, 0, 2, 2, -1]), 2, places) == []
+
+
 def test_with_no_rates_and_few_faces_only_copies_are_grouped():
     found = cluster_faces(UNKNOWN, pile([2, 2])[0][[0, 1, 2, 3, 0]])
-    assert (found.labels.tolist(), found.rate) == ([0, -1, -1, -1, 0], None)
+    assert found.labels.tolist() == [0, -1, -1, -1, 0]
     assert "too few" in found.basis
 
 
@@ -185,7 +219,8 @@ def test_certainty_is_the_mean_score_against_the_rest_and_the_odd_one_comes_firs
     certainty = member_certainty(ASSUMED, templates, labels)
     scores = score_all_pairs(ASSUMED.scorer, templates[:5])
     cosines = (scores.sum(axis=1) - scores.diagonal()) / 4
-    assert certainty[:5] == pytest.approx((cosines - 0.05) / 0.313 * 3.09, abs=0.01)
+    # So few faces are judged by what is assumed of the family, which joins them from 0.398.
+    assert certainty[:5] == pytest.approx(cosines / 0.398 * JOIN, abs=0.02)
     assert np.isnan(certainty[5])
     found = cluster_faces(ASSUMED, templates, decisions=Decisions([range(5)]))
     assert found.groups()[0][0] == 4

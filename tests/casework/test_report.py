@@ -47,7 +47,7 @@ def test_every_page_has_the_notice_and_a_head_that_covers_the_export(
         assert head == first.audit.head()
     text = " ".join(pages)
     for it in found.candidates:
-        assert f"{it.score:.3f} {it.rate.odds} {it.expected_text}" in text
+        assert f"{it.score:.3f} {it.fpir_text} {it.rate.odds}" in text
     assert text.count("Some support for different people") == 50
     assert found.probe.photo.sha256 in text and found.matcher.version in text
 
@@ -69,11 +69,10 @@ def test_every_search_is_listed_with_what_changed(first, photos, report, tmp_pat
     )
     assert text.count("(primary)") == 1 and text.index("(primary)") > text.index("Probe 2:")
     for words in (
-        f"{new} (new) newcomer",
+        f"{new} newcomer (new)",
         "Cropped to 20,30 - 300,390, turned 90 degrees",
         "No candidate stands out",
-        "Different people:",
-        "Same person:",
+        "Unrelated people: the 160 subjects in this gallery",
         "Held out, male",
     ):
         assert words in text

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 from sklearn.metrics import log_loss, roc_curve
 
-from facetool.evaluation.calibrated import ProbeCalibrations
+from facetool.evaluation.calibrated import STATED_RATES, StatedFigures
 from facetool.evaluation.estimates import Estimate, Gap, gini
 from facetool.evaluation.measuring import Sample, measure_matrix
 from facetool.evaluation.sampling import training_half
@@ -119,8 +119,8 @@ def test_an_error_never_seen_is_not_certain():
 def test_calibration_is_checked_with_each_probes_own():
     scores, subjects = planted(400, 0)
     right = Calibration.measure(PairScores.from_matrix(*planted(400, 1)), "others")
-    lenient = right.rescaled(1, 1)
-    chosen = ProbeCalibrations([lenient if subject % 2 else right for subject in subjects])
+    thresholds = norm.isf(STATED_RATES) - (subjects % 2)[:, None]
+    chosen = StatedFigures([right] * len(subjects), thresholds)
     cohorts = measured(scores, subjects, 1e-3, chosen).cohorts
     assert cohorts[FEMALE].calibration.observed[0.01].value == pytest.approx(0.01, rel=0.15)
     too_many = norm.sf(norm.isf(0.01) - 1)

@@ -6,6 +6,7 @@ from facetool.errors import CancelledError, FacetoolError
 from facetool.evaluation import checks
 from facetool.evaluation.figures import Chart, Pictures
 from facetool.job import Job
+from facetool.shipped import MODELS
 from facetool.workspace.evaluating import StudyOptions
 
 
@@ -114,4 +115,4 @@ def test_a_kept_split_never_brings_back_someone_expunged_meanwhile(
     options = StudyOptions(matchers=["4sf"], split=True, keep=True)
     with pytest.raises(FacetoolError, match="expunged meanwhile"):
         workspace.evaluate(manifest, options, Job(expunge_late))
-    assert workspace.models.is_shipped("4sf")
+    assert workspace.models.matcher_folder("4sf") == MODELS / "4sf"

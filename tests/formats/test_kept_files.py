@@ -109,7 +109,7 @@ def test_a_model_opens_whole(path):
     for matcher in (balanced, female):
         faces = matcher.scorer.reference[:10]
         scores = matcher.scorer.scores(faces, faces, matcher.scorer.terms(faces))
-        assert scores.argmax(axis=1).tolist() == list(range(10)) and matcher.calibrations
+        assert scores.argmax(axis=1).tolist() == list(range(10)) and matcher.calibration
 
 
 def with_version(path, key):
@@ -150,12 +150,15 @@ def test_a_workspace_that_a_newer_release_migrates_meanwhile_takes_no_more_work(
 
 
 @pytest.mark.parametrize(
-    "pattern", ["matchers/*/balanced.card.json", "rates/1de9*.card.json", "packs/small.pack.json"]
+    "pattern", ["matchers/*/balanced.card.json", "rates/*.card.json", "packs/small.pack.json"]
 )
 def test_a_newer_model_is_refused_untouched(tmp_path, pattern):
     shutil.unpack_archive(KEPT / "workspace-1.zip", tmp_path)
     with Workspace(tmp_path) as workspace:
-        with_version(path := next(workspace.models.folder.glob(pattern)), "format_version")
+        workspace.search(PROBE, matcher="small")  # It freezes the rates.
+    with Workspace(tmp_path) as workspace:
+        path = max(workspace.models.folder.glob(pattern), key=lambda it: it.stat().st_mtime_ns)
+        with_version(path, "format_version")
         before = contents(workspace.models.folder)
         with pytest.raises(FacetoolError, match=f"{path.name}: .*newer facetool"):
             workspace.search(PROBE, matcher="small")

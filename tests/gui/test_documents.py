@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
@@ -22,7 +23,7 @@ def screen(qtbot, enrolled):
     del owner
 
 
-def test_one_pair_is_checked_at_the_operators_rates(screen, click, pick, dialog_gives):
+def test_one_pair_is_checked_at_the_operators_rates(screen, click, pick, dialog_gives, tmp_path):
     assert screen.content.is_empty
     for side, path in (("Photo", PHOTO), ("Document", DOCUMENT)):
         assert not screen.check_button.isEnabled()
@@ -39,6 +40,8 @@ def test_one_pair_is_checked_at_the_operators_rates(screen, click, pick, dialog_
 
     pick(screen.match_rate, "1 in 30 or rarer")
     pick(screen.no_match_rate, "1 in 10 or commoner")
+    Image.open(DOCUMENT).rotate(2).save(tmp_path / "portrait.png")
+    screen.choose("Photo", tmp_path / "portrait.png")
     click(screen.check_button)
     screen.settle()
     assert screen.outcome.text() == "Match"

@@ -180,7 +180,7 @@ def test_a_poor_probe_is_called_so_wherever_its_score_is_shown(window, tmp_path)
     window.session.open_probe(tmp_path / "faint.png", Tags("male"))
     window.settle()
     # The demo's faces are so alike that nobody really stands out.
-    window.session.result = replace(window.session.result, chance_without_mate=0.001)
+    window.session.result = replace(window.session.result, standing_out=1)
     window.session.result_changed.emit()
     assert window.search.verdict.text() == "The top candidate stands out, but the probe is poor"
     window.search.compare.click()

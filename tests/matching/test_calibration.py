@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from facetool.matching.calibration import Calibration, Rate
-from facetool.matching.from_gallery import GallerySample, gallery_reference
+from facetool.matching.calibration import Calibration
+from facetool.matching.from_gallery import gallery_reference
 from facetool.matching.pairs import PairScores
 from facetool.matching.scorer import FoldedScorer
-from facetool.matching.standing_out import UnrelatedScores
-from facetool.tags import NO_TAGS
+from facetool.rates.meaning import LikelihoodRatio
+from facetool.rates.rate import Rate
 
 
 def normal_calibration(subjects):
@@ -23,23 +23,14 @@ def normal_calibration(subjects):
 LARGE, SMALL = normal_calibration(1500), normal_calibration(30)
 
 
-@pytest.mark.parametrize("score", [-1, 0, 1.5, 3.09, 3.7])
-def test_rates_are_those_of_the_distribution(score):
-    assert LARGE.rate(score) == Rate(pytest.approx(norm.sf(score), rel=0.15), False)
+@pytest.mark.parametrize(("calibration", "error"), [(LARGE, 0.02), (SMALL, 0.2)])
+def test_the_standard_scale_of_standard_normal_impostors_is_their_own(calibration, error):
+    assert calibration.standard_scale() == pytest.approx((0, 1), abs=error)
 
 
-def test_a_rate_past_the_data_is_a_bound_set_by_the_number_of_people():
-    assert SMALL.rate(6) == SMALL.rate(9) == Rate(pytest.approx(5 / 435), True)
-    assert str(SMALL.rate(6)) == "at most 1 in 87 unrelated people score this high"
-    assert SMALL.extrapolated_rate(9) < SMALL.extrapolated_rate(6)
-
-
-@given(st.floats(1e-9, 0.9), st.floats(-5, 5), st.floats(0.1, 10))
-def test_thresholds_invert_rates_on_any_scale(rate, offset, gain):
-    moved = LARGE.rescaled(offset, gain)
-    assert moved.extrapolated_rate(moved.threshold(rate)) == pytest.approx(rate)
-    assert moved.threshold(rate) == pytest.approx((LARGE.threshold(rate) - offset) * gain)
-    ratio = moved.log10_likelihood_ratio((2 - offset) * gain)
+@given(st.floats(-5, 5), st.floats(0.1, 10))
+def test_a_ratio_is_the_same_on_any_scale(offset, gain):
+    ratio = LARGE.rescaled(offset, gain).log10_likelihood_ratio((2 - offset) * gain)
     assert ratio == pytest.approx(LARGE.log10_likelihood_ratio(2))
 
 
@@ -50,33 +41,17 @@ def test_likelihood_ratios_follow_the_two_densities_until_the_sample_caps_them()
     assert 10 ** SMALL.log10_likelihood_ratio(np.array([-20, 20])) == pytest.approx([1 / 30, 87])
 
 
-@pytest.mark.parametrize("subjects", [10, 100, 3000])
-@pytest.mark.parametrize("shift", [0, 2], ids=["as calibrated", "look-alike gallery"])
-def test_a_probe_with_no_mate_stands_out_in_about_one_search_of_twenty_at_most(subjects, shift):
-    searches = np.random.default_rng(1).normal(shift, 1, (1500, subjects))
-    alarms = [
-        UnrelatedScores(LARGE, -np.sort(-s), subjects, subjects).chance_of_any(s.max()) <= 0.05
-        for s in searches
-    ]
-    assert np.mean(alarms) <= 0.065
-    assert shift or np.mean(alarms) > 0.02  # Never standing out would pass too.
-
-
-def test_more_photos_a_subject_raise_the_expected_false_matches():
-    scores = np.full(1000, -1.0)
-    one, five = (
-        UnrelatedScores(LARGE, scores, 1000, photos).expected_subjects(3.5, 1)
-        for photos in (1000, 5000)
-    )
-    assert one == pytest.approx(1000 * norm.sf(3.5), rel=0.15)
-    assert five == pytest.approx(5 * one, rel=0.01)
+@pytest.mark.parametrize(("rate", "ratio", "is_capped"), [(1e-4, 90, False), (0.1, 10, True)])
+def test_a_ratio_claims_no_more_than_the_probes_own_rate(rate, ratio, is_capped):
+    found = LikelihoodRatio.of(3, Rate(rate, False), LARGE)
+    assert (found.value, found.is_capped) == (pytest.approx(ratio, rel=0.3), is_capped)
 
 
 def test_a_person_on_file_under_many_ids_enters_a_reference_set_once():
     random = np.random.default_rng(0)
     people = random.normal(0, 25, (100, 128))
     faces = np.vstack([people, people[7] + random.normal(0, 10, (6, 128))]).astype("i1")
-    sample = GallerySample(faces, np.arange(106), [NO_TAGS] * 106, np.zeros((106, 2)))
-    reference = faces[gallery_reference(FoldedScorer("cosine", np.ones(128, "f")), sample)]
+    native = FoldedScorer("cosine", np.ones(128, "f"))
+    reference = faces[gallery_reference(native, faces, np.arange(106))]
     assert len(reference) > 90
     assert (np.corrcoef(people[7], reference)[0, 1:] > 0.8).sum() == 1

@@ -1,4 +1,4 @@
-"""Fixtures for the two models whose real weights the tests can reach."""
+"""Fixtures for the models whose real weights the tests can reach."""
 
 from importlib.metadata import distribution
 from importlib.util import find_spec
@@ -22,6 +22,11 @@ def dlib_folder(unavailable):
 @pytest.fixture(scope="session")
 def yunet_file(shared):
     return shared / "models" / "face_detection_yunet_2023mar.onnx"
+
+
+@pytest.fixture(scope="session")
+def mobilefacenet_folder(shared):
+    return shared / "models" / "mobilefacenet"
 
 
 @pytest.fixture(scope="session")

@@ -23,8 +23,16 @@ def test_a_deep_family_works_at_once_with_the_embedded_finder(small, dlib_folder
     result = small.search(photos["probe"], Tags("male"))
     assert (result.matcher.name, result.candidates[0].subject) == ("dlib", "D-016")
     assert "No dlib matcher is trained for male" in result.reason
-    assert "in this gallery" in result.meaning.impostor.population
+    assert "in this gallery" in result.candidates[0].meaning.population
     assert {"dlib", "4sf", "4sf/male"} <= small.rank_changes(result).ranks.keys()
+
+
+def test_an_arcface_model_finds_the_mate_and_raises_no_stranger(enrolled, mobilefacenet_folder):
+    enrolled.models.add(mobilefacenet_folder)
+    found = enrolled.search(DEMO / "gallery/D-016.jpg", matcher="mobilefacenet")
+    assert (found.candidates[0].subject, found.standing_out) == ("D-016", 1)
+    for path in DEMO.glob("probes/X-*.jpg"):
+        assert not enrolled.search(path, matcher="mobilefacenet").stands_out
 
 
 def test_with_no_gallery_it_gives_dlibs_own_distance_and_no_rate(workspace, dlib_folder, photos):

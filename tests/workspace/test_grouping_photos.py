@@ -1,30 +1,35 @@
-"""Grouping real photos in a fresh workspace, where dlib has no training and no gallery."""
+"""Grouping real photos in a fresh workspace, where a deep family has no training and no gallery."""
 
 import numpy as np
+import pytest
+from sklearn.metrics.cluster import pair_confusion_matrix
 
-from facetool.casework.clustering import cluster_faces
 from facetool.intake.manifest import read_manifest
-from facetool.job import Job
-from facetool.workspace.datasets import read_dataset
 
 
-def test_untrained_dlib_groups_news_photos(workspace, shared, dlib_folder, yunet_file):
-    for source in (dlib_folder, yunet_file):
-        workspace.models.add(source)
+@pytest.mark.parametrize(
+    ("family", "least_f"), [("dlib_folder", 0.87), ("mobilefacenet_folder", 0.96)]
+)
+def test_news_photos(workspace, shared, yunet_file, family, least_f, request):
+    (pack,) = workspace.models.add(request.getfixturevalue(family))
+    workspace.models.add(yunet_file)
+    workspace.models.prefer(pack.name)
+
+    def precision_and_recall(records):
+        subjects = {str(record.path): record.subject for record in records}
+        faces = workspace.groups.cluster(*subjects, face="central").faces
+        labels = [face.group or -number for number, face in enumerate(faces)]
+        (_, wrong), (missed, right) = pair_confusion_matrix(
+            [subjects[f.path] for f in faces], labels
+        )
+        return right / (right + wrong), right / (right + missed)
+
     records = read_manifest(shared / "data/lfw/test.csv")
-    read = read_dataset(workspace.models.pipeline("dlib"), records, "central", Job())
-    subjects = np.unique([record.subject for record in read.enrolled], return_inverse=True)[1]
-
-    def precision_and_recall(rows):
-        labels = cluster_faces(workspace.models.matchers("dlib")[0], read.templates[rows]).labels
-        grouped = np.triu((labels[:, None] == labels) & (labels >= 0), 1)
-        genuine = np.triu(subjects[rows, None] == subjects[rows], 1)
-        return (grouped & genuine).sum() / np.array([grouped.sum(), genuine.sum()])
-
-    precision, recall = precision_and_recall(np.arange(len(subjects)))
+    precision, recall = precision_and_recall(records)
     assert precision >= 0.98
-    assert recall >= 0.77
-    few = np.flatnonzero(np.bincount(subjects) > 2)[:8]
-    precision, recall = precision_and_recall(np.flatnonzero(np.isin(subjects, few)))
+    assert 2 * precision * recall / (precision + recall) >= least_f
+    people, counts = np.unique([record.subject for record in records], return_counts=True)
+    few = people[counts > 2][:8]
+    precision, recall = precision_and_recall([it for it in records if it.subject in few])
     assert precision == 1
     assert recall >= 0.6

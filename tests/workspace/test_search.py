@@ -41,7 +41,6 @@ def test_search_verify_and_matrix_agree_for_every_matcher(workspace, manifest_of
     manifest = manifest_of([{"path": photos["probe"], "subject": "", "gender": "M"}, *rows])
     in_matrix = workspace.matrix(manifest, matcher=matcher).scores[0, 7]
     assert found.score == pytest.approx(pair.score, abs=1e-3) == pytest.approx(in_matrix, abs=1e-3)
-    assert found.rate.value == pytest.approx(pair.meaning.rate(pair.score).value, rel=0.01)
 
 
 def test_a_matrix_score_ignores_other_rows_and_the_subject_column(
@@ -56,18 +55,15 @@ def test_a_matrix_score_ignores_other_rows_and_the_subject_column(
     np.testing.assert_allclose(result.scores[::2, ::2], whole[np.ix_([5, 1], [5, 1])], atol=1e-4)
 
 
-def test_enrolment_shifts_neither_scores_nor_rates_until_a_refresh(enrolled, photos):
+def test_enrolment_shifts_no_score_and_the_model_only_once_the_gallery_has_grown(enrolled, photos):
     before = enrolled.search(photos["probe"], top=999)
-    enrolled.enroll(*DEMO.glob("probes/X-*.jpg"), *sorted(DEMO.glob("train/*_2.jpg"))[:10])
+    enrolled.enroll(*DEMO.glob("probes/X-*.jpg"))
+    assert enrolled.search(photos["probe"]).rates_version == before.rates_version
+    enrolled.enroll(*sorted(DEMO.glob("train/*_2.jpg"))[:10])
     after = enrolled.search(photos["probe"], top=999)
+    assert after.rates_version not in (None, before.rates_version)
     assert {s: scores_of(after)[s] for s in scores_of(before)} == pytest.approx(
         scores_of(before), abs=1e-5
-    )
-    assert after.meaning.gallery_version == before.meaning.gallery_version
-    enrolled.refresh()
-    assert (
-        "176 subjects in this gallery"
-        in enrolled.search(photos["probe"]).meaning.impostor.population
     )
 
 
@@ -91,18 +87,6 @@ def test_rank_changes_are_of_the_gallery_that_was_searched(enrolled, photos):
         DEMO / "probes/X-001.jpg", shutil.copy(photos["probe"], enrolled.folder.parent / "new.jpg")
     )
     assert enrolled.rank_changes(result).ranks["4sf"]["D-016"] == 1
-
-
-def test_a_gallery_that_contradicts_the_shipped_rates_supplies_its_own(enrolled, workspace, photos):
-    pair = DEMO / "gallery/D-002.jpg", DEMO / "gallery/D-003.jpg"
-    alone, beside_gallery = workspace.verify(*pair), enrolled.verify(*pair)
-    assert "LFW" in alone.meaning.impostor.population
-    assert "studio portraits" in alone.notes[0]
-    assert alone.to_dict()["likelihood_ratio"] is None
-    assert beside_gallery.meaning.impostor.population == "160 subjects in this gallery"
-    scores = enrolled.matrix(DEMO / "gallery.csv", matcher="4sf").scores[np.triu_indices(160, 1)]
-    observed = np.mean(scores >= alone.score)
-    assert beside_gallery.meaning.rate(alone.score).value == pytest.approx(observed, rel=0.2)
 
 
 def test_no_candidate_stands_out_for_strangers(enrolled):
@@ -141,13 +125,6 @@ def test_an_empty_gallery_and_an_unknown_matcher_are_refused(workspace, enrolled
     with pytest.raises(FacetoolError, match=r"no matcher '4sf/black'\. Trained: 4sf, 4sf/female"):
         enrolled.search(photos["probe"], matcher="4sf/black")
     assert stored(enrolled) == before
-
-
-def test_nobody_stands_out_from_a_gallery_too_small_to_judge_by(workspace):
-    workspace.enroll(DEMO / "gallery/D-002.jpg")
-    look_alike = workspace.search(DEMO / "gallery/D-003.jpg")
-    assert look_alike.candidates[0].rate.value < 0.001  # So it would be, among news photos.
-    assert not look_alike.stands_out
 
 
 @pytest.mark.parametrize(("threshold", "waits"), [(3, False), (4, True)])

@@ -8,6 +8,7 @@ import numpy as np
 
 from facetool.imaging.quality import Flaws
 from facetool.intake.video import Track
+from facetool.rates.confounding import is_unreliable
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,12 @@ class Constraints:
         self.first_rows = np.unique(self.units, return_index=True)[1]
         self.fixed = self._fixed[self.first_rows]
         """The fixed group of each unit, or -1."""
+
+        self.is_unreliable = np.zeros(len(numbers), bool)
+        """For each unit, whether it is covered or degraded, and so like any stranger who is too."""
+
+        flawed = [row for row, it in enumerate(appearances or ()) if is_unreliable(it.flaws)]
+        self.is_unreliable[self.units[flawed]] = True
 
     def ties(self, unit: int) -> Ties:
         row = int(self.first_rows[unit])

@@ -12,10 +12,9 @@ from facetool.casework.clustering.constraints import (
     Decisions,
 )
 from facetool.casework.clustering.linkage import link
-from facetool.casework.clustering.space import Space, check_can_group
+from facetool.casework.clustering.space import JOIN, PAIR, Space, check_can_group
 from facetool.casework.clustering.standard import Standard, standardise
 from facetool.job import Job
-from facetool.matching.calibration import Rate
 from facetool.matching.matcher import Matcher
 
 UNGROUPED = -1
@@ -29,11 +28,8 @@ class Clustering:
     certainty: np.ndarray
     """As `member_certainty` gives it."""
 
-    rate: float | None
-    """The false match rate at which groups were joined."""
-
     basis: str
-    """A sentence on what that rate rests on."""
+    """A sentence on what the thresholds rest on."""
 
     def groups(self) -> list[np.ndarray]:
         """The rows of each group, the least certain first."""
@@ -52,14 +48,17 @@ def cluster_faces(
     """Group (faces, dimensions) int8 templates. With no `appearances`, each has its own photo."""
     check_can_group(matcher)
     if not len(templates):
-        return Clustering(np.empty(0, int), np.empty(0), None, "There are no faces to group.")
+        return Clustering(np.empty(0, int), np.empty(0), "There are no faces to group.")
     job, constraints = job or Job(), Constraints(len(templates), appearances, decisions)
     standard = standardise(matcher, templates, constraints, job)
     units = standard.space.means(constraints.units)
-    linked = link(units, standard.join, standard.pair, job, constraints.fixed, constraints.ties)
+    join, pair = (JOIN, PAIR) if standard.source else (np.inf, np.inf)
+    linked = link(
+        units, join, pair, job, constraints.fixed, constraints.ties, constraints.is_unreliable
+    )
     linked = linked[constraints.units]
     labels, certainty = _by_size(linked), _certainty(standard.space, linked, constraints.units)
-    return Clustering(labels, certainty, standard.rate, _describe(matcher, standard))
+    return Clustering(labels, certainty, _describe(matcher, standard))
 
 
 def member_certainty(
@@ -106,13 +105,12 @@ def _by_size(linked: np.ndarray) -> np.ndarray:
 
 
 def _describe(matcher: Matcher, standard: Standard) -> str:
-    if standard.rate is None:
+    if standard.source is None:
         return (
-            f"{matcher.name} has no false match rates, and these faces are too few to measure "
-            "them, so only copies and the frames of a track are grouped. Add files, or train it."
+            f"These faces are too few to show how alike {matcher.name} finds strangers, so only "
+            "copies and the frames of a track are grouped. Add files, or train it."
         )
     return (
-        f"Faces are grouped by {matcher.name} where their mean score is one that "
-        f"{Rate(standard.rate, False).odds} unrelated people would reach, extrapolated from "
-        f"rates {standard.source}."
+        f"Faces are grouped by {matcher.name} where they are nearer than a stranger is likely to "
+        f"come, going by {standard.source}."
     )

@@ -27,13 +27,16 @@ def link(
     job: Job,
     fixed: np.ndarray | None = None,
     ties_of: Callable[[int], Ties] = lambda row: Ties(),
+    is_unreliable: np.ndarray | None = None,
 ) -> np.ndarray:
     """A label for each row, from 0 with no gaps.
 
     The two groups with the best mean score are merged, for as long as that reaches `join`. Two
     faces that no third one joins must reach `pair`. Rows with one number in `fixed` start merged.
+    A row that `is_unreliable` can join reliable ones, but never speaks for a group that has any.
     """
-    groups = _Groups(space, ties_of)
+    is_reliable = np.ones(len(space), bool) if is_unreliable is None else ~is_unreliable
+    groups = _Groups(space, ties_of, is_reliable)
     if fixed is not None:
         for one, other in _pairs_of_equals(fixed):
             if fixed[one] >= 0:
@@ -88,7 +91,7 @@ def _merge_best_first(
     scored: dict[tuple[int, int], tuple[int, float | None]] = {}
     for key, one, other in _in_turn(edges, waiting):
         one, other = groups.root[one], groups.root[other]
-        if one == other:
+        if one == other or not (groups.reliable[one] or groups.reliable[other]):
             continue
         both = (one, other) if one < other else (other, one)
         size = len(groups.members[one]) + len(groups.members[other])
@@ -119,11 +122,16 @@ def _pairs_of_equals(values: np.ndarray) -> list[tuple[int, int]]:
 class _Groups:
     """Each group lives at one of its rows, its root."""
 
-    def __init__(self, space: Space, ties_of: Callable[[int], Ties]) -> None:
+    def __init__(
+        self, space: Space, ties_of: Callable[[int], Ties], is_reliable: np.ndarray
+    ) -> None:
         self.root = list(range(len(space)))
         self.members = [[row] for row in self.root]
         self.looks = [1] * len(space)
         """Faces that are not near copies of each other, since a copy is no further evidence."""
+
+        self.reliable = is_reliable.astype(int).tolist()
+        """How many of a group's faces are."""
 
         self._vectors, self._bias = space.vectors.copy(), space.bias.tolist()
         self._ties_of = ties_of
@@ -144,7 +152,11 @@ class _Groups:
         self.members[one] += added
         for row in added:
             self.root[row] = one
-        share, step = len(added) / len(self.members[one]), self._vectors[other] - self._vectors[one]
+        self.reliable[one] += self.reliable[other]
+        share = len(added) / len(self.members[one])
+        if self.reliable[one]:
+            share = self.reliable[other] / self.reliable[one]
+        step = self._vectors[other] - self._vectors[one]
         self._vectors[one] += share * step
         self._bias[one] += share * (self._bias[other] - self._bias[one])
         looks = self.looks[one], self.looks[other]

@@ -14,6 +14,12 @@ from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer, in_blocks
 
+JOIN = 4.0
+"""The mean score at which groups are joined, on the standard scale."""
+
+PAIR = JOIN + 0.3
+"""The score at which two faces are a group with no third."""
+
 _MOST_DIMENSIONS = 4096
 
 
@@ -46,9 +52,19 @@ class Space:
         vectors, bias = (np.add.reduceat(a[order], starts) for a in (self.vectors, self.bias))
         return type(self)(vectors / sizes[:, None], bias / sizes)
 
-    def rescaled(self, offset: float, gain: float) -> Self:
-        """The space that gives `(score - offset) * gain`."""
-        return type(self)(self.vectors * float(gain) ** 0.5, (self.bias - offset / 2) * float(gain))
+    def beside(self, other: Self) -> Self:
+        return type(self)(
+            np.vstack([self.vectors, other.vectors]), np.append(self.bias, other.bias)
+        )
+
+    def standardised(self, limits: np.ndarray, span: float) -> Self:
+        """From negated distances to the standard scale.
+
+        There a pair scores `JOIN` at the mean of its two `limits`, and 0 at `span` further apart.
+        """
+        gain = JOIN / float(span)
+        bias = (self.bias + limits / 2) * gain + JOIN / 2
+        return type(self)(self.vectors * gain**0.5, bias.astype(np.float32))
 
 
 def check_can_group(matcher: Matcher) -> FoldedScorer:
@@ -61,16 +77,11 @@ def check_can_group(matcher: Matcher) -> FoldedScorer:
     return scorer
 
 
-def spaces_of(scorer: FoldedScorer, templates: np.ndarray, job: Job) -> tuple[Space, Space]:
-    """The scores that search gives, and the same without the neighbourhood term.
-
-    An untrained distance is here halved and squared, which keeps its order.
-    """
+def distances_of(scorer: FoldedScorer, templates: np.ndarray, job: Job) -> Space:
+    """Each pair scores half its squared distance in the matcher's space, negated."""
     blocks = []
     for block in in_blocks(templates):
         job.check()
-        blocks.append(scorer.symmetric(block))
-    vectors, own, bias = (np.concatenate(p, dtype=np.float32) for p in zip(*blocks, strict=True))
-    offset, gain = scorer.scale or (0, 1)
-    scored = Space(vectors, bias).rescaled(offset, gain)
-    return scored, Space(scored.vectors, (own - offset / 2) * float(gain))
+        blocks.append(scorer.vectors(block))
+    vectors = np.concatenate(blocks, dtype=np.float32)
+    return Space(vectors, -np.einsum("ij,ij->i", vectors, vectors) / 2)

@@ -1,45 +1,58 @@
-"""Putting a pile's scores on the standard scale, and choosing the thresholds on it."""
+"""Giving each face of a pile its own threshold, by the impostor model, on one standard scale."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from facetool.casework.clustering.background import background_faces, grouping_scorer
 from facetool.casework.clustering.constraints import Constraints
-from facetool.casework.clustering.people import People, group_roughly, rough_people
-from facetool.casework.clustering.priors import prior_of
-from facetool.casework.clustering.space import Space, spaces_of
-from facetool.casework.clustering.strangers import Strangers
+from facetool.casework.clustering.crowd import NOBODY, Crowd
+from facetool.casework.clustering.people import rough_people
+from facetool.casework.clustering.space import Space, distances_of
 from facetool.job import Job
+from facetool.matching.calibration import probit
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE, MOST_PEOPLE
+from facetool.rates.impostor_model import FEWEST_FOR_RATES
+from facetool.rates.known_look_alikes import known_look_alikes
 
 # docs/clustering.md says how these were chosen.
-HIGHEST_RATE = 1e-4
-CHANCE_A_FACE = 0.05
-PAIR_MARGIN = 0.3
-_NEIGHBOURS, _NEIGHBOURHOOD_SHARE = 5, 0.4
-# The neighbours' mean rank is 4, so this lets a face have twice the look-alikes that it should.
-_TOLERATED_RANK = 2
-_FACES_AT_ONCE = 2048
+_EXPECTED_IN_THE_PILE, _EXPECTED_BY_FAMILY = 0.04, {"dlib": 0.11}
+_HIGHEST_RATE = 1e-4
+_ROUGH_LOOSENING, _ROUNDS = 5, 3
+_KNOWN_SHARE_AMONG_FEW, _KNOWN_SHARE_AMONG_MANY = 0.01, 0.2
+_FEWEST_TO_GUESS_FROM = 10
+_FIRST_GUESS_DEVIATIONS = 4
+_UNRELATED_COSINE_DISTANCE = 1
+_LEAST_SPAN = 1e-3
 
 
 @dataclass(frozen=True)
 class Standard:
     space: Space
-    """A row for each face. Strangers typically score 0, and 1 pair in 1,000 scores 3.09."""
+    """A row for each face. Strangers typically score 0, and groups are joined from `JOIN`."""
 
-    join: float
-    """The mean score at which groups are joined."""
+    source: str | None
+    """What the thresholds were set by. None where nothing could set them."""
 
-    rate: float | None
-    """The false match rate at `join`. None where nothing can show it."""
+
+@dataclass(frozen=True, eq=False)
+class _Rule:
+    """How near faces must be to be joined: within `widest`, and nearer than the crowd comes."""
 
     source: str
+    widest: float
+    typical_distance: float
+    crowd: Crowd | None = None
+    rate: float = _HIGHEST_RATE
+    """The share of the crowd that should come as near to a face as its threshold."""
 
-    @property
-    def pair(self) -> float:
-        """The score at which two faces are a group with no third."""
-        return self.join + PAIR_MARGIN
+    def standardised(self, faces: Space, own: np.ndarray, job: Job, loosening: float = 1) -> Space:
+        limits, typical_limit = np.full(len(faces), self.widest), self.widest
+        if self.crowd:
+            typical_limit = min(typical_limit, self.crowd.typical_limit)
+            limits = np.minimum(limits, self.crowd.limits(faces, own, self.rate, loosening, job))
+        return faces.standardised(limits, max(self.typical_distance - typical_limit, _LEAST_SPAN))
 
 
 def standardise(
@@ -49,73 +62,71 @@ def standardise(
     job: Job,
     wanted: np.ndarray | None = None,
 ) -> Standard:
-    """Where only some rows are `wanted`, in ascending order, the space holds just those."""
-    sample = units = constraints.first_rows
+    """Where only some rows are `wanted`, the space holds just those."""
+    # Covered or degraded faces are alike whoever they show, so they cannot stand for people.
+    sample = units = constraints.first_rows[~constraints.is_unreliable]
     if len(units) > MOST_PEOPLE:
         sample = np.sort(np.random.default_rng(0).choice(units, MOST_PEOPLE, replace=False))
-    if wanted is None:
-        return _standardise(matcher, templates, sample, len(units), job)
-    used = np.union1d(sample, wanted)
-    standard = _standardise(matcher, templates[used], used.searchsorted(sample), len(units), job)
-    return replace(standard, space=standard.space[used.searchsorted(wanted)])
-
-
-def _standardise(
-    matcher: Matcher, templates: np.ndarray, rows: np.ndarray, units: int, job: Job
-) -> Standard:
-    """`rows` are a sample of the pile's photos and tracks, which number `units`."""
-    prior = prior_of(matcher)
-    space, plain = spaces_of(prior.scorer, templates, job)
-    found = rough_people(prior.strangers, space[rows], job)
+    scorer, rows = grouping_scorer(matcher), slice(None) if wanted is None else wanted
+    faces, own = distances_of(scorer, templates[rows], job), np.full(len(templates), NOBODY)
+    found = _find_rule(matcher, distances_of(scorer, templates[sample], job), len(units), job)
     if found is None:
-        return Standard(space, np.inf, None, "")
-    people, strangers = found
-    if len(people) >= FEWEST_PEOPLE:
-        # Look-alikes that were first taken for one person come apart once crowding is allowed for.
-        first, rates = _against_pile(
-            space[rows], plain[rows], people.labels, people, strangers, job
-        )
-        again = group_roughly(first, rates, job)
-        people = again if len(again) > len(people) else people
-        own = np.full(len(space), -1)
-        own[rows] = people.labels
-        space, strangers = _against_pile(space, plain, own, people, strangers, job)
-    # As many of the faces left out of the sample may be new people as were alone in it.
-    alone = (np.bincount(people.labels)[people.counted] == 1).mean() * len(people) / len(rows)
-    rate = min(HIGHEST_RATE, CHANCE_A_FACE / float(len(people) + alone * (units - len(rows))))
-    join = strangers.standard(rate)
-    return Standard(space.rescaled(*strangers.scale), join, rate, strangers.source)
+        return Standard(faces, None)
+    rule, own[sample] = found
+    return Standard(rule.standardised(faces, own[rows], job), rule.source)
 
 
-def _against_pile(
-    known: Space, plain: Space, own: np.ndarray, people: People, strangers: Strangers, job: Job
-) -> tuple[Space, Strangers]:
-    """Scores less each face's crowding in this pile, and what its strangers then score.
+def _find_rule(
+    matcher: Matcher, sample: Space, units: int, job: Job
+) -> tuple[_Rule, np.ndarray] | None:
+    """With each sampled face's own row in the rule's crowd. The pile has `units` in all."""
+    background = distances_of(grouping_scorer(matcher), background_faces(matcher), job)
+    widest = _widest(matcher, people=0)
+    rule = _Rule("what is known of the model", widest, _UNRELATED_COSINE_DISTANCE)
+    if len(background) >= FEWEST_FOR_RATES:
+        crowd = Crowd.of(sample[:0], background, job)
+        rule = _Rule(_describe(crowd), widest, crowd.typical_distance, crowd)
+    elif widest == np.inf:
+        if (guess := _first_guess(sample)) is None:
+            return None
+        rule = guess
 
-    `own` is each face's rough group, or -1 for one outside the sample.
-    """
-    bias = plain.bias - _NEIGHBOURHOOD_SHARE * _crowding(plain, own, people, job)
-    if not np.array_equal(known.bias, plain.bias):  # The matcher has a reference set too.
-        bias = (bias + known.bias) / 2
-    space = Space(known.vectors, bias)
-    strangers = strangers.refitted(people.pairs(space[own >= 0]), people.source)
-    # Photos of one kind, such as portraits among snapshots, can still run higher than those rates.
-    expected = strangers.threshold(_TOLERATED_RANK / len(people))
-    excess = np.maximum(_crowding(space, own, people, job) - expected, 0)
-    return Space(space.vectors, bias - excess), strangers
+    own = np.full(len(sample), NOBODY)
+    for _ in range(_ROUNDS):
+        people = rough_people(rule.standardised(sample, own, job, _ROUGH_LOOSENING), job)
+        if len(people) + len(background) < FEWEST_FOR_RATES or np.array_equal(people.own, own):
+            break
+        crowd, own = Crowd.of(sample[people.firsts], background, job), people.own
+        # As many of the faces left out of the sample may be new people as were alone in it.
+        everyone = len(people) + people.share_alone * (units - len(sample))
+        expected = _EXPECTED_BY_FAMILY.get(matcher.family, _EXPECTED_IN_THE_PILE)
+        rate = min(expected / everyone, _HIGHEST_RATE)
+        widest = _widest(matcher, len(people))
+        rule = _Rule(_describe(crowd), widest, crowd.typical_distance, crowd, rate)
+    return rule, own
 
 
-def _crowding(space: Space, own: np.ndarray, people: People, job: Job) -> np.ndarray:
-    """The mean of each face's best scores against the pile's other people."""
-    reference = space[own >= 0].means(people.labels)[people.counted]
-    crowding = np.empty(len(space), np.float32)
-    for start in range(0, len(space), _FACES_AT_ONCE):
-        job.check()
-        block = slice(start, start + _FACES_AT_ONCE)
-        scores = space[block].scores(reference)
-        scores[own[block, None] == people.counted] = -np.inf
-        # The best score is left out too, since it may be the same person in another rough group.
-        scores.partition(-_NEIGHBOURS - 1, axis=1)
-        best = scores[:, -_NEIGHBOURS - 1 :]
-        crowding[block] = (best.sum(axis=1) - best.max(axis=1)) / _NEIGHBOURS
-    return crowding
+def _widest(matcher: Matcher, people: int) -> float:
+    """What is known of the family's look-alikes counts for less once the pile can show its own."""
+    share = _KNOWN_SHARE_AMONG_FEW if people < FEWEST_PEOPLE else _KNOWN_SHARE_AMONG_MANY
+    known = known_look_alikes(matcher.family)
+    return min((float(np.exp(-tail.reached_by(share))) for tail in known), default=np.inf)
+
+
+def _describe(crowd: Crowd) -> str:
+    counts = {
+        "the people in these files (about {:,})": crowd.from_pile,
+        "{:,} reference faces": len(crowd.faces) - crowd.from_pile,
+    }
+    return " and ".join(words.format(count) for words, count in counts.items() if count)
+
+
+def _first_guess(sample: Space) -> _Rule | None:
+    """From the more distant half of the pairs, where those of one person are fewest."""
+    faces = sample[np.unique(sample.vectors, axis=0, return_index=True)[1]]
+    if len(faces) < _FEWEST_TO_GUESS_FROM:
+        return None
+    distances = -faces.scores(faces)[np.tri(len(faces), k=-1, dtype=bool)]
+    median, far = np.quantile(distances, [0.5, 0.9]).tolist()
+    limit = median - _FIRST_GUESS_DEVIATIONS * (far - median) / probit(0.1)
+    return _Rule(f"the {len(faces):,} faces in these files", limit, median)

@@ -15,6 +15,7 @@ from facetool.casework.clustering.constraints import (
 )
 from facetool.casework.clustering.grouping import UNGROUPED
 from facetool.casework.clustering.linkage import link
+from facetool.casework.clustering.space import JOIN
 from facetool.casework.clustering.standard import Standard, standardise
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
@@ -59,7 +60,7 @@ def suggest(
 def suggestions_in(
     standard: Standard, constraints: Constraints, labels: np.ndarray, group: int, job: Job
 ) -> list[Suggestion]:
-    if standard.rate is None or group == UNGROUPED or group not in labels:
+    if standard.source is None or group == UNGROUPED or group not in labels:
         return []
     splits = _splits(standard, constraints, np.flatnonzero(labels == group), job)
     merges = _merges(standard, constraints, labels, group)
@@ -71,7 +72,7 @@ def _splits(
 ) -> Iterator[Suggestion]:
     """The parts that this matcher would not have joined to the group's largest."""
     faces, units = standard.space[rows], np.unique(constraints.units[rows], return_inverse=True)[1]
-    parts = link(faces.means(units), standard.join, standard.join, job)[units]
+    parts = link(faces.means(units), JOIN, JOIN, job)[units]
     means, largest = faces.means(parts), int(np.bincount(parts).argmax())
     for part, score in enumerate(means[largest : largest + 1].scores(means)[0].tolist()):
         if part != largest:
@@ -86,11 +87,13 @@ def _merges(
     means, own = standard.space.means(sets), int(np.searchsorted(names, group))
     scores = means[own : own + 1].scores(means)[0]
     ties = _ties(constraints, labels == group)
+    is_unreliable = constraints.is_unreliable[constraints.units]
     merges: list[Suggestion] = []
     for other in np.argsort(-scores):
-        if scores[other] < standard.join - MERGE_MARGIN or len(merges) == MOST_MERGES:
+        if scores[other] < JOIN - MERGE_MARGIN or len(merges) == MOST_MERGES:
             break
-        if other != own and not ties.bars(_ties(constraints, sets == other)):
+        is_confounded = is_unreliable[(sets == own) | (sets == other)].all()
+        if not (other == own or is_confounded or ties.bars(_ties(constraints, sets == other))):
             rows, name = tuple(np.flatnonzero(sets == other).tolist()), int(names[other])
             merges.append(
                 Suggestion("merge", rows, name if name >= 0 else None, float(scores[other]))

@@ -27,6 +27,7 @@ MEDIA_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
 MOST_TRACKS = 20_000
 _NO_FACE = "no face was found"
 _LOOK_FAMILY = "4sf"
+_DOUBLE_WIDTH = Edit(stretch=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,10 @@ def _video_sightings(record: Record, tracker: Tracker[Sighting], end: _End) -> S
 
 def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Glimpse[Sighting]]:
     photo, faces = pipeline.locate(request, one_only=False)
+    if isinstance(request, _FrameRequest) and _may_be_half_width(photo, faces, request.edit):
+        # The finder loses faces so squeezed, and places the rest too unsteadily to follow them.
+        _, widened = pipeline.locate(replace(request, edit=_DOUBLE_WIDTH), one_only=False)
+        faces = [face.moved(_DOUBLE_WIDTH.to_original(photo)) for face in widened] or faces
     if not faces:
         raise NoFaceError(request.path, _NO_FACE)
     pixels, extractor = photo.pixels, pipeline.extractor
@@ -178,6 +183,13 @@ def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Glimpse[Sigh
     if isinstance(request, _FrameRequest):
         return [_glimpse(pipeline, pixels, sighting) for sighting in sightings]
     return Sightings(request.path, photo.sha256, sightings)
+
+
+def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
+    """It is taller than wide, and shows no face of an ordinary shape."""
+    height, width = frame.pixels.shape[:2]
+    stretches = (assess(frame.pixels, face).stretch or 1 for face in faces)
+    return edit == NO_EDIT and width < height and all(stretch > 1 for stretch in stretches)
 
 
 def _glimpse(pipeline: Pipeline, pixels: np.ndarray, sighting: Sighting) -> Glimpse[Sighting]:

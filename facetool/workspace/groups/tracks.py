@@ -69,7 +69,9 @@ class Trail(Generic[Found]):
             change = 1 - float(self.last[1].look @ glimpse.look)
             self.largest_change = max(self.largest_change or _STEADY_CHANGE, change)
         self.last = moment, glimpse
-        ranked, self.best = sorted([*self.best, self.last], key=lambda seen: -seen[1].merit), []
+        # The first is offered again, since the frame that displaced it may be gone itself.
+        offered = [*self.best, self.first, self.last]
+        ranked, self.best = sorted(offered, key=lambda seen: -seen[1].merit), []
         for seen in ranked:
             gaps = (abs(seen[0].seconds - kept.seconds) for kept, _ in self.best)
             if len(self.best) < FRAMES_A_TRACK and all(g >= _SECONDS_BETWEEN_KEPT for g in gaps):

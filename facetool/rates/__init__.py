@@ -1,0 +1,1 @@
+"""The one impostor model, and what follows from it: false match rates and standing out."""

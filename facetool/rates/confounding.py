@@ -1,0 +1,20 @@
+"""When two photos can be alike for their flaws alone, so that their score has no rate."""
+
+from facetool.imaging.quality import Flaws
+
+_COVERINGS = ("mouth", "eyes")
+
+
+def are_confounded(one: Flaws, other: Flaws) -> bool:
+    """Both are poor, or they share a flaw that is poor in either, or both may be covered alike."""
+    if "poor" in one.values() and "poor" in other.values():
+        return True
+    return any(
+        aspect in _COVERINGS or "poor" in (one[aspect], other[aspect])
+        for aspect in one.keys() & other.keys()
+    )
+
+
+def is_unreliable(flaws: Flaws) -> bool:
+    """Whether a stranger's photo of the same kind would be confounded with this one."""
+    return are_confounded(flaws, flaws)

@@ -1,0 +1,124 @@
+"""The impostor model applied to one probe: who stands out, and the rates of a search or a pair."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
+
+import numpy as np
+
+from facetool.matching.calibration import MIN_FALSE_MATCHES
+from facetool.rates.impostor_model import (
+    FPIR_LIMIT,
+    NEAREST,
+    ImpostorModel,
+    Tail,
+    closeness,
+    expected_impostors,
+)
+from facetool.rates.rate import Rate
+
+MOST_STANDING_OUT = 10
+SCORES_NEEDED = NEAREST + MOST_STANDING_OUT - 1
+# A cohort that the runners-up can show has at least this many subjects, and this share of a sample.
+_SMALLEST_COHORT, _SMALLEST_COHORT_SHARE = NEAREST, 1 / 50
+
+
+@dataclass(frozen=True)
+class SearchRates:
+    """Three ways of saying one thing of a candidate's score."""
+
+    expected_unrelated: float
+    """How many unrelated subjects of this gallery should score as high."""
+
+    fmr: Rate
+    """That number as a share of the gallery."""
+
+    fpir: Rate
+    """The share of searches with no mate in which any of them does."""
+
+
+@dataclass(frozen=True, eq=False)
+class ProbeRates:
+    model: ImpostorModel
+    own_score: float
+    """The probe against itself."""
+
+    tails: list[Tail]
+    """The gallery's impostors first."""
+
+    standing_out: int
+    """How many of the best subjects do."""
+
+    impostor_scores: np.ndarray
+    """The best scores below those that may be the mate's, ascending."""
+
+    @classmethod
+    def of(
+        cls,
+        model: ImpostorModel,
+        own_score: float,
+        best: np.ndarray,
+        subjects: int,
+        known: Sequence[Tail] = (),
+    ) -> Self:
+        """`best` is the highest subject scores, descending: 10 or more, and 19 if there are."""
+        nearest = closeness(own_score, best)
+        # One person's several records would be each other's runners-up, so the last of them is
+        # judged against the subjects below it.
+        for records in range(min(MOST_STANDING_OUT, len(best) - NEAREST + 1), 0, -1):
+            tails = [*model.tails(nearest[records - 1 :], subjects), *known]
+            rates = cls(model, own_score, tails, records, best[records:][::-1])
+            if rates.in_search(best[records - 1]).fpir.value <= FPIR_LIMIT:
+                return rates
+        return replace(rates, standing_out=0)
+
+    @property
+    def subjects(self) -> int:
+        return self.tails[0].people
+
+    def in_search(self, score: float) -> SearchRates:
+        """For a score no lower than the last of `best`."""
+        # So many searches of its own photos cannot show the gallery anything rarer.
+        fewest = 1 / (self.model.searches + 1)
+        expected = float(self.impostors_at(score) + self.beyond_impostors(score))
+        expected, is_bound = max(expected, fewest), expected < fewest
+        fmr, fpir = min(expected / self.subjects, 1), -math.expm1(-expected)
+        return SearchRates(expected, Rate(fmr, is_bound), Rate(fpir, is_bound))
+
+    def of_pair(self, score: float) -> Rate:
+        """Among unrelated people of the probe's own cohort, whichever that is."""
+        lowest = MIN_FALSE_MATCHES / math.comb(self.subjects, 2)
+        share = float(self.cohort_share(score))
+        return Rate(max(share, lowest), share < lowest)
+
+    def cohort_share(self, scores: np.ndarray | float) -> np.ndarray:
+        """Every impostor who scores so high is put down to the smallest cohort that could show."""
+        value, (impostors, *look_alikes) = closeness(self.own_score, scores), self.tails
+        expected = self.impostors_at(scores) + np.minimum(expected_impostors([impostors], value), 1)
+        shares = [
+            expected / _smallest_cohort(self.subjects),
+            *(t.share(value) for t in look_alikes),
+        ]
+        return np.minimum(np.max(shares, axis=0), 1)
+
+    def impostors_at(self, scores: np.ndarray | float) -> np.ndarray:
+        """How many subjects did score as high, apart from those who may be the mate."""
+        return len(self.impostor_scores) - np.searchsorted(self.impostor_scores, scores)
+
+    def beyond_impostors(self, scores: np.ndarray | float) -> np.ndarray:
+        """The model's part of an expected number. It stops at 1, where the count takes over."""
+        return np.minimum(expected_impostors(self.tails, closeness(self.own_score, scores)), 1)
+
+
+def pair_threshold(tails: Sequence[Tail], rate: float) -> np.ndarray:
+    """The closeness from which a pair is given `rate`, for one probe or many, and a rare rate."""
+    impostors, *look_alikes = tails
+    share = rate * _smallest_cohort(impostors.people) / impostors.people
+    levels = (impostors.reached_by(share), *(tail.reached_by(rate) for tail in look_alikes))
+    return reduce(np.maximum, levels)
+
+
+def _smallest_cohort(subjects: int) -> float:
+    return max(_SMALLEST_COHORT, _SMALLEST_COHORT_SHARE * subjects)

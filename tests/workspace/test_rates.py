@@ -1,0 +1,116 @@
+"""What a search and a comparison say of chance, through the API."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from facetool import Tags
+from facetool.shipped import DEMO
+
+MATE = DEMO / "gallery/D-016.jpg"
+
+
+@pytest.fixture
+def retouched(tmp_path):
+    def write(degrees):
+        Image.open(MATE).rotate(degrees, Image.BICUBIC).save(path := tmp_path / f"{degrees}.png")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def in_sunglasses(enrolled, tmp_path):
+    def write(source):
+        image, face = Image.open(source).convert("RGB"), enrolled.open_probe(source).face
+        half = np.array([0.42, 0.3]) * face.eye_distance
+        for eye in face.eyes:
+            ImageDraw.Draw(image).ellipse([*(eye - half), *(eye + half)], (18, 18, 22))
+        image.save(path := tmp_path / f"covered-{source.stem}.png")
+        return path
+
+    return write
+
+
+def test_every_figure_of_a_list_is_of_this_probe_against_this_gallery(enrolled, photos):
+    found = enrolled.search(photos["probe"], top=160).to_dict()
+    assert found["chance_without_mate"] == found["candidates"][0]["fpir"]
+    for listed in found["candidates"]:
+        assert listed["fmr"] * 160 == pytest.approx(listed["expected_unrelated"])
+        assert listed["rank"] - 1 <= listed["expected_unrelated"] <= listed["rank"]
+        assert listed["fmr_population"] == "the 160 subjects in this gallery"
+
+
+def test_neither_tags_nor_the_lists_length_change_a_rate(enrolled, retouched):
+    probe = retouched(1)
+    queries = [(Tags(), 1), (Tags("female", "asian", 70), 20), (Tags("male"), 160)]
+    tops = [enrolled.search(probe, tags, matcher="4sf", top=n).candidates[0] for tags, n in queries]
+    assert len({(it.rate, it.fpir, it.stands_out) for it in tops}) == 1
+    assert tops[0].stands_out
+
+
+def test_a_persons_several_records_are_all_marked(enrolled, retouched):
+    enrolled.enroll(retouched(-1), retouched(2))
+    found = enrolled.search(retouched(1))
+    assert {it.subject for it in found.candidates if it.stands_out} == {"D-016", "-1", "2"}
+    assert found.verdict == "The top 3 candidates stand out together"
+    assert "one person under several IDs" in found.explanation
+    assert enrolled.search(retouched(1), top=1).standing_out == 3
+
+
+@pytest.mark.parametrize(("subjects", "is_rated"), [(1, False), (11, False), (12, True)])
+def test_a_gallery_too_small_to_rate_by_gives_no_number_and_the_step(
+    workspace, manifest_of, demo_rows, subjects, is_rated
+):
+    workspace.enroll(manifest_of(demo_rows("gallery")[15 : 15 + subjects]))
+    found, pair = workspace.search(MATE), workspace.verify(MATE, DEMO / "gallery/D-002.jpg")
+    assert not found.stands_out
+    for meaning in (found.candidates[0].meaning, pair.meaning):
+        assert (meaning.to_dict()["fmr"] is not None) == is_rated
+        assert ("enrol 12 or more" in meaning.describe_rate()) != is_rated
+
+
+def test_a_matcher_that_has_not_read_the_gallery_names_the_step_that_gives_a_rate(enrolled):
+    pair = (MATE, DEMO / "gallery/D-002.jpg")
+    assert "models refresh" in enrolled.verify(*pair, matcher="lbp").meaning.describe_rate()
+    enrolled.refresh("lbp")
+    assert enrolled.verify(*pair, matcher="lbp").meaning.rate
+
+
+def test_with_no_gallery_a_pair_has_a_score_and_nothing_else(workspace):
+    found = workspace.verify(DEMO / "gallery/D-002.jpg", DEMO / "gallery/D-003.jpg").to_dict()
+    assert found["score"] > 3.09  # Among news photos, that would be 1 in 1,000.
+    assert (found["fmr"], found["likelihood_ratio"]) == (None, None)
+
+
+def test_a_pair_is_rated_against_a_sample_of_a_large_gallery(enrolled, photos, monkeypatch):
+    for module in ("gallery.templates", "workspace.searching"):
+        monkeypatch.setattr(f"facetool.{module}.SAMPLE_PHOTOS", 50)
+    pair, found = enrolled.verify(photos["probe"], MATE), enrolled.search(photos["probe"])
+    assert "the 50 subjects" in pair.meaning.population
+    assert "the 160 subjects" in found.candidates[0].meaning.population
+    assert pair.rates_version != found.rates_version
+
+
+def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglasses):
+    """Even the very same photo, which would otherwise stand out."""
+    covered = in_sunglasses(DEMO / "probes/X-001.jpg")
+    assert "eyes covered" in enrolled.enroll(covered).flagged[0].reason
+    found = enrolled.search(covered)
+    top, second = found.to_dict()["candidates"][:2]
+    assert (top["subject"], top["poor"], top["fmr"]) == (covered.stem, "eyes covered", None)
+    assert not (found.stands_out or top["stands_out"]) and second["fmr"]
+    assert "covered or degraded" in found.explanation and "rank 1 (eyes covered)" in found.notes[0]
+    assert enrolled.verify(covered, in_sunglasses(MATE)).meaning.rate is None
+    assert enrolled.check_document(covered, MATE).outcome == "refer"
+    json.dumps(found.to_record(), allow_nan=False)
+
+
+def test_a_gallery_of_one_photo_under_every_id_raises_nobody(workspace, manifest_of, photos):
+    workspace.enroll(manifest_of([{"path": MATE, "subject": n} for n in range(30)]))
+    for probe in (MATE, photos["probe"]):
+        found = workspace.search(probe)
+        assert not found.stands_out
+        json.dumps([found.to_record(), workspace.verify(probe, MATE).curves], allow_nan=False)

@@ -1,0 +1,60 @@
+"""The promises on real photos: by the protocol in ../shared/tools/searches.py, and as reported."""
+
+import runpy
+
+import pytest
+
+FAMILIES = ["4sf", "dlib", "mobilefacenet"]
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request, workspace):
+    if request.param != "4sf":
+        for source in (f"{request.param}_folder", "yunet_file"):
+            workspace.models.add(request.getfixturevalue(source))
+        workspace.models.prefer(request.param)
+    return request.param
+
+
+@pytest.fixture
+def reported(shared):
+    return lambda number: next((shared / "data/reported").glob(f"{number:02}-*"))
+
+
+def test_a_gallery_with_few_black_or_asian_subjects(workspace, family, shared):
+    protocol = runpy.run_path(str(shared / "tools" / "searches.py"))["figures"]
+    found = protocol(workspace.folder, shared / "data/trials/minority", tagged=True)
+    for cohort, figures in found.items():
+        assert figures["fpir"] <= 0.07, cohort
+        assert figures["understated"] <= 1.5, cohort
+    assert found["everyone"]["hit"] >= {"4sf": 0.1, "dlib": 0.75, "mobilefacenet": 0.95}[family]
+
+
+def test_a_covered_stranger_does_not_stand_out(workspace, family, reported):
+    folder = reported(1)
+    kinds = {"varied": "mouth covered", "same": "mouth covered", "shades": "eyes covered"}
+    workspace.enroll(folder / "gallery.csv", *(folder / kind for kind in kinds))
+    for kind, words in kinds.items():
+        found = workspace.search(folder / f"probe_{kind}_011.jpg")
+        assert words in found.probe.quality.warning
+        assert {it.subject for it in found.candidates if it.stands_out} <= {"011"}
+
+
+def test_poor_photos_of_strangers_are_not_grouped(workspace, family, reported):
+    for folder in sorted(reported(2).iterdir()):
+        found = workspace.groups.cluster(folder)
+        assert (len(found.faces) >= 13, found.group_count) == (True, 0), folder.name
+
+
+def test_a_covered_face_is_never_no_match(workspace, family, reported):
+    workspace.enroll(reported(3) / "gallery.csv")
+    counts = workspace.check_documents(reported(3) / "pairs.csv").counts
+    assert counts["match"] + counts["refer"] == 20
+
+
+@pytest.mark.parametrize("stretch", [1, 2])
+def test_a_squeezed_video_keeps_its_people_apart(workspace, family, reported, stretch):
+    """One person shows in each second."""
+    faces = workspace.groups.cluster(reported(7) / "1080n.mp4", stretch=stretch).faces
+    people = {(face.group, int(face.moment.seconds)) for face in faces if face.group}
+    assert len(people) == len({group for group, _ in people}) == 3
