@@ -208,10 +208,11 @@ class SearchScreen(QWidget):
 
     def _card(self, candidate: Candidate) -> Card:
         flaws = describe_flaws(candidate.flaws)
+        fpir = candidate.fpir_text.replace("at most", "≤")  # The words do not fit a card.
         lines = (
             candidate.photo.title,
             flaws or f"score {candidate.score:.2f}",
-            candidate.fpir_text,
+            fpir,
         )
         marks = {
             "stands out": candidate.stands_out,

@@ -210,7 +210,8 @@ class Workbench(QObject):
         details = search.entry.details
         poor = probe and probe.states[-1].details["probe"].get("quality", {}).get("warning")
         self.figures.setText(
-            f"Rank {listing['rank']}, score {listing['score']:.2f} with {details['matcher']}. "
+            f"Rank {listing['rank']}{summary.marks(listing, is_new=False)}, "
+            f"score {listing['score']:.2f} with {details['matcher']}. "
             f"{summary.rates_text(listing)} "
             f"{details['verdict']}. {poor or ''}"
         )

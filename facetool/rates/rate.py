@@ -28,7 +28,9 @@ class Rate:
         """For a false positive identification rate."""
         if self.value > 0.5:
             return "most searches"
-        searches = f"1 search in {two_figures(1 / self.value):,.0f}"
+        # Rounded down, so that nothing short of standing out reads as 1 in 20.
+        whole = int(1 / self.value)
+        searches = f"1 search in {whole - whole % 10 ** max(len(str(whole)) - 2, 0):,}"
         return f"at most {searches}" if self.is_bound else searches
 
     def __str__(self) -> str:

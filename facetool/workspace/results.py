@@ -101,7 +101,7 @@ class Candidate:
             sentences = [
                 f"{FPIR_HEADING} {self.fpir_text}.",
                 *sentences,
-                f"That is {count} of them.",
+                f"Unrelated subjects here who should score as high: {count}.",
             ]
         if words := describe_flaws(self.flaws):
             sentences.append(f"The gallery's photo is poor: {words}.")

@@ -164,6 +164,7 @@ def test_which_flaws_confound_a_pair(one, other, confounded):
     [
         (Rate(0.63, False), "over 1 in 2", "most searches"),
         (Rate(0.29, False), "about 1 in 3", "1 search in 3"),
+        (Rate(0.051, False), "about 1 in 20", "1 search in 19"),
         (Rate(1 / 1234, True), "at most 1 in 1,200", "at most 1 search in 1,200"),
     ],
 )
