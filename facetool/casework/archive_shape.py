@@ -140,6 +140,7 @@ _FIGURES = {
     "fpir?": (None, _rate),
     "stands_out?": bool,
     "poor?": str,
+    "why_unrated?": str,
     "fmr_is_bound": bool,
     "fmr_population": (None, str),
     "expected_unrelated": (None, _number),

@@ -16,7 +16,7 @@ from facetool.casework.report_blocks import (
     when,
 )
 from facetool.casework.report_pictures import SMALL, Pictures, histogram
-from facetool.casework.summary import fpir_text, marks, odds, unblinding_text
+from facetool.casework.summary import OUTDATED_RATES, fpir_text, marks, odds, unblinding_text
 from facetool.rates.rate import FPIR_HEADING, describe_count
 from facetool.tags import Tags
 
@@ -122,6 +122,8 @@ def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
         facts.append(("New in this search", ", ".join(search.new_keys) or "no one"))
     yield paragraph(f"{details['verdict']}. {details['explanation']}", "strong")
     yield from map(warning, details["notes"])
+    if any("fpir" not in it for it in listed):
+        yield warning(OUTDATED_RATES)
     yield fields(facts)
     yield histogram(details)
     columns = {"Rank": 0, "Key": 0, "Subject": 4, "Score": 0, FPIR_HEADING: 3.5}
@@ -140,7 +142,7 @@ def _row(listed: Details, is_new: bool) -> list[str]:
     return [
         str(listed["rank"]),
         listed["key"],
-        "\n".join(filter(None, [who.strip() + marks(listed, is_new), listed.get("poor")])),
+        who.strip() + marks(listed, is_new),
         f"{listed['score']:.3f}",
         fpir_text(listed),
         odds(listed),

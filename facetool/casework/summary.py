@@ -8,8 +8,20 @@ from facetool.rates.rate import FPIR_HEADING, Rate
 from facetool.tags import Tags
 
 WITHHELD = "Another examiner's opinions on this probe are withheld until you commit your own."
+OUTDATED_RATES = (
+    "This search was rated by an earlier method, which could understate the chance of a stranger. "
+    "Search again before relying on it."
+)
 SEARCH_HEADERS = ("Search", "When", "By", "With", "Tags", "Matcher", "Subjects", "Result", "New")
-CANDIDATE_HEADERS = ("Key", "Candidate", "Rank", "Score", "False match rate", "Opinions")
+CANDIDATE_HEADERS = (
+    "Key",
+    "Candidate",
+    "Rank",
+    "Score",
+    "Stranger gets this far",
+    "False match rate",
+    "Opinions",
+)
 
 
 def signature(entry: Entry) -> str:
@@ -90,7 +102,11 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
         (
             candidate.key,
             candidate.title + marks(item, candidate.key in new),
-            *((item["rank"], f"{item['score']:.2f}", odds(item)) if item else ("hidden",) * 3),
+            *(
+                (item["rank"], f"{item['score']:.2f}", fpir_text(item), odds(item))
+                if item
+                else ("hidden",) * 4
+            ),
             opinions_text(candidate),
         )
         for candidate, item in listed_candidates(probe, search)
@@ -100,7 +116,8 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
 def marks(listing: Details, is_new: bool) -> str:
     """What follows a candidate's name or key."""
     found = {"stands out": listing.get("stands_out"), "new": is_new}
-    words = ", ".join(word for word, applies in found.items() if applies)
+    states = [word for word, applies in found.items() if applies]
+    words = ", ".join(filter(None, [*states, listing.get("poor")]))
     return f" ({words})" if words else ""
 
 
@@ -115,9 +132,13 @@ def fpir_text(listing: Details) -> str:
 
 def rates_text(listing: Details) -> str:
     if not listing["fmr"]:
-        return "It has no false match rate."
+        return f"It has no false match rate. {listing.get('why_unrated', '')}".strip()
     fmr = f"False match rate: {odds(listing)}, among {listing['fmr_population']}."
-    return f"{FPIR_HEADING} {fpir}. {fmr}" if (fpir := fpir_text(listing)) else fmr
+    return (
+        f"{FPIR_HEADING} {fpir}. {fmr}"
+        if (fpir := fpir_text(listing))
+        else f"{fmr} {OUTDATED_RATES}"
+    )
 
 
 def opinions_text(candidate: CaseCandidate) -> str:
@@ -183,7 +204,17 @@ def probe_json(probe: CaseProbe) -> dict[str, Any]:
 def _candidate_json(candidate: CaseCandidate, listing: Details) -> dict[str, Any]:
     figures: Details = {
         k: listing[k]
-        for k in ("subject", "name", "rank", "score", "fmr", "fmr_is_bound", "fpir", "stands_out")
+        for k in (
+            "subject",
+            "name",
+            "rank",
+            "score",
+            "fmr",
+            "fmr_is_bound",
+            "fpir",
+            "stands_out",
+            "poor",
+        )
         if k in listing
     }
     decisions = [

@@ -74,8 +74,10 @@ class TemplateStore:
     def __init__(
         self, database: Database, root: Path, key: str, family: str, dimensions: int
     ) -> None:
-        self.key, self._family = key, family
-        self._files = StoreFiles(database, root, key, family)
+        # Two families that make the same templates share the store of whichever came first.
+        known = database.rows("SELECT family FROM template_stores WHERE key = ?", key)
+        self.key, self._family = key, known[0][0] if known else family
+        self._files = StoreFiles(database, root, key, self._family)
         self._database, self._folder = database, self._files.folder
         self._templates = RowFile(database, self._folder / TEMPLATES, "i1", dimensions)
         self._owners = self._files.owners

@@ -15,11 +15,14 @@ _PAIR_BINS = 40
 def search_curve(
     rates: ProbeRates, histogram: tuple[np.ndarray, np.ndarray], population: str
 ) -> Curve:
-    """`histogram` is the counts and edges of every photo's score."""
+    """Of each subject's best photo. `histogram` is the counts and edges of every photo's score."""
     counts, edges = histogram
-    photos = np.append(np.cumsum(counts[::-1])[::-1], 0)
-    below_the_lead = np.maximum(photos - max(rates.standing_out, 1), 0) / counts.sum()
-    seen = np.where(rates.impostors_at(edges) > 0, below_the_lead, 0)
+    seen = rates.impostors_at(edges) / rates.subjects
+    # Below the subjects whose scores are at hand, each of a subject's photos counts as a chance.
+    photos = np.append(np.cumsum(counts[::-1])[::-1], 0) / counts.sum()
+    estimate = 1 - (1 - photos) ** (counts.sum() / rates.subjects)
+    estimate -= max(rates.standing_out, 1) / rates.subjects
+    seen = np.where(edges < rates.impostor_scores[0], np.maximum(seen, estimate), seen)
     shares = seen + rates.beyond_impostors(edges) / rates.subjects
     return _curve("Unrelated people", population, *_density(edges, shares))
 

@@ -11,7 +11,7 @@ it is never used. Two normal tails are drawn from the rest, and the higher one c
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
@@ -33,7 +33,7 @@ _LOOK_ALIKE_RARITY = 1 / 50_000
 _UNUSUAL_PROBE_PENALTY = 1.75
 _SMALLEST = 1e-6
 
-_erfc = np.vectorize(math.erfc, otypes=[float])
+_erfc = np.frompyfunc(math.erfc, 1, 1)
 
 
 def closeness(own_score: np.ndarray | float, scores: np.ndarray | float) -> np.ndarray:
@@ -60,7 +60,7 @@ class Tail:
 
     def share(self, value: np.ndarray | float) -> np.ndarray:
         """The share of these people who come this close."""
-        return _erfc((value - self.mean) / (self.spread * math.sqrt(2))) / 2
+        return np.asarray(_erfc((value - self.mean) / (self.spread * math.sqrt(2))), float) / 2
 
     def reached_by(self, share: float) -> np.ndarray:
         """The inverse of `share`."""
@@ -138,6 +138,7 @@ def _read(nearest: np.ndarray, subjects: int) -> tuple[np.ndarray, np.ndarray, n
     return runners_up, background, (runners_up - background) / gap
 
 
+@lru_cache(maxsize=16)
 def _normal_scores(subjects: int) -> np.ndarray:
     """Where the highest of this many normal values lie, in standard deviations (Blom, 1958)."""
     ranks = range(min(NEAREST, subjects))

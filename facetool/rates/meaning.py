@@ -27,10 +27,10 @@ class LikelihoodRatio:
     def __str__(self) -> str:
         times = two_figures(max(self.value, 1 / self.value))
         likelier, rarer = ("one person", "two people")[:: 1 if self.value >= 1 else -1]
-        limit = ", which is as far as the data reaches" if self.is_capped else ""
+        limit = " No stronger figure can be supported." if self.is_capped else ""
         return (
             f"The score is about {times:,g} times as likely from {likelier} as from {rarer}"
-            f"{limit}, going by {self.population}."
+            f", going by {self.population}.{limit}"
         )
 
 
@@ -56,6 +56,8 @@ class Meaning:
             "fmr_population": self.population,
             "likelihood_ratio": self.ratio and self.ratio.value,
         }
+        if self.rate is None:
+            facts["why_unrated"] = self.why_unrated
         if self.ratio:
             facts["likelihood_ratio_is_capped"] = self.ratio.is_capped
             facts["likelihood_ratio_population"] = self.ratio.population

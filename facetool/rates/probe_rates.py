@@ -103,6 +103,16 @@ class ProbeRates:
         ]
         return np.minimum(np.max(shares, axis=0), 1)
 
+    def surely_common(self, score: float) -> float:
+        """The share of the whole gallery that scores as high, leaving out any who may be the mate.
+
+        The mate's records need not stand out, so very near subjects and a few more do not count.
+        """
+        is_high = self.impostor_scores >= score
+        is_near = closeness(self.own_score, self.impostor_scores) >= self.model.look_alike_limit
+        count = np.count_nonzero(is_high & ~is_near)
+        return float(count / self.subjects) if count >= MIN_FALSE_MATCHES else 0
+
     def impostors_at(self, scores: np.ndarray | float) -> np.ndarray:
         """How many subjects did score as high, apart from those who may be the mate."""
         return len(self.impostor_scores) - np.searchsorted(self.impostor_scores, scores)

@@ -60,20 +60,21 @@ def gallery_rates(
     gallery: Snapshot,
     terms: np.ndarray,
     job: Job,
-    scope: str = "whole",
+    sampled_from: Snapshot | None = None,
 ) -> GalleryRates | None:
-    """The matcher's impostor model of `gallery`, which is the whole one or, by `scope`, its sample.
+    """The matcher's impostor model of `gallery`, which may be a sample of the whole one.
 
-    It is measured again once the gallery's size has changed by 5%. That moves no score.
+    It is measured again once the whole one's size has changed by 5%. That moves no score.
     """
     if gallery.subject_count < FEWEST_FOR_RATES:
         return None
     database = index.gallery.database
+    whole, scope = (sampled_from, "sample") if sampled_from else (gallery, "whole")
     pointer = f"{rates_prefix(index)}{matcher.version}/{scope}"
+    size = [whole.subject_count, whole.photo_count]
     if name := database.setting(pointer):
         frozen = load_model(models.folder / "rates" / name, _RATES_KIND)
-        then = (frozen.card["impostor_model"]["subjects"] + 1, frozen.card["photos"])
-        if np.allclose((gallery.subject_count, gallery.photo_count), then, _TOLERATED_CHANGE):
+        if np.allclose(size, frozen.card["subjects_and_photos"], _TOLERATED_CHANGE):
             return _read(frozen)
 
     nearest = np.array([*_own_searches(matcher.scorer, gallery, terms, job)])
@@ -84,7 +85,7 @@ def gallery_rates(
     card = {
         "matcher_version": matcher.version,
         "templates": index.store.key,
-        "photos": gallery.photo_count,
+        "subjects_and_photos": size,
         "impostor_model": asdict(ImpostorModel.fit(nearest, gallery.subject_count - 1)),
         "calibrations": entry,
     }

@@ -26,14 +26,22 @@ TOO_FEW = Meaning(
     why_unrated=f"Rates come from the gallery: enrol {FEWEST_FOR_RATES} or more subjects, and "
     "a few hundred to show rare ones."
 )
-NOT_READ = Meaning(
-    why_unrated="Rates come from the gallery, which this matcher has not read yet: refresh it on "
-    "the Models screen, or with `facetool models refresh`."
-)
 CONFOUNDED = Meaning(
     why_unrated="Both photos are covered or degraded, and that alone makes strangers look alike. "
     "Get a clear photo for either side."
 )
+
+
+def unrated(one: Flaws, other: Flaws, subjects: int, family: str) -> Meaning:
+    """Why a pair has no rate, where there is no impostor model of a gallery of so many."""
+    if are_confounded(one, other):
+        return CONFOUNDED
+    if subjects < FEWEST_FOR_RATES:
+        return TOO_FEW
+    return Meaning(
+        why_unrated=f"Rates come from the gallery, which {family} has not read yet: refresh it on "
+        f"the Models screen, or with `facetool models refresh {family}`."
+    )
 
 
 @dataclass(frozen=True)

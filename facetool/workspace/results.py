@@ -57,7 +57,7 @@ class Verification(Scored):
     score: float
     meaning: Meaning
     gallery_share: float | None
-    """The share of the gallery's unrelated subjects, of any cohort, who score as high."""
+    """The share of the gallery's unrelated subjects, of any cohort, who surely score as high."""
 
     def to_dict(self) -> dict[str, Any]:
         facts = super().to_dict() | {"score": self.score} | self.meaning.to_dict()

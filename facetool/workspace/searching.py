@@ -12,7 +12,7 @@ from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.row_file import DAMAGED
 from facetool.gallery.scan import scan
 from facetool.gallery.templates import SAMPLE_PHOTOS, Snapshot, families_in_use
-from facetool.imaging.quality import Flaws, describe_flaws
+from facetool.imaging.quality import Flaws
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
@@ -30,7 +30,7 @@ from facetool.workspace.frozen import (
 from facetool.workspace.index import Index, all_photos
 from facetool.workspace.models import Models
 from facetool.workspace.probe import Probe
-from facetool.workspace.rating import NOT_READ, TOO_FEW, Rating
+from facetool.workspace.rating import TOO_FEW, Rating, unrated
 from facetool.workspace.recording import record_scoring, search_history
 from facetool.workspace.results import (
     Candidate,
@@ -154,24 +154,24 @@ class Searcher:
 
     def verify(self, probe: Probe, other: Probe, tags: Tags, name: str, job: Job) -> Verification:
         index = self._index(name)
-        (first, flaws), (second, _) = (_read_faces(index, side, (), job) for side in (probe, other))
+        first, flaws = _read_faces(index, probe, (), job)
+        second, other_flaws = _read_faces(index, other, (), job)
         selection = self._models.select(name, tags)
         matcher, scorer = selection.matcher, selection.matcher.scorer
         score = float(scorer.scores(first, second, scorer.terms(second))[0, 0])
 
         # The gallery's rates are worth having, but not worth reading a whole gallery for.
-        is_read = index.pipeline.family in families_in_use(self._gallery.database)
-        if is_read:
+        if matcher.family in families_in_use(self._gallery.database):
             index.update(job)
         sample, terms, frozen = self._sample_for_pairs(index, matcher, job)
-        meaning = TOO_FEW if is_read or self._gallery.is_empty() else NOT_READ
-        curves, share = [], None
         if frozen:
             hits = scan([scorer], [terms], first, sample)[0].top(SAMPLE_PHOTOS)
             rating = Rating.of(frozen, matcher, first, flaws, hits, len(hits))
-            meaning = rating.pair(score, other.quality.flaws)
+            meaning, share = rating.pair(score, other_flaws), rating.rates.surely_common(score)
             curves = rating.pair_curves() if meaning.rate else []
-            share = float(rating.rates.impostors_at(score)) / len(hits)
+        else:
+            meaning = unrated(flaws, other_flaws, self._gallery.counts()[0], matcher.family)
+            curves, share = [], None
         notes = self._outdated(matcher, sample.subject_count)
         if probe.photo.sha256 == other.photo.sha256:
             notes.append("Both faces come from the same file.")
@@ -274,12 +274,12 @@ class Searcher:
 
         A pair's rate must not grow with the gallery, so a large one is sampled.
         """
-        gallery, scope = index.store.snapshot(), "whole"
+        gallery, whole = index.store.snapshot(), None
         terms = index.store.terms(matcher, gallery, job)
         if gallery.photo_count > SAMPLE_PHOTOS:
             rows = gallery.sample_rows
-            gallery, terms, scope = gallery.take(rows), terms[rows], "sample"
-        frozen = gallery_rates(self._models, index, matcher, gallery, terms, job, scope)
+            gallery, terms, whole = gallery.take(rows), terms[rows], gallery
+        frozen = gallery_rates(self._models, index, matcher, gallery, terms, job, whole)
         return gallery, terms, frozen
 
     def _outdated(self, matcher: Matcher, subjects: int) -> list[str]:
@@ -314,12 +314,8 @@ def _read_faces(
 
 
 def _confounded(flaws: Flaws, candidates: list[Candidate]) -> list[str]:
-    """Notes name ranks and never subjects, so that an expunge need not rewrite them."""
-    alike = [it for it in candidates if are_confounded(flaws, it.flaws)]
-    if not alike:
-        return []
-    ranks = ", ".join(
-        f"{it.rank} ({words})" if (words := describe_flaws(it.flaws)) else str(it.rank)
-        for it in alike
+    """It names only ranks, so that an expunge need not rewrite it."""
+    ranks = ", ".join(str(it.rank) for it in candidates if are_confounded(flaws, it.flaws))
+    return (
+        [f"Covered or degraded like the probe, and given no rate: rank {ranks}."] if ranks else []
     )
-    return [f"Covered or degraded like the probe, and so given no rate: rank {ranks}."]

@@ -1,6 +1,7 @@
 """Every later release must pass these, with the kept files as they are."""
 
 import json
+import re
 import shutil
 import sqlite3
 import zipfile
@@ -16,6 +17,7 @@ from facetool.job import Job
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.storage import load_matchers
 from facetool.packs import ModelPacks
+from facetool.rates.rate import Rate
 from facetool.shipped import DEMO
 from tests.formats.kept_files import KEPT, PROBE, contents
 from tools.small_model import small_model, write_model
@@ -93,6 +95,19 @@ def test_a_case_archive_opens_whole(path, workspace, tmp_path):
     stretches = [it.photo.edit.stretch for it in workspace.cases.get("Open case").probes]
     assert stretches == ([1] if path.stem == "case-1" else [1, 1.1])
     assert workspace.check().findings == []
+
+
+def test_a_search_on_record_keeps_its_rates_and_says_that_they_are_outdated(workspace, tmp_path):
+    with zipfile.ZipFile(KEPT / "case-1.ftcase") as archived:
+        written = re.findall(r'"fmr": ([^,]+),', archived.read("case.json").decode())
+    workspace.audit.set_examiner("First examiner")
+    name = workspace.exports.import_archive(KEPT / "case-1.ftcase")
+    listed = workspace.cases.get(name).probes[0].searches[0].entry.details["candidates"]
+    assert [it["fmr"] for it in listed] == [float(it) for it in written] != []
+    report = pypdf.PdfReader(workspace.exports.report(name, tmp_path / "report.pdf"))
+    text = " ".join(" ".join(page.extract_text() for page in report.pages).split())
+    assert all(Rate(it["fmr"], it["fmr_is_bound"]).odds in text for it in listed)
+    assert "rated by an earlier method" in text
 
 
 @kept("model-*")

@@ -65,6 +65,15 @@ def test_a_probes_own_wide_spread_counts_for_a_quarter():
     assert impostors.spread == pytest.approx(1.2 * SPREAD * (0.75 + 0.25 * 3))
 
 
+def test_look_alikes_reach_the_limit_once_in_twenty_and_thin_out_slowly_beyond_it():
+    _, look_alikes = rates_for([9]).tails
+    level = USUAL[1:4].mean()
+    limit = SPREAD * (level + (norm.isf(1 / 50_000) - level) * (1.25 + SUBJECTS**-0.5))
+    assert expected_impostors([look_alikes], limit) == pytest.approx(0.05, rel=0.01)
+    beyond = 2 * norm.sf(norm.isf(0.025) + 1)
+    assert expected_impostors([look_alikes], limit + 1.7 * SPREAD) == pytest.approx(beyond, 0.01)
+
+
 def test_the_most_cautious_tail_counts():
     low, high = Tail(100, 0.0, 1.0), Tail(2, 3.0, 1.0)
     for tails in ([low, high], [high, low]):
@@ -112,6 +121,15 @@ def test_a_pair_is_rated_as_if_every_high_scorer_were_of_the_probes_small_cohort
     fourth = scores_at(USUAL[3] + 2)
     assert rates.in_search(fourth).fmr.value == pytest.approx(4 / 500)
     assert rates.cohort_share(fourth) >= 4 / 10
+
+
+@pytest.mark.parametrize(
+    ("leaders", "deviations", "count"),
+    [([3.2], USUAL[9], 9), ([3.2], USUAL[4], 0), ([7] * 12, 6, 0), ([7] * 12, USUAL[9], 9)],
+    ids=["common", "a few may be the mate", "many records of the mate", "and strangers below them"],
+)
+def test_only_sure_strangers_make_a_score_common(leaders, deviations, count):
+    assert rates_for(leaders).surely_common(scores_at(deviations)) == count / SUBJECTS
 
 
 @pytest.mark.parametrize("rate", [1e-2, 1e-3, 1e-4])

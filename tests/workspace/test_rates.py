@@ -74,7 +74,7 @@ def test_a_gallery_too_small_to_rate_by_gives_no_number_and_the_step(
 
 def test_a_matcher_that_has_not_read_the_gallery_names_the_step_that_gives_a_rate(enrolled):
     pair = (MATE, DEMO / "gallery/D-002.jpg")
-    assert "models refresh" in enrolled.verify(*pair, matcher="lbp").meaning.describe_rate()
+    assert "models refresh lbp" in enrolled.verify(*pair, matcher="lbp").meaning.describe_rate()
     enrolled.refresh("lbp")
     assert enrolled.verify(*pair, matcher="lbp").meaning.rate
 
@@ -83,6 +83,7 @@ def test_with_no_gallery_a_pair_has_a_score_and_nothing_else(workspace):
     found = workspace.verify(DEMO / "gallery/D-002.jpg", DEMO / "gallery/D-003.jpg").to_dict()
     assert found["score"] > 3.09  # Among news photos, that would be 1 in 1,000.
     assert (found["fmr"], found["likelihood_ratio"]) == (None, None)
+    assert "enrol 12 or more" in found["why_unrated"]
 
 
 def test_a_pair_is_rated_against_a_sample_of_a_large_gallery(enrolled, photos, monkeypatch):
@@ -92,6 +93,30 @@ def test_a_pair_is_rated_against_a_sample_of_a_large_gallery(enrolled, photos, m
     assert "the 50 subjects" in pair.meaning.population
     assert "the 160 subjects" in found.candidates[0].meaning.population
     assert pair.rates_version != found.rates_version
+    enrolled.enroll(*sorted(DEMO.glob("train/*_2.jpg"))[:10])
+    assert enrolled.verify(photos["probe"], MATE).rates_version != pair.rates_version
+
+
+def test_the_curve_agrees_with_the_rates_where_subjects_have_several_photos(
+    workspace, manifest_of, demo_rows, photos
+):
+    workspace.enroll(manifest_of(demo_rows("train")[:90]))
+    found = workspace.search(photos["probe"], top=30)
+    scores, density = (np.array(found.curves[0][key]) for key in ("scores", "density"))
+    width = np.diff(scores).mean()
+    for it in found.candidates:
+        # The bins on either side of the score's own.
+        least, most = (
+            density[scores > it.score + side * width].sum() * width for side in (0.5, -0.5)
+        )
+        assert least - 0.01 <= it.rate.value <= most + 1 / 30 + 0.01
+
+
+def test_two_families_with_one_kind_of_template_share_it(workspace):
+    workspace.enroll(*sorted(DEMO.glob("gallery/D-01*.jpg")))
+    for name in ("lbp", "4sf-paper"):
+        assert workspace.search(MATE, matcher=name).candidates[0].subject == "D-016"
+    assert workspace.check().is_sound
 
 
 def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglasses):
@@ -102,7 +127,7 @@ def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglas
     top, second = found.to_dict()["candidates"][:2]
     assert (top["subject"], top["poor"], top["fmr"]) == (covered.stem, "eyes covered", None)
     assert not (found.stands_out or top["stands_out"]) and second["fmr"]
-    assert "covered or degraded" in found.explanation and "rank 1 (eyes covered)" in found.notes[0]
+    assert "covered or degraded" in found.explanation and "no rate: rank 1." in found.notes[0]
     assert enrolled.verify(covered, in_sunglasses(MATE)).meaning.rate is None
     assert enrolled.check_document(covered, MATE).outcome == "refer"
     json.dumps(found.to_record(), allow_nan=False)

@@ -58,7 +58,7 @@ def cluster_faces(
     )
     linked = linked[constraints.units]
     labels, certainty = _by_size(linked), _certainty(standard.space, linked, constraints.units)
-    return Clustering(labels, certainty, _describe(matcher, standard))
+    return Clustering(labels, certainty, _describe(matcher, standard, constraints))
 
 
 def member_certainty(
@@ -104,7 +104,12 @@ def _by_size(linked: np.ndarray) -> np.ndarray:
     return np.where(sizes > 1, ranks, UNGROUPED)[linked]
 
 
-def _describe(matcher: Matcher, standard: Standard) -> str:
+def _describe(matcher: Matcher, standard: Standard, constraints: Constraints) -> str:
+    if constraints.is_unreliable.all():
+        return (
+            "Every face is covered or degraded, which makes strangers look alike, so only copies "
+            "and the frames of a track are grouped. Add a clear photo of each person."
+        )
     if standard.source is None:
         return (
             f"These faces are too few to show how alike {matcher.name} finds strangers, so only "
