@@ -64,7 +64,7 @@ def _fill(workspace: Workspace, size: int) -> None:
                 else:
                     subjects.append(known := records.add_subject(f"S{number:08}", ""))
                 sha256 = f"{number:064x}"
-                photos.append(records.add_photo(subjects[-1], record, sha256, None, *found))
+                photos.append(records.add_photo(subjects[-1], record, sha256, None, *found, {}))
             index.store.add(photos, subjects, templates.astype(np.int8))
     matchers = workspace.models.matchers(index.pipeline.family)
     for matcher in matchers if size <= MOST_WITH_TEN_MATCHERS else matchers[:1]:

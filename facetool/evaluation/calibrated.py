@@ -63,12 +63,12 @@ class StatedFigures:
         for matcher in dict.fromkeys(matchers):
             is_own = np.array([matchers[row] is matcher for row in enrolled.tolist()])
             rows, own = enrolled[is_own], nearest[is_own]
-            if len(rows):
-                tails = ImpostorModel.fit(own, size).tails(own, size)
+            if len(own_scores := scores[rows, rows]):
+                tails = ImpostorModel.fit(own, size, own_scores).tails(own, size, own_scores)
                 tails += known_look_alikes(matcher.family, matcher.scorer.gain)
                 for column, rate in enumerate(STATED_RATES):
                     distances = np.exp(-pair_threshold(tails, rate))
-                    thresholds[rows, column] = scores[rows, rows] - distances
+                    thresholds[rows, column] = own_scores - distances
         return cls(calibrations, thresholds)
 
     def check(self, trials: Trials) -> CalibrationCheck | None:

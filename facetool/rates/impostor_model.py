@@ -96,8 +96,11 @@ class ImpostorModel:
     usual_background: tuple[float, float]
     """The lower and upper quartiles of the closeness at ranks 7 to 10."""
 
+    low_own_score: float
+    """The lower quartile of the photos' scores against themselves."""
+
     @classmethod
-    def fit(cls, nearest: np.ndarray, subjects: int) -> Self:
+    def fit(cls, nearest: np.ndarray, subjects: int, own_scores: np.ndarray | float = 0) -> Self:
         """`nearest` is (searches, 10 or more) closeness, descending, among `subjects` people."""
         runners_up, background, own_spread = _read(nearest, subjects)
         spread = max(float(np.median(own_spread)), _SMALLEST)
@@ -106,15 +109,21 @@ class ImpostorModel:
         # Few searches show the spread only roughly, and the limit is then also further off.
         widening = _LIMIT_WIDENING + 1 / math.sqrt(len(nearest))
         limit = np.quantile(runners_up, 0.25) + beyond * widening * spread
-        return cls(subjects, len(nearest), spread, float(limit), (low, high))
+        low_own_score = float(np.quantile(own_scores, 0.25))
+        return cls(subjects, len(nearest), spread, float(limit), (low, high), low_own_score)
 
-    def tails(self, nearest: np.ndarray, subjects: int) -> list[Tail]:
+    def tails(
+        self, nearest: np.ndarray, subjects: int, own_score: np.ndarray | float = 0
+    ) -> list[Tail]:
         """The gallery's impostors and the look-alikes, for (..., 10 or more) closeness."""
         runners_up, background, own_spread = _read(nearest, subjects)
         spread = _IMPOSTOR_WIDENING * (self.spread + _OWN_SPREAD_SHARE * (own_spread - self.spread))
         # A probe that lies further from the gallery than its own photos do, or nearer, is of a kind
-        # that their searches say less about.
-        unusual = np.abs(background - np.clip(background, *self.usual_background))
+        # that their searches say less about. A low score against itself means that the matcher's
+        # reference set is crowded with its like, which hides how far it lies.
+        (low, high), crowding = self.usual_background, np.maximum(self.low_own_score - own_score, 0)
+        further = low + np.log(np.exp(-background) + crowding)
+        unusual = np.maximum(np.maximum(further, background - high), 0)
         limit = self.look_alike_limit + _UNUSUAL_PROBE_PENALTY * unusual
         look_alikes = Tail.of_look_alikes(limit, _LOOK_ALIKE_WIDENING * self.spread)
         return [_through(runners_up, subjects, spread), look_alikes]

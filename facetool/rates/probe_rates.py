@@ -68,7 +68,7 @@ class ProbeRates:
         # One person's several records would be each other's runners-up, so the last of them is
         # judged against the subjects below it.
         for records in range(min(MOST_STANDING_OUT, len(best) - NEAREST + 1), 0, -1):
-            tails = [*model.tails(nearest[records - 1 :], subjects), *known]
+            tails = [*model.tails(nearest[records - 1 :], subjects, own_score), *known]
             rates = cls(model, own_score, tails, records, best[records:][::-1])
             if rates.in_search(best[records - 1]).fpir.value <= FPIR_LIMIT:
                 return rates

@@ -77,7 +77,9 @@ def gallery_rates(
         if np.allclose(size, frozen.card["subjects_and_photos"], _TOLERATED_CHANGE):
             return _read(frozen)
 
-    nearest = np.array([*_own_searches(matcher.scorer, gallery, terms, job)])
+    own, nearest = map(
+        np.array, zip(*_own_searches(matcher.scorer, gallery, terms, job), strict=True)
+    )
     sample, calibration = gallery.take(gallery.sample_rows), None
     if has_enough_mates(sample.subjects):
         calibration = gallery_calibration(matcher.scorer, sample.templates, sample.subjects)
@@ -86,7 +88,7 @@ def gallery_rates(
         "matcher_version": matcher.version,
         "templates": index.store.key,
         "subjects_and_photos": size,
-        "impostor_model": asdict(ImpostorModel.fit(nearest, gallery.subject_count - 1)),
+        "impostor_model": asdict(ImpostorModel.fit(nearest, gallery.subject_count - 1, own)),
         "calibrations": entry,
     }
     name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
@@ -107,8 +109,8 @@ def _read(frozen: ModelFile) -> GalleryRates:
 
 def _own_searches(
     scorer: Scorer, gallery: Snapshot, terms: np.ndarray, job: Job
-) -> Iterator[np.ndarray]:
-    """For a photo each of some subjects, the closeness of the ten nearest other subjects."""
+) -> Iterator[tuple[float, np.ndarray]]:
+    """For a photo each of some subjects: its score against itself, and its ten nearest others."""
     count = np.clip(_SCORES_IN_ALL // gallery.photo_count, _FEWEST_SEARCHES, _MOST_SEARCHES)
     rows = gallery.sample_rows
     rows = rows[np.sort(np.unique(gallery.subjects[rows], return_index=True)[1])][:count]
@@ -122,4 +124,4 @@ def _own_searches(
         for row, own, found in zip(block, own_scores(scorer, probes), scores, strict=True):
             hits = Ranking(found, gallery).top(NEAREST + 1)
             others = [hit.score for hit in hits if hit.subject != gallery.subjects[row]]
-            yield closeness(own, np.array(others[:NEAREST]))
+            yield own, closeness(own, np.array(others[:NEAREST]))

@@ -52,6 +52,14 @@ def test_who_stands_out(leaders, strangers, standing_out):
     assert rates_for(leaders, strangers).standing_out == standing_out
 
 
+@pytest.mark.parametrize(("own_score", "standing_out"), [(0.1, 1), (0, 1), (-0.1, 0)])
+def test_a_probe_that_the_reference_set_crowds_more_than_the_gallery_needs_more(
+    own_score, standing_out
+):
+    best = own_score + scores_at([5.5, *USUAL[1:]])
+    assert ProbeRates.of(MODEL, own_score, best, SUBJECTS).standing_out == standing_out
+
+
 def test_the_impostor_tail_runs_through_the_runners_up_a_fifth_wider_than_measured():
     impostors, _ = rates_for([5.5], USUAL[1:] + 2).tails
     level = USUAL[1:4].mean()
