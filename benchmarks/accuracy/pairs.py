@@ -12,7 +12,7 @@ from facetool import Workspace
 from facetool.intake.record import Record
 
 RATES = (1e-2, 1e-3)
-_PAIRS_A_COHORT, _FEWEST_PAIRS = 1500, 300
+_PAIRS_A_COHORT, _FEWEST_PAIRS = 1500, 200
 
 
 def tables(bench: Bench) -> Iterator[str]:

@@ -6,9 +6,9 @@ from facetool.rates.impostor_model import Tail
 
 # The cosine distance that look-alikes reach in 1 search of 20, and the spread of their closeness.
 _KNOWN = {
-    # Texture features see the camera: two studio portraits are this alike, and nothing in a gallery
-    # of other photos shows it.
-    "4sf": (0.53, 0.2),
+    # Texture features see the camera: two studio portraits of one race and gender are this alike,
+    # and nothing in a gallery of other photos shows it.
+    "4sf": (0.42, 0.13),
     # Assumed, as neither has been measured. SFace's makers accept a pair within 0.637.
     "sface": (0.62, 0.08),
     "auraface": (0.62, 0.08),

@@ -91,11 +91,11 @@ def test_the_most_cautious_tail_counts():
 
 
 def test_what_is_known_of_a_family_only_adds_caution():
-    # Cosine distances of 0.56 and 0.45, on either side of what two studio portraits reach.
+    # Cosine distances of 0.45 and 0.37, on either side of what two studio portraits reach.
     known = known_look_alikes("4sf")
-    assert [rates_for([it], known=known).standing_out for it in (5.8, 8)] == [0, 1]
-    assert rates_for([5.8]).standing_out == 1
-    assert rates_for([8], USUAL[1:] + 4, known).standing_out == 0
+    assert [rates_for([it], known=known).standing_out for it in (8, 10)] == [0, 1]
+    assert rates_for([8]).standing_out == 1
+    assert rates_for([10], USUAL[1:] + 6, known).standing_out == 0
     assert known_look_alikes("home-made") == []
 
 

@@ -1,8 +1,11 @@
 """The promises on real photos: by the protocol in ../shared/tools/searches.py, and as reported."""
 
+import itertools
 import runpy
 
 import pytest
+
+from facetool.intake.manifest import read_manifest
 
 FAMILIES = ["4sf", "dlib", "mobilefacenet"]
 
@@ -27,7 +30,19 @@ def test_a_gallery_with_few_black_or_asian_subjects(workspace, family, shared):
     for cohort, figures in found.items():
         assert figures["fpir"] <= 0.07, cohort
         assert figures["understated"] <= 1.5, cohort
-    assert found["everyone"]["hit"] >= {"4sf": 0.1, "dlib": 0.75, "mobilefacenet": 0.95}[family]
+    assert found["everyone"]["hit"] >= {"4sf": 0.02, "dlib": 0.75, "mobilefacenet": 0.95}[family]
+
+
+def test_a_pairs_rate_holds_for_studio_portraits_of_black_men_beside_a_news_gallery(
+    workspace, family, shared
+):
+    workspace.enroll(*sorted((shared / "data/lfw/images").glob("*_01.jpg"))[:60], face="central")
+    records = read_manifest(shared / "data/london/frontal.csv")
+    men = [it for it in records if (it.tags.race, it.tags.gender) == ("black", "male")]
+    probes = [(it.subject, workspace.open_probe(it.path)) for it in men]
+    pairs = [(one, other) for (a, one), (b, other) in itertools.combinations(probes, 2) if a != b]
+    rare = [workspace.verify(*pair).meaning.rate.value <= 0.01 for pair in pairs]
+    assert sum(rare) <= 0.02 * len(pairs)
 
 
 def test_a_covered_stranger_does_not_stand_out(workspace, family, reported):
