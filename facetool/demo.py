@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
+from facetool.extraction.datasets import Dataset, gallery_dataset, read_dataset
+from facetool.extraction.index import Index
 from facetool.files import replacing
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.modelfile import CARD_SUFFIX
+from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO, MODELS
 from facetool.tags import Tags
 from facetool.workspace.api import Workspace
-from facetool.workspace.datasets import Dataset, gallery_dataset, read_dataset
-from facetool.workspace.index import Index
-from facetool.workspace.training import TrainingOptions
 
 DEMO_NOTICE = (
     "These people do not exist: each face is a blend of three or more. Every rank is computed, "

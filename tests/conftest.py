@@ -30,7 +30,11 @@ def _qt_problem():
 
 QT_PROBLEM = _qt_problem()
 # pytest-qt would stop the whole run where Qt cannot load.
-pytest_plugins = ["tests.packs.dlib_weights", *([] if QT_PROBLEM else ["pytestqt.plugin"])]
+pytest_plugins = [
+    "tests.cases.fixtures",
+    "tests.models.packs.dlib_weights",
+    *([] if QT_PROBLEM else ["pytestqt.plugin"]),
+]
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ import openpyxl
 from PIL import Image
 
 from facetool.shipped import DEMO
-from tests.piles import PEOPLE, write_video
-from tests.videos import portrait, scene
+from tests.groups.media import PEOPLE, write_video
+from tests.intake.videos import portrait, scene
 from tools.small_model import write_model
 
 

@@ -9,18 +9,18 @@ import numpy as np
 
 from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import MIN_CONFIDENCE, EmbeddedDetector
 from facetool.imaging.face import Face, is_same_place
-from facetool.imaging.finder import MIN_CONFIDENCE, EmbeddedFinder
 from facetool.imaging.flaw_model import detail_crop, head_crop
 from facetool.imaging.landmarks import refine
 from facetool.imaging.views import MEAN_SHAPE
-from facetool.imaging.yunet import YuNetFinder
+from facetool.imaging.yunet import YuNetDetector
 from tools import coverings
 from tools.compression import damage, through_h264, through_jpeg, through_mpeg4
 from tools.head_turning import turned_further
 from tools.landmark_labels import MIRRORED_ORDER, read_rows
 
-Finder = EmbeddedFinder | YuNetFinder
+Detector = EmbeddedDetector | YuNetDetector
 
 ALREADY_COVERED = Path(__file__).with_name("covered_in_lfw.csv")
 # About the damage that LFW's own JPEG files have done.
@@ -58,14 +58,14 @@ class Example:
     log_damage: float
 
 
-def read_sources(lfw: Path, finder: Finder) -> list[Source]:
+def read_sources(lfw: Path, detector: Detector) -> list[Source]:
     """The central face of each photo in train.csv."""
     covered = {row["path"]: row for row in read_rows(ALREADY_COVERED)}
     sources = []
     for row in read_rows(lfw / "train.csv"):
         pixels = read_photo(lfw / row["path"]).pixels[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN].copy()
         labels = [float(covered.get(row["path"], {}).get(part, 0)) for part in ("mouth", "eyes")]
-        central = [it for it in finder.find(pixels) if np.ptp([*it.centre, len(pixels) / 2]) < 35]
+        central = [it for it in detector.find(pixels) if np.ptp([*it.centre, len(pixels) / 2]) < 35]
         sources += [
             Source(row["path"], row["subject"], pixels, it.points, *labels) for it in central[:1]
         ]
@@ -73,7 +73,7 @@ def read_sources(lfw: Path, finder: Finder) -> list[Source]:
 
 
 def make_examples(
-    sources: Sequence[Source], finders: Sequence[Finder], count: int, rng: np.random.Generator
+    sources: Sequence[Source], detectors: Sequence[Detector], count: int, rng: np.random.Generator
 ) -> list[Example]:
     # LFW is short of turned heads and of real coverings, so they are drawn more often.
     weights = np.array(
@@ -85,14 +85,14 @@ def make_examples(
     frontal = [source for source in sources if abs(source.turn) < 0.25]
     donors = [it for it in frontal if it.eyes == 1]
     donors += [it for it in frontal if it.eyes == 0][: len(donors)]
-    return [_example(sources[number], scenery, donors, finders, rng) for number in chosen]
+    return [_example(sources[number], scenery, donors, detectors, rng) for number in chosen]
 
 
 def _example(
     source: Source,
     scenery: Sequence[np.ndarray],
     donors: Sequence[Source],
-    finders: Sequence[Finder],
+    detectors: Sequence[Detector],
     rng: np.random.Generator,
 ) -> Example:
     canvas = coverings.Canvas(source.pixels, source.points, scenery, rng)
@@ -133,7 +133,7 @@ def _example(
     log_damage = np.log(np.hypot(harm, LEAST_DAMAGE))
     if len(pixels) < 120 and rng.random() < 0.3:
         pixels, points = _enlarged(pixels, points, rng)
-    points = _located(pixels, points, finders, 0.25 if is_squeezed or is_profile else 0.03, rng)
+    points = _located(pixels, points, detectors, 0.25 if is_squeezed or is_profile else 0.03, rng)
     crops = head_crop(pixels, points), detail_crop(pixels, points)
     return Example(*crops, mouth, eyes, log_stretch, log_damage)
 
@@ -206,15 +206,15 @@ def _resized(
 def _located(
     pixels: np.ndarray,
     points: np.ndarray,
-    finders: Sequence[Finder],
+    detectors: Sequence[Detector],
     share_found: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """A finder's points some of the time, as finding is slow. Otherwise the true ones, shaken,
-    and then perhaps settled by the landmark model as both finders do."""
+    """A detector's points some of the time, as finding is slow. Otherwise the true ones, shaken,
+    and then perhaps settled by the landmark model as both detectors do."""
     truth = Face(points, 1)
     if rng.random() < share_found:
-        for face in finders[int(rng.integers(len(finders)))].find(pixels):
+        for face in detectors[int(rng.integers(len(detectors)))].find(pixels):
             if is_same_place(face, truth):
                 return face.points
     if rng.random() < 0.15:  # As when the eyes are marked by hand.

@@ -1,4 +1,4 @@
-"""Measure the embedded face finder on LFW and London.
+"""Measure the embedded face detector on LFW and London.
 
 python -m tools.landmark_report DATA_FOLDER
 """
@@ -13,13 +13,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import choose_face
-from facetool.imaging.finder import EmbeddedFinder
 from tools.landmark_labels import read_eyes, read_rows
 
 
 def measure(
-    finder: EmbeddedFinder,
+    detector: EmbeddedDetector,
     folder: Path,
     rows: Sequence[Mapping[str, str]],
     true_eyes: Mapping[str, np.ndarray],
@@ -28,7 +28,7 @@ def measure(
     counts, errors = [], []
     for row in rows:
         photo = read_photo(folder / row["path"])
-        faces = finder.find(photo.pixels)
+        faces = detector.find(photo.pixels)
         counts.append(len(faces))
         if faces and (eyes := true_eyes.get(row["path"])) is not None:
             misses = np.linalg.norm(choose_face(faces, "central", photo).eyes - eyes, axis=1)
@@ -49,25 +49,25 @@ def measure(
     return figures
 
 
-def milliseconds(finder: EmbeddedFinder, paths: Sequence[Path]) -> np.ndarray:
+def milliseconds(detector: EmbeddedDetector, paths: Sequence[Path]) -> np.ndarray:
     times = []
     for path in paths:
         pixels = read_photo(path).pixels
         start = time.process_time()
-        finder.find(pixels)
+        detector.find(pixels)
         times.append(time.process_time() - start)
     return np.array(times) * 1000
 
 
-def report(finder: EmbeddedFinder, manifest: Path) -> None:
+def report(detector: EmbeddedDetector, manifest: Path) -> None:
     folder, rows = manifest.parent, read_rows(manifest)
     eyes = read_eyes(folder / "landmarks.csv")
-    times = milliseconds(finder, [folder / row["path"] for row in rows[:500]])
+    times = milliseconds(detector, [folder / row["path"] for row in rows[:500]])
     print(f"{manifest}: median {np.median(times):.1f} ms, mean {times.mean():.1f} ms")
-    print("  all", measure(finder, folder, rows, eyes))
+    print("  all", measure(detector, folder, rows, eyes))
     for column, value in (("gender", "female"), ("gender", "male"), ("race", "black")):
         if cohort := [row for row in rows if row[column].lower() == value]:
-            print(f"  {value}", measure(finder, folder, cohort, eyes))
+            print(f"  {value}", measure(detector, folder, cohort, eyes))
 
 
 def main() -> None:
@@ -77,7 +77,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         for manifest in ("lfw/test.csv", "london/frontal.csv", "london/three_quarter.csv"):
-            report(EmbeddedFinder(), data / manifest)
+            report(EmbeddedDetector(), data / manifest)
 
 
 if __name__ == "__main__":

@@ -17,11 +17,11 @@ import numpy as np
 from PIL import Image
 
 from facetool import Tags, Workspace, modelfile
-from facetool.casework import archive
-from facetool.casework.opinion import Mark, Observation, Opinion
+from facetool.cases.archive import file as archive
+from facetool.cases.opinion import Mark, Observation, Opinion
 from facetool.imaging.edit import Edit
+from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO
-from facetool.workspace.training import TrainingOptions
 from tools.small_model import small_model, write_model
 
 KEPT = Path(__file__).parents[1] / "tests/formats/kept"
@@ -36,11 +36,11 @@ def main() -> None:
     try:
         shutil.copytree(DEMO / "train", SCRATCH / "train")
         with (
-            mock.patch("facetool.casework.audit.os_account", return_value="examiner"),
+            mock.patch("facetool.audit.log.os_account", return_value="examiner"),
             Workspace(SCRATCH / "workspace", "First examiner") as workspace,
         ):
             _fill(workspace)
-            _add_queue_and_pile(workspace)
+            _add_queue_and_collection(workspace)
             case = workspace.exports.archive(CASE, SCRATCH / "case.ftcase")
             expected = _expected(workspace)
             matchers = workspace.models.matcher_folder(FAMILY)
@@ -95,7 +95,7 @@ def _fill(workspace: Workspace) -> None:
             workspace.expunge("T-001")
 
 
-def _add_queue_and_pile(workspace: Workspace) -> None:
+def _add_queue_and_collection(workspace: Workspace) -> None:
     """Workspaces have had these since format 2."""
     pair = [np.asarray(Image.open(DEMO / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
     Image.fromarray(np.hstack(pair)).save(SCRATCH / "pair.jpg", quality=60)
@@ -111,14 +111,14 @@ def _expected(workspace: Workspace) -> dict[str, Any]:
         found = workspace.search(SCRATCH / PROBE, matcher=name, top=5)
         scores[name] = {it.subject: round(it.score, 2) for it in found.candidates}
     versions = {it.name: it.version for it in workspace.models.matchers(FAMILY)}
-    pile = workspace.groups.get("Pile case")
+    collection = workspace.groups.get("Pile case")
     return {
         "head": workspace.audit.head(),
         "versions": versions,
         "scores": scores,
         "flaws": {it.photo.subject: it.photo.flaws for it in workspace.gallery.subjects()},
         "waiting": [it.record.subject for it in workspace.gallery.waiting.oldest()],
-        "piles": {"Pile case": [len(group.faces) for group in pile.groups]},
+        "collections": {"Pile case": [len(group.faces) for group in collection.groups]},
     }
 
 

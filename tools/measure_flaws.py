@@ -14,14 +14,14 @@ import cv2
 import numpy as np
 
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face, is_same_place
-from facetool.imaging.finder import EmbeddedFinder
 from facetool.imaging.quality import assess
-from facetool.imaging.yunet import YuNetFinder
+from facetool.imaging.yunet import YuNetDetector
 from facetool.shipped import DEMO
 from tools import check_coverings
 from tools.compression import through_h264, through_jpeg
-from tools.flaw_examples import ALREADY_COVERED, Finder
+from tools.flaw_examples import ALREADY_COVERED, Detector
 from tools.landmark_labels import read_rows
 from tools.train_landmarks import is_held_out
 
@@ -41,11 +41,11 @@ class Sample:
     face: Face
 
 
-def central(finder: Finder, path: Path, *rows: str) -> list[Sample]:
+def central(detector: Detector, path: Path, *rows: str) -> list[Sample]:
     """The face in the middle of the photo, if it is found."""
     pixels = read_photo(path).pixels
     middle = np.array(pixels.shape[1::-1]) / 2
-    faces = sorted(finder.find(pixels), key=lambda it: float(np.linalg.norm(it.centre - middle)))
+    faces = sorted(detector.find(pixels), key=lambda it: float(np.linalg.norm(it.centre - middle)))
     return [
         Sample(rows, pixels, it) for it in faces[:1] if np.linalg.norm(it.centre - middle) < it.size
     ]
@@ -55,14 +55,14 @@ def read_races(lfw: Path) -> dict[str, str]:
     return {row["subject"]: row["race"] for row in read_rows(lfw / "race_model_labelled.csv")}
 
 
-def cctv_stills(finder: Finder, manifest: Path, lfw: Path) -> Iterator[Sample]:
+def cctv_stills(detector: Detector, manifest: Path, lfw: Path) -> Iterator[Sample]:
     races = read_races(lfw)
     for row in read_rows(manifest):
         names = "CCTV", f"CCTV, {races.get(row['subject'], 'unlabelled')}"
-        yield from central(finder, manifest.parent / row["path"], *names)
+        yield from central(detector, manifest.parent / row["path"], *names)
 
 
-def news_photos(finder: Finder, lfw: Path, tuning: bool) -> Iterator[Sample]:
+def news_photos(detector: Detector, lfw: Path, tuning: bool) -> Iterator[Sample]:
     races = read_races(lfw)
     covered = {row["path"]: row for row in read_rows(ALREADY_COVERED)}
     for row in read_rows(lfw / ("train.csv" if tuning else "test.csv")):
@@ -73,17 +73,17 @@ def news_photos(finder: Finder, lfw: Path, tuning: bool) -> Iterator[Sample]:
         else:
             cohorts = filter(None, (races.get(row["subject"]), row["gender"]))
             names = ["LFW", *(f"LFW, {cohort}" for cohort in cohorts)]
-        yield from central(finder, lfw / row["path"], *names)
+        yield from central(detector, lfw / row["path"], *names)
 
 
-def studio_photos(finder: Finder, london: Path) -> Iterator[Sample]:
+def studio_photos(detector: Detector, london: Path) -> Iterator[Sample]:
     for view in ("frontal", "three_quarter"):
         for row in read_rows(london / f"{view}.csv"):
             names = f"London {view}", f"London, {row['race']}"
-            yield from central(finder, london / row["path"], *names)
+            yield from central(detector, london / row["path"], *names)
 
 
-def other_photos(finder: Finder, data: Path) -> Iterator[Sample]:
+def other_photos(detector: Detector, data: Path) -> Iterator[Sample]:
     for name, paths in {
         "CFP frontal": (data / "cfp").glob("*/*frontal*"),
         "CFP profile": (data / "cfp").glob("*/*profile*"),
@@ -91,7 +91,7 @@ def other_photos(finder: Finder, data: Path) -> Iterator[Sample]:
         "demo probes": (DEMO / "probes").iterdir(),
     }.items():
         for path in sorted(paths):
-            yield from central(finder, path, name)
+            yield from central(detector, path, name)
 
 
 def resized(pixels: np.ndarray, across: float, down: float) -> np.ndarray:
@@ -141,7 +141,7 @@ def changes(rng: np.random.Generator) -> dict[str, Change]:
     }
 
 
-def changed(finder: Finder, samples: Sequence[Sample]) -> Iterator[Sample]:
+def changed(detector: Detector, samples: Sequence[Sample]) -> Iterator[Sample]:
     """Each change to some of the samples, with the face found afresh. A lost face is left out."""
     rng = np.random.default_rng(0)
     by_race: dict[str, list[Sample]] = {race: [] for race in RACES}
@@ -155,7 +155,7 @@ def changed(finder: Finder, samples: Sequence[Sample]) -> Iterator[Sample]:
             pixels = change(sample.pixels, sample.face)
             zooms = np.divide(pixels.shape[1::-1], sample.pixels.shape[1::-1])
             place = replace(sample.face, points=sample.face.points * zooms)
-            found = [face for face in finder.find(pixels) if is_same_place(face, place)]
+            found = [face for face in detector.find(pixels) if is_same_place(face, place)]
             yield from (Sample((name, f"{name}, {race}"), pixels, face) for face in found[:1])
 
 
@@ -187,15 +187,15 @@ def main() -> None:
         help="use only train.csv's held-out subjects, to set levels",
     )
     arguments = parser.parse_args()
-    finder = YuNetFinder(arguments.yunet) if arguments.yunet else EmbeddedFinder()
-    samples = list(news_photos(finder, arguments.data / "lfw", arguments.tuning))
+    detector = YuNetDetector(arguments.yunet) if arguments.yunet else EmbeddedDetector()
+    samples = list(news_photos(detector, arguments.data / "lfw", arguments.tuning))
     if not arguments.tuning:
-        samples += studio_photos(finder, arguments.data / "london")
-        report(other_photos(finder, arguments.data))
+        samples += studio_photos(detector, arguments.data / "london")
+        report(other_photos(detector, arguments.data))
     report(samples)
     if arguments.stills:
-        report(cctv_stills(finder, arguments.stills, arguments.data / "lfw"))
-    report(changed(finder, [it for it in samples if {"LFW", "London frontal"} & set(it.rows)]))
+        report(cctv_stills(detector, arguments.stills, arguments.data / "lfw"))
+    report(changed(detector, [it for it in samples if {"LFW", "London frontal"} & set(it.rows)]))
 
 
 if __name__ == "__main__":

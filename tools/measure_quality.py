@@ -88,7 +88,7 @@ class Study:
 
     def __init__(self, workspace: Workspace, *manifests: Path) -> None:
         pipeline = workspace.models.pipeline("dlib")
-        self._finder, self._extractor = pipeline.finder, pipeline.extractor
+        self._detector, self._extractor = pipeline.detector, pipeline.extractor
         self._scorer = workspace.models.matchers("dlib")[0].scorer
         records = [record for manifest in manifests for record in read_manifest(manifest)]
         photos_of = Counter(record.subject for record in records)
@@ -126,7 +126,7 @@ class Study:
             stored = cv2.imencode(".jpg", noisy.clip(0, 255).round().astype(np.uint8))[1]
             pixels = np.asarray(cv2.imdecode(stored, cv2.IMREAD_COLOR))
             place = Face(face.points * len(pixels) / len(original), 1)
-            found = [it for it in self._finder.find(pixels) if is_same_place(it, place)]
+            found = [it for it in self._detector.find(pixels) if is_same_place(it, place)]
             trials += [self.trial(subject, pixels, it) for it in found[:1]]
         return trials
 

@@ -12,12 +12,12 @@ from sklearn.utils.extmath import randomized_svd
 from facetool import Workspace
 from facetool.features.mlbp import BASIS_KIND, SHIPPED_BASIS, mlbp_patches
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import NoFaceError, choose_face
-from facetool.imaging.finder import EmbeddedFinder
 from facetool.intake.manifest import read_manifest
 from facetool.modelfile import save_model
+from facetool.models.training import TrainingOptions
 from facetool.shipped import MODELS
-from facetool.workspace.training import TrainingOptions
 from tools.photo_conditions import CONDITIONS
 
 PATCH_COMPONENTS = 48
@@ -64,12 +64,12 @@ def build_basis(manifest: Path, destination: Path) -> None:
 
 def _measure(manifest: Path) -> tuple[np.ndarray, np.ndarray, int]:
     """Each face's patches, how another camera changes them, and the number of subjects."""
-    finder, random = EmbeddedFinder(), np.random.default_rng(0)
+    detector, random = EmbeddedDetector(), np.random.default_rng(0)
     faces, changes, subjects = [], [], set()
     for record, condition in zip(read_manifest(manifest), itertools.cycle(CONDITIONS)):
         photo = read_photo(record.path)
         try:
-            face = choose_face(finder.find(photo.pixels), "central", photo)
+            face = choose_face(detector.find(photo.pixels), "central", photo)
         except NoFaceError:
             continue
         faces.append(mlbp_patches(photo.pixels, face))

@@ -12,9 +12,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from facetool.imaging.convnet import ConvNet
-from facetool.imaging.finder import EmbeddedFinder
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.flaw_model import MODEL_KIND, MODEL_STEM, FlawModel, standardised
-from facetool.imaging.yunet import YuNetFinder
+from facetool.imaging.yunet import YuNetDetector
 from facetool.modelfile import save_model
 from tools.convnet_fitting import fit, untrained
 from tools.flaw_examples import Example, Source, make_examples, read_sources
@@ -99,13 +99,13 @@ def main() -> None:
     # Sums split over threads round differently, and the model would not be reproduced.
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        finders = EmbeddedFinder(), YuNetFinder(arguments.yunet)
-        everyone = read_sources(arguments.data / "lfw", finders[1])
+        detectors = EmbeddedDetector(), YuNetDetector(arguments.yunet)
+        everyone = read_sources(arguments.data / "lfw", detectors[1])
         sources = [source for source in everyone if not is_held_out(source.subject)]
         examples = []
         for number in range(ROUNDS):
             rng = np.random.default_rng([SEED, 0, number])
-            examples += make_examples(sources, finders, EXAMPLES_A_ROUND, rng)
+            examples += make_examples(sources, detectors, EXAMPLES_A_ROUND, rng)
             print(f"{len(examples)} examples made", flush=True)
         model = FlawModel(train_head(examples, HEAD_STEPS), train_detail(examples, DETAIL_STEPS))
         save(arguments.out, model, sources)

@@ -8,13 +8,13 @@ import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import Workspace
-from facetool.casework.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
+from facetool.extraction.datasets import read_dataset
 from facetool.features.extractor import quantise
+from facetool.groups.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
 from facetool.intake.manifest import read_manifest
 from facetool.job import Job
 from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.modelfile import save_model
-from facetool.workspace.datasets import read_dataset
 from tools.train_4sf import CREDIT
 
 FACES, NEIGHBOURS = 2000, 24

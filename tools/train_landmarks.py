@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.cascade import Scan, propose
-from facetool.imaging.finder import EmbeddedFinder
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.landmarks import (
     MODEL_KIND,
     MODEL_STEM,
@@ -126,7 +126,7 @@ def train_verifier(
 
 def save(stem: Path, model: LandmarkModel, photos: Sequence[LabelledPhoto], lfw: Path) -> None:
     arrays = model.to_arrays()
-    finder = EmbeddedFinder(LandmarkModel.from_arrays(arrays))
+    detector = EmbeddedDetector(LandmarkModel.from_arrays(arrays))
     held_out = [row for row in read_rows(lfw / "train.csv") if is_held_out(row["subject"])]
     card = {
         "description": "Five-point cascaded regressor and face verifier on gradient histograms",
@@ -135,7 +135,7 @@ def save(stem: Path, model: LandmarkModel, photos: Sequence[LabelledPhoto], lfw:
         "training_subjects": len({photo.subject for photo in photos}),
         "seed": SEED,
         "held_out_method": "The central face, on the eighth of train.csv's subjects not trained on",
-        "held_out": measure(finder, lfw, held_out, read_eyes(lfw / "landmarks.csv")),
+        "held_out": measure(detector, lfw, held_out, read_eyes(lfw / "landmarks.csv")),
     }
     print(save_model(stem, MODEL_KIND, arrays, card).card)
 

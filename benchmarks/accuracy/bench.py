@@ -13,11 +13,11 @@ import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import FacetoolError
+from facetool.extraction.probe import Probe
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.api import Workspace
-from facetool.workspace.probe import Probe
 
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"
 GENDERS = {"Women": "female", "Men": "male"}
@@ -32,7 +32,7 @@ TAGGINGS: dict[str, Callable[[Tags], Tags]] = {
 
 @dataclass(frozen=True)
 class Setup:
-    """With a deep family comes YuNet; the built-in families use the embedded finder."""
+    """With a deep family comes YuNet; the built-in families use the embedded detector."""
 
     label: str
     family: str
@@ -105,8 +105,8 @@ class Bench:
         ]
 
     def probe(self, workspace: Workspace, record: Record) -> Probe | None:
-        """The central face, found once for each finder. None if there is none."""
-        key = (workspace.models.pipeline().finder.key, record.path)
+        """The central face, found once for each detector. None if there is none."""
+        key = (workspace.models.pipeline().detector.key, record.path)
         if key not in self._probes:
             try:
                 self._probes[key] = workspace.open_probe(record.path, "central")

@@ -1,4 +1,4 @@
-"""Grouping by person: whole sets, small and mixed piles, and the cohort matchers' suggestions."""
+"""Grouping by person: whole sets, small and mixed collections, and the cohort matchers' suggestions."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -9,23 +9,23 @@ import numpy as np
 from benchmarks.accuracy import figures
 from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
-from facetool.casework.clustering import Appearance, cluster_faces
-from facetool.casework.clustering.constraints import NO_DECISIONS, Constraints
-from facetool.casework.clustering.standard import standardise
-from facetool.casework.clustering.suggestions import suggestions_in
+from facetool.extraction.pipeline import Reading
+from facetool.groups.clustering import Appearance, cluster_faces
+from facetool.groups.clustering.constraints import NO_DECISIONS, Constraints
+from facetool.groups.clustering.standard import standardise
+from facetool.groups.clustering.suggestions import suggestions_in
 from facetool.imaging.quality import Flaws
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.tags import Tags
 from facetool.workspace.api import Workspace
-from facetool.workspace.pipeline import Reading
 
-PILE_SIZES = (3, 10, 30, 100)
-PILES_A_SIZE = 30
+COLLECTION_SIZES = (3, 10, 30, 100)
+COLLECTIONS_A_SIZE = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Pile:
+class MediaCollection:
     """A manifest's photos. Those with no face have no template, and count as ungrouped."""
 
     photos: Photos
@@ -53,30 +53,39 @@ def tables(bench: Bench) -> Iterator[str]:
     for setup in bench.setups:
         with bench.workspace(setup) as workspace:
             matcher = workspace.models.matchers(setup.family)[0]
-            piles = {
+            collections = {
                 "LFW": _read(workspace, setup, news),
                 "London": _read(workspace, setup, studio),
             }
-            whole += [[setup.label, name, *_whole(matcher, pile)] for name, pile in piles.items()]
-            whole.append([setup.label, "Both", *_whole(matcher, *piles.values())])
-            for name, pile in piles.items():
-                small.append([setup.label, name, *(_small(matcher, pile, n) for n in PILE_SIZES)])
+            whole += [
+                [setup.label, name, *_whole(matcher, collection)]
+                for name, collection in collections.items()
+            ]
+            whole.append([setup.label, "Both", *_whole(matcher, *collections.values())])
+            for name, collection in collections.items():
+                small.append(
+                    [setup.label, name, *(_small(matcher, collection, n) for n in COLLECTION_SIZES)]
+                )
             if setup.has_cohort_matchers:
-                cohorts += _suggestions(workspace, setup, piles["LFW"])
+                cohorts += _suggestions(workspace, setup, collections["LFW"])
     header = ["Matcher", "Photos", "Precision", "Recall", "F"]
     yield table("Grouping: pairs of photos", header, whole)
-    header = ["Matcher", "Photos", *(f"{size} people" for size in PILE_SIZES)]
-    yield table(f"Grouping: precision / recall over {PILES_A_SIZE} random piles", header, small)
+    header = ["Matcher", "Photos", *(f"{size} people" for size in COLLECTION_SIZES)]
+    yield table(
+        f"Grouping: precision / recall over {COLLECTIONS_A_SIZE} random collections", header, small
+    )
     header = ["Family", "Second opinion", "Splits: right / made", "Merges: right / made"]
     yield table("Grouping: suggestions for every group with a gender", header, cohorts)
 
 
-def _read(workspace: Workspace, setup: Setup, photos: Photos) -> Pile:
+def _read(workspace: Workspace, setup: Setup, photos: Photos) -> MediaCollection:
     pipeline = workspace.models.pipeline(setup.family)
     readings = pipeline.read_records(photos.records, "central", Job(), len(photos.records))
     found = {row: it for row, (_, it) in enumerate(readings) if isinstance(it, Reading)}
     templates = np.array([reading.template for reading in found.values()])
-    return Pile(photos, np.array([*found]), templates, [it.quality.flaws for it in found.values()])
+    return MediaCollection(
+        photos, np.array([*found]), templates, [it.quality.flaws for it in found.values()]
+    )
 
 
 def _labels(matcher: Matcher, templates: np.ndarray, flaws: Iterable[Flaws]) -> np.ndarray:
@@ -84,13 +93,17 @@ def _labels(matcher: Matcher, templates: np.ndarray, flaws: Iterable[Flaws]) -> 
     return cluster_faces(matcher, templates, appearances).labels
 
 
-def _whole(matcher: Matcher, *piles: Pile) -> list[object]:
-    starts = np.cumsum([0, *(pile.photos.people for pile in piles[:-1])])
-    numbered = list(zip(piles, starts, strict=True))
-    subjects = np.concatenate([pile.subjects + start for pile, start in numbered])
-    everyone = np.concatenate([pile.photos.subjects + start for pile, start in numbered])
-    templates = np.vstack([pile.templates for pile in piles])
-    labels = _labels(matcher, templates, (own for pile in piles for own in pile.flaws))
+def _whole(matcher: Matcher, *collections: MediaCollection) -> list[object]:
+    starts = np.cumsum([0, *(collection.photos.people for collection in collections[:-1])])
+    numbered = list(zip(collections, starts, strict=True))
+    subjects = np.concatenate([collection.subjects + start for collection, start in numbered])
+    everyone = np.concatenate(
+        [collection.photos.subjects + start for collection, start in numbered]
+    )
+    templates = np.vstack([collection.templates for collection in collections])
+    labels = _labels(
+        matcher, templates, (own for collection in collections for own in collection.flaws)
+    )
     right, grouped, genuine = pair_counts(labels, subjects, everyone)
     draws = figures.draws_of(everyone)
     return [
@@ -101,30 +114,37 @@ def _whole(matcher: Matcher, *piles: Pile) -> list[object]:
     ]
 
 
-def _small(matcher: Matcher, pile: Pile, people: int) -> str:
-    """Piles of people who each have two photos or more."""
+def _small(matcher: Matcher, collection: MediaCollection, people: int) -> str:
+    """Collections of people who each have two photos or more."""
     random, totals = np.random.default_rng(0), np.zeros(3)
-    repeated = np.flatnonzero(np.bincount(pile.subjects) > 1)
-    for _ in range(PILES_A_SIZE):
-        is_in = np.isin(pile.subjects, random.choice(repeated, people, replace=False))
-        labels = _labels(matcher, pile.templates[is_in], itertools.compress(pile.flaws, is_in))
-        subjects = pile.subjects[is_in]
+    repeated = np.flatnonzero(np.bincount(collection.subjects) > 1)
+    for _ in range(COLLECTIONS_A_SIZE):
+        is_in = np.isin(collection.subjects, random.choice(repeated, people, replace=False))
+        labels = _labels(
+            matcher, collection.templates[is_in], itertools.compress(collection.flaws, is_in)
+        )
+        subjects = collection.subjects[is_in]
         totals += pair_counts(labels, subjects, subjects).sum(axis=1)
     right, grouped, genuine = totals
     return f"{right / max(grouped, 1):.1%} / {right / genuine:.1%}"
 
 
-def _suggestions(workspace: Workspace, setup: Setup, pile: Pile) -> Iterator[list[object]]:
+def _suggestions(
+    workspace: Workspace, setup: Setup, collection: MediaCollection
+) -> Iterator[list[object]]:
     """The balanced matcher groups. Each group is then tagged with its commonest person's gender."""
-    balanced, subjects = workspace.models.matchers(setup.family)[0], pile.subjects
-    labels, genders = _labels(balanced, pile.templates, pile.flaws), pile.photos.genders[pile.rows]
+    balanced, subjects = workspace.models.matchers(setup.family)[0], collection.subjects
+    labels, genders = (
+        _labels(balanced, collection.templates, collection.flaws),
+        collection.photos.genders[collection.rows],
+    )
     constraints = Constraints(len(labels), None, NO_DECISIONS)
     for opinion in ("balanced", "the gender's"):
         counts = {"split": np.zeros(2, int), "merge": np.zeros(2, int)}
         for gender in ("female", "male"):
             cohort = workspace.models.select(f"{setup.family}/auto", Tags(gender)).matcher
             matcher = balanced if opinion == "balanced" else cohort
-            standard = standardise(matcher, pile.templates, constraints, Job())
+            standard = standardise(matcher, collection.templates, constraints, Job())
             for group in range(labels.max() + 1):
                 person = np.bincount(subjects[labels == group]).argmax()
                 if genders[subjects == person][0] != gender:

@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool import FacetoolError, Workspace
+from facetool.cases.pool import Pool, PooledFace
 from facetool.intake.record import Record
-from facetool.workspace.cases.pool import Pool, PooledFace
-from facetool.workspace.results import SearchResult
+from facetool.search.results import SearchResult
 
 _RATES = (0.01, 0.001)
 _FEWEST_PHOTOS, _TOP = 3, 100

@@ -9,13 +9,13 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench
 from benchmarks.accuracy.figures import Comparison, Figure, gain, table, true_accepts
 from facetool import Job, Tags
+from facetool.extraction.datasets import Dataset
 from facetool.features.extractor import Extractor, Metric, quantise
 from facetool.imaging.face import Face
 from facetool.intake.record import Record
 from facetool.matching.scorer import score_all_pairs
 from facetool.matching.selection import select_matcher
-from facetool.workspace.datasets import Dataset
-from facetool.workspace.training import TrainingOptions, fit_matchers
+from facetool.models.training import TrainingOptions, fit_matchers
 
 TRAINING_SUBJECTS = {"black": 3975, "white": 3975, "hispanic": 50}
 TEST_SUBJECTS, DIMENSIONS, FAR = 1000, 128, 1e-3

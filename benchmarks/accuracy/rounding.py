@@ -8,13 +8,13 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench
 from benchmarks.accuracy.figures import table, true_accepts
 from facetool import Job
+from facetool.extraction.pipeline import Pipeline
+from facetool.extraction.request import Request
 from facetool.features.extractor import quantise
 from facetool.gallery.scan import scan
 from facetool.gallery.templates import Snapshot
 from facetool.imaging.face import choose_face
 from facetool.matching.scorer import FoldedScorer, score_all_pairs
-from facetool.workspace.pipeline import Pipeline
-from facetool.workspace.request import Request
 
 TOP, FAR = 50, 1e-3
 _LARGE, _PROBES, _BLOCK = 1_000_000, 200, 5000
@@ -46,7 +46,7 @@ def tables(bench: Bench) -> Iterator[str]:
 
 def embed(pipeline: Pipeline, request: Request) -> np.ndarray:
     photo, extractor = request.photo(), pipeline.extractor
-    face = choose_face(pipeline.finder.find(photo.pixels), "central", photo)
+    face = choose_face(pipeline.detector.find(photo.pixels), "central", photo)
     unrounded: Any = extractor
     return unrounded.embed(photo.pixels, face)
 

@@ -18,7 +18,7 @@ from benchmarks.faults import faults
 from benchmarks.faults.scene import Scene
 from benchmarks.faults.together import work_together
 from benchmarks.faults.trial import Trial
-from facetool.workspace import enrolment
+from facetool.enrolment import enroller as enrolment
 
 Run = tuple[str, Trial, functools.partial[str]]
 _VERDICTS = ("undone", "begun", "done", "broken")

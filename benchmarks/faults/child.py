@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from facetool.cli.main import run
-from facetool.gallery.database import Database
+from facetool.store.database import Database
 
 _FILE_CHANGES = ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate", "os.chmod")
 _PATIENCE_SECONDS = 600

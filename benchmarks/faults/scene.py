@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from facetool import Workspace
-from facetool.casework.opinion import Opinion
+from facetool.cases.opinion import Opinion
+from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO
-from facetool.workspace.training import TrainingOptions
 from tools.small_model import small_model, write_model
 
 EXPUNGED, PROBE = "T-001", DEMO / "train/T-002_3.jpg"

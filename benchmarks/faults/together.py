@@ -79,7 +79,7 @@ def _use_window(folder: Path, stop: Path, send: Send) -> None:
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from facetool.gui.main_window import MainWindow
+    from facetool.gui.shell.main_window import MainWindow
 
     def settle() -> None:
         while session.tasks.busy_lanes or session.is_saving:

@@ -5,9 +5,9 @@ import functools
 import numpy as np
 
 from benchmarks.speed.timing import compare
-from facetool.casework.clustering import Appearance, cluster_faces
-from facetool.casework.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
 from facetool.features.extractor import quantise
+from facetool.groups.clustering import Appearance, cluster_faces
+from facetool.groups.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.modelfile import load_model
@@ -15,7 +15,12 @@ from facetool.tags import EVERYONE
 
 PEER_THRESHOLD = 0.5
 # Faces, photos a person, and whether the peer runs. It takes minutes.
-PILES = ((50_000, 5, True), (50_000, 250, False), (100_000, 5, False), (100_000, 100_000, False))
+COLLECTIONS = (
+    (50_000, 5, True),
+    (50_000, 250, False),
+    (100_000, 5, False),
+    (100_000, 100_000, False),
+)
 _STEP = np.full(128, 0.005, np.float32)
 # The usual distances between dlib's templates of two people, and of one.
 _APART, _TOGETHER = 0.83, 0.42
@@ -42,7 +47,7 @@ def run() -> None:
     import dlib
 
     matcher = Matcher("dlib", EVERYONE, FoldedScorer("euclidean", _STEP))
-    for faces, photos_each, has_peer in PILES:
+    for faces, photos_each, has_peer in COLLECTIONS:
         templates = synthetic_templates(faces, photos_each)
         appearances = [Appearance(file) for file in range(faces)]
         vectors = [dlib.vector(row) for row in (templates * _STEP).tolist()] if has_peer else []

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import Job, Workspace
+from facetool.extraction.index import Index
 from facetool.intake.record import Record
 from facetool.shipped import DEMO
-from facetool.workspace.index import Index
 
 FAMILIES = ("4sf", "dlib")
 PROBE = DEMO / "probes/D-016.jpg"
@@ -51,7 +51,7 @@ def _fill(workspace: Workspace, size: int) -> None:
     records, index = workspace.gallery, Index(workspace.gallery, workspace.models.pipeline())
     real, random = index.store.snapshot().templates, np.random.default_rng(0)
     (model,), known = records.photos([1]), 1
-    record, found = Record(model.path, "", tags=model.tags), (model.face, model.finder, b"")
+    record, found = Record(model.path, "", tags=model.tags), (model.face, model.detector, b"")
     for start in range(len(real), size, _BATCH):
         numbers = range(start, min(start + _BATCH, size))
         noise = random.standard_normal((len(numbers), real.shape[1]), np.float32)

@@ -15,9 +15,9 @@ from benchmarks.peer_face_recognition import models_folder
 from benchmarks.speed.galleries import MOST_WITH_TEN_MATCHERS, PROBE
 from benchmarks.speed.timing import Work, compare, process
 from facetool import Job, Workspace
+from facetool.extraction.index import Index
 from facetool.gallery.scan import scan
 from facetool.intake.record import Record
-from facetool.workspace.index import Index
 
 _TOP, _BATCH, _ROUNDS = 50, 50_000, 21
 _MOST_PEER_BYTES = 8_000_000_000

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.timing import Work, compare
 from facetool import Job, Workspace
+from facetool.extraction.datasets import read_dataset
 from facetool.features.paper import LBP_PATCH_BINS
 from facetool.intake.manifest import read_manifest
 from facetool.matching import paper_4sf
@@ -16,7 +17,6 @@ from facetool.matching.cohorts import Population
 from facetool.matching.training import train_matchers
 from facetool.shipped import DEMO
 from facetool.tags import EVERYONE, NO_TAGS
-from facetool.workspace.datasets import read_dataset
 
 
 def run(people: int, scratch: Path) -> None:

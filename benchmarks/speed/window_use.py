@@ -18,7 +18,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from facetool import Tags, Workspace
-from facetool.gui.main_window import MainWindow
+from facetool.gui.shell.main_window import MainWindow
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.table import TableMapping
 from facetool.shipped import DEMO

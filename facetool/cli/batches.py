@@ -9,8 +9,8 @@ from facetool.cli import options, table_options
 from facetool.cli.models import say_matchers
 from facetool.cli.output import say, say_json, terminal_job, warn, warn_of
 from facetool.files import check_output
-from facetool.workspace.models import AUTO
-from facetool.workspace.training import TrainingOptions
+from facetool.models.registry import AUTO
+from facetool.models.training import TrainingOptions
 
 
 def enroll(

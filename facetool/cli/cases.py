@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from facetool.casework import summary
-from facetool.casework.case import Case, CaseProbe, CaseSearch
-from facetool.casework.opinion import CONCLUSIONS, Observation, Opinion
+from facetool.cases import summary
+from facetool.cases.api import Cases
+from facetool.cases.case import Case, CaseProbe, CaseSearch
+from facetool.cases.opinion import CONCLUSIONS, Observation, Opinion
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job
-from facetool.workspace.cases import Cases
-from facetool.workspace.results import LEAD_NOTICE
+from facetool.search.results import LEAD_NOTICE
 
 app = typer.Typer(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(metavar="CASE", help="The case's name.")]

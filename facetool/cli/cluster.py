@@ -6,28 +6,34 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facetool.casework.flaw_tally import FlawTally
-from facetool.casework.group_decisions import describe_history
-from facetool.casework.pile import GROUP_NOTICE, PREDATES_FLAWS, Pile, PileFace, pile_json
-from facetool.casework.summary import signature
-from facetool.casework.together import faces_together, groups_together
+from facetool.cases.summary import signature
 from facetool.cli import options, table_options
 from facetool.cli.cases import Folder, Name, say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn, warn_of
 from facetool.cli.searching import say_search, search_json
+from facetool.groups.collection import (
+    GROUP_NOTICE,
+    PREDATES_FLAWS,
+    CollectedFace,
+    MediaCollection,
+    collection_json,
+)
+from facetool.groups.decisions import describe_history
+from facetool.groups.flaw_tally import FlawTally
+from facetool.groups.together import faces_together, groups_together
 from facetool.imaging.quality import describe_flaws
 from facetool.intake.record import Failure
-from facetool.workspace.models import AUTO
-from facetool.workspace.searching import DEFAULT_TOP
+from facetool.models.registry import AUTO
+from facetool.search.gallery_search import DEFAULT_TOP
 
 if TYPE_CHECKING:  # Other commands start without them.
-    from facetool.workspace.groups.deciding import Decided
-    from facetool.workspace.groups.grouping import Grouping
+    from facetool.groups.deciding import Decided
+    from facetool.groups.grouping import Grouping
 
 _MOST_SQUEEZES_LISTED = 5
 
 app = typer.Typer(
-    help="The groups in a case's pile: check, correct and search.", no_args_is_help=True
+    help="The groups in a case's collection: check, correct and search.", no_args_is_help=True
 )
 GroupNumber = Annotated[int, typer.Argument(metavar="GROUP", help="The group's number.")]
 GroupOption = Annotated[int | None, typer.Option("--group", help="Only this group.")]
@@ -42,7 +48,8 @@ def cluster(
         typer.Option(metavar="central|largest|N", help="Take one face a photo. Default: all."),
     ] = None,
     case: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Add to this case's pile, and group it all.")
+        str | None,
+        typer.Option(metavar="NAME", help="Add to this case's collection, and group it all."),
     ] = None,
     stretch: options.StretchOption = None,
     sheet: table_options.SheetOption = None,
@@ -52,7 +59,7 @@ def cluster(
     as_json: options.JsonOption = False,
 ) -> None:
     """Group the faces in photos and videos by person."""
-    from facetool.workspace.groups.grouping import Grouping
+    from facetool.groups.grouping import Grouping
 
     choice, stretch = options.parse_face(face), options.parse_stretch(stretch)
     mapped = [table_options.mapped(source, None, sheet, column) for source in sources]
@@ -69,10 +76,14 @@ def cluster(
     if isinstance(found, Grouping):
         say_json(found.to_dict() | lists) if as_json else _say_grouping(found)
     elif as_json:
-        say_json(pile_json(found.pile) | lists | {"new": found.new, "unchanged": found.unchanged})
+        say_json(
+            collection_json(found.collection)
+            | lists
+            | {"new": found.new, "unchanged": found.unchanged}
+        )
     else:
         say(found.summary())
-        _say_pile(found.pile)
+        _say_collection(found.collection)
     if found.failed:
         raise typer.Exit(1)
 
@@ -88,15 +99,17 @@ def show(
     as_json: options.JsonOption = False,
 ) -> None:
     """List the groups, or one group's faces with the least certain first."""
-    pile = options.open_workspace(context, workspace).groups.get(name)
-    faces = None if group is None else pile.group(group).faces if group else pile.ungrouped
+    collection = options.open_workspace(context, workspace).groups.get(name)
+    faces = (
+        None if group is None else collection.group(group).faces if group else collection.ungrouped
+    )
     if as_json:
-        say_json(pile_json(pile, faces))
+        say_json(collection_json(collection, faces))
     elif faces is None:
-        warn_of("failed", pile.failed)
-        _say_pile(pile)
+        warn_of("failed", collection.failed)
+        _say_collection(collection)
     else:
-        _say_faces(map(pile.face, faces.tolist()))
+        _say_faces(map(collection.face, faces.tolist()))
 
 
 @app.command()
@@ -108,16 +121,16 @@ def regroup(
 ) -> None:
     """Finish a stopped job, or catch up with a new model. Decisions stand."""
     with terminal_job() as job:
-        pile = options.open_workspace(context, workspace, scheduler).groups.regroup(name, job)
-    warn_of("failed", pile.failed)
-    _say_pile(pile)
+        collection = options.open_workspace(context, workspace, scheduler).groups.regroup(name, job)
+    warn_of("failed", collection.failed)
+    _say_collection(collection)
 
 
 @app.command()
 def remove(context: typer.Context, name: Name, paths: list[Path], workspace: Folder = None) -> None:
-    """Take files or folders out of the pile. The files themselves are untouched."""
+    """Take files or folders out of the collection. The files themselves are untouched."""
     count = options.open_workspace(context, workspace).groups.remove(name, paths)
-    say(f"Files taken out of the pile: {count:,}.")
+    say(f"Files taken out of the collection: {count:,}.")
 
 
 @app.command()
@@ -205,7 +218,7 @@ def undo(context: typer.Context, name: Name, workspace: Folder = None) -> None:
 
 @app.command()
 def history(context: typer.Context, name: Name, workspace: Folder = None) -> None:
-    """List all that was done to the pile."""
+    """List all that was done to the collection."""
     lines = describe_history(options.open_workspace(context, workspace).cases.get(name).entries)
     say_table(("By", "Step"), [(signature(entry), text) for entry, text in lines])
 
@@ -219,8 +232,8 @@ def together(
     as_json: options.JsonOption = False,
 ) -> None:
     """List the groups that appear in the same photos, or at the same time in a video."""
-    pile = options.open_workspace(context, workspace).groups.get(name)
-    pairs = groups_together(pile, None if group is None else pile.group(group).number)
+    collection = options.open_workspace(context, workspace).groups.get(name)
+    pairs = groups_together(collection, None if group is None else collection.group(group).number)
     if as_json:
         say_json({"notice": GROUP_NOTICE, "together": [vars(pair) for pair in pairs]})
     else:
@@ -295,21 +308,21 @@ def _say_grouping(found: "Grouping") -> None:
     say("", found.summary(), *_flaw_lines(found.flawed), *filter(None, [found.basis]), GROUP_NOTICE)
 
 
-def _say_pile(pile: Pile) -> None:
-    rows = [(it.number, len(it.faces), it.status, it.tags) for it in pile.groups]
+def _say_collection(collection: MediaCollection) -> None:
+    rows = [(it.number, len(it.faces), it.status, it.tags) for it in collection.groups]
     say_table(("Group", "Faces", "Status", "Tags"), rows)
-    basis = [pile.last_run.details["basis"]] if pile.last_run else []
-    say("", pile.summary(), *_flaw_lines(pile.flawed), *basis)
-    if pile.flawed.faces:
+    basis = [collection.last_run.details["basis"]] if collection.last_run else []
+    say("", collection.summary(), *_flaw_lines(collection.flawed), *basis)
+    if collection.flawed.faces:
         say("`facetool groups show --group N` names each face's flaw; 0 lists the ungrouped.")
-    if pile.predates_flaws:
+    if collection.predates_flaws:
         warn(f"{PREDATES_FLAWS} `facetool groups regroup` does that.")
-    if pile.is_unfinished:
-        warn("The work on this pile was stopped. `facetool groups regroup` finishes it.")
+    if collection.is_unfinished:
+        warn("The work on this collection was stopped. `facetool groups regroup` finishes it.")
     say(GROUP_NOTICE)
 
 
-def _say_faces(faces: Iterable[PileFace]) -> None:
+def _say_faces(faces: Iterable[CollectedFace]) -> None:
     rows = [
         (
             it.id,
@@ -327,5 +340,5 @@ def _say_faces(faces: Iterable[PileFace]) -> None:
 
 def _say_decided(decided: "Decided") -> None:
     say(f"{decided.text}.")
-    if decided.group and faces_together(decided.pile, decided.group, decided.group):
+    if decided.group and faces_together(decided.collection, decided.group, decided.group):
         warn(f"Two faces of group {decided.group} are in sight at once, in one photo or video.")

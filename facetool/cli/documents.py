@@ -9,9 +9,9 @@ from facetool.cli import options, table_options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
 from facetool.errors import FacetoolError, FileError
 from facetool.files import check_output
-from facetool.workspace.documents import DEFAULT_RATES, CheckRates, DocumentChecks
-from facetool.workspace.models import AUTO
-from facetool.workspace.results import LEAD_NOTICE
+from facetool.models.registry import AUTO
+from facetool.search.documents import DEFAULT_RATES, CheckRates, DocumentChecks
+from facetool.search.results import LEAD_NOTICE
 
 
 def check(

@@ -61,8 +61,8 @@ def evaluate(
     """Measure accuracy and false matches in each cohort, and write an HTML report."""
     # Imported here, so that the other commands start without them.
     from facetool.evaluation.export import check_folder
+    from facetool.evaluation.study import StudyOptions
     from facetool.intake.score_table import Direction
-    from facetool.workspace.evaluating import StudyOptions
 
     for is_wrong, advice in (
         ((manifest is None) == (scores is None), "give either a manifest or --scores"),

@@ -13,7 +13,7 @@ from facetool.cli.evaluate import evaluate
 from facetool.cli.output import say, say_json, terminal_job, warn
 from facetool.demo import DEMO_NOTICE, Demo, open_demo
 from facetool.errors import FacetoolError
-from facetool.gui.launch import has_display, open_window, start_qt
+from facetool.gui.shell.launch import has_display, open_window, start_qt
 from facetool.imaging.face import NoFaceError, SeveralFacesError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

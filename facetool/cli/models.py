@@ -8,9 +8,9 @@ import typer
 
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
-from facetool.matching.cards import SUMMARY_HEADERS, card_lines, summary_row
 from facetool.matching.matcher import Matcher
-from facetool.packs import DOWNLOADS, InstalledPack
+from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
+from facetool.models.packs import DOWNLOADS, InstalledPack
 from facetool.tags import NO_TAGS
 
 app = typer.Typer(help="The matchers and deep models of the workspace.", no_args_is_help=True)

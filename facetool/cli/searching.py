@@ -8,13 +8,13 @@ import typer
 from facetool.cli import options
 from facetool.cli.cases import say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
+from facetool.extraction.probe import Probe
 from facetool.imaging.quality import describe_flaws
+from facetool.models.registry import ALL, AUTO
 from facetool.rates.rate import FPIR_HEADING
+from facetool.search.gallery_search import DEFAULT_TOP, MAX_CANDIDATES
+from facetool.search.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
 from facetool.tags import Tags
-from facetool.workspace.models import ALL, AUTO
-from facetool.workspace.probe import Probe
-from facetool.workspace.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
-from facetool.workspace.searching import DEFAULT_TOP, MAX_CANDIDATES
 
 _EYES = "X1,Y1,X2,Y2"
 _ImageOption = Annotated[

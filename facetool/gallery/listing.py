@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from facetool.gallery.database import Database
-from facetool.gallery.schema import TALLY_BLOCK
 from facetool.intake.spelling import composed, spellings
 from facetool.job import Job
+from facetool.store.database import Database
+from facetool.store.schema import TALLY_BLOCK
 
 _IDS_A_QUERY = 32_768
 # SQLite folds only ASCII, but ten times faster than a call to Python does.

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from facetool.gallery.database import Database
 from facetool.gallery.listing import Listing, list_subjects
 from facetool.gallery.waiting import WaitingPhotos
 from facetool.imaging.face import Face
@@ -15,11 +14,12 @@ from facetool.imaging.quality import Flaws
 from facetool.intake.record import Record
 from facetool.intake.spelling import composed, spellings
 from facetool.job import Job
+from facetool.store.database import Database
 from facetool.tags import Tags
 
 _SUBJECTS_A_PAGE = 1000
-_PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "finder", "taken")
-_PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, finder, taken,
+_PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "detector", "taken")
+_PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, detector, taken,
                     source, tags, face, flaws
              FROM photos JOIN subjects ON subjects.id = subject"""
 
@@ -39,7 +39,7 @@ class GalleryPhoto:
 
     tags: Tags
     face: Face = field(compare=False, repr=False)
-    finder: str
+    detector: str
     original: str | None
     """The copy's address under `originals/`. None where the photo is linked."""
 
@@ -154,16 +154,21 @@ class Gallery:
         sha256: str,
         original: str | None,
         face: Face,
-        finder: str,
+        detector: str,
         thumbnail: bytes,
         flaws: Flaws | None = None,
     ) -> int:
         photo = self.database.value(
             """INSERT INTO photos
-               (subject, sha256, source, original, tags, face, finder, taken, flaws)
+               (subject, sha256, source, original, tags, face, detector, taken, flaws)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
             *(subject_id, sha256, os.fsencode(record.path.absolute()), original),
-            *(json.dumps(record.tags.to_dict()), json.dumps(face.to_dict()), finder, record.taken),
+            *(
+                json.dumps(record.tags.to_dict()),
+                json.dumps(face.to_dict()),
+                detector,
+                record.taken,
+            ),
             None if flaws is None else json.dumps(flaws),
         )
         self.database.rows(

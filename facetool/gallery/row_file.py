@@ -8,7 +8,7 @@ import numpy as np
 
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, durable, make_folder, sync_folder
-from facetool.gallery.database import Database
+from facetool.store.database import Database
 
 SUMS_SUFFIX = ".sums"
 DAMAGED = "the file is damaged or missing. `facetool gallery check` rebuilds it"

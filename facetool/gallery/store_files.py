@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from facetool.files import within
-from facetool.gallery.database import Database
 from facetool.gallery.row_file import SUMS_SUFFIX, RowFile
+from facetool.store.database import Database
 
 TEMPLATES, OWNERS = "templates.i8", "owners.i32"
 

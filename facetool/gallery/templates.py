@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from facetool.gallery.database import Database
 from facetool.gallery.row_file import RowFile
 from facetool.gallery.store_files import TEMPLATES, StoreFiles
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
+from facetool.store.database import Database
 
 ERASING = "erasing/"
 """The settings that say what an expunge has yet to erase from the files."""

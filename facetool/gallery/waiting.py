@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
-from facetool.gallery.database import Database
 from facetool.intake.record import Record
+from facetool.store.database import Database
 
 
 @dataclass(frozen=True)

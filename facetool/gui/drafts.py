@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from facetool.casework.case import Case, CaseCandidate
-from facetool.casework.opinion import Opinion
-from facetool.workspace.cases import Cases
+from facetool.cases.api import Cases
+from facetool.cases.case import Case, CaseCandidate
+from facetool.cases.opinion import Opinion
 
 
 @dataclass

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from facetool.casework.case import Case, CaseProbe
+from facetool.cases.api import CaseSearchResult
+from facetool.cases.case import Case, CaseProbe
+from facetool.extraction.probe import Probe
 from facetool.gui.drafts import Drafts
 from facetool.gui.tasks import Tasks
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.face import is_same_place
 from facetool.job import Job
+from facetool.models.registry import AUTO
+from facetool.search.gallery_search import DEFAULT_TOP
+from facetool.search.results import Candidate, SearchResult
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.api import Workspace
-from facetool.workspace.cases import CaseSearchResult
-from facetool.workspace.models import AUTO
-from facetool.workspace.probe import Probe
-from facetool.workspace.results import Candidate, SearchResult
-from facetool.workspace.searching import DEFAULT_TOP
 
 
 def _no_change(case_name: str) -> None:

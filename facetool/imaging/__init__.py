@@ -1,0 +1,1 @@
+"""Decoding photos, and detecting, aligning and assessing faces."""

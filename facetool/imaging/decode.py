@@ -156,7 +156,7 @@ def _orientation(image: Image.Image) -> int:
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except (SyntaxError, ValueError, TypeError, struct.error):
-        return 1  # The picture is whole, and the finders try it at each quarter turn.
+        return 1  # The picture is whole, and the detectors try it at each quarter turn.
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:

@@ -10,8 +10,8 @@ import numpy as np
 
 from facetool.errors import naming_file
 from facetool.imaging.align import transform_points, warp
+from facetool.imaging.detector import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedDetector
 from facetool.imaging.face import Face, covers_middle, is_inside, is_same_place
-from facetool.imaging.finder import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedFinder
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.sideways import with_turned_faces
 
@@ -28,7 +28,7 @@ CLOSE_UP_SIDE = 96
 CLOSE_UP_ANGLES = (0, -35, 35, -70, 70, -110, 110, 180)
 
 
-class YuNetFinder:
+class YuNetDetector:
     """Safe to share between threads. `key` names everything that decides where the points land."""
 
     def __init__(self, model_path: Path, landmarks: LandmarkModel | None = None) -> None:
@@ -66,7 +66,7 @@ class YuNetFinder:
 
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
         """The face with exactly these (2, 2) eye centres, given in either order."""
-        return EmbeddedFinder(self._landmarks).from_eyes(pixels, eyes)
+        return EmbeddedDetector(self._landmarks).from_eyes(pixels, eyes)
 
     def _search_turned(self, pixels: np.ndarray, scale: float) -> list[Face]:
         """The faces at the quarter turn where YuNet is surest of one."""

@@ -41,7 +41,7 @@ def gather(
     """Read every source before any work starts, so that a bad one changes nothing.
 
     A folder gives its files with one of `extensions`, and any other that `looks_like_image`.
-    Without `names_subjects` the sources are a pile of photos and videos, of no one in particular.
+    Without `names_subjects` the sources are a collection of photos and videos, of no one in particular.
     """
     intake, job = Intake(), job or Job()
     reader = _SourceReader(extensions, looks_like_image, names_subjects)

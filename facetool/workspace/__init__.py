@@ -1,1 +1,1 @@
-"""The public API, which wires the layers below together."""
+"""The `Workspace` facade, access to its folder, expunging and upkeep."""

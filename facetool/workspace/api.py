@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Self
 
 import platformdirs
 
-from facetool.casework.audit import AuditLog
-from facetool.casework.audit_check import AuditCheck, verify_chain
+from facetool.audit.log import AuditLog
+from facetool.audit.verification import AuditCheck, verify_chain
+from facetool.cases.api import Cases
+from facetool.cases.exports import CaseExports
+from facetool.cases.unblinding import LoggedSearch, search_history
+from facetool.enrolment.enroller import Enroller, Enrolment
+from facetool.enrolment.review_queue import ReviewQueue
 from facetool.evaluation import DEFAULT_FAR
-from facetool.gallery.database import Database
-from facetool.gallery.originals import read_unchanged
+from facetool.extraction.index import Index
+from facetool.extraction.probe import Probe, open_probe
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
 from facetool.imaging.edit import Edit
@@ -23,11 +28,9 @@ from facetool.intake.record import Eyes
 from facetool.intake.sources import Source, gather
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
-from facetool.tags import NO_TAGS, Tags
-from facetool.workspace.access import DATABASE_NAME, prepare_folder, share_folder
-from facetool.workspace.cases import Cases
-from facetool.workspace.cases.exports import CaseExports
-from facetool.workspace.documents import (
+from facetool.models.registry import AUTO, Models
+from facetool.models.training import Training, TrainingOptions, train_family
+from facetool.search.documents import (
     DEFAULT_RATES,
     CheckRates,
     DocumentCheck,
@@ -35,17 +38,14 @@ from facetool.workspace.documents import (
     DocumentChecks,
     write_checks,
 )
-from facetool.workspace.enrolment import Enroller, Enrolment
+from facetool.search.gallery_search import DEFAULT_TOP, Searcher
+from facetool.search.matrix import ScoreMatrix, score_manifest
+from facetool.search.results import RankChanges, SearchResult, Verification
+from facetool.store.database import Database
+from facetool.store.originals import read_unchanged
+from facetool.tags import NO_TAGS, Tags
+from facetool.workspace.access import DATABASE_NAME, prepare_folder, share_folder
 from facetool.workspace.expunging import Expunction, Expunger
-from facetool.workspace.index import Index
-from facetool.workspace.matrix import ScoreMatrix, score_manifest
-from facetool.workspace.models import AUTO, Models
-from facetool.workspace.probe import Probe, open_probe
-from facetool.workspace.recording import LoggedSearch, search_history
-from facetool.workspace.results import RankChanges, SearchResult, Verification
-from facetool.workspace.review_queue import ReviewQueue
-from facetool.workspace.searching import DEFAULT_TOP, Searcher
-from facetool.workspace.training import Training, TrainingOptions, train_family
 from facetool.workspace.upkeep.backup import Backup, back_up
 from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_work
 from facetool.workspace.upkeep.findings import WorkspaceCheck
@@ -53,9 +53,9 @@ from facetool.workspace.upkeep.restore import Restoration, restore
 
 if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts without it.
     from facetool.evaluation.result import Evaluation
+    from facetool.evaluation.study import StudyOptions
     from facetool.intake.score_table import Direction
-    from facetool.workspace.evaluating import StudyOptions
-    from facetool.workspace.groups.api import Groups
+    from facetool.workspace.groups import Groups
 
 FilePath = str | os.PathLike[str]
 
@@ -103,7 +103,7 @@ class Workspace:
 
     @functools.cached_property
     def groups(self) -> "Groups":
-        from facetool.workspace.groups.api import Groups  # A search starts without it.
+        from facetool.workspace.groups import Groups  # A search starts without it.
 
         return Groups(self.cases, self.audit, self.models)
 
@@ -187,7 +187,7 @@ class Workspace:
         photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
         self.audit.record("view", {"photo": enrolled.id})
         return Probe.of(
-            photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.finder)
+            photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.detector)
         )
 
     def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
@@ -297,7 +297,7 @@ class Workspace:
         self, manifest: FilePath, options: "StudyOptions | None" = None, job: Job | None = None
     ) -> "Evaluation":
         """Measure matchers in each cohort of a manifest, never on people they were trained on."""
-        from facetool.workspace.evaluating import StudyOptions, evaluate_manifest
+        from facetool.evaluation.study import StudyOptions, evaluate_manifest
 
         chosen = options or StudyOptions()
         evaluation = evaluate_manifest(self.models, manifest, chosen, job or Job())
@@ -314,7 +314,7 @@ class Workspace:
         seed: int = 0,
     ) -> "Evaluation":
         """Measure any matcher in each cohort, from a table of its scores for pairs."""
-        from facetool.workspace.evaluating import evaluate_scores
+        from facetool.evaluation.study import evaluate_scores
 
         return evaluate_scores(table, far, direction, seed, job or Job())
 

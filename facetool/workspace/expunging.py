@@ -3,16 +3,16 @@
 import json
 from dataclasses import dataclass, replace
 
-from facetool.casework.audit import AuditLog, Entry
-from facetool.casework.blinding import case_for
-from facetool.casework.case import Case, build_case
-from facetool.casework.pile_store import PileStore
-from facetool.casework.redaction import Person, parts_of, redacted, without_mentions
+from facetool.audit.log import AuditLog, Entry
+from facetool.audit.redaction import Person, parts_of, redacted, without_mentions
+from facetool.cases.blinding import case_for
+from facetool.cases.case import Case, build_case
+from facetool.cases.unblinding import record_unblinding
 from facetool.errors import FacetoolError, FileError
 from facetool.gallery.records import Gallery
+from facetool.groups.collection_store import CollectionStore
 from facetool.matching.reference import fingerprints
-from facetool.workspace.models import Models
-from facetool.workspace.recording import record_unblinding
+from facetool.models.registry import Models
 from facetool.workspace.upkeep.erasure import finish_erasures, promise_erasure
 
 
@@ -102,7 +102,7 @@ class Expunger:
         photos = self._gallery.photos_of(person.subject)
         stale = self._models.forget(fingerprints([person.subject, *person.photos]))
         self._gallery.remove_subject(person.subject)
-        PileStore(self._audit.database).erase(person.photos)
+        CollectionStore(self._audit.database).erase(person.photos)
         subject_id = photos[0].subject_id if photos else 0
         promise_erasure(self._audit.database, subject_id, person.photos, stale)
 
@@ -159,7 +159,7 @@ class Expunger:
         if not (photos or waiting or held):
             raise FacetoolError(f"There is no subject '{subject}' in the gallery or in any case.")
         case_ids = dict.fromkeys(entry.case_id for entry in held if entry.case_id)
-        case_ids |= dict.fromkeys(PileStore(self._audit.database).cases_holding(alone))
+        case_ids |= dict.fromkeys(CollectionStore(self._audit.database).cases_holding(alone))
         cases = [build_case(self._audit.of_case(case_id), "") for case_id in case_ids]
         holdings = [Holding(c.name, c.status, not c.is_closed or c.is_on_hold) for c in cases]
         entries = [e for e in held if not e.case_id] + [e for case in cases for e in case.entries]

@@ -1,4 +1,4 @@
-// Lays out the blocks of facetool/casework/report_blocks.py. Their text is only ever shown as strings.
+// Lays out the blocks of facetool/cases/report/blocks.py. Their text is only ever shown as strings.
 #let report = json("content.json")
 #let (faint, alarm, rule) = (luma(85), rgb("#9c1c1c"), 0.4pt + luma(190))
 #let mono = text.with(font: "DejaVu Sans Mono", size: 7pt)

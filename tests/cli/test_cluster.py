@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.piles import PEOPLE, write_photos, write_squeezed
+from tests.groups.media import PEOPLE, write_photos, write_squeezed
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return write_photos(tmp_path / "pile", "a1", "a2", "a3", "ab4", "b1", "b2", "d1")
+    return write_photos(tmp_path / "collection", "a1", "a2", "a3", "ab4", "b1", "b2", "d1")
 
 
 def clusters(result):
@@ -42,7 +42,7 @@ def test_wrong_usage_and_refusals(cli, folder, photos):
     assert missing.code == 1 and "no case named" in missing.err
 
 
-def test_a_case_from_pile_to_search(cli, enrolled, folder):
+def test_a_case_from_collection_to_search(cli, enrolled, folder):
     def run(*arguments):
         result = cli("--workspace", enrolled.folder, *arguments)
         assert result.code == 0, result.err
@@ -72,7 +72,10 @@ def test_a_case_from_pile_to_search(cli, enrolled, folder):
 
 
 def test_a_squeeze_is_undone_and_an_unlikely_stretch_is_wrong_usage(cli, tmp_path):
-    paths, where = write_squeezed(tmp_path / "pile", "a1", "a2"), ("--workspace", tmp_path / "w")
+    paths, where = (
+        write_squeezed(tmp_path / "collection", "a1", "a2"),
+        ("--workspace", tmp_path / "w"),
+    )
     found = cli("cluster", *paths, "--stretch", 2, "--json", *where)
     assert [(it["cluster"], it["stretch"]) for it in found.json["faces"]] == [(1, 2), (1, 2)]
     refused = cli("cluster", *paths, "--stretch", 0, *where)

@@ -5,9 +5,9 @@ from facetool import Workspace
 from facetool.errors import CancelledError, FacetoolError
 from facetool.evaluation import checks
 from facetool.evaluation.figures import Chart, Pictures
+from facetool.evaluation.study import StudyOptions
 from facetool.job import Job
 from facetool.shipped import MODELS
-from facetool.workspace.evaluating import StudyOptions
 
 
 def test_a_manifests_figures_are_the_protocols(command, demo_rows, write_table, protocol, tmp_path):

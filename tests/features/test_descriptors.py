@@ -13,15 +13,15 @@ from facetool.features.paper import GaborExtractor, LbpExtractor
 from facetool.features.patches import patch_histograms
 from facetool.features.tan_triggs import tan_triggs
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face
-from facetool.imaging.finder import EmbeddedFinder
 from facetool.shipped import DEMO
 
 
 @pytest.fixture(scope="module")
 def portrait():
     pixels = read_photo(DEMO / "gallery/D-002.jpg").pixels
-    return pixels, EmbeddedFinder().find(pixels)[0]
+    return pixels, EmbeddedDetector().find(pixels)[0]
 
 
 @pytest.fixture(scope="module")

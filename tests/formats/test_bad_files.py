@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetool.casework.archive import open_archive, originals_of
+from facetool.cases.archive.file import open_archive, originals_of
 from facetool.errors import FileError
 from facetool.modelfile import load_model, save_model
-from facetool.packs.descriptor import read_descriptor
-from facetool.packs.record import read_record
+from facetool.models.packs.descriptor import read_descriptor
+from facetool.models.packs.record import read_record
 from tests.formats.kept_files import KEPT
 
 ARCHIVE, MODEL = KEPT / "case-1.ftcase", KEPT / "model-1/matchers/balanced"

@@ -11,14 +11,14 @@ import pypdf
 import pytest
 
 from facetool import FacetoolError, Workspace, modelfile
-from facetool.casework import archive
-from facetool.gallery import schema
+from facetool.cases.archive import file as archive
 from facetool.job import Job
 from facetool.matching.scorer import FoldedScorer
-from facetool.matching.storage import load_matchers
-from facetool.packs import ModelPacks
+from facetool.models.packs import ModelPacks
+from facetool.models.storage import load_matchers
 from facetool.rates.rate import Rate
 from facetool.shipped import DEMO
+from facetool.store import schema
 from tests.formats.kept_files import KEPT, PROBE, contents
 from tools.small_model import small_model, write_model
 
@@ -78,7 +78,7 @@ def test_a_workspace_opens_whole(path, tmp_path):
 
         waiting = [it.record.subject for it in workspace.gallery.waiting.oldest()]
         assert waiting == expected.get("waiting", [])
-        for name, sizes in expected.get("piles", {}).items():
+        for name, sizes in expected.get("collections", {}).items():
             assert [len(group.faces) for group in workspace.groups.get(name).groups] == sizes
 
         assert workspace.enroll(DEMO / "gallery/D-001.jpg").enrolled == 1

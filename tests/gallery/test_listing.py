@@ -9,9 +9,9 @@ import pytest
 
 from facetool import Tags, Workspace
 from facetool.gallery import listing
-from facetool.gallery.schema import STEPS
 from facetool.imaging.face import Face
 from facetool.intake.record import Record
+from facetool.store.schema import STEPS
 
 NAMES = ["", "Ann Lee", "ÉMILE", unicodedata.normalize("NFD", "José 김"), "Straße", 'a "b": "c']
 TAGS = [Tags(), Tags("f", "māori", 24), Tags("m", None, 42, {"region": "north"})]
@@ -85,7 +85,7 @@ def test_a_workspace_of_format_1_gets_its_counts(tmp_path):
         old.executescript(f"{STEPS[0]}; PRAGMA user_version = 1")
         old.executemany("INSERT INTO subjects VALUES (?1, ?1, '')", [(1,), (5000,)])
         old.executemany(
-            """INSERT INTO photos (subject, sha256, source, tags, face, finder)
+            """INSERT INTO photos (subject, sha256, source, tags, face, detector)
                VALUES (?, ?, '', '{}', '{}', '')""",
             [(1, "a"), (5000, "a"), (5000, "b")],
         )

@@ -18,7 +18,7 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 @pytest.fixture
 def open_window(qtbot, tmp_path):
-    from facetool.gui.main_window import MainWindow
+    from facetool.gui.shell.main_window import MainWindow
 
     def make(workspace, examples=()):
         window = MainWindow(workspace, tmp_path / "window.ini", examples)

@@ -3,7 +3,7 @@ from PIL import Image
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog
 
-from facetool.gui.documents_screen import DocumentsScreen
+from facetool.gui.documents.screen import DocumentsScreen
 from facetool.gui.session import Session
 from facetool.shipped import DEMO
 

@@ -72,7 +72,7 @@ def test_the_real_window_logs_a_fault_on_its_own_thread_and_goes_on(tmp_path):
     program = f"""
 from PySide6.QtCore import QTimer
 from facetool.cli.main import run
-from facetool.gui.main_window import MainWindow
+from facetool.gui.shell.main_window import MainWindow
 
 def broken():
     raise RuntimeError({SECRET!r})

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from facetool.gui.pair_view import Side
-from facetool.gui.stretch_dialog import StretchDialog
+from facetool.extraction import probe
+from facetool.groups import sightings
+from facetool.gui.compare.pair_view import Side
+from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.imaging import quality
 from facetool.imaging.edit import Edit
 from facetool.imaging.quality import Finding
 from facetool.shipped import DEMO
-from facetool.workspace import probe
-from facetool.workspace.groups import sightings
-from tests.piles import portrait, write_squeezed
+from tests.groups.media import portrait, write_squeezed
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def squeezed(tmp_path, monkeypatch):
 
     for module in (probe, sightings):
         monkeypatch.setattr(module, "assess", assess)
-    return write_squeezed(tmp_path / "pile", "a1")[0]
+    return write_squeezed(tmp_path / "collection", "a1")[0]
 
 
 def answer(window, stretch):

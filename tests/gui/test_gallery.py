@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QMessageBox
 
 from facetool import Tags
-from facetool.gui.mapping_preview import MappingPreview
+from facetool.gui.widgets.mapping_preview import MappingPreview
 
 
 @pytest.fixture

@@ -4,15 +4,15 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from facetool import Tags
-from facetool.gui.group_list import GroupPicker
-from facetool.gui.group_views import FaceGrid, Tile
+from facetool.gui.groups.listing import GroupPicker
+from facetool.gui.groups.views import FaceGrid, Tile
+from tests.groups.media import PEOPLE, START, face_in, layout, names, start_collection, write_photos
 from tests.gui.test_keyboard import problems
-from tests.piles import PEOPLE, START, face_in, layout, names, start_pile, write_photos
 
 
 @pytest.fixture
 def screen(window, qtbot, tmp_path):
-    start_pile(window.session.workspace, tmp_path / "pile")
+    start_collection(window.session.workspace, tmp_path / "collection")
     window.session.open_case("C-1")
     window.tabs.setCurrentWidget(window.groups)
     window.activateWindow()
@@ -23,7 +23,9 @@ def screen(window, qtbot, tmp_path):
 def select(screen, *stems):
     browser = screen.pane.browser
     browser.grid.setFocus()
-    browser.grid.select_rows([browser.faces.index(face_in(screen.state.pile, it)) for it in stems])
+    browser.grid.select_rows(
+        [browser.faces.index(face_in(screen.state.collection, it)) for it in stems]
+    )
 
 
 def test_from_an_empty_case_to_groups_with_the_failures_listed(window, photos, tmp_path):
@@ -35,11 +37,11 @@ def test_from_an_empty_case_to_groups_with_the_failures_listed(window, photos, t
     window.settle()
     assert screen.content.title.text() == "This case has no photos to group yet"
     mime = QMimeData()
-    dropped = (write_photos(tmp_path / "pile", "a1", "a2", "b1"), photos["damaged"])
+    dropped = (write_photos(tmp_path / "collection", "a1", "a2", "b1"), photos["damaged"])
     mime.setUrls([QUrl.fromLocalFile(path) for path in dropped])
     screen.take(mime)
     window.settle()
-    assert names(screen.state.pile, screen.pane.browser.faces) == ["a1", "a2"]
+    assert names(screen.state.collection, screen.pane.browser.faces) == ["a1", "a2"]
     assert screen.failed.rows == [(str(photos["damaged"]), "the image is damaged or cut short")]
     assert "1 group, and 1 ungrouped" in screen.summary.text()
 
@@ -50,24 +52,24 @@ def test_faces_are_moved_and_restored_from_the_keyboard(window, screen, qtbot):
     select(screen, "a1")
     qtbot.keyClick(grid, Qt.Key.Key_Delete)
     window.settle()
-    assert layout(screen.state.pile)[0] == ["a1", "d1"] and grid.selected_rows()
+    assert layout(screen.state.collection)[0] == ["a1", "d1"] and grid.selected_rows()
     select(screen, "a2")
     qtbot.keyClick(grid, Qt.Key.Key_N)
     window.settle()
-    assert layout(screen.state.pile)[4] == ["a2"]
+    assert layout(screen.state.collection)[4] == ["a2"]
     for _ in range(2):
         qtbot.keyClick(grid, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
         window.settle()
-    assert layout(screen.state.pile) == START and not screen.undo.isEnabled()
+    assert layout(screen.state.collection) == START and not screen.undo.isEnabled()
     assert screen.history.rows[0][0] == "Undid: Took 1 face out of group 1"
 
     select(screen, "a3")
     qtbot.keyClick(grid, Qt.Key.Key_M)
     picker = screen.findChild(GroupPicker)
-    qtbot.keyClicks(picker.groups.finder, "3")
-    qtbot.keyClick(picker.groups.finder, Qt.Key.Key_Return)
+    qtbot.keyClicks(picker.groups.detector, "3")
+    qtbot.keyClick(picker.groups.detector, Qt.Key.Key_Return)
     window.settle()
-    assert layout(screen.state.pile)[3] == ["a3", "c1", "c2"]
+    assert layout(screen.state.collection)[3] == ["a3", "c1", "c2"]
 
 
 def test_merging_confirming_and_a_closed_case(window, screen, click):
@@ -102,7 +104,7 @@ def test_a_dragged_face_is_moved_and_a_tag_brings_the_suggestion_to_split_it(
     screen.list.dropEvent(QDropEvent(place, Qt.DropAction.MoveAction, mime, *keys))
     window.settle()
     screen.list.choose([1])
-    assert names(screen.state.pile, pane.browser.faces[:1]) == ["d1"]
+    assert names(screen.state.collection, pane.browser.faces[:1]) == ["d1"]
     pick(pane.form.labels["gender"], "Male")
     window.settle()
     assert screen.state.group.tags == Tags("male") and "4sf/male" in pane.reason.text()
@@ -110,15 +112,15 @@ def test_a_dragged_face_is_moved_and_a_tag_brings_the_suggestion_to_split_it(
     assert [pane.browser.grid.tile(row).ribbon for row in (0, 1)] == ["split off?", ""]
     click(pane.accept)
     window.settle()
-    assert layout(screen.state.pile)[1] == START[1]
+    assert layout(screen.state.collection)[1] == START[1]
 
 
 def test_a_reload_keeps_the_selected_faces_and_a_full_screen_is_accessible(window, screen, qtbot):
     select(screen, "a2", "a3")
-    window.session.workspace.groups.move("C-1", [face_in(screen.state.pile, "d1")], 1)
+    window.session.workspace.groups.move("C-1", [face_in(screen.state.collection, "d1")], 1)
     screen.state.reload()
     window.settle()
-    assert names(screen.state.pile, screen.pane.browser.chosen()) == ["a2", "a3"]
+    assert names(screen.state.collection, screen.pane.browser.chosen()) == ["a2", "a3"]
     screen.state.examine()
     window.settle()
     screen.pane.suggestions.setCurrentRow(0)
@@ -130,7 +132,7 @@ def test_the_together_view_shows_the_shared_photo(window, screen, qtbot):
     screen.tabs.setCurrentWidget(together := screen.together)
     window.settle()
     assert together.table.rows == [("1 and 2", "1")]
-    assert names(screen.state.pile, together.browser.faces) == ["ab4", "ab4"]
+    assert names(screen.state.collection, together.browser.faces) == ["ab4", "ab4"]
     qtbot.waitUntil(lambda: together.browser.photo.picture.rect().width() > 0)
 
 

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
 )
 
 from facetool import Tags
-from facetool.gui.group_list import GroupPicker
-from facetool.gui.plots import Plot
+from facetool.gui.groups.listing import GroupPicker
+from facetool.gui.widgets.plots import Plot
 from facetool.shipped import DEMO
-from tests.piles import start_pile
+from tests.groups.media import start_collection
 
 CONTROLS = (
     QAbstractButton
@@ -145,7 +145,7 @@ def test_filled_screens_have_names_and_keys(active, qtbot, photos, tmp_path):
         QApplication.processEvents()
         found[state] = problems(window, qtbot)
 
-    start_pile(session.workspace, tmp_path / "pile")
+    start_collection(session.workspace, tmp_path / "collection")
     session.open_case("C-1")
     window.tabs.setCurrentWidget(window.groups)
     window.settle()
@@ -175,8 +175,8 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
 ):
     window, workspace, found = active, active.session.workspace, {}
     workspace.enroll(photos["pair"])
-    start_pile(workspace, tmp_path / "pile")
-    pile, gallery = workspace.groups.get("C-1"), window.gallery
+    start_collection(workspace, tmp_path / "collection")
+    collection, gallery = workspace.groups.get("C-1"), window.gallery
     window.tabs.setCurrentWidget(gallery)
     window.settle()
     manifest = manifest_of([{"path": "gallery/D-001.jpg", "subject": "7", "race": "other one"}])
@@ -185,7 +185,9 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
         gallery.review.click,
         lambda: gallery.enrolling.face_dialog.ask(workspace.open_probe(photos["pair"]), print),
         gallery.expunge.click,
-        lambda: GroupPicker(window, "Move to", pile, workspace.groups.thumbnail, print).open(),
+        lambda: GroupPicker(
+            window, "Move to", collection, workspace.groups.thumbnail, print
+        ).open(),
         window.menuBar().actions()[-1].menu().actions()[-1].trigger,
     ):
         show()

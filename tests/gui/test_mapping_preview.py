@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from facetool import Tags
-from facetool.gui.mapping_preview import preview_manifest
+from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.intake.manifest import read_manifest
 from facetool.shipped import DEMO
 from tests.intake.transactions import face, transaction

@@ -6,9 +6,9 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QObject, QPointF, QRectF
 from PySide6.QtGui import QImage, QTransform
 
-from facetool.gui.pasting import image_reader
-from facetool.gui.photo_view import PhotoView
 from facetool.gui.tasks import Tasks
+from facetool.gui.widgets.pasting import image_reader
+from facetool.gui.widgets.photo_view import PhotoView
 
 
 @pytest.fixture

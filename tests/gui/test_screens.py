@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QPushButton, QSp
 
 from facetool import Tags
 from facetool.demo import open_demo
-from facetool.gui.dialogs import ask_to_save
-from facetool.gui.figure_views import ChartView, SectionView
-from facetool.gui.mapping_preview import MappingPreview
-from facetool.gui.pair_view import PairView
-from facetool.gui.rank_chart import RankChart
-from facetool.gui.tables import TextTable
-from facetool.gui.theme import DARK, colours
+from facetool.gui.compare.pair_view import PairView
+from facetool.gui.ranks.chart import RankChart
+from facetool.gui.widgets.dialogs import ask_to_save
+from facetool.gui.widgets.figure_views import ChartView, SectionView
+from facetool.gui.widgets.mapping_preview import MappingPreview
+from facetool.gui.widgets.tables import TextTable
+from facetool.gui.widgets.theme import DARK, colours
 from facetool.shipped import DEMO
 from tests.gui.test_keyboard import problems
 

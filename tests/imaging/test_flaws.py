@@ -7,21 +7,21 @@ import numpy as np
 import pytest
 
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face
-from facetool.imaging.finder import EmbeddedFinder
 from facetool.imaging.quality import assess
-from facetool.imaging.yunet import YuNetFinder
+from facetool.imaging.yunet import YuNetDetector
 from facetool.intake.video import sample_frames
 from facetool.shipped import DEMO
 from tools import check_coverings
 
 
-def located(finder, pictures):
-    return [(pixels, face) for pixels in pictures for face in finder.find(pixels)]
+def located(detector, pictures):
+    return [(pixels, face) for pixels in pictures for face in detector.find(pixels)]
 
 
-def assessed(pictures, finder=None):
-    return [assess(*it) for it in located(finder or EmbeddedFinder(), pictures)]
+def assessed(pictures, detector=None):
+    return [assess(*it) for it in located(detector or EmbeddedDetector(), pictures)]
 
 
 def zoomed(pixels, across, down):
@@ -37,14 +37,14 @@ def jpeg(pixels, quality):
 @pytest.fixture(scope="module")
 def portraits():
     paths = sorted((DEMO / "gallery").iterdir())[::20]
-    return located(EmbeddedFinder(), (read_photo(path).pixels for path in paths))
+    return located(EmbeddedDetector(), (read_photo(path).pixels for path in paths))
 
 
 @pytest.fixture(params=["embedded", "yunet"])
-def either_finder(request, shared):
+def either_detector(request, shared):
     if request.param == "embedded":
-        return EmbeddedFinder()
-    return YuNetFinder(shared / "models/face_detection_yunet_2023mar.onnx")
+        return EmbeddedDetector()
+    return YuNetDetector(shared / "models/face_detection_yunet_2023mar.onnx")
 
 
 def test_clear_portraits_have_no_flaw_in_colour_or_in_grey(portraits):
@@ -60,12 +60,12 @@ def test_clear_portraits_have_no_flaw_in_colour_or_in_grey(portraits):
     [("mouth", it) for it in check_coverings.MOUTH] + [("eyes", it) for it in check_coverings.EYES],
 )
 def test_a_covering_that_was_not_trained_on_is_named(portraits, part, sprite):
-    rng, finder = np.random.default_rng(0), EmbeddedFinder()
+    rng, detector = np.random.default_rng(0), EmbeddedDetector()
     found = []
     for pixels, face in portraits[:4]:
         covered = check_coverings.wearing(sprite, pixels, face, rng)
-        # Where the covering hides the face from the finder, the analyst marks the eyes.
-        faces = finder.find(covered) or [finder.from_eyes(covered, face.eyes)]
+        # Where the covering hides the face from the detector, the analyst marks the eyes.
+        faces = detector.find(covered) or [detector.from_eyes(covered, face.eyes)]
         found.append(assess(covered, faces[0]))
     assert {quality.faults for quality in found} == {f"{part} covered"}
 
@@ -75,7 +75,9 @@ def test_a_covering_is_named_when_the_eyes_are_marked_by_hand(portraits):
     masked = check_coverings.wearing(
         check_coverings.duckbill, pixels, face, np.random.default_rng(0)
     )
-    assert "mouth covered" in assess(masked, EmbeddedFinder().from_eyes(masked, face.eyes)).summary
+    assert (
+        "mouth covered" in assess(masked, EmbeddedDetector().from_eyes(masked, face.eyes)).summary
+    )
 
 
 @pytest.mark.parametrize("enlargement", [1, 3])
@@ -92,7 +94,7 @@ def test_strong_compression_does_little_to_a_large_face(portraits):
 
 @pytest.mark.parametrize(("width", "words"), [(0.55, "squeezed"), (1.7, "stretched")])
 def test_a_wrong_width_is_named_and_its_factor_undoes_it(portraits, width, words):
-    found = located(EmbeddedFinder(), (zoomed(pixels, width, 1) for pixels, _ in portraits))
+    found = located(EmbeddedDetector(), (zoomed(pixels, width, 1) for pixels, _ in portraits))
     assert len(found) >= 4
     for pixels, face in found:
         quality = assess(pixels, face)
@@ -130,23 +132,23 @@ def test_threads_agree(portraits):
         ("02*/lit_black/*", ""),
     ],
 )
-def test_reported_photos_get_the_right_words(shared, either_finder, pattern, faults):
+def test_reported_photos_get_the_right_words(shared, either_detector, pattern, faults):
     pictures = (read_photo(path).pixels for path in (shared / "data/reported").glob(pattern))
-    assert {quality.faults for quality in assessed(pictures, either_finder)} == {faults}
+    assert {quality.faults for quality in assessed(pictures, either_detector)} == {faults}
 
 
-def test_half_width_video_is_noticed_and_its_control_is_not(shared, either_finder):
+def test_half_width_video_is_noticed_and_its_control_is_not(shared, either_detector):
     pytest.importorskip("av")
 
     def stretches(name):
         frames = sample_frames(shared / "data/reported/07-half-width-cctv" / name, lambda: None)
-        return [it.stretch for it in assessed([it for _, it in frames][::3], either_finder)]
+        return [it.stretch for it in assessed([it for _, it in frames][::3], either_detector)]
 
     assert np.median(stretches("1080n.mp4")) == pytest.approx(2, rel=0.15)
     assert set(stretches("control.mp4")) == {None}
 
 
-def test_a_turned_head_is_not_a_squeeze(shared, either_finder):
+def test_a_turned_head_is_not_a_squeeze(shared, either_detector):
     paths = sorted((shared / "data/london/images").glob("*3quarter*"))[::7]
-    found = assessed((read_photo(path).pixels for path in paths), either_finder)
+    found = assessed((read_photo(path).pixels for path in paths), either_detector)
     assert {quality.stretch for quality in found} == {None}

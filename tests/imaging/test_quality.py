@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from facetool.imaging.decode import read_photo
+from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face, choose_face
-from facetool.imaging.finder import EmbeddedFinder
 from facetool.imaging.quality import Finding, Quality, assess, describe_flaws, measure
 from facetool.intake.manifest import read_manifest
 from facetool.shipped import DEMO
@@ -14,11 +14,11 @@ from facetool.shipped import DEMO
 
 @pytest.fixture(scope="module")
 def located():
-    finder = EmbeddedFinder()
+    detector = EmbeddedDetector()
 
     def locate(path):
         photo = read_photo(path)
-        return photo.pixels, choose_face(finder.find(photo.pixels), "central", photo)
+        return photo.pixels, choose_face(detector.find(photo.pixels), "central", photo)
 
     return locate
 

@@ -24,7 +24,7 @@ import json, pathlib, resource, sys, time
 import facetool.intake.workbook
 from facetool.errors import FileError
 from facetool.intake.manifest import read_manifest
-from facetool.workspace.probe import read_original
+from facetool.extraction.probe import read_original
 
 pages = int(pathlib.Path("/proc/self/statm").read_text().split()[0])
 resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 100_000_000,) * 2)

@@ -99,7 +99,7 @@ def test_a_folder_sorted_on_disk_keeps_the_same_order(tmp_path, monkeypatch):
     assert [name for _, name in listed(tmp_path)[0]] == sorted(names)
 
 
-def test_a_pile_has_no_namesakes(tmp_path):
+def test_a_collection_has_no_namesakes(tmp_path):
     make(tmp_path, "a/front.jpg", "b/front.jpg", "b/side.jpg")
     sources = [tmp_path / "a", tmp_path / "b"]
     problems = lambda **how: [  # noqa: E731

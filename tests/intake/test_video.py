@@ -7,7 +7,7 @@ import pytest
 from facetool.errors import FileError
 from facetool.intake import video
 from facetool.intake.video import frame_at, sample_frames, timestamp
-from tests.videos import write_video
+from tests.intake.videos import write_video
 
 av = pytest.importorskip("av")
 

@@ -8,8 +8,8 @@ from facetool.matching.calibration import Calibration
 from facetool.matching.from_gallery import gallery_reference
 from facetool.matching.pairs import PairScores
 from facetool.matching.scorer import FoldedScorer
-from facetool.rates.meaning import LikelihoodRatio
 from facetool.rates.rate import Rate
+from facetool.rates.score_rates import LikelihoodRatio
 
 
 def normal_calibration(subjects):

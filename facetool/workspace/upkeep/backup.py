@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from facetool.casework.audit import AuditLog
+from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, partial_beside, sync_folder
-from facetool.gallery.database import Database
 from facetool.gallery.records import Gallery
 from facetool.job import Job
+from facetool.models.packs.changes import finish_pack_changes
+from facetool.models.registry import Models
+from facetool.store.database import Database
 from facetool.workspace.access import DATABASE_NAME, SUBFOLDERS, set_access, shared_with
-from facetool.workspace.models import Models
 from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.check import check_workspace
 from facetool.workspace.upkeep.copying import copy_files, files_under
 from facetool.workspace.upkeep.erasure import finish_erasures
 from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.leftovers import remove_leftovers
-from facetool.workspace.upkeep.pack_changes import finish_pack_changes
 
 # Other work only adds files that the copied records do not name, or rows past their counts.
 _CHANGES_FILES = ("expunge", "add-models", "remove-model", "repair")

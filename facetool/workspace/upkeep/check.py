@@ -8,22 +8,22 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from facetool.casework.audit import AuditLog
-from facetool.casework.audit_check import verify_chain
+from facetool.audit.log import AuditLog
+from facetool.audit.verification import verify_chain
 from facetool.errors import FileError
 from facetool.gallery.records import Gallery
 from facetool.gallery.store_files import sum_older_rows
 from facetool.job import Job
-from facetool.workspace.models import Models
+from facetool.models.packs.changes import finish_pack_changes
+from facetool.models.registry import Models
 from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.check_derived import check_templates, check_thumbnails
 from facetool.workspace.upkeep.check_models import check_models
 from facetool.workspace.upkeep.check_originals import check_originals, check_waiting_photos
-from facetool.workspace.upkeep.check_records import check_database, check_piles, check_tallies
+from facetool.workspace.upkeep.check_records import check_collections, check_database, check_tallies
 from facetool.workspace.upkeep.erasure import finish_erasures, is_erasing
 from facetool.workspace.upkeep.findings import FROM_BACKUP, Finding, WorkspaceCheck, derivable
 from facetool.workspace.upkeep.leftovers import leftovers, remove_leftovers
-from facetool.workspace.upkeep.pack_changes import finish_pack_changes
 
 
 def finish_interrupted_work(gallery: Gallery) -> None:
@@ -50,7 +50,7 @@ def check_workspace(
         for stage in (
             _check_erasures(gallery, repair),
             check_tallies(database, repair),
-            check_piles(database),
+            check_collections(database),
             check_models(gallery, repair, job),
             check_originals(gallery, repair, job),
             check_waiting_photos(gallery, job),

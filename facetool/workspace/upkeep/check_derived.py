@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from facetool.errors import CancelledError, FacetoolError, FileError
-from facetool.gallery.originals import read_unchanged
+from facetool.extraction.index import Index
+from facetool.extraction.pipeline import thumbnail
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.store_files import StoreDamage, StoreFiles, all_stores
 from facetool.imaging.decode import decode_photo
 from facetool.job import Job
-from facetool.workspace.index import Index
-from facetool.workspace.models import Models
-from facetool.workspace.pipeline import thumbnail
+from facetool.models.registry import Models
+from facetool.store.originals import read_unchanged
 from facetool.workspace.upkeep.erasure import erase_files
 from facetool.workspace.upkeep.findings import Finding, derivable
 

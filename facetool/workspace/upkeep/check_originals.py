@@ -7,9 +7,9 @@ from pathlib import Path
 
 from facetool.errors import FileError
 from facetool.files import file_sha256, within
-from facetool.gallery.originals import read_unchanged, store_original
 from facetool.gallery.records import Gallery
 from facetool.job import Job
+from facetool.store.originals import read_unchanged, store_original
 from facetool.workspace.upkeep.contents import originals_in_use, originals_of_cases
 from facetool.workspace.upkeep.findings import Finding, derivable
 

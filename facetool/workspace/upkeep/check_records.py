@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from facetool.errors import FileError
-from facetool.gallery.database import Database
-from facetool.gallery.locks import BusyError
-from facetool.gallery.schema import TALLY_BLOCK
+from facetool.store.database import Database
+from facetool.store.locks import BusyError
+from facetool.store.schema import TALLY_BLOCK
 from facetool.workspace.upkeep.findings import FROM_BACKUP, Finding, derivable
 
 _CONTRADICTIONS = {
@@ -16,7 +16,7 @@ _CONTRADICTIONS = {
     "a subject has no photo": "SELECT 1 FROM subjects WHERE id NOT IN (SELECT subject FROM photos)",
     "a photo's record cannot be read": """SELECT 1 FROM photos
         WHERE NOT (json_valid(tags) AND json_valid(face) AND json_valid(coalesce(flaws, 0)))""",
-    "a pile's face cannot be read": """SELECT 1 FROM pile_faces
+    "a collection's face cannot be read": """SELECT 1 FROM collection_faces
         WHERE NOT json_valid(coalesce(flaws, 0))""",
     "a draft cannot be read": "SELECT 1 FROM drafts WHERE NOT json_valid(opinion)",
     "a waiting photo's record cannot be read": """SELECT 1 FROM review_queue
@@ -49,19 +49,19 @@ def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
     yield derivable("database", database.path, problem, "They were counted again", repair)
 
 
-def check_piles(database: Database) -> Iterator[Finding]:
+def check_collections(database: Database) -> Iterator[Finding]:
     """A face's template must be there, and as long as most others from its model."""
     sources = database.rows(
         """WITH faces AS MATERIALIZED (SELECT file, pipeline, length(template) AS size
-                                       FROM pile_faces LEFT JOIN pile_readings USING (id)),
+                                       FROM collection_faces LEFT JOIN collection_readings USING (id)),
            sizes AS (SELECT pipeline, size, count(*) AS n FROM faces GROUP BY 1, 2),
            usual AS (SELECT pipeline, size, max(n) FROM sizes WHERE size GROUP BY 1)
            SELECT DISTINCT source FROM faces LEFT JOIN usual USING (pipeline)
-           JOIN pile_files ON id = file WHERE coalesce(faces.size != usual.size, 1)"""
+           JOIN collection_files ON id = file WHERE coalesce(faces.size != usual.size, 1)"""
     )
     for (source,) in sources:
-        problem = "a face of this file in a case's pile has lost its template"
-        remedy = "Remove the file from the pile and add it again, or restore a backup"
+        problem = "a face of this file in a case's collection has lost its template"
+        remedy = "Remove the file from the collection and add it again, or restore a backup"
         yield Finding("templates", os.fsdecode(source), problem, remedy)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from facetool.gallery.database import Database
+from facetool.store.database import Database
 
 MATCHERS, RATES, PACKS = "models/matchers", "models/rates", "models/packs"
 ADDRESS = re.compile(r"[0-9a-f]{2}/([0-9a-f]{64})\.\w+")

@@ -9,10 +9,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from facetool.files import delete, within
-from facetool.gallery.database import Database
 from facetool.gallery.records import Gallery
 from facetool.gallery.store_files import all_stores
 from facetool.gallery.templates import ERASING
+from facetool.store.database import Database
 from facetool.workspace.upkeep.contents import MATCHERS, originals_in_use, sets_in_use
 from facetool.workspace.upkeep.leftovers import remove_leftovers
 

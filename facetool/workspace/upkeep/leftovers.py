@@ -12,9 +12,9 @@ from facetool.errors import FileError
 from facetool.files import PARTIAL_NAME, delete
 from facetool.gallery.records import Gallery
 from facetool.modelfile import ARRAYS_SUFFIX, CARD_SUFFIX, read_card
-from facetool.packs.record import RECORD_SUFFIX
+from facetool.models.packs.changes import finish_pack_changes
+from facetool.models.packs.record import RECORD_SUFFIX
 from facetool.workspace.upkeep import contents
-from facetool.workspace.upkeep.pack_changes import finish_pack_changes
 
 _ROW_FILE = re.compile(r"(templates\.i8|owners\.i32|[0-9a-f]{24}\.f32)(\.sums)?")
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from facetool.casework.audit import AuditLog
+from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, replacing, sync_folder, within
-from facetool.gallery.database import OPEN_LOCK, Database, refuse_newer_workspace
-from facetool.gallery.locks import BusyError, holding
 from facetool.job import Job
+from facetool.store.database import OPEN_LOCK, Database, refuse_newer_workspace
+from facetool.store.locks import BusyError, holding
 from facetool.workspace.access import (
     DATABASE_NAME,
     RESTORING,

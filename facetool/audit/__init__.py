@@ -1,0 +1,1 @@
+"""The audit log: typed events in a hash chain."""

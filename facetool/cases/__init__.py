@@ -1,0 +1,1 @@
+"""Cases: their probes, blind review, opinions, archives and reports."""

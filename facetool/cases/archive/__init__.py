@@ -1,0 +1,1 @@
+"""The `.ftcase` file, in which a case travels to another workspace."""

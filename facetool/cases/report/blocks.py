@@ -1,0 +1,58 @@
+"""The pieces of a report, as the data that `resources/report/case.typ` lays out."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from facetool.audit.log import Entry
+
+Block = dict[str, Any]
+Cell = str | Block | Sequence[Block]
+
+
+def heading(level: int, text: str) -> Block:
+    return {"kind": "heading", "level": level, "text": text}
+
+
+def paragraph(text: str, style: str = "plain") -> Block:
+    """`style` is plain, strong, faint or alarm."""
+    return {"kind": "paragraph", "text": text, "style": style}
+
+
+def warning(text: str) -> Block:
+    return {"kind": "warning", "text": text}
+
+
+def fields(pairs: Iterable[Sequence[str]]) -> Block:
+    return {"kind": "fields", "rows": list(pairs)}
+
+
+def table(columns: dict[str, float], rows: Iterable[Sequence[Cell]]) -> Block:
+    """Each heading has its share of the width, or 0 for as much as its cells need."""
+    return {
+        "kind": "table",
+        "headers": list(columns),
+        "widths": list(columns.values()),
+        "rows": list(rows),
+    }
+
+
+def side_by_side(*pictures: Block) -> Block:
+    return {"kind": "pictures", "pictures": pictures}
+
+
+def strip(pictures: Iterable[Block]) -> Block:
+    """Small pictures, in as many rows as they need."""
+    return {"kind": "strip", "pictures": list(pictures)}
+
+
+def when(at: str) -> str:
+    return at.replace("T", " ").replace("Z", " UTC")
+
+
+def author(entry: Entry) -> str:
+    origin = ", in another workspace" if entry.facts.get("imported") else ""
+    return f"{entry.examiner} (OS account {entry.account}{origin}), {when(entry.at)}"
+
+
+def signed(text: str, entry: Entry) -> list[Block]:
+    return [paragraph(text), paragraph(author(entry), "faint")]

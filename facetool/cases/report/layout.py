@@ -1,0 +1,150 @@
+"""What a case's report says, in order. It shows one examiner's view of the case and no more."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+
+from facetool.audit.log import Details, Entry
+from facetool.cases.case import GAP, Case, CaseProbe
+from facetool.cases.report.blocks import (
+    Block,
+    author,
+    fields,
+    heading,
+    paragraph,
+    side_by_side,
+    signed,
+    table,
+    warning,
+)
+from facetool.cases.report.opinions import keyed_title, opinion_blocks
+from facetool.cases.report.pictures import Pictures
+from facetool.cases.report.searches import card_blocks, search_blocks
+from facetool.imaging.edit import Edit
+from facetool.job import Job
+
+_EVENTS = {
+    "close": "Closed",
+    "reopen": "Reopened",
+    "hold": "Put on legal hold",
+    "release": "Released from legal hold",
+    "reveal": "Seen whole without giving an opinion",
+    "gap": "A person was expunged",
+    "import": "Imported from an archive",
+    "export": "Exported",
+}
+
+
+def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
+    yield {"kind": "title", "text": f"Case {case.name}"}
+    yield fields(
+        [
+            ("Status", case.status),
+            ("Opened by", author(case.opened)),
+            ("Report made by", author(export)),
+            ("Program", f"facetool {version('facetool')}"),
+        ]
+    )
+
+
+def body_blocks(
+    case: Case,
+    histories: Mapping[str, Sequence[Details]],
+    groups: Sequence[Block],
+    pictures: Pictures,
+    job: Job,
+) -> Iterator[Block]:
+    """`histories` has every search of each probe, by the probe's ID."""
+    if case.has_withheld_parts:
+        yield warning(
+            f"Parts of this case are withheld from {case.viewer}, and so from this report: a blind "
+            "search's names and figures, or other examiners' opinions and notes."
+        )
+    if any(entry.action == "gap" for entry in case.entries):
+        yield warning(f"Someone has been expunged from this case. Each gap is marked {GAP}.")
+    yield from _summary(case)
+    if case.notes:
+        yield heading(2, "Notes")
+        yield table({"Note": 1}, [[signed(it.details["text"], it)] for it in case.notes])
+    yield from groups
+    for probe in case.probes:
+        yield from _probe(probe, pictures)
+        yield from search_blocks(probe, histories[probe.id], pictures)
+        yield from opinion_blocks(probe, pictures, job)
+    yield from card_blocks(case)
+    yield from _record(case)
+
+
+def _summary(case: Case) -> Iterator[Block]:
+    if not case.probes:
+        yield paragraph("This case has no probe.")
+        return
+    rows = []
+    for probe in case.probes:
+        verdicts = [
+            f"Search {n}{f', with {it.faces_text}' * bool(it.pool)}: "
+            + ("withheld" if it.is_masked else it.entry.details["verdict"])
+            for n, it in enumerate(probe.searches, 1)
+        ]
+        decided = sum(bool(it.decisions) for it in probe.candidates)
+        opinions = [paragraph(f"Opinions on {decided} of {len(probe.candidates)} candidates")]
+        if disputed := [keyed_title(it) for it in probe.candidates if it.is_disputed]:
+            opinions.append(paragraph(f"Disagreement on {'; '.join(disputed)}", "alarm"))
+        opinions += [
+            paragraph(f"{keyed_title(it)}: {own.opinion.conclusion_text} ({own.entry.examiner})")
+            for it in probe.candidates
+            if any((decision.opinion.conclusion or 0) > 0 for decision in it.standing)
+            for own in it.standing
+        ]
+        rows.append((str(probe.number), "\n".join(verdicts) or "Not searched", opinions))
+    yield heading(2, "Summary")
+    yield table({"Probe": 0, "The algorithm": 2, "The examiners": 3}, rows)
+
+
+def _probe(probe: CaseProbe, pictures: Pictures) -> Iterator[Block]:
+    yield heading(1, f"Probe {probe.number}: {probe.file_name}")
+    if probe.photo is None:
+        yield warning(f"{GAP} This probe showed someone who has been expunged.")
+    else:
+        yield side_by_side(
+            pictures.whole(probe.photo, "The whole original"),
+            pictures.face(probe.photo, "The face, with the eyes level"),
+        )
+        facts = [("SHA-256", probe.photo.sha256)]
+        if probe.video:
+            facts.append(("Frame", f"At {probe.video['timestamp']}, kept as a PNG"))
+            facts.append(("The video's SHA-256", probe.video["sha256"]))
+        yield fields(facts)
+        if poor := probe.states[-1].details["probe"].get("quality", {}).get("warning"):
+            yield warning(poor)
+    yield table(
+        {"Step": 0, "Edit and eyes (the original is untouched)": 3, "Quality": 2},
+        [_state(entry) for entry in probe.states],
+    )
+    if probe.features:
+        rows = [[signed(it.details["text"], it)] for it in probe.features]
+        yield table({"Features noted of the probe": 1}, rows)
+
+
+def _state(entry: Entry) -> tuple[str, list[Block], str]:
+    step, state = "Added" if entry.action == "add-probe" else "Corrected", entry.details["probe"]
+    if state.get("expunged"):
+        return step, signed(GAP, entry), GAP
+    edit = Edit.from_dict(state["edit"])
+    eyes = " and ".join(f"{x:.1f},{y:.1f}" for x, y in state["eyes"])
+    how = "placed by hand" if state["eyes_marked_by_hand"] else "found"
+    quality = " ".join(filter(None, [state["quality"]["summary"], state["quality"]["warning"]]))
+    return step, signed(f"{str(edit).capitalize()}. Eyes {how} at {eyes}.", entry), quality
+
+
+def _record(case: Case) -> Iterator[Block]:
+    yield heading(1, "The record")
+    rows = []
+    for entry in (it for it in case.entries if it.action in _EVENTS):
+        detail = entry.facts.get("kind") or entry.facts.get("source_head")
+        rows.append([_EVENTS[entry.action] + (f": {detail}" if detail else ""), author(entry)])
+    if rows:
+        yield table({"Event": 1, "By": 1}, rows)
+    yield paragraph(
+        "The foot of each page gives the head of the audit log as this report was made. In the "
+        "workspace that made it, check it with: facetool audit verify --head HEAD"
+    )

@@ -1,0 +1,1 @@
+"""Adding photos to the gallery, and the queue of those that need a face chosen."""

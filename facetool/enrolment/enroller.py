@@ -1,0 +1,160 @@
+"""Enrolling photos into the gallery."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from facetool.audit.log import AuditLog
+from facetool.enrolment.writer import (
+    EnrolmentWriter,
+    Finished,
+    Update,
+    Written,
+    check_same_face,
+    is_near,
+)
+from facetool.errors import CancelledError, FileError
+from facetool.extraction.index import Index
+from facetool.extraction.request import Request
+from facetool.files import file_sha256
+from facetool.gallery.records import GalleryPhoto
+from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.imaging.face import FaceChoice
+from facetool.intake.record import Failure, Record
+from facetool.intake.sources import Intake
+from facetool.intake.spool import Failures, Records
+from facetool.job import Job
+from facetool.store.originals import is_intact
+
+# The time bounds a batch of large photos, and so how long it holds the write lock.
+_PHOTOS_A_COMMIT, _SECONDS_A_COMMIT = 256, 1.0
+_UPDATES_A_COMMIT = 32
+
+
+@dataclass
+class Enrolment:
+    enrolled: int = 0
+    unchanged: int = 0
+    updated: int = 0
+    """Photos that were there already, and whose name, tags or address the source has changed."""
+
+    waiting: int = 0
+    """How many of the failed are in the review queue."""
+
+    failed: Failures = field(default_factory=Failures)
+    skipped: Failures = field(default_factory=Failures)
+    flagged: Failures = field(default_factory=Failures)
+    """Enrolled, but worth a look."""
+
+    cancelled: bool = False
+
+    def summary(self) -> str:
+        counts = {"updated": self.updated, "failed": len(self.failed), "skipped": len(self.skipped)}
+        parts = [f"{self.enrolled:,} enrolled", f"{self.unchanged:,} unchanged"]
+        parts += [f"{count:,} {word}" for word, count in counts.items() if count]
+        waiting = f" Of the failed, {self.waiting:,} went to the review queue."
+        stopped = " Stopped early: enrol the same source again to finish."
+        return ", ".join(parts) + "." + waiting * bool(self.waiting) + stopped * self.cancelled
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            key: [failure.to_dict() for failure in value] if isinstance(value, Failures) else value
+            for key, value in vars(self).items()
+        }
+
+
+class Enroller:
+    """One run. It commits as it goes, so running it again after a stop finishes the job."""
+
+    def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
+        self._pipeline, self._gallery = index.pipeline, index.gallery
+        self._writer, self._result = EnrolmentWriter(index, audit, link), Enrolment()
+
+    def run(self, intake: Intake, choice: FaceChoice, job: Job) -> Enrolment:
+        self._result.skipped = intake.skipped
+        try:
+            new = Records(self._new_records(intake.records, choice, job))
+            self._add(new, choice, job)
+        except CancelledError:
+            self._result.cancelled = True
+        return self._result
+
+    def _new_records(self, records: Records, choice: FaceChoice, job: Job) -> Iterator[Record]:
+        """Settle the photos that are already enrolled, without decoding them."""
+        updates: list[Update] = []
+        for done, record in enumerate(records):
+            job.report("Checking for photos already enrolled", done, len(records))
+            self._result.flagged.extend(Failure(str(record.path), note) for note in record.notes)
+            record = record.requiring_subject()
+            if (subject := self._gallery.spelling_of(record.subject)) != record.subject:
+                record = replace(record, subject=subject)
+            try:
+                known = self._enrolled_as(record, choice)
+            except FileError as error:
+                self._result.failed.append(Failure.of(error, record))
+                continue
+            if known is None:
+                yield record
+                continue
+            update = Update(record, known.sha256, is_intact(known.path, known.sha256))
+            if self._writer.is_needed(update, known):
+                updates.append(update)
+            else:
+                self._result.unchanged += 1
+            if len(updates) >= _UPDATES_A_COMMIT:
+                self._count(self._writer.update(updates))
+                updates.clear()
+        if updates:
+            self._count(self._writer.update(updates))
+
+    def _enrolled_as(self, record: Record, choice: FaceChoice) -> GalleryPhoto | None:
+        if record.problem or not self._gallery.has_subject(record.subject):
+            return None
+        request = Request(record.path, choice, record.eyes, data=record.data)
+        if not 0 < request.size <= MAX_FILE_BYTES:
+            return None  # Reading it gives the reason at once, where hashing could take minutes.
+        sha256 = (
+            hashlib.sha256(record.data).hexdigest() if record.data else file_sha256(record.path)
+        )
+        known = self._gallery.photo_of(record.subject, sha256)
+        if known and record.eyes and is_near(record.eyes, known):
+            return known
+        if known and (record.eyes or isinstance(choice, int)):
+            reading = self._pipeline.read(request)
+            if isinstance(reading, FileError):
+                raise reading
+            check_same_face(record, reading, known)
+        return known
+
+    def _add(self, records: Records, choice: FaceChoice, job: Job) -> None:
+        """A thread commits each batch while this one keeps the workers fed with the next."""
+        batch: list[Finished] = []
+        committing: list[Future[Written]] = []
+        due = time.monotonic() + _SECONDS_A_COMMIT
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                for finished in self._pipeline.read_records(records, choice, job, len(records)):
+                    batch.append(finished)
+                    if len(batch) >= _PHOTOS_A_COMMIT or time.monotonic() > due:
+                        full, batch = batch, []
+                        if committing:
+                            self._count(committing.pop().result())
+                        committing.append(thread.submit(self._writer.add, full))
+                        due = time.monotonic() + _SECONDS_A_COMMIT
+            finally:
+                if committing:
+                    self._count(committing.pop().result())
+                if batch:
+                    self._count(self._writer.add(batch))
+
+    def _count(self, written: Written) -> None:
+        result = self._result
+        result.enrolled += len(written.photos)
+        result.unchanged += written.unchanged
+        result.updated += written.updated
+        result.waiting += written.waiting
+        result.failed.extend(written.failed)
+        result.flagged.extend(written.flagged)

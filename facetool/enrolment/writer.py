@@ -1,0 +1,230 @@
+"""Committing a batch of photos to the gallery: all of it, or none."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from facetool.audit.log import AuditLog
+from facetool.errors import FileError
+from facetool.extraction.index import Index
+from facetool.extraction.pipeline import Reading
+from facetool.extraction.request import Request
+from facetool.files import read_at_most
+from facetool.gallery.records import GalleryPhoto
+from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.imaging.face import SeveralFacesError, is_same_place
+from facetool.imaging.quality import describe_flaws
+from facetool.intake.record import Eyes, Failure, Record
+from facetool.store.originals import OriginalsBatch, read_unchanged
+from facetool.tags import Tags, slug
+
+Finished = tuple[Record, Reading | Failure]
+
+
+@dataclass
+class Written:
+    """What became of one batch."""
+
+    photos: list[int] = field(default_factory=list)
+    unchanged: int = 0
+    updated: int = 0
+    waiting: int = 0
+    failed: list[Failure] = field(default_factory=list)
+    flagged: list[Failure] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Update:
+    """A photo that is enrolled already, as its source now describes it."""
+
+    record: Record
+    sha256: str
+    is_intact: bool
+    """Whether the gallery's file still holds what was enrolled."""
+
+
+class EnrolmentWriter:
+    """Everything is checked and written under the write lock, so no other process comes between."""
+
+    def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
+        self._index, self._gallery, self._audit, self._link = index, index.gallery, audit, link
+
+    def add(self, batch: Sequence[Finished]) -> Written:
+        written, subjects, templates, queued = Written(), [], [], list[int]()
+        detector = self._index.pipeline.detector.key
+        with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
+            for record, reading in batch:
+                if isinstance(reading, Failure):
+                    written.failed.append(self._set_aside(record, reading, written, queued))
+                elif subject := self._add(record, reading, detector, originals, written):
+                    subjects.append(subject)
+                    templates.append(reading.template)
+            if photos := written.photos:
+                self._index.store.add(photos, subjects, np.array(templates))
+                self._audit.record("enrol", {"first_photo": photos[0], "photos": len(photos)})
+            if queued:
+                self._audit.record("queue-for-review", {"entries": queued})
+        return written
+
+    def update(self, batch: Sequence[Update]) -> Written:
+        written = Written()
+        with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
+            for update in batch:
+                self._update(update, originals, written)
+        return written
+
+    def is_needed(self, update: Update, known: GalleryPhoto) -> bool:
+        return (
+            not update.is_intact
+            or self._needs_copy(update, known)
+            or update.record.name not in ("", known.name)
+            or _described(known, update.record) != known
+        )
+
+    def _add(
+        self,
+        record: Record,
+        reading: Reading,
+        detector: str,
+        originals: OriginalsBatch,
+        written: Written,
+    ) -> int | None:
+        """Returns the subject's row, if the photo was added."""
+        earlier = self._gallery.any_photo_of(record.subject)
+        try:
+            _check_name(record, earlier)
+            if earlier and (known := self._gallery.photo_of(record.subject, reading.sha256)):
+                check_same_face(record, reading, known)
+                written.unchanged += 1
+                return None
+            is_linked = self._link and record.data is None
+            data = None if is_linked else record.data or read_unchanged(record.path, reading.sha256)
+        except FileError as error:
+            written.failed.append(Failure.of(error, record))
+            return None
+        if twin := self._twin(reading):
+            reason = f"this face is enrolled under both {twin.subject} and {record.subject}"
+            written.flagged.append(Failure(str(record.path), reason))
+        # The images of one transaction share its path.
+        if (
+            earlier
+            and not record.data
+            and self._gallery.has_photo_from(earlier.subject, record.path)
+        ):
+            reason = (
+                "the file has changed, and its earlier photo stays enrolled under "
+                f"{record.subject}. If that was the wrong person, expunge them and enrol again"
+            )
+            written.flagged.append(Failure(str(record.path), reason))
+        elif earlier and record.is_named_by_file:
+            reason = f"it joins subject {record.subject}, who is enrolled from {earlier.source}"
+            written.flagged.append(Failure(str(record.path), reason))
+        if poor := describe_flaws(reading.quality.flaws):
+            reason = f"{poor}, so a likeness to it counts for little. Add a better photo if you can"
+            written.flagged.append(Failure(str(record.path), reason))
+
+        original = originals.add(data, reading.sha256, reading.extension) if data else None
+        subject = self._gallery.add_subject(record.subject, record.name)
+        found = (reading.face, detector, reading.thumbnail, reading.quality.flaws)
+        photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
+        written.photos.append(photo)
+        if entry := self._gallery.waiting.remove(record.subject, reading.sha256):
+            facts = {"entry": entry, "photo": photo, "eyes_marked_by_hand": reading.face.manual}
+            self._audit.record("review-enrol", facts)
+        return subject
+
+    def _twin(self, reading: Reading) -> GalleryPhoto | None:
+        # Thousands of records may share a placeholder photo, and then the first settles it.
+        for limit in (1, -1):
+            same_file = self._gallery.photos_with_content(reading.sha256, limit)
+            twin = next((p for p in same_file if is_same_place(p.face, reading.face)), None)
+            if twin or not same_file:
+                break
+        return twin
+
+    def _set_aside(
+        self, record: Record, failure: Failure, written: Written, queued: list[int]
+    ) -> Failure:
+        """A photo with several faces joins the review queue. Returns the failure to report."""
+        if failure.kind != SeveralFacesError.__name__:
+            return failure
+        try:
+            _check_name(record, self._gallery.any_photo_of(record.subject))
+            data = record.data or read_at_most(record.path, MAX_FILE_BYTES)
+        except FileError as error:
+            return Failure.of(error, record)
+        sha256 = hashlib.sha256(data).hexdigest()
+        if self._gallery.photo_of(record.subject, sha256):  # By another row, with its eyes.
+            return failure
+        if before := self._gallery.waiting.find(record.subject, sha256):
+            old = before.record
+            tags, taken = _merged(old.tags, record.tags), record.taken or old.taken
+            record = replace(record, name=record.name or old.name, tags=tags, taken=taken)
+        is_linked = self._link and record.data is None
+        entry = self._gallery.waiting.put(record, sha256, None if is_linked else data)
+        if not before:
+            queued.append(entry)
+        written.waiting += 1
+        found = failure.reason.partition(". ")[0]
+        where = "in the Gallery screen, or with `facetool gallery review`"
+        reason = f"{found}. It waits in the review queue as number {entry}: choose the face {where}"
+        return replace(failure, reason=reason)
+
+    def _update(self, update: Update, originals: OriginalsBatch, written: Written) -> None:
+        record = update.record
+        try:
+            if not (known := self._gallery.photo_of(record.subject, update.sha256)):
+                raise FileError(record.path, "its subject was expunged during this enrolment")
+            photo = None
+            if self._needs_copy(update, known):
+                photo = Request(record.path, data=record.data).photo()
+                if photo.sha256 != known.sha256:
+                    raise FileError(record.path, "the file changed while it was being enrolled")
+        except FileError as error:
+            written.failed.append(Failure.of(error, record))
+            return
+        changed = _described(known, record)
+        if photo:
+            original = originals.add(photo.data, photo.sha256, photo.extension)
+            changed = replace(changed, original=original)
+        elif not update.is_intact:
+            changed = replace(changed, source=record.path.absolute())
+        self._gallery.add_subject(record.subject, record.name)
+        self._gallery.update_photo(changed)
+        self._audit.record("update-photo", {"photo": known.id})
+        written.updated += 1
+
+    def _needs_copy(self, update: Update, known: GalleryPhoto) -> bool:
+        if known.original:
+            return not update.is_intact
+        return not self._link or update.record.data is not None
+
+
+def is_near(eyes: Eyes | np.ndarray, known: GalleryPhoto) -> bool:
+    return bool(np.abs(np.asarray(eyes) - known.face.eyes).max() < 0.25 * known.face.eye_distance)
+
+
+def check_same_face(record: Record, reading: Reading, known: GalleryPhoto) -> None:
+    """A subject has one face in a photo, so a second choice must not pass for the first."""
+    if not is_near(reading.face.eyes, known):
+        reason = f"it is enrolled under {known.subject} with another face"
+        raise FileError(record.path, f"{reason}. Expunge that first")
+
+
+def _check_name(record: Record, enrolled: GalleryPhoto | None) -> None:
+    """Two people under one ID would show one's face with the other's name."""
+    if enrolled and enrolled.name and record.name and slug(record.name) != slug(enrolled.name):
+        on_record = f"subject {record.subject} is on record as {enrolled.name}"
+        raise FileError(record.path, f"{on_record}, and this row says {record.name}")
+
+
+def _described(known: GalleryPhoto, record: Record) -> GalleryPhoto:
+    return replace(known, tags=_merged(known.tags, record.tags), taken=record.taken or known.taken)
+
+
+def _merged(old: Tags, new: Tags) -> Tags:
+    """A source that is silent on a tag leaves it as it was."""
+    age = old.age if new.age is None else new.age
+    return Tags(new.gender or old.gender, new.race or old.race, age, dict(old.other + new.other))

@@ -1,0 +1,272 @@
+"""The paper's study on a manifest, or on another matcher's scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from facetool.errors import FacetoolError
+from facetool.evaluation import DEFAULT_FAR, checks, faces
+from facetool.evaluation.calibrated import StatedFigures
+from facetool.evaluation.entries import Entry, each_of
+from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
+from facetool.evaluation.result import Evaluation
+from facetool.evaluation.sampling import training_half
+from facetool.extraction.datasets import Dataset, read_dataset
+from facetool.extraction.pipeline import Reading
+from facetool.imaging.face import FaceChoice
+from facetool.intake.manifest import TablePath, manifest_rows
+from facetool.intake.record import Failure, Record
+from facetool.intake.score_table import Direction, read_scores, source_words
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.matching.reference import fingerprints
+from facetool.models.families import UNTRAINABLE_FAMILIES, learner_class
+from facetool.models.registry import AUTO, Models
+from facetool.models.storage import load_fingerprints
+from facetool.models.training import Training, TrainingOptions, fit_matchers
+from facetool.search.matrix import score_matrix
+from facetool.search.results import LEAD_NOTICE
+from facetool.shipped import MODELS
+from facetool.tags import NO_TAGS
+
+_SHIPPED_BASIS = "4sf"
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    far: float = DEFAULT_FAR
+    matchers: Sequence[str] = ()
+    """By default, the preferred family, `auto` and the baselines; with `split`, the baselines."""
+
+    face: FaceChoice = None
+    split: bool = False
+    """Train on half of the subjects, and test on the others."""
+
+    features: Sequence[str] = ()
+    """The families that `split` trains. By default, the preferred one."""
+
+    seed: int = 0
+    keep: bool = False
+    """Put the matchers that `split` trains in use."""
+
+
+def evaluate_scores(
+    table: TablePath, far: float, direction: Direction | None, seed: int, job: Job
+) -> Evaluation:
+    _check_far(far)
+    job.report("Reading scores", 0, 1)
+    lists, words = read_scores(table, direction)
+    results = [measure_pairs(pairs, far, seed, job) for pairs in lists]
+    kind = "distances: lower" if lists[0].is_distance else "similarities: higher"
+    notes = [
+        f"The scores were read as {kind} is more alike.",
+        "A score table cannot show what its matcher was trained on, or any failure to enrol.",
+    ]
+    if lists[0].subjects is None:
+        notes.append(
+            "The table names no subjects, so intervals resample pairs. They are too narrow if "
+            "people appear in several pairs."
+        )
+    return Evaluation(Path(table).name, far, seed, results, LEAD_NOTICE, words, notes)
+
+
+def evaluate_manifest(
+    models: Models, manifest: TablePath, options: StudyOptions, job: Job
+) -> Evaluation:
+    _check_far(options.far)
+    if not options.split and (options.features or options.keep):
+        raise FacetoolError("Only a split trains matchers: --features and --keep need --split.")
+    return _Study(models, manifest, options, job).run()
+
+
+def _check_far(far: float) -> None:
+    if not 0 < far < 1:
+        raise FacetoolError("The false accept rate is a fraction above 0 and below 1, like 0.001.")
+
+
+class _Study:
+    """One family's templates and one score matrix are in memory at a time."""
+
+    def __init__(
+        self, models: Models, manifest: TablePath, options: StudyOptions, job: Job
+    ) -> None:
+        self._models, self._options, self._job = models, options, job
+        self._table, self._manifest = manifest, Path(manifest)
+        self._since = models.audit_count()
+        features = (options.features or [models.preferred_family()]) if options.split else []
+        self._to_train = list(dict.fromkeys(models.pipeline(name).family for name in features))
+        for family in self._to_train:
+            learner_class(family)  # Refuse an untrainable family before reading any photo.
+        usual = () if options.split else (models.preferred_family(), AUTO)
+        names = options.matchers or (*usual, *UNTRAINABLE_FAMILIES)
+        self._entries = {e.name: e for name in names for e in _named_entries(models, name)}
+        named = (entry.family for entry in self._entries.values())
+        self._families = list(dict.fromkeys([*self._to_train, *named]))
+        self._records = checks.read_test_records(manifest, options.far, options.split)
+        self._trained: list[Training] = []
+        self._hashes: dict[int, str] = {}
+        self._is_training = np.zeros(len(self._records), bool)
+
+    def run(self) -> Evaluation:
+        options, families = self._options, self._families
+        if not options.split:
+            self._refuse_overlap()  # By subject, before any photo is read.
+        first: Dataset | None = self._first_reading(families[0])
+        assert first
+        failed, tested = first.failed, np.flatnonzero(~self._is_training)
+        records = [self._records[photo] for photo in tested]
+        sample = self._sample(records)
+        results = []
+        for family in families:
+            results += self._test_family(family, first, sample)
+            first = None
+
+        def portraits(photos: list[int]) -> dict[int, bytes]:
+            return self._portraits(families[0], {photo: records[photo] for photo in photos})
+
+        hashes = {n: self._hashes[p] for n, p in enumerate(tested.tolist()) if p in self._hashes}
+        means = faces.mean_faces(sample, hashes, portraits, options.seed)
+        changes = faces.rank_changes(results, sample, [r.subject for r in records], portraits)
+        words = source_words(row.cells for row in manifest_rows(self._table))
+        notes = self._notes(failed)
+        if changes:
+            notes.append("This report shows photos of test subjects. Share it as you would them.")
+        half = self._sample(list(compress(self._records, self._is_training)))
+        training_subjects = {c: half.count_subjects(p) for c, p in half.photos.items()}
+        kept = self._keep(results) if options.keep else []
+        if options.split:
+            notes.append(f"Now in use: {', '.join(kept)}." if kept else "No matcher was kept.")
+        return Evaluation(
+            self._manifest.name, options.far, options.seed, results, LEAD_NOTICE, words, notes,
+            failed, training_subjects, means, changes, kept,
+        )  # fmt: skip
+
+    def _first_reading(self, family: str) -> Dataset:
+        """Only reading the photos tells which are the same file, so the split follows it."""
+        data = self._read(family, self._records)
+        self._hashes = dict(zip(data.positions.tolist(), data.hashes, strict=True))
+        if self._options.split:
+            subjects, tags = self._sample(self._records).subjects, [r.tags for r in self._records]
+            self._is_training = training_half(subjects, tags, self._hashes, self._options.seed)
+        self._refuse_overlap()
+        usable = [self._records[p] for p in self._hashes if not self._is_training[p]]
+        checks.refuse_unmeasurable(self._manifest, usable, data.failed)
+        return data
+
+    def _test_family(
+        self, family: str, data: Dataset | None, sample: Sample
+    ) -> list[MatcherResult]:
+        options, is_tested = self._options, ~self._is_training
+        entries = [entry for entry in self._entries.values() if entry.family == family]
+        if family in self._to_train:
+            data = data or self._read(family, self._records)
+            chosen = TrainingOptions(seed=options.seed, source=f"half of {self._manifest.name}")
+            extractor, origin = self._models.pipeline(family).extractor, f"half of {self._manifest}"
+            half = _part(data, self._is_training)
+            self._trained.append(fit_matchers(extractor, half, origin, chosen, self._job))
+            matchers = self._trained[-1].matchers
+            entries = [*each_of(matchers), _auto_entry(self._models, matchers)]
+        if data is None:
+            data = self._read(family, [self._records[p] for p in np.flatnonzero(is_tested)])
+        elif options.split:
+            data = _part(data, is_tested)
+        return [self._test(entry, data, sample) for entry in entries]
+
+    def _test(self, entry: Entry, data: Dataset, sample: Sample) -> MatcherResult:
+        scores = score_matrix(data, entry.matcher_for, self._job).scores
+        matchers = [entry.matcher_for(record.tags) for record in data.records]
+        stated = StatedFigures.of(matchers, scores, sample.subjects)
+        far, seed = self._options.far, self._options.seed
+        result = measure_matrix(entry.name, scores, sample, far, seed, self._job, stated)
+        result.family = entry.family
+        if not entry.is_auto:
+            result.trained_on = entry.matchers[0].cohort
+            result.version = entry.matchers[0].card.get("version")
+        return result
+
+    def _refuse_overlap(self) -> None:
+        for family in self._families:
+            if family not in self._to_train:
+                overlap = self._overlap(self._models.trained_on(family))
+                checks.refuse_overlap(self._manifest, family, *overlap)
+
+    def _overlap(self, trained_on: np.ndarray) -> tuple[list[str], list[str]]:
+        """The test subjects, and the test photos read so far, that have these fingerprints."""
+        tested = np.flatnonzero(~self._is_training).tolist()
+        subjects = list({self._records[photo].subject for photo in tested})
+        photos = {self._hashes[p]: self._records[p].path.name for p in tested if p in self._hashes}
+        return (
+            list(compress(subjects, np.isin(fingerprints(subjects), trained_on))),
+            list(compress(photos.values(), np.isin(fingerprints(photos), trained_on))),
+        )
+
+    def _notes(self, failed: list[Failure]) -> list[str]:
+        notes = checks.data_notes(self._records, self._hashes, failed)
+        if self._options.split:
+            notes.append(
+                f"Subjects were split into disjoint halves, with seed {self._options.seed}."
+            )
+        if any(self._overlap(load_fingerprints(MODELS / _SHIPPED_BASIS))[1]) and (
+            _SHIPPED_BASIS in self._families
+        ):
+            notes.append(
+                "Some test photos are among those that the shipped 4sf basis was learned from. It "
+                "saw no identities, but 4sf may do better here than on new photos."
+            )
+        for training in self._trained:
+            if skipped := ", ".join(training.skipped):
+                family = training.matchers[0].family
+                notes.append(f"Too small or alike for a {family} matcher of their own: {skipped}.")
+        return notes
+
+    def _read(self, family: str, records: Sequence[Record]) -> Dataset:
+        return read_dataset(self._models.pipeline(family), records, self._options.face, self._job)
+
+    def _sample(self, records: Sequence[Record]) -> Sample:
+        return Sample.of(
+            [r.subject for r in records], [r.tags for r in records], self._options.seed
+        )
+
+    def _portraits(self, family: str, records: dict[int, Record]) -> dict[int, bytes]:
+        pipeline, face = self._models.pipeline(family), self._options.face
+        readings = pipeline.read_records(list(records.values()), face, self._job, len(records))
+        found = zip(records, readings, strict=True)
+        return {photo: it.thumbnail for photo, (_, it) in found if isinstance(it, Reading)}
+
+    def _keep(self, results: list[MatcherResult]) -> list[str]:
+        self._job.report("Saving matchers", 0, 1)
+        kept = [
+            matcher
+            for training in self._trained
+            for matcher in self._models.install(training.matchers, training.trained_on, self._since)
+        ]
+        versions = {matcher.name: matcher.version for matcher in kept}
+        for result in results:
+            result.version = versions.get(result.name, result.version)
+        return list(versions)
+
+
+def _named_entries(models: Models, name: str) -> list[Entry]:
+    matchers = models.matchers(models.family_of(name))
+    family, _, cohort = name.strip().lower().partition("/")
+    if AUTO in (family, cohort):
+        return [_auto_entry(models, matchers)]
+    return each_of([models.select(name, NO_TAGS).matcher] if cohort else matchers)
+
+
+def _auto_entry(models: Models, matchers: Sequence[Matcher]) -> Entry:
+    family = matchers[0].family
+    return Entry(
+        AUTO if family == models.preferred_family() else f"{family}/{AUTO}", matchers, True
+    )
+
+
+def _part(data: Dataset, is_chosen: np.ndarray) -> Dataset:
+    rows = np.flatnonzero(is_chosen[data.positions])
+    records = list(compress(data.records, is_chosen))
+    positions = (np.cumsum(is_chosen) - 1)[data.positions[rows]]
+    hashes = [data.hashes[row] for row in rows]
+    return Dataset(records, positions, data.templates[rows], hashes, data.failed)

@@ -1,0 +1,239 @@
+"""From files to templates, wherever the work runs."""
+
+import copy
+import functools
+import hashlib
+import importlib.util
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import cv2
+import numpy as np
+
+from facetool.errors import FacetoolError, FileError
+from facetool.extraction.request import Request
+from facetool.extraction.workers import Batch, Workers, run_in_order
+from facetool.features.extractor import Extractor
+from facetool.imaging.align import transform_points, warp
+from facetool.imaging.decode import Photo
+from facetool.imaging.detector import EmbeddedDetector
+from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
+from facetool.imaging.quality import Quality, assess
+from facetool.intake.record import Eyes, Failure, Record
+from facetool.job import Job, Result
+from facetool.models.families import BUILT_IN_FAMILIES
+from facetool.models.packs import ModelPacks
+from facetool.shipped import missing_extra
+
+THUMBNAIL_SIZE = (128, 160)
+
+
+class Detector(Protocol):
+    key: str
+
+    def find(self, pixels: np.ndarray) -> list[Face]: ...
+
+    def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face: ...
+
+
+@dataclass(frozen=True)
+class Reading:
+    sha256: str
+    extension: str
+    face: Face
+    template: np.ndarray
+    thumbnail: bytes = field(repr=False)
+    quality: Quality
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """A family with the workspace's detector. It holds only names, so it can be sent to a worker."""
+
+    family: str
+    packs: Path
+    pack_hashes: tuple[tuple[str, str], ...]
+    scheduler: str | None = None
+    """The address of a Dask cluster to read files on."""
+
+    @property
+    def detector(self) -> Detector:
+        return _load_detector(self.packs, dict(self.pack_hashes).get("yunet"))
+
+    @property
+    def extractor(self) -> Extractor:
+        if self.family in BUILT_IN_FAMILIES:
+            return _load_built_in(self.family)
+        return _load_pack(self.packs, self.family, dict(self.pack_hashes)[self.family])
+
+    @property
+    def key(self) -> str:
+        """Names everything that makes a template."""
+        return hashlib.sha256(f"{self.detector.key} {self.extractor.key}".encode()).hexdigest()
+
+    def face_from_eyes(self, photo: Photo, eyes: Eyes | np.ndarray) -> Face:
+        try:
+            return self.detector.from_eyes(photo.pixels, np.asarray(eyes))
+        except ValueError as error:
+            raise FileError(photo.name, str(error)) from None
+
+    def face_again(self, photo: Photo, known: Face, known_by: str | None) -> Face:
+        """An enrolled face as this detector places it: the same person, never a bystander."""
+        if known_by == self.detector.key:
+            return known
+        if known.manual:
+            return self.face_from_eyes(photo, known.eyes)
+        return next((f for f in self.detector.find(photo.pixels) if is_same_place(f, known)), known)
+
+    def locate(self, request: Request, *, one_only: bool) -> tuple[Photo, list[Face]]:
+        """The picture as edited, and the face asked for. Failing that, all unless `one_only`."""
+        original = request.original()
+        photo = request.edit.apply(original)
+        if request.known_face:
+            return photo, [self.face_again(photo, request.known_face, request.known_by)]
+        if request.eyes:
+            eyes = transform_points(request.edit.from_original(original), np.array(request.eyes))
+            return photo, [self.face_from_eyes(photo, eyes)]
+        faces = self.detector.find(photo.pixels)
+        if one_only or (faces and request.choice is not None):
+            faces = [choose_face(faces, request.choice, photo)]
+        return photo, faces
+
+    def read(self, request: Request) -> Reading | FileError:
+        return self._read_batch([request])[0]
+
+    def read_all(
+        self, requests: Iterable[Request], job: Job
+    ) -> Generator[Reading | FileError, None, None]:
+        return self._map_batches(Pipeline._read_batch, requests, job)
+
+    def read_records(
+        self, records: Iterable[Record], choice: FaceChoice, job: Job, total: int
+    ) -> Iterator[tuple[Record, Reading | Failure]]:
+        """`records` is drawn on as the work goes, and `total` is only for the progress."""
+        records, ahead = itertools.tee(records)
+        requests = (Request(r.path, choice, r.eyes, data=r.data) for r in ahead if not r.problem)
+        with closing(self.read_all(requests, job)) as readings:
+            for done, record in enumerate(records):
+                job.report("Reading photos", done, total)
+                found = FileError(record.path, record.problem) if record.problem else next(readings)
+                if isinstance(found, FileError):
+                    yield record, Failure.of(found, record)
+                else:
+                    yield record, found
+
+    def map(
+        self,
+        function: Callable[["Pipeline", Request], Result],
+        requests: Iterable[Request],
+        job: Job,
+    ) -> Generator[Result | FileError, None, None]:
+        """Each request's result, or the FileError that `function` raised for it, in order.
+
+        `function` must be importable by name, since it may run in another process or machine.
+        """
+        return self._map_batches(functools.partial(_one_by_one, function), requests, job)
+
+    def _map_batches(
+        self, function: "BatchWork", requests: Iterable[Request], job: Job
+    ) -> Generator[Any, None, None]:
+        work = functools.partial(_work, function, self)
+        cluster = functools.partial(self._cluster, self.scheduler, work) if self.scheduler else None
+        yield from run_in_order(functools.partial(work, self.packs), requests, job, cluster)
+
+    def _cluster(self, address: str, work: Callable[[Path, Batch], list]) -> Workers:
+        if not importlib.util.find_spec("distributed"):
+            raise FacetoolError(f"A cluster needs {missing_extra('dask')}.")
+        from facetool.extraction.dask_workers import DaskWorkers
+
+        needed = [name for name, _ in self.pack_hashes if name in (self.family, "yunet")]
+        return DaskWorkers(address, work, self.packs, needed)
+
+    def _read_batch(self, batch: Batch) -> list[Reading | FileError]:
+        """A network runs a fifth faster on several faces at once."""
+        extractor, _ = self.extractor, self.detector  # A damaged model is not a photo's fault.
+        found: list[Callable[[np.ndarray], Reading] | FileError] = []
+
+        def faces() -> Iterator[tuple[np.ndarray, Face]]:
+            for request in batch:
+                try:
+                    photo, (face,) = self.locate(request, one_only=True)
+                except FileError as error:
+                    found.append(_bare(error))
+                    continue
+                portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
+                found.append(
+                    functools.partial(
+                        Reading,
+                        photo.sha256,
+                        photo.extension,
+                        face,
+                        thumbnail=portrait,
+                        quality=quality,
+                    )
+                )
+                yield photo.pixels, face
+
+        templates = iter(extractor.templates(faces()))
+        return [it if isinstance(it, FileError) else it(next(templates)) for it in found]
+
+
+def thumbnail(pixels: np.ndarray, face: Face) -> bytes:
+    """A JPEG portrait of the face with its eyes level."""
+    portrait = cv2.cvtColor(warp(pixels, to_thumbnail(face), THUMBNAIL_SIZE), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def to_thumbnail(face: Face) -> np.ndarray:
+    """The (2, 3) matrix from a photo's pixels to those of this face's thumbnail."""
+    width, height = THUMBNAIL_SIZE
+    across, down = face.eyes[1] - face.eyes[0]
+    angle, zoom = float(np.degrees(np.arctan2(down, across))), 0.8 * width / face.size
+    matrix = np.array(cv2.getRotationMatrix2D(face.centre.tolist(), angle, zoom))
+    matrix[:, 2] += np.array([width / 2, height * 0.58]) - face.centre
+    return matrix
+
+
+BatchWork = Callable[[Pipeline, Batch], list]
+
+
+def _work(function: BatchWork, pipeline: Pipeline, packs: Path, batch: Batch) -> list:
+    return function(replace(pipeline, packs=packs), batch)
+
+
+def _one_by_one(
+    function: Callable[[Pipeline, Request], Result], pipeline: Pipeline, batch: Batch
+) -> list[Result | FileError]:
+    _ = pipeline.key  # A damaged model is one refusal, not one for every file.
+    results: list[Result | FileError] = []
+    for request in batch:
+        try:
+            results.append(function(pipeline, request))
+        except FileError as error:
+            results.append(_bare(error))
+    return results
+
+
+def _bare(error: FileError) -> FileError:
+    """Without the frames that raised it, which would keep a photo's pixels alive."""
+    return copy.copy(error)
+
+
+# The hash is an argument so that a model replaced under the same name is loaded afresh.
+@functools.lru_cache(maxsize=2)
+def _load_detector(packs: Path, yunet_sha256: str | None) -> Detector:
+    return ModelPacks(packs).detector() or EmbeddedDetector()
+
+
+@functools.lru_cache(maxsize=3)
+def _load_pack(packs: Path, family: str, sha256: str) -> Extractor:
+    return ModelPacks(packs).extractor(family)
+
+
+@functools.cache
+def _load_built_in(family: str) -> Extractor:
+    return BUILT_IN_FAMILIES[family]()

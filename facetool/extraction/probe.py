@@ -1,0 +1,150 @@
+"""A photo under examination, with the faces found in it."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from facetool.errors import FileError
+from facetool.extraction.pipeline import Pipeline
+from facetool.imaging.decode import Photo, decode_photo, read_photo
+from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
+from facetool.imaging.face import Face, FaceChoice, choose_face
+from facetool.imaging.quality import Quality, assess
+from facetool.intake.record import Eyes
+from facetool.intake.transaction import is_transaction, transaction_records
+from facetool.tags import NO_TAGS, Tags
+
+
+@dataclass(frozen=True)
+class TransactionImage:
+    """Which of a transaction's face images a photo is, and what the record says of the person."""
+
+    number: int
+    count: int
+    tags: Tags
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        which = f"Face image {self.number} of {self.count}" if self.count > 1 else "The face image"
+        notes = "".join(f" Note: {note}." for note in self.notes)
+        return f"{which} of a transaction, which records {self.tags}.{notes}"
+
+
+@dataclass(frozen=True)
+class Probe:
+    photo: Photo
+    """As edited. Its bytes and hash are always the original's."""
+
+    faces: tuple[Face, ...]
+    """Those that the detector located, from left to right."""
+
+    face: Face | None
+    """The one to score. None until the analyst chooses among several, or marks the eyes."""
+
+    original: Photo
+    edit: Edit
+    transaction: TransactionImage | None = None
+
+    @property
+    def tags(self) -> Tags:
+        """Those of its record, to use unless the analyst gives others."""
+        return self.transaction.tags if self.transaction else NO_TAGS
+
+    @classmethod
+    def of(cls, original: Photo, face: Face, edit: Edit = NO_EDIT) -> Self:
+        """A photo whose face is already known, in the pixels of the original."""
+        if edit != NO_EDIT:
+            face = face.moved(edit.from_original(original))
+        return cls(edit.apply(original), (face,), face, original, edit)
+
+    def choose(self, choice: FaceChoice) -> Self:
+        return replace(self, face=choose_face(self.faces, choice, self.photo))
+
+    def required_face(self) -> Face:
+        return self.face or choose_face(self.faces, None, self.photo)
+
+    def face_in_original(self) -> Face:
+        """It says where the face is. After a stretch, only `photo` shows its true shape."""
+        return self.required_face().moved(self.edit.to_original(self.original))
+
+    @cached_property
+    def quality(self) -> Quality:
+        return assess(self.photo.pixels, self.required_face())
+
+    @property
+    def needed_stretch(self) -> float | None:
+        """If the face looks squeezed, about the `Edit.stretch` that would undo that."""
+        needed = self.quality.stretch if self.face else None
+        return total_stretch(self.edit.stretch, needed) if needed else None
+
+    def describe(self) -> str:
+        stretch = f"{self.edit.stretch_text.capitalize()}." if self.edit.stretch_text else ""
+        return " ".join(str(it) for it in (stretch, self._describe_faces(), self.transaction) if it)
+
+    def _describe_faces(self) -> str:
+        if self.face:
+            return "Eyes placed by hand. " * self.face.manual + self.quality.summary
+        if self.faces:
+            return f"{len(self.faces)} faces were found. Click the one to use."
+        return "No face was found. If there is one, mark its eyes."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Points are in the original's pixels, whatever the edit."""
+        face = self.face_in_original()
+        return {
+            "path": self.photo.name,
+            "sha256": self.photo.sha256,
+            "edit": asdict(self.edit),
+            "eyes": face.eyes.astype(float).round(2).tolist(),
+            "eyes_marked_by_hand": face.manual,
+            "face": face.to_dict(),
+            "quality": self.quality.to_dict(),
+        }
+
+
+ProbeSource = str | PathLike[str] | Photo | Probe
+
+
+def open_probe(
+    pipeline: Pipeline,
+    source: ProbeSource,
+    face: FaceChoice = None,
+    eyes: Eyes | None = None,
+    edit: Edit | None = None,
+    image: int | None = None,
+) -> Probe:
+    """As `Workspace.open_probe` describes it."""
+    if isinstance(source, Probe) and edit is None:
+        probe = source
+    else:
+        original, transaction = read_original(source, image)
+        photo = (edit := edit or Edit()).apply(original)
+        faces = tuple(pipeline.detector.find(photo.pixels))
+        lone = faces[0] if len(faces) == 1 else None
+        probe = Probe(photo, faces, lone, original, edit, transaction)
+    if eyes is not None:
+        return replace(probe, face=pipeline.face_from_eyes(probe.photo, eyes))
+    return probe if face is None else probe.choose(face)
+
+
+def read_original(
+    source: ProbeSource, image: int | None = None
+) -> tuple[Photo, TransactionImage | None]:
+    """Of a transaction's face images, the one numbered `image`, or else the most frontal."""
+    if isinstance(source, Probe):
+        return source.original, source.transaction
+    if isinstance(source, Photo):
+        return source, None
+    if not is_transaction(source):
+        if image not in (None, 1):
+            raise FileError(source, f"there is no image {image}: this is not a transaction")
+        return read_photo(source), None
+    usable = [(record, record.data) for record in transaction_records(Path(source)) if record.data]
+    number = 1 if image is None else image
+    if not 1 <= number <= len(usable):
+        raise FileError(source, f"there is no face image {number}: it holds {len(usable)}")
+    record, data = usable[number - 1]
+    found = TransactionImage(number, len(usable), record.tags, record.notes)
+    return decode_photo(data, str(source)), found

@@ -1,0 +1,150 @@
+"""Running a function over many files, in order: in this process, on every core, or on a cluster."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import closing
+from typing import Protocol
+
+from facetool.errors import FacetoolError
+from facetool.extraction.request import Request
+from facetool.job import SECONDS_BETWEEN_CHECKS, Job, Result
+
+Batch = list[Request]
+
+# Starting workers takes about as long as reading this much in one process.
+_PARALLEL_FROM_FILES, _PARALLEL_FROM_BYTES = 150, 20_000_000
+_BATCH_FILES, _BATCH_BYTES = 8, 1_000_000
+_BATCHES_AHEAD_A_WORKER, _BYTES_AHEAD = 8, 500_000_000
+
+
+class Workers(Protocol):
+    def submit(self, batch: Batch) -> Future: ...
+
+    def count(self) -> int:
+        """How many there are now. Raises if the work can no longer finish."""
+        ...
+
+    def close(self) -> None: ...
+
+
+def run_in_order(
+    work: Callable[[Batch], list[Result]],
+    requests: Iterable[Request],
+    job: Job,
+    cluster: Callable[[], Workers] | None = None,
+) -> Iterator[Result]:
+    """Only a few requests are drawn ahead of the results. Closing the iterator stops the work."""
+    requests = iter(requests)
+    first, is_worth_workers = _first_few(requests)
+    if not first or not (cluster or is_worth_workers):
+        for batch in _batches(first):
+            yield from work(batch)
+        return
+    batches = _batches(itertools.chain(first, requests))
+    pending: deque[tuple[Future, int]] = deque()
+    with closing(cluster() if cluster else _Processes(work)) as workers:
+        try:
+            while True:
+                count = max(workers.count(), 1)
+                while _has_room(pending, count) and (batch := next(batches, [])):
+                    pending.append((workers.submit(batch), sum(it.size for it in batch)))
+                if not pending:
+                    return
+                if wait([pending[0][0]], SECONDS_BETWEEN_CHECKS).done:
+                    yield from pending.popleft()[0].result()
+                else:
+                    job.check()
+        except BrokenExecutor:
+            raise FacetoolError(
+                "A worker process died, perhaps for want of memory. Run this again to finish."
+            ) from None
+
+
+def _first_few(requests: Iterator[Request]) -> tuple[Batch, bool]:
+    """All of them, or enough to show that workers are worth starting."""
+    first, size = [], 0
+    for request in requests:
+        first.append(request)
+        size += request.size
+        if len(first) >= _PARALLEL_FROM_FILES or (len(first) > 1 and size >= _PARALLEL_FROM_BYTES):
+            return first, True
+    return first, False
+
+
+def _has_room(pending: deque[tuple[Future, int]], workers: int) -> bool:
+    return len(pending) <= workers or (
+        len(pending) < workers * _BATCHES_AHEAD_A_WORKER
+        and sum(size for _, size in pending) < _BYTES_AHEAD
+    )
+
+
+def _batches(requests: Iterable[Request]) -> Iterator[Batch]:
+    """Small files travel together, and large ones alone so that every worker gets some."""
+    batch, size = [], 0
+    for request in requests:
+        batch.append(request)
+        size += request.size
+        if len(batch) >= _BATCH_FILES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class _Processes:
+    """One on each core of this machine."""
+
+    def __init__(self, work: Callable[[Batch], list]) -> None:
+        import loky  # A search never needs it.
+
+        self._work, self._count = work, loky.cpu_count()
+        # loky's own way of starting a process spares scripts a `__main__` guard, but it needs a
+        # Python to run, which a desktop build does not have.
+        is_frozen = getattr(sys, "frozen", False)
+        self._executor = loky.ProcessPoolExecutor(
+            self._count,
+            context=multiprocessing.get_context("spawn") if is_frozen else None,
+            initializer=_start_process,
+            initargs=(os.getpid(),),
+        )
+
+    def submit(self, batch: Batch) -> Future:
+        return self._executor.submit(self._work, batch)
+
+    def count(self) -> int:
+        return self._count
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+def _start_process(parent: int) -> None:
+    import psutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle.
+    use_one_thread()
+
+    def end_with_parent() -> None:
+        while psutil.pid_exists(parent):
+            time.sleep(1)
+        os._exit(1)
+
+    # A parent that is killed cannot stop its workers.
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def use_one_thread() -> None:
+    """There is a worker on every core already."""
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    cv2.setNumThreads(1)
+    threadpool_limits(1)

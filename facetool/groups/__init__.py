@@ -1,0 +1,1 @@
+"""Collections of photos and videos, with their faces grouped by person."""

@@ -1,0 +1,121 @@
+"""From templates to groups, and how well each face fits its group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from facetool.groups.clustering.constraints import (
+    NO_DECISIONS,
+    Appearance,
+    Constraints,
+    Decisions,
+)
+from facetool.groups.clustering.linkage import link
+from facetool.groups.clustering.space import JOIN, PAIR, Space, check_can_group
+from facetool.groups.clustering.standard import Standard, standardise
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+
+UNGROUPED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    labels: np.ndarray
+    """Each face's group, from 0 by falling size, or -1 for one that is ungrouped."""
+
+    certainty: np.ndarray
+    """As `member_certainty` gives it."""
+
+    basis: str
+    """A sentence on what the thresholds rest on."""
+
+    def groups(self) -> list[np.ndarray]:
+        """The rows of each group, the least certain first."""
+        order = np.lexsort([self.certainty, self.labels])
+        starts = np.searchsorted(self.labels[order], np.arange(self.labels.max(initial=-1) + 1))
+        return np.split(order, starts)[1:]
+
+
+def cluster_faces(
+    matcher: Matcher,
+    templates: np.ndarray,
+    appearances: Sequence[Appearance] | None = None,
+    decisions: Decisions = NO_DECISIONS,
+    job: Job | None = None,
+) -> Clustering:
+    """Group (faces, dimensions) int8 templates. With no `appearances`, each has its own photo."""
+    check_can_group(matcher)
+    if not len(templates):
+        return Clustering(np.empty(0, int), np.empty(0), "There are no faces to group.")
+    job, constraints = job or Job(), Constraints(len(templates), appearances, decisions)
+    standard = standardise(matcher, templates, constraints, job)
+    units = standard.space.means(constraints.units)
+    join, pair = (JOIN, PAIR) if standard.source else (np.inf, np.inf)
+    linked = link(
+        units, join, pair, job, constraints.fixed, constraints.ties, constraints.is_unreliable
+    )
+    linked = linked[constraints.units]
+    labels, certainty = _by_size(linked), _certainty(standard.space, linked, constraints.units)
+    return Clustering(labels, certainty, _describe(matcher, standard, constraints))
+
+
+def member_certainty(
+    matcher: Matcher,
+    templates: np.ndarray,
+    labels: np.ndarray,
+    appearances: Sequence[Appearance] | None = None,
+    job: Job | None = None,
+) -> np.ndarray:
+    """Each face's mean score against the rest of its group, or NaN where it has no group.
+
+    It is on the standard scale, and is no probability. `templates` is the whole collection.
+    """
+    labels = np.asarray(labels)
+    certainty, rows = np.full(len(labels), np.nan), np.flatnonzero(labels != UNGROUPED)
+    if len(rows):
+        constraints = Constraints(len(templates), appearances, NO_DECISIONS)
+        faces = standardise(matcher, templates, constraints, job or Job(), rows).space
+        certainty[rows] = _certainty(faces, labels[rows], constraints.units[rows])
+    return certainty
+
+
+def _certainty(faces: Space, labels: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """A frame is judged against the group's other tracks and photos, if it has any."""
+
+    def totals(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sum of each face's scores against all who share its key, and how many they are."""
+        sets = np.unique(keys, return_inverse=True)[1]
+        sizes = np.bincount(sets)[sets]
+        return faces.paired_scores(faces.means(sets)[sets]).astype(float) * sizes, sizes
+
+    group, group_size = totals(labels)
+    unit, unit_size = totals(labels.astype(np.int64) * (units.max() + 1) + units)
+    is_one_unit = group_size == unit_size
+    others = group_size - np.where(is_one_unit, 1, unit_size)
+    total = group - np.where(is_one_unit, faces.paired_scores(faces), unit)
+    return np.where(others, total / np.maximum(others, 1), np.nan)
+
+
+def _by_size(linked: np.ndarray) -> np.ndarray:
+    _, firsts, sizes = np.unique(linked, return_index=True, return_counts=True)
+    ranks = np.argsort(np.lexsort([firsts, -sizes]))
+    return np.where(sizes > 1, ranks, UNGROUPED)[linked]
+
+
+def _describe(matcher: Matcher, standard: Standard, constraints: Constraints) -> str:
+    if constraints.is_unreliable.all():
+        return (
+            "Every face is covered or degraded, which makes strangers look alike, so only copies "
+            "and the frames of a track are grouped. Add a clear photo of each person."
+        )
+    if standard.source is None:
+        return (
+            f"These faces are too few to show how alike {matcher.name} finds strangers, so only "
+            "copies and the frames of a track are grouped. Add files, or train it."
+        )
+    return (
+        f"Faces are grouped by {matcher.name} where they are nearer than a stranger is likely to "
+        f"come, going by {standard.source}."
+    )

@@ -1,0 +1,257 @@
+"""A case's collection as it stands: the automatic groups, with the examiners' decisions laid over them.
+
+Faces are held as columns, so that 100,000 of them are a few arrays and not as many objects.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facetool.audit.log import Entry
+from facetool.errors import FacetoolError
+from facetool.groups.collection_store import CollectedFile, CollectionStore, file_of, place_in_video
+from facetool.groups.decisions import NO_GROUP, counted, fold_decisions, own_entries
+from facetool.groups.flaw_tally import FlawTally
+from facetool.imaging.edit import total_stretch
+from facetool.imaging.quality import Flaws, describe_flaws
+from facetool.intake.record import Failure
+from facetool.intake.video import Moment, Track
+from facetool.tags import NO_TAGS, Tags
+
+if TYPE_CHECKING:
+    from facetool.groups.clustering import Appearance
+
+GROUP_NOTICE = "A group is an investigative lead, never an identification."
+PREDATES_FLAWS = "This collection has yet to be grouped with covered and degraded faces in mind."
+
+
+@dataclass(frozen=True)
+class CollectedFace:
+    id: int
+    file: CollectedFile
+    moment: Moment | None
+    track: Track | None
+    group: int | None
+    certainty: float | None
+    """Its mean score against the rest of its group. Higher is more alike."""
+
+    is_confirmed: bool
+    flaws: Flaws = field(compare=False)
+
+    @property
+    def title(self) -> str:
+        return self.file.path.name + (f" at {self.moment.timestamp}" if self.moment else "")
+
+
+@dataclass(frozen=True)
+class Group:
+    number: int
+    faces: np.ndarray = field(repr=False, compare=False)
+    """IDs, with the unchecked before the confirmed, and the least certain of each first."""
+
+    unchecked: int
+    tags: Tags
+    is_decided: bool
+    """An examiner has worked on it, so a later grouping can only add to it."""
+
+    @property
+    def status(self) -> str:
+        if self.unchecked == len(self.faces):
+            return "not checked"
+        return f"{self.unchecked:,} to check" if self.unchecked else "confirmed"
+
+
+class MediaCollection:
+    def __init__(self, store: CollectionStore, case_id: str, entries: Sequence[Entry]) -> None:
+        self.entries = own_entries(entries)
+        self.decisions = fold_decisions(self.entries)
+        rows = store.face_rows(case_id)  # First, so that no face is without its file.
+        self._files = {row[0]: row for row in store.file_rows(case_id)}
+        rows = [row for row in rows if row[1] in self._files]
+        self.ids, self.files, automatic = (
+            np.array([row[column] for row in rows], np.int64) for column in range(3)
+        )
+        self.certainty = np.array([row[3] for row in rows], np.float64)
+        self._places = {row[0]: row[4] for row in rows if row[4]}
+        self._flaws = {row[0]: row[5] for row in rows if row[5] not in (None, "{}")}
+        self._squeezes = [(row[1], row[6]) for row in rows if row[6]]
+        self._has_new_faces = bool((automatic < 0).any())
+        placed = self._column(self.decisions.placed)
+        self.is_placed = placed >= 0
+        self.labels = np.where(self.is_placed, placed, np.maximum(automatic, NO_GROUP))
+        """Each face's group."""
+
+        self._is_confirmed = self._column(self.decisions.confirmed) == self.labels
+        self.ungrouped = self.ids[self.labels == NO_GROUP]
+        self._groups = self._gather_groups()
+        self.groups = sorted(self._groups.values(), key=lambda it: (-len(it.faces), it.number))
+        """The largest first."""
+
+    @property
+    def file_count(self) -> int:
+        return len(self._files)
+
+    @property
+    def last_run(self) -> Entry | None:
+        return next((e for e in reversed(self.entries) if e.action == "group-faces"), None)
+
+    @cached_property
+    def unread(self) -> int:
+        """Files that a stopped job has not reached."""
+        return sum("false" in row[3] for row in self._files.values())
+
+    @property
+    def is_unfinished(self) -> bool:
+        since = self.entries[self.entries.index(self.last_run) :] if self.last_run else []
+        is_outdated = any(entry.facts.get("regroups") for entry in since)
+        return bool(self.unread or self._has_new_faces or is_outdated)
+
+    @property
+    def predates_flaws(self) -> bool:
+        """It was grouped by a release that took no account of them."""
+        run = self.last_run
+        return bool(run and len(self.ids) and "flawed" not in run.facts)
+
+    @cached_property
+    def flawed(self) -> FlawTally:
+        squeezes = ((file_of(self._files[file]), needed) for file, needed in self._squeezes)
+        return FlawTally.of(
+            map(self._flaws_of, self._flaws),
+            ((str(file.path), total_stretch(file.stretch, needed)) for file, needed in squeezes),
+        )
+
+    @cached_property
+    def failed(self) -> list[Failure]:
+        files = (file_of(row) for row in self._files.values() if row[4])
+        return [Failure(str(file.path), str(file.problem)) for file in files]
+
+    def all_files(self) -> Iterable[CollectedFile]:
+        return map(file_of, self._files.values())
+
+    def paths_of(self, faces: Iterable[int]) -> list[Path]:
+        files = np.unique(self.files[self.rows(faces)]).tolist()
+        return [file_of(self._files[file]).path for file in files]
+
+    def hashes(self) -> list[str]:
+        return sorted(row[2] for row in self._files.values() if row[2])
+
+    def summary(self) -> str:
+        return (
+            f"{counted(len(self.ids), 'face')} in {counted(self.file_count, 'file')}: "
+            f"{counted(len(self.groups), 'group')}, and {len(self.ungrouped):,} ungrouped."
+        )
+
+    def has_group(self, number: int) -> bool:
+        return number in self._groups
+
+    def group(self, number: int) -> Group:
+        if number not in self._groups:
+            raise FacetoolError(f"There is no group {number} in this case.")
+        return self._groups[number]
+
+    def rows(self, faces: Iterable[int]) -> np.ndarray:
+        """Where faces stand in the columns."""
+        wanted = list(faces)
+        last = int(self.ids[-1]) if len(self.ids) else 0
+        rows = np.searchsorted(self.ids, [min(max(face, 0), last) for face in wanted])
+        for face, row in zip(wanted, rows.tolist(), strict=True):
+            if not last or face != int(self.ids[row]):
+                raise FacetoolError(f"There is no face {face} in this case's collection.")
+        return rows
+
+    def face(self, number: int) -> CollectedFace:
+        (row,), number = self.rows([number]), int(number)
+        group, certainty = int(self.labels[row]), float(self.certainty[row])
+        moment, track = place_in_video(self._places.get(number))
+        return CollectedFace(
+            number,
+            file_of(self._files[int(self.files[row])]),
+            moment,
+            track,
+            group=group or None,
+            certainty=None if not group or np.isnan(certainty) else certainty,
+            is_confirmed=bool(self._is_confirmed[row]),
+            flaws=self._flaws_of(number),
+        )
+
+    def appearances(self, rows: np.ndarray) -> "list[Appearance]":
+        from facetool.groups.clustering import Appearance  # A search starts without it.
+
+        pairs = zip(self.ids[rows].tolist(), self.files[rows].tolist(), strict=True)
+        return [
+            Appearance(file, place_in_video(self._places.get(face))[1], self._flaws_of(face))
+            for face, file in pairs
+        ]
+
+    def _flaws_of(self, face: int) -> Flaws:
+        return json.loads(self._flaws[face]) if face in self._flaws else {}
+
+    def _column(self, by_face: dict[int, int]) -> np.ndarray:
+        return np.array([by_face.get(face, -1) for face in self.ids.tolist()], np.int64)
+
+    def _gather_groups(self) -> dict[int, Group]:
+        order = np.lexsort([self.certainty, self._is_confirmed, self.labels])
+        numbers, starts = np.unique(self.labels[order], return_index=True)
+        unchecked = np.bincount(self.labels, ~self._is_confirmed)
+        placed, tags = np.bincount(self.labels, self.is_placed), self.decisions.tags
+        return {
+            n: Group(n, faces, int(unchecked[n]), tags.get(n, NO_TAGS), bool(placed[n]))
+            for n, faces in zip(
+                numbers.tolist(), np.split(self.ids[order], starts)[1:], strict=True
+            )
+            if n != NO_GROUP
+        }
+
+
+def face_json(
+    path: str,
+    group: int | None,
+    certainty: float | None,
+    moment: Moment | None,
+    flaws: Flaws,
+    stretch: float,
+) -> Any:
+    return {
+        "path": path,
+        "cluster": group,
+        "certainty": certainty,
+        "timestamp": moment and moment.timestamp,
+        "seconds": moment and moment.seconds,
+        "flaws": flaws,
+        "poor": describe_flaws(flaws) or None,
+        "stretch": stretch,
+    }
+
+
+def collection_json(collection: MediaCollection, faces: np.ndarray | None = None) -> dict[str, Any]:
+    """With every face, or only with `faces`."""
+    run = collection.last_run
+    return {
+        "notice": GROUP_NOTICE,
+        "matcher": run and run.facts["matcher"],
+        "basis": run and run.details["basis"],
+        "unfinished": collection.is_unfinished,
+        "flawed": collection.flawed.to_dict(),
+        "faces": [
+            face_json(
+                str(it.file.path), it.group, it.certainty, it.moment, it.flaws, it.file.stretch
+            )
+            | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
+            for it in map(collection.face, (collection.ids if faces is None else faces).tolist())
+        ],
+        "groups": [
+            {
+                "cluster": group.number,
+                "faces": group.faces.tolist(),
+                "unchecked": group.unchecked,
+                "tags": group.tags.to_dict(),
+            }
+            for group in collection.groups
+        ],
+        "failed": [failure.to_dict() for failure in collection.failed],
+    }

@@ -1,0 +1,254 @@
+"""The files and faces of each case's collection, in the workspace's database.
+
+Files are linked by path and hash, since a collection of video can be far larger than a workspace should
+be. What the examiner decides is not here: see `group_decisions`.
+"""
+
+import json
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facetool.imaging.edit import Edit
+from facetool.imaging.face import Face, FaceChoice
+from facetool.imaging.quality import Quality
+from facetool.intake.record import Eyes
+from facetool.intake.video import Moment, Track
+from facetool.store.database import Database
+
+_LISTED = "(SELECT value FROM json_each(?))"
+_OF_A_CASE = (
+    "collection_faces JOIN collection_files ON collection_files.id = file WHERE case_id = ?"
+)
+
+
+@dataclass(frozen=True)
+class CollectedFile:
+    id: int
+    path: Path
+    sha256: str | None
+    """None where it could not be opened."""
+
+    choices: dict[str, bool] = field(compare=False)
+    """Each way of choosing its faces that was asked for, and whether that has been done."""
+
+    problem: str | None
+    stretch: float
+    """What its width is multiplied by before any face is sought."""
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(stretch=self.stretch)
+
+    @property
+    def pending(self) -> list[str]:
+        return [choice for choice, is_done in self.choices.items() if not is_done]
+
+
+@dataclass(frozen=True)
+class StoredFace:
+    id: int
+    face: Face
+    detector: str
+    moment: Moment | None
+    pipeline: str
+
+
+def choice_key(rule: FaceChoice, eyes: Eyes | None) -> str:
+    return json.dumps([None if eyes else rule, eyes])
+
+
+def choice_of(key: str) -> tuple[FaceChoice, Eyes | None]:
+    rule, eyes = json.loads(key)
+    return rule, eyes and (tuple(eyes[0]), tuple(eyes[1]))
+
+
+def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, None]:
+    if stored is None:
+        return None, None
+    moment, track = json.loads(stored)
+    return Moment(**moment), Track(**track)
+
+
+def file_of(row: Sequence[Any]) -> CollectedFile:
+    number, source, sha256, choices, problem, stretch = row
+    path = Path(os.fsdecode(source))
+    return CollectedFile(number, path, sha256, json.loads(choices), problem, stretch)
+
+
+class CollectionStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def file_rows(self, case_id: str) -> list[Any]:
+        """Plain rows for `file_of`, which a large collection turns into objects only as it needs them."""
+        return self._files("case_id = ? ORDER BY id", case_id)
+
+    def file(self, number: int) -> CollectedFile | None:
+        return next(map(file_of, self._files("id = ?", number)), None)
+
+    def file_with_content(self, case_id: str, sha256: str) -> CollectedFile | None:
+        # The + keeps SQLite to the index of hashes: the other would read the whole collection.
+        rows = self._files("sha256 = ? AND +case_id = ?", sha256, case_id)
+        return next(map(file_of, rows), None)
+
+    def add_file(
+        self,
+        case_id: str,
+        path: Path,
+        sha256: str | None,
+        choices: dict[str, bool],
+        why: str | None,
+        stretch: float,
+    ) -> None:
+        self.database.rows(
+            "INSERT INTO collection_files VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            *(case_id, os.fsencode(path), sha256, json.dumps(choices), why, stretch),
+        )
+
+    def update_file(self, file: CollectedFile) -> None:
+        self.database.rows(
+            "UPDATE collection_files SET source = ?, choice = ?, problem = ? WHERE id = ?",
+            *(os.fsencode(file.path), json.dumps(file.choices), file.problem, file.id),
+        )
+
+    def restretch(self, file: CollectedFile, stretch: float) -> None:
+        """Its faces were found in a picture of another shape, so it waits to be read afresh."""
+        self.database.rows("DELETE FROM collection_faces WHERE file = ?", file.id)
+        self.database.rows("UPDATE collection_files SET stretch = ? WHERE id = ?", stretch, file.id)
+        self.update_file(replace(file, choices=dict.fromkeys(file.choices, False), problem=None))
+
+    def forget_faceless(self, case_id: str, path: Path, except_sha256: str | None) -> None:
+        """A failure is forgotten once something else lies at its path."""
+        self.database.rows(
+            """DELETE FROM collection_files WHERE case_id = ? AND source = ?
+               AND (sha256 IS NULL OR sha256 IS NOT ?)
+               AND NOT EXISTS (SELECT 1 FROM collection_faces WHERE file = collection_files.id)""",
+            *(case_id, os.fsencode(path), except_sha256),
+        )
+
+    def remove_files(self, numbers: Collection[int]) -> None:
+        self.database.rows(f"DELETE FROM collection_files WHERE id IN {_LISTED}", _listed(numbers))
+
+    def face_rows(self, case_id: str) -> list[Any]:
+        """ID, file, automatic group, certainty, place, flaws and needed stretch.
+
+        The group is 0 for none, and -1 before grouping.
+        """
+        return self.database.rows(
+            f"""SELECT collection_faces.id, file, coalesce(grouped, -1), certainty, moment,
+                       flaws, needed_stretch
+                FROM {_OF_A_CASE} ORDER BY collection_faces.id""",
+            case_id,
+        )
+
+    def faces_in(self, file: int) -> list[StoredFace]:
+        rows = self.database.rows(
+            """SELECT id, face, detector, moment, pipeline
+               FROM collection_faces JOIN collection_readings USING (id) WHERE file = ? ORDER BY id""",
+            file,
+        )
+        return [
+            StoredFace(
+                number, Face(**json.loads(face)), detector, place_in_video(place)[0], pipeline
+            )
+            for number, face, detector, place, pipeline in rows
+        ]
+
+    def add_face(self, file: int, moment: Moment | None, track: Track | None) -> int:
+        """It is whole only after `set_reading`, in the same transaction."""
+        place = json.dumps([asdict(moment), asdict(track)]) if moment and track else None
+        return self.database.value(
+            "INSERT INTO collection_faces (file, moment, pipeline) VALUES (?, ?, '') RETURNING id",
+            *(file, place),
+        )
+
+    def set_reading(
+        self,
+        number: int,
+        face: Face,
+        detector: str,
+        pipeline: str,
+        template: np.ndarray,
+        jpeg: bytes,
+    ) -> None:
+        self.database.rows(
+            "UPDATE collection_faces SET pipeline = ? WHERE id = ?", pipeline, number
+        )
+        self.database.rows(
+            """INSERT OR REPLACE INTO collection_readings
+               SELECT id, ?, ?, ?, ? FROM collection_faces WHERE id = ?""",
+            *(json.dumps(face.to_dict()), detector, template.tobytes(), jpeg, number),
+        )
+
+    def set_quality(self, number: int, quality: Quality) -> None:
+        self.database.rows(
+            "UPDATE collection_faces SET flaws = ?, needed_stretch = ? WHERE id = ?",
+            *(json.dumps(quality.flaws), quality.stretch, number),
+        )
+
+    def files_unassessed(self, case_id: str) -> list[int]:
+        """Those with a face from before flaws were kept."""
+        query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND flaws IS NULL ORDER BY file"
+        return [file for (file,) in self.database.rows(query, case_id)]
+
+    def files_read_otherwise(self, case_id: str, pipeline: str) -> list[int]:
+        """Those with a face whose template is from another model or detector."""
+        query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND pipeline != ? ORDER BY file"
+        return [file for (file,) in self.database.rows(query, case_id, pipeline)]
+
+    def templates(self, faces: Iterable[int], pipeline: str) -> tuple[np.ndarray, np.ndarray]:
+        """The IDs, ascending, of those of `faces` that this pipeline read, and their templates."""
+        rows = self.database.rows(
+            f"""SELECT id, template FROM collection_faces JOIN collection_readings USING (id)
+                WHERE id IN {_LISTED} AND pipeline = ? ORDER BY id""",
+            *(_listed(faces), pipeline),
+        )
+        templates = np.frombuffer(bytearray().join(template for _, template in rows), np.int8)
+        numbers = np.array([number for number, _ in rows], np.int64)
+        return numbers, templates.reshape(len(rows), -1 if rows else 0)
+
+    def thumbnail(self, face: int) -> bytes:
+        """Empty for a face that has been removed."""
+        return self.database.value("SELECT jpeg FROM collection_readings WHERE id = ?", face) or b""
+
+    def set_column(self, column: str, faces: np.ndarray, values: np.ndarray) -> None:
+        """`column` is `grouped` or `certainty`. NaN is stored as NULL."""
+        cells = [None if np.isnan(value) else value for value in values.tolist()]
+        self.database.rows(
+            f"""UPDATE collection_faces SET {column} = json_extract(cell.value, '$[1]')
+                FROM json_each(?) AS cell WHERE collection_faces.id = json_extract(cell.value, '$[0]')""",
+            json.dumps(list(zip(faces.tolist(), cells, strict=True))),
+        )
+
+    def is_any_enrolled(self, hashes: Collection[str]) -> bool:
+        query = f"SELECT 1 FROM photos WHERE sha256 IN {_LISTED} LIMIT 1"
+        return bool(self.database.rows(query, json.dumps(list(hashes))))
+
+    def holds_an_enrolled_photo(self, case_id: str) -> bool:
+        query = (
+            "SELECT 1 FROM collection_files JOIN photos USING (sha256) WHERE case_id = ? LIMIT 1"
+        )
+        return bool(self.database.rows(query, case_id))
+
+    def cases_holding(self, hashes: Collection[str]) -> list[str]:
+        query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
+        return [case_id for (case_id,) in self.database.rows(query, json.dumps(list(hashes)))]
+
+    def erase(self, hashes: Collection[str]) -> None:
+        """Take these files, with their faces, out of every collection."""
+        query = f"DELETE FROM collection_files WHERE sha256 IN {_LISTED}"
+        self.database.rows(query, json.dumps(list(hashes)))
+
+    def _files(self, condition: str, *parameters: object) -> list[Any]:
+        columns = "id, source, sha256, choice, problem, stretch"
+        query = f"SELECT {columns} FROM collection_files WHERE {condition}"
+        return self.database.rows(query, *parameters)
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return json.dumps([int(number) for number in numbers])

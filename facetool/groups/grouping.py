@@ -1,0 +1,145 @@
+"""Running the clustering: on a case's collection under its decisions, or on files outside any case."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from facetool.extraction.pipeline import Pipeline
+from facetool.groups.clustering import Appearance, Decisions, cluster_faces
+from facetool.groups.collection import GROUP_NOTICE, MediaCollection, face_json
+from facetool.groups.decisions import NO_GROUP, counted
+from facetool.groups.flaw_tally import FlawTally
+from facetool.groups.sightings import read_sightings
+from facetool.imaging.edit import Edit, total_stretch
+from facetool.imaging.face import FaceChoice
+from facetool.imaging.quality import Flaws, Quality
+from facetool.intake.record import Failure, Record
+from facetool.intake.video import Moment
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+
+
+@dataclass(frozen=True)
+class GroupedFace:
+    path: str
+    group: int | None
+    certainty: float | None
+    moment: Moment | None
+    flaws: Flaws = field(hash=False)
+    needed_stretch: float | None
+    """If it looks squeezed, about the stretch of its file that would undo that."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Faces in the order of their files. Groups are numbered from 1, the largest first."""
+
+    faces: list[GroupedFace]
+    matcher: str
+    basis: str
+    """What the threshold rests on."""
+
+    failed: list[Failure]
+    hashes: list[str]
+    stretch: float
+    skipped: Sequence[Failure] = ()
+
+    @property
+    def group_count(self) -> int:
+        return max((face.group or 0 for face in self.faces), default=0)
+
+    @property
+    def flawed(self) -> FlawTally:
+        squeezes = ((it.path, it.needed_stretch) for it in self.faces if it.needed_stretch)
+        return FlawTally.of((it.flaws for it in self.faces), squeezes)
+
+    def summary(self) -> str:
+        loose = sum(face.group is None for face in self.faces)
+        faces, groups = counted(len(self.faces), "face"), counted(self.group_count, "group")
+        stretched = f", {Edit(stretch=self.stretch).stretch_text}" if self.stretch != 1 else ""
+        return f"{faces}{stretched}: {groups}, and {loose:,} ungrouped."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "notice": GROUP_NOTICE,
+            "matcher": self.matcher,
+            "basis": self.basis,
+            "flawed": self.flawed.to_dict(),
+            "faces": [
+                face_json(it.path, it.group, it.certainty, it.moment, it.flaws, self.stretch)
+                for it in self.faces
+            ],
+            "failed": [failure.to_dict() for failure in self.failed],
+        }
+
+
+def group_files(
+    pipeline: Pipeline,
+    matcher: Matcher,
+    records: Sequence[Record],
+    choice: FaceChoice,
+    edit: Edit,
+    job: Job,
+) -> Grouping:
+    places: list[tuple[str, Moment | None, Quality]] = []
+    templates, appearances, failed, hashes = [], [], [], []
+    for number, found in enumerate(read_sightings(pipeline, records, choice, job, edit)):
+        if isinstance(found, Failure):
+            failed.append(found)
+            continue
+        hashes.append(found.sha256)
+        failed += [Failure(str(found.path), found.problem)] if found.problem else []
+        # A manifest may name a photo once for each face that it marks.
+        file = found.path if records[number].eyes else number
+        for seen in found.faces:
+            places.append((str(found.path), seen.moment, seen.quality))
+            templates.append(seen.template)
+            appearances.append(Appearance(file, seen.track, seen.quality.flaws))
+    if not places:
+        return Grouping([], matcher.name, "", failed, hashes, edit.stretch)
+    result = cluster_faces(matcher, np.array(templates), appearances, job=job)
+    columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
+    faces = [
+        GroupedFace(
+            path,
+            label + 1 if label >= 0 else None,
+            certainty if label >= 0 and np.isfinite(certainty) else None,
+            moment,
+            quality.flaws,
+            quality.stretch and total_stretch(edit.stretch, quality.stretch),
+        )
+        for (path, moment, quality), label, certainty in columns
+    ]
+    return Grouping(faces, matcher.name, result.basis, failed, hashes, edit.stretch)
+
+
+def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:
+    """The examiners' decisions, as positions in `rows`."""
+    placed: dict[int, list[int]] = {}
+    positions = np.flatnonzero(collection.is_placed[rows])
+    for position, group in zip(positions.tolist(), collection.labels[rows[positions]], strict=True):
+        placed.setdefault(group, []).append(position)
+    alone = placed.pop(NO_GROUP, [])
+    return Decisions(fixed=list(placed.values()), alone=alone)
+
+
+def numbered(collection: MediaCollection, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A group number for each of `rows`. A group keeps the number that its faces had.
+
+    A decided group is followed by its placed faces, and any other by its largest share of faces.
+    """
+    before, is_placed, is_grouped = collection.labels[rows], collection.is_placed[rows], labels >= 0
+    held = is_placed & is_grouped
+    number_of = dict(zip(labels[held].tolist(), before[held].tolist(), strict=True))
+    taken = {NO_GROUP, *collection.labels[collection.is_placed].tolist()}
+    shares = Counter(zip(labels[is_grouped].tolist(), before[is_grouped].tolist(), strict=True))
+    for (label, number), _ in shares.most_common():
+        if label not in number_of and number not in taken:
+            number_of[label] = number
+            taken.add(number)
+    new = sorted({label for label, _ in shares} - number_of.keys())
+    number_of |= {label: n for n, label in enumerate(new, collection.decisions.last_group + 1)}
+    return np.array([number_of.get(label, NO_GROUP) for label in labels.tolist()], np.int64)

@@ -1,0 +1,213 @@
+"""From photos and videos to the faces in them, ready to be grouped."""
+
+import io
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from facetool.errors import FileError
+from facetool.extraction.pipeline import Pipeline, thumbnail
+from facetool.extraction.request import Request
+from facetool.files import file_sha256
+from facetool.groups.tracking import Detection, Tracker
+from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo
+from facetool.imaging.edit import NO_EDIT, Edit
+from facetool.imaging.face import Face, FaceChoice, NoFaceError
+from facetool.imaging.quality import SCALES, Quality, assess, measure
+from facetool.intake.record import Failure, Record
+from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, sample_frames
+from facetool.job import Job
+
+MEDIA_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
+MOST_TRACKS = 20_000
+_NO_FACE = "no face was found"
+_LOOK_FAMILY = "4sf"
+_DOUBLE_WIDTH = Edit(stretch=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One face. `moment` and `track` are None in a photo."""
+
+    face: Face
+    template: np.ndarray = field(repr=False)
+    thumbnail: bytes = field(repr=False)
+    quality: Quality
+    moment: Moment | None = None
+    track: Track | None = None
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """A file's faces: a photo's from left to right, a video's track by track."""
+
+    path: Path
+    sha256: str
+    faces: list[Sighting]
+    problem: str | None = None
+    """Why a part of the video could not be read."""
+
+
+@dataclass(frozen=True)
+class _End:
+    """All of a video's frames have been sent, or a file could not be sent at all."""
+
+    sha256: str = ""
+    problem: str | None = None
+
+
+def read_sightings(
+    pipeline: Pipeline,
+    paths: Sequence[Path | Record],
+    choice: FaceChoice,
+    job: Job,
+    edit: Edit = NO_EDIT,
+) -> Iterator[Sightings | Failure]:
+    """One result for each file, in order. With no `choice`, every face is taken.
+
+    Faces are sought, and placed, in each photo or frame as it is after `edit`.
+
+    Videos are decoded here, and their frames go to the workers as photos do. So one long video
+    uses every core, and only this machine needs PyAV.
+    """
+    records = [p if isinstance(p, Record) else Record(Path(p), "") for p in paths]
+    sent: deque[Moment | _End | None] = deque()  # None stands for a photo.
+    results = pipeline.map(_read, _requests(records, choice, edit, job, sent), job)
+    with closing(results):
+        steps = _paired(sent, results)
+        for done, record in enumerate(records):
+            job.report("Finding faces", done, len(records))
+            tracker: Tracker[Sighting] = Tracker()
+            step, result = next(steps)
+            while isinstance(step, Moment):
+                job.report(
+                    f"Finding faces, at {step.timestamp[:-4]} of a video", done, len(records)
+                )
+                if isinstance(result, list) and len(tracker.tracklets) <= MOST_TRACKS:
+                    tracker.add(step, result)
+                step, result = next(steps)
+            if isinstance(step, _End):
+                yield _video_sightings(record, tracker, step)
+            elif isinstance(result, FileError):
+                yield Failure(str(record.path), result.reason, record)
+            else:
+                assert isinstance(result, Sightings)
+                yield result
+
+
+def frame_photo(path: Path, moment: Moment, job: Job | None = None) -> Photo:
+    """Exactly the frame in which a sighting was made, as a PNG."""
+    pixels = frame_at(Path(path), moment, (job or Job()).check)
+    return decode_photo(_encoded(pixels, "PNG"), f"{path} at {moment.timestamp}")
+
+
+@dataclass(frozen=True)
+class _FrameRequest(Request):
+    """`data` is one frame of the video at `path`."""
+
+
+_Result = Sightings | list[Detection[Sighting]] | FileError
+
+
+def _requests(
+    records: Sequence[Record],
+    choice: FaceChoice,
+    edit: Edit,
+    job: Job,
+    sent: deque[Moment | _End | None],
+) -> Iterator[Request]:
+    for record in records:
+        if record.problem:
+            sent.append(_End(problem=record.problem))
+        elif record.data or record.path.suffix.lower() not in VIDEO_EXTENSIONS:
+            sent.append(None)
+            yield Request(record.path, choice, record.eyes, data=record.data, edit=edit)
+        else:
+            sha256, problem = "", None
+            try:
+                for moment, pixels in sample_frames(record.path, job.check):
+                    sha256 = sha256 or file_sha256(record.path, job.check)
+                    sent.append(moment)
+                    yield _FrameRequest(
+                        record.path, choice, data=_encoded(pixels, "PPM"), edit=edit
+                    )
+            except FileError as error:
+                problem = error.reason
+            sent.append(_End(sha256, problem))
+
+
+def _paired(
+    sent: deque[Moment | _End | None], results: Iterator[_Result]
+) -> Iterator[tuple[Moment | _End | None, _Result | None]]:
+    """Each step with its result. An end has none."""
+    for result in results:
+        while isinstance(step := sent.popleft(), _End):
+            yield step, None
+        yield step, result
+    while sent:
+        yield sent.popleft(), None
+
+
+def _video_sightings(record: Record, tracker: Tracker[Sighting], end: _End) -> Sightings | Failure:
+    if len(tracker.tracklets) > MOST_TRACKS:
+        reason = f"the video has more than the limit of {MOST_TRACKS:,} tracks of faces"
+        return Failure(str(record.path), reason, record)
+    faces = [
+        replace(detection.found, moment=moment, track=tracklet.track)
+        for tracklet in tracker.tracklets
+        for moment, detection in tracklet.best
+    ]
+    if not faces:
+        return Failure(str(record.path), end.problem or _NO_FACE, record)
+    return Sightings(record.path, end.sha256, faces, end.problem)
+
+
+def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection[Sighting]]:
+    photo, faces = pipeline.locate(request, one_only=False)
+    if isinstance(request, _FrameRequest) and _may_be_half_width(photo, faces, request.edit):
+        # The detector loses faces so squeezed, and places the rest too unsteadily to follow them.
+        _, widened = pipeline.locate(replace(request, edit=_DOUBLE_WIDTH), one_only=False)
+        faces = [face.moved(_DOUBLE_WIDTH.to_original(photo)) for face in widened] or faces
+    if not faces:
+        raise NoFaceError(request.path, _NO_FACE)
+    pixels, extractor = photo.pixels, pipeline.extractor
+    sightings = [
+        Sighting(f, extractor.template(pixels, f), thumbnail(pixels, f), assess(pixels, f))
+        for f in faces
+    ]
+    if isinstance(request, _FrameRequest):
+        return [_detection(pipeline, pixels, sighting) for sighting in sightings]
+    return Sightings(request.path, photo.sha256, sightings)
+
+
+def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
+    """It is taller than wide, and shows no face of an ordinary shape."""
+    height, width = frame.pixels.shape[:2]
+    stretches = (assess(frame.pixels, face).stretch or 1 for face in faces)
+    return edit == NO_EDIT and width < height and all(stretch > 1 for stretch in stretches)
+
+
+def _detection(pipeline: Pipeline, pixels: np.ndarray, sighting: Sighting) -> Detection[Sighting]:
+    # Every family is tracked by the built-in one's texture, whose scale is known.
+    extractor = replace(pipeline, family=_LOOK_FAMILY).extractor
+    look = extractor.template(pixels, sighting.face) * extractor.step
+    look /= max(float(np.linalg.norm(look)), 1e-12)
+    return Detection(sighting.face, look, _quality(pixels, sighting.face), sighting)
+
+
+def _quality(pixels: np.ndarray, face: Face) -> float:
+    """Each measure of quality counts 0 where it turns fair and -1 where poor, and 2 at most."""
+    return sum(
+        min((value - SCALES[name].fair) / (SCALES[name].fair - SCALES[name].poor), 2)
+        for name, value in measure(pixels, face).items()
+    )
+
+
+def _encoded(pixels: np.ndarray, kind: str) -> bytes:
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind)
+    return file.getvalue()

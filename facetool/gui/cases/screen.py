@@ -1,0 +1,279 @@
+"""The cases, and all that the chosen one holds."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QListWidget,
+    QMenu,
+    QPushButton,
+    QWidget,
+)
+
+from facetool.cases import summary
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import (
+    OrEmpty,
+    button,
+    column,
+    combo,
+    frame,
+    label,
+    row,
+    scrolling,
+    splitter,
+    text_field,
+)
+from facetool.gui.widgets.dialogs import ask_for_file, ask_to_save, confirm, file_filter
+from facetool.gui.widgets.tables import TextTable
+from facetool.tags import slug
+
+_ARCHIVES = file_filter("Case archives", [".ftcase"])
+
+
+class CasesScreen(QWidget):
+    search_requested = Signal()
+    compare_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._workspace, self._lane = (
+            session,
+            session.workspace,
+            session.tasks.lane(),
+        )
+        self.status = label(role="muted")
+        self._written: Path | None = None
+        self.open_report = button("Open to &print", "Open it in your PDF viewer", self._open_report)
+        self._footer = frame(row(self.status, self.open_report, grow=self.status))
+        self._footer.hide()
+        self.content = OrEmpty(self._case_pane())
+        panes = splitter("cases", {self._list_pane(): 270, self.content: 1070})
+        self.setLayout(column(panes, self._footer, grow=panes, margin=10))
+        # A stray key on arriving here must not change the name on the record.
+        self.setTabOrder(self._checker, self.examiner)
+        session.case_changed.connect(self._show_case)
+        self._show_case()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._session.reload_case()  # A second examiner may have worked on it.
+
+    def _list_pane(self) -> QWidget:
+        session = self._session
+        self.examiner = text_field("Your name on the record")
+        self.examiner.editingFinished.connect(lambda: session.set_examiner(self.examiner.text()))
+        self.names = QListWidget()
+        self.names.setAccessibleName("Cases")
+        # Not the current row, which the Tab key sets in passing.
+        self.names.itemSelectionChanged.connect(
+            lambda: session.open_case(next((it.text() for it in self.names.selectedItems()), None))
+        )
+        self.name, self.blind = text_field("Name of a new case"), QCheckBox("&Blind")
+        self.blind.setToolTip("Hide names, scores and ranks until the decisions are committed")
+        self.name.returnPressed.connect(self._create)
+        self.new = button("&New case", "Open a case with this name", self._create, "primary")
+        importer = button(
+            "Import…", "Import a case archive, or a review that has come back", self._ask_to_import
+        )
+        self._checker = button(
+            "Check the log", "Verify the audit log's hash chain", self._check_log
+        )
+        parts = (label("Examiner", "heading"), self.examiner, label("Cases", "heading"), self.names)
+        return frame(
+            column(
+                *parts,
+                self.name,
+                row(self.blind, self.new),
+                row(importer, self._checker),
+                grow=self.names,
+                margin=10,
+            ),
+            "panel",
+        )
+
+    def _case_pane(self) -> QWidget:
+        session, cases, exports = self._session, self._workspace.cases, self._workspace.exports
+        self.title = label(role="title")
+        self.report = button(
+            "&Report…",
+            "Write the PDF report",
+            functools.partial(self._save, "Save the report", exports.report, ".pdf"),
+        )
+        more, menu = QPushButton("More"), QMenu(self)
+        more.setMenu(menu)
+        for_review = functools.partial(exports.archive, for_review=True)
+        for text, write, suffix in (
+            ("Export the lists as CSV…", exports.candidate_lists, ".csv"),
+            ("Export the lists as JSON…", exports.candidate_lists, ".json"),
+            ("Export the whole case…", exports.archive, ".ftcase"),
+            ("Export for a second examiner…", for_review, ".ftcase"),
+        ):
+            menu.addAction(text, functools.partial(self._save, text.rstrip("…"), write, suffix))
+        menu.addSeparator()
+        self._reveal = menu.addAction("Reveal what is withheld…", self._ask_to_reveal)
+        self.closed, self.hold = QCheckBox("Closed"), QCheckBox("Legal hold")
+        self.hold.setToolTip("Nobody in the case can be expunged while this is set")
+        self.closed.clicked.connect(
+            lambda on: session.change_case(lambda name: cases.set_closed(name, on))
+        )
+        self.hold.clicked.connect(
+            lambda on: session.change_case(lambda name: cases.set_hold(name, on))
+        )
+
+        self.probes, self.about = combo("Probe", "The case's probes"), label(role="muted")
+        self.probes.activated.connect(lambda: session.choose_case_probe(self.probes.currentData()))
+        self.again = button(
+            "Search a&gain", "Repeat the latest search, and show who is new", self._search_again
+        )
+        reopen = button("&Open in Search", "Load the probe as it was left", self._open_in_search)
+        self.adjudicate = button(
+            "&Adjudicate", "Work through the candidates", self.compare_requested.emit, "primary"
+        )
+        self.searches, self.candidates = TextTable("Searches"), TextTable("Candidates")
+        # Cut in the middle, one examiner's name would run into another's conclusion.
+        self.candidates.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.searches.setMaximumHeight(130)
+        self.searches.itemSelectionChanged.connect(self._show_candidates)
+        probe_row = row(self.probes, reopen, self.again, self.adjudicate, grow=self.probes)
+        details = column(
+            probe_row, self.about, self.searches, self.candidates, grow=self.candidates
+        )
+        self._probe = OrEmpty(
+            frame(details),
+            button("Go to Search", "Open a probe", self.search_requested.emit, "primary"),
+        )
+
+        self.notes, self.note = label(), text_field("Add a note to the case, and press Return")
+        self.note.returnPressed.connect(self._add_note)
+        self._notes_area = scrolling(column(self.notes, None), "Notes")
+        self._notes_area.setFixedHeight(60)
+        header = row(self.title, self.closed, self.hold, self.report, more, grow=self.title)
+        return frame(column(header, self._probe, self._notes_area, self.note, grow=self._probe))
+
+    def _create(self) -> None:
+        name, blind = self.name.text(), self.blind.isChecked()
+        self._lane.start(
+            "Opening a case",
+            lambda _: self._workspace.cases.create(name, blind=blind).name,
+            self._enter,
+        )
+
+    def _ask_to_import(self) -> None:
+        if path := ask_for_file(self, "Import a case archive", _ARCHIVES):
+            self._lane.start(
+                "Importing", lambda _: self._workspace.exports.import_archive(path), self._enter
+            )
+
+    def _enter(self, name: str) -> None:
+        self.name.clear()
+        self._session.open_case(name)
+
+    def _check_log(self) -> None:
+        self._lane.start(
+            "Checking the log",
+            lambda _: self._workspace.verify_audit().summary,
+            self._say,
+        )
+
+    def _save(self, title: str, write: Callable[[str, Path], Path], suffix: str) -> None:
+        assert self._session.case
+        name = self._session.case.name
+
+        def save(out: Path) -> None:
+            self._session.change_case(
+                lambda _: write(name, out), lambda: self._say(f"Wrote {out}.", out)
+            )
+
+        ask_to_save(self, title, f"{slug(name)}{suffix}", save)
+
+    def _say(self, text: str, written: Path | None = None) -> None:
+        self._written = written
+        self.status.setText(text)
+        self.open_report.setVisible(bool(written and written.suffix.lower() == ".pdf"))
+        self._footer.show()
+
+    def _open_report(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._written))):
+            self._session.tasks.failed.emit(f"No program is set up to open {self._written}.")
+
+    def _ask_to_reveal(self) -> None:
+        question = "See what is withheld without giving your own opinion? This is recorded."
+        confirm(
+            self,
+            question,
+            "Reveal",
+            lambda: self._session.change_case(self._workspace.cases.reveal),
+        )
+
+    def _add_note(self) -> None:
+        text = self.note.text()
+        self._session.change_case(
+            lambda name: self._workspace.cases.add_note(name, text), self.note.clear
+        )
+
+    def _search_again(self) -> None:
+        if (case := self._session.case) and (probe := self._session.case_probe):
+            self._lane.start(
+                "Searching",
+                lambda job: self._workspace.cases.search_again(case.name, probe.id, job),
+                lambda _: self._session.reload_case(),
+            )
+
+    def _open_in_search(self) -> None:
+        self._session.reopen_case_probe()
+        self.search_requested.emit()
+
+    def _show_case(self) -> None:
+        session, case, probe = self._session, self._session.case, self._session.case_probe
+        self.examiner.setText(self._workspace.audit.examiner)
+        with QSignalBlocker(self.names):
+            self.names.clear()
+            self.names.addItems(session.case_names)
+            self.names.setCurrentRow(session.case_names.index(case.name) if case else -1)
+        for table in (self.searches, self.candidates):
+            table.setRowCount(0)
+        for text in (self.about, self.notes):
+            text.clear()
+        if case is None:
+            self._footer.hide()  # It may name the last case's report.
+            advice = "Choose one, or name a new one. It saves itself as you work."
+            self.content.show_empty("No case is open", advice)
+            return
+        self.content.show_content()
+        self.title.setText(f"{case.name} ({case.status})")
+        self.closed.setChecked(case.is_closed)
+        self.hold.setChecked(case.is_on_hold)
+        self._reveal.setEnabled(case.has_withheld_parts)
+        for control in (self.note, self.again):
+            control.setEnabled(not case.is_closed)
+        self.notes.setText(
+            "\n".join(f"{summary.signature(e)}: {e.details['text']}" for e in reversed(case.notes))
+        )
+        self._notes_area.setVisible(bool(case.notes))
+        if probe is None:
+            self._probe.show_empty(
+                "No probe yet", "Searches are now recorded in this case. Open a probe in Search."
+            )
+            return
+        self.probes.clear()
+        for each in case.probes:
+            self.probes.addItem(f"Probe {each.number}: {each.file_name}", each.id)
+        self.probes.setCurrentIndex(probe.number - 1)
+        self.about.setText("\n".join(line[:300] for line in summary.probe_lines(probe)[-5:]))
+        self.searches.fill(summary.SEARCH_HEADERS, summary.search_rows(probe))
+        self.searches.selectRow(len(probe.searches) - 1)
+        self._show_candidates()
+        self._probe.show_content()
+
+    def _show_candidates(self) -> None:
+        if probe := self._session.case_probe:
+            chosen = [
+                probe.searches[it.row()] for it in self.searches.selectionModel().selectedRows()
+            ]
+            self.candidates.fill(
+                summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, next(iter(chosen), None))
+            )

@@ -1,0 +1,128 @@
+"""The examiner's place in a candidate list, and their drafts, with undo."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from facetool.cases.case import CaseCandidate
+from facetool.cases.opinion import Opinion
+from facetool.errors import FacetoolError
+from facetool.gui.session import Session
+
+
+class Adjudication(QObject):
+    list_changed = Signal()
+    moved = Signal()
+    edited = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.candidates: list[CaseCandidate] = []
+        self.position = 0
+        self._scope: object = None
+        self._undo: list[tuple[str, Opinion | None, str]] = []
+        session.case_changed.connect(self._follow_case)
+        self._follow_case()
+
+    @property
+    def candidate(self) -> CaseCandidate | None:
+        return self.candidates[self.position] if self.candidates else None
+
+    @property
+    def can_edit(self) -> bool:
+        case = self._session.case
+        return bool(
+            case and not case.is_closed and self.candidate and not self.candidate.is_expunged
+        )
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def drafted_conclusions(self) -> list[int]:
+        drafts = filter(None, map(self.draft_of, self.candidates))
+        return [draft.conclusion for draft in drafts if draft.conclusion is not None]
+
+    @property
+    def drafted(self) -> int:
+        return len(self.drafted_conclusions)
+
+    @property
+    def unsaved(self) -> int:
+        """How many drafts the workspace has refused."""
+        session = self._session
+        return (
+            session.drafts.unsaved_in(session.case) if session.case and not session.is_saving else 0
+        )
+
+    def draft_of(self, candidate: CaseCandidate) -> Opinion | None:
+        case = self._session.case
+        return self._session.drafts.get(case, candidate) if case else None
+
+    def opinion_of(self, candidate: CaseCandidate | None) -> Opinion:
+        """The draft, or else the examiner's own decision, from which a superseding one starts."""
+        if candidate is None or self._session.case is None:
+            return Opinion()
+        decision = candidate.decision_of(self._session.case.viewer)
+        return self.draft_of(candidate) or (decision.opinion if decision else Opinion())
+
+    def go_to(self, position: int) -> None:
+        if 0 <= position < len(self.candidates) and position != self.position:
+            self.position = position
+            self.moved.emit()
+
+    def change(self, typing_in: str = "", **fields: Any) -> None:
+        """A run of changes with the same `typing_in` is undone as one."""
+        if not (self.can_edit and (candidate := self.candidate)):
+            return
+        try:
+            opinion = replace(self.opinion_of(candidate), **fields)
+        except FacetoolError as error:
+            self._session.tasks.failed.emit(str(error))
+            return
+        if not (typing_in and self._undo and self._undo[-1][::2] == (candidate.key, typing_in)):
+            self._undo.append((candidate.key, self.draft_of(candidate), typing_in))
+        self._save(candidate.key, opinion)
+
+    def conclude(self, conclusion: int) -> None:
+        self.change(conclusion=conclusion)
+        self.go_to(self.position + 1)
+
+    def undo(self) -> None:
+        if self._undo:
+            key, before, _ = self._undo.pop()
+            self._save(key, before)
+            self.go_to([candidate.key for candidate in self.candidates].index(key))
+
+    def commit(self) -> None:
+        session, case, probe = self._session, self._session.case, self._session.case_probe
+        if not (case and probe):
+            return
+        write_drafts = session.drafts.writer(case)
+
+        def commit(name: str) -> None:
+            write_drafts(name)  # Or an older draft than the one on show would become the decision.
+            session.workspace.cases.commit(name, probe.id)
+
+        self._undo.clear()
+        session.change_case(commit)
+
+    def _save(self, key: str, opinion: Opinion | None) -> None:
+        assert self._session.case
+        self._session.drafts.put(self._session.case, key, opinion)
+        self._session.save_drafts()
+        self.edited.emit()
+
+    def _follow_case(self) -> None:
+        """The case is reloaded only once every pending change is in it."""
+        case, probe, before = self._session.case, self._session.case_probe, self.candidate
+        scope = case and probe and (case.viewer, probe.id)
+        if scope != self._scope:
+            self._scope, self._undo = scope, []
+        self.candidates = probe.candidates if probe else []
+        keys = [candidate.key for candidate in self.candidates]
+        self.position = keys.index(before.key) if before and before.key in keys else 0
+        self.list_changed.emit()

@@ -1,0 +1,157 @@
+"""Two faces side by side, eyes level and at one scale."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QTransform
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from facetool.extraction.probe import Probe
+from facetool.gui.compare.examining_view import Adjustments, ExaminingView
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import OrEmpty, button, column, combo, label, row
+from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file
+from facetool.gui.widgets.face_picker import FaceDialog
+from facetool.imaging.align import similarity_transform
+
+# Both scenes put the eyes here, so one zoom and one centre serve both views.
+_EYES = np.array([[-50.0, 0.0], [50.0, 0.0]])
+_HEAD = QRectF(-170, -190, 340, 440)
+
+VIEWING_HINT = "Scroll, or press + and -, to zoom. Drag to pan. Both sides follow."
+
+Album = Sequence[tuple[str | None, Callable[[], Probe]]]
+"""A subject's photos, the one that matched first: each one's date, and how to read it."""
+
+
+class Side(QWidget):
+    changed = Signal()
+
+    def __init__(self, name: str, session: Session) -> None:
+        super().__init__()
+        self._name, self._session = name, session
+        self._lane = session.tasks.lane()
+        self._album: Album = ()
+        self.probe: Probe | None = None
+        self.title, self.view = label(name, "heading"), ExaminingView(name, session.tasks)
+        self.stretch = label(role="muted", wrap=False)
+        self.stretch.setContentsMargins(0, 0, 40, 0)  # Clear of the other side's title.
+        self.view.set_home(_HEAD)
+        self.adjustments = Adjustments(self.view)
+        self.photos = combo(
+            "The subject's photos", "The photo that matched, and the subject's others"
+        )
+        self.photos.activated.connect(
+            lambda position: self._load(self._album[position][1], self.title.text())
+        )
+        self._adjust = button(
+            "Face…", "Choose another face, correct the eyes, or undo a squeeze", self._ask_for_face
+        )
+        self._opener = button("Open…", f"Open a file as the {name.lower()}", self.ask_for_photo)
+        self.content = OrEmpty(self.view)
+        self.title.setFixedHeight(self._opener.sizeHint().height())
+        header = row(
+            self.title, self.stretch, self.photos, self._adjust, self._opener, grow=self.title
+        )
+        self.setLayout(column(header, self.content, self.adjustments, grow=self.content))
+        self.clear()
+
+    def set_locked(self, is_locked: bool) -> None:
+        """In a case, the photos are the case's."""
+        for control in (self._adjust, self._opener):
+            control.setVisible(not is_locked)
+
+    def clear(
+        self,
+        heading: str = "No photo",
+        advice: str = "Open or drop one here, or choose Compare on a candidate.",
+    ) -> None:
+        self.show_album((), self._name)
+        self.content.show_empty(heading, advice)
+
+    def ask_for_photo(self) -> None:
+        if path := ask_for_file(self, "Open a photo to compare", PHOTO_FILTER):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        self.show_album([(None, lambda: self._session.workspace.open_probe(path))], path.name)
+
+    def show_album(self, album: Album, title: str) -> None:
+        self._album = album
+        self.photos.clear()
+        self.photos.addItems(
+            [f"{n} of {len(album)}: {date or 'undated'}" for n, (date, _) in enumerate(album, 1)]
+        )
+        self.photos.setVisible(len(album) > 1 or any(date for date, _ in album))
+        if album:
+            self._load(album[0][1], title)
+        else:
+            self._show(None, title)
+
+    def _show(self, probe: Probe | None, title: str) -> None:
+        self._lane.abandon()
+        self.probe = probe
+        self.title.setText(title)
+        self.stretch.setText(probe.edit.stretch_text if probe else "")
+        self.stretch.setVisible(bool(self.stretch.text()))
+        self._adjust.setEnabled(probe is not None)
+        self.adjustments.reset()
+        self.view.show_pixels(probe.original.pixels if probe and probe.face else None)
+        if probe and probe.face:
+            # The view holds the original, so that marks are in its pixels whatever the edit.
+            shape = probe.edit.unsqueezing
+            eyes = probe.face_in_original().moved(shape[:2]).eyes
+            to_scene = similarity_transform(eyes, _EYES) @ shape
+            self.view.picture.setTransform(QTransform(*to_scene.T.ravel()))
+            self.content.show_content()
+        elif probe:
+            self.content.show_empty("Which face?", f"{probe.describe()} Use the Face button above.")
+        self.changed.emit()
+
+    def _load(self, read: Callable[[], Probe], title: str) -> None:
+        self._show(None, title)
+        self.content.show_empty("Opening…")
+        self._lane.start(
+            "Opening the photo",
+            lambda _: read(),
+            lambda probe: self._show(probe, self.title.text()),
+            lambda problem: self.content.show_empty("The photo cannot be shown", problem),
+        )
+
+    @functools.cached_property
+    def _dialog(self) -> FaceDialog:
+        return FaceDialog(self._session, self)
+
+    def _ask_for_face(self) -> None:
+        if self.probe:
+            self._dialog.ask(self.probe, lambda probe: self._show(probe, self.title.text()))
+
+
+class PairView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.left = Side("First photo", session)
+        self.right = Side("Second photo", session)
+        self.loupe = QCheckBox("&Loupe")
+        self.loupe.setToolTip("Magnify under the pointer, on both faces at once")
+        pair = row(self.left, self.right)
+        for position in (0, 1):  # Equal widths keep the two faces at one scale.
+            pair.setStretch(position, 1)
+        self.hint = label(role="muted")
+        reset = button("&Reset view", "Fit both faces again, and undo the adjustments", self.reset)
+        self.setLayout(column(pair, row(self.hint, self.loupe, reset, grow=self.hint), grow=pair))
+        for side, other in ((self.left, self.right), (self.right, self.left)):
+            side.view.moved.connect(lambda a=side.view, b=other.view: b.look_at(a.zoom, a.centre))
+            side.view.pointed.connect(self._point)
+
+    def reset(self) -> None:
+        self.left.view.go_home()
+        for side in (self.left, self.right):
+            side.adjustments.reset()
+
+    def _point(self, place: QPointF | None) -> None:
+        for side in (self.left, self.right):
+            side.view.show_loupe(place if self.loupe.isChecked() else None)

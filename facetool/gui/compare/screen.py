@@ -1,0 +1,155 @@
+"""A pair side by side: any two photos with their score, or a case's candidates to adjudicate."""
+
+import functools
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QCursor, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from facetool.gallery.records import GalleryPhoto
+from facetool.gui.compare.pair_view import PairView
+from facetool.gui.compare.workbench import Workbench
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import OrEmpty, column, frame, label, scrolling, splitter
+from facetool.gui.widgets.pasting import local_paths
+from facetool.gui.widgets.plots import ScorePlot
+from facetool.gui.widgets.query_form import QueryForm
+from facetool.models.registry import AUTO
+from facetool.search.results import LEAD_NOTICE, Verification
+from facetool.tags import NO_TAGS, Tags
+
+
+class CompareScreen(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lane = session, session.tasks.lane()
+        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
+        self._tagged_photo: str | None = None
+        self.result: Verification | None = None
+        self.pair = PairView(session)
+        self.left, self.right = self.pair.left, self.pair.right
+        self.workbench = Workbench(session, self.pair, self)
+
+        self.form, self.plot = QueryForm(session), ScorePlot()
+        self.score, self.details, self.notes = label(role="title"), label(), label(role="muted")
+        self.warning = label(role="heading")
+        evidence = column(
+            scrolling(column(self.score, self.warning, self.details, self.notes, None)), self.plot
+        )
+        for position in (0, 1):
+            evidence.setStretch(position, 1)
+        self.evidence = OrEmpty(frame(evidence))
+        parts = (label("Tags of the first photo", "heading"), self.form, self.evidence)
+        self._panels = QStackedWidget()
+        self._panels.addWidget(frame(column(*parts, grow=self.evidence, margin=10), "panel"))
+        panes = {self.workbench.candidates: 240, self.pair: 720, self._panels: 380}
+        self.setLayout(column(splitter("compare", panes), margin=10))
+
+        for side in (self.left, self.right):
+            side.changed.connect(self._verify)
+        self.form.edited.connect(self._set_query)
+        session.models_changed.connect(self._verify)
+        session.case_changed.connect(self._follow_case)
+        session.subject_expunged.connect(lambda: self._set_mode(False))
+        self._set_mode(False)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_case()
+
+    def show_pair(self, photo: GalleryPhoto, title: str) -> None:
+        """Put an enrolled photo on the right, and the searched probe, if any, on the left."""
+        session, workspace = self._session, self._session.workspace
+        if session.case_probe:
+            subjects = [candidate.subject for candidate in self.workbench.model.candidates]
+            if photo.subject in subjects:
+                self.workbench.model.go_to(subjects.index(photo.subject))
+            else:
+                session.tasks.failed.emit(
+                    "While a case's probe is open, Compare shows its candidates only."
+                )
+            return
+        self._set_mode(False)
+        others = [it for it in workspace.gallery.photos_of(photo.subject) if it != photo]
+        album = [
+            (it.taken, functools.partial(workspace.open_gallery_photo, it))
+            for it in (photo, *others)
+        ]
+        self.right.show_album(album, title)
+        if (probe := session.probe) and probe.face and session.result:
+            self._query, self._tagged_photo = (session.tags, session.matcher), probe.photo.sha256
+            self.form.show_query(*self._query)
+            self.left.show_album([(None, lambda: probe)], f"Probe: {Path(probe.photo.name).name}")
+        self.pair.reset()
+
+    def take(self, mime: QMimeData) -> None:
+        """Two dropped files fill both sides; one goes to the side under the pointer."""
+        is_on_right = self.right.rect().contains(self.right.mapFromGlobal(QCursor.pos()))
+        paths = [] if self.workbench.is_active else local_paths(mime)
+        sides = [self.right] if is_on_right and len(paths) == 1 else [self.left, self.right]
+        for side, path in zip(sides, paths, strict=False):
+            side.open(path)
+
+    def _follow_case(self) -> None:
+        """Candidates load only while the screen shows, because viewing them is recorded."""
+        is_in_case = self._session.case_probe is not None
+        if is_in_case != self.workbench.is_active:
+            self._set_mode(is_in_case and self.isVisible())
+
+    def _set_mode(self, is_in_case: bool) -> None:
+        self.workbench.set_active(is_in_case)
+        self.workbench.candidates.setVisible(is_in_case)
+        if is_in_case and self._panels.count() == 1:  # Styling it up front slowed the first show.
+            self._panels.addWidget(self.workbench.panel)
+        self._panels.setCurrentIndex(int(is_in_case))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.workbench.is_active and not event.spontaneous():
+            self._set_mode(False)
+
+    def _set_query(self, tags: Tags, matcher: str) -> None:
+        self._query = (tags, matcher)
+        self._verify()
+
+    def _verify(self) -> None:
+        self._lane.abandon()
+        self.result, first, second = None, self.left.probe, self.right.probe
+        if self.workbench.is_active or not (first and first.face and second and second.face):
+            self.evidence.show_empty(
+                "No score yet",
+                "It needs a face on each side. To record an opinion, work in a case.",
+            )
+            return
+        if self._tagged_photo not in (None, first.photo.sha256):
+            self._query = (NO_TAGS, AUTO)  # They described the photo that was here before.
+        if self._tagged_photo != first.photo.sha256 and self._query[0] == NO_TAGS:
+            self._query = (first.tags, self._query[1])
+        self.form.show_query(*self._query)
+        self._tagged_photo, (tags, matcher) = first.photo.sha256, self._query
+        self.evidence.show_empty("Scoring…")
+        self._lane.start(
+            "Scoring the pair",
+            lambda job: self._session.workspace.verify(
+                first, second, tags, matcher=matcher, job=job
+            ),
+            self._show,
+            lambda problem: self.evidence.show_empty("No score", problem),
+        )
+
+    def _show(self, result: Verification) -> None:
+        self.result, meaning = result, result.meaning
+        self.score.setText(f"Score {result.score:.2f} with {result.matcher.name}")
+        poor = [
+            f"The {side} photo is too poor to rely on: {probe.quality.faults}."
+            for side, probe in (("first", result.probe), ("second", result.other))
+            if probe.quality.faults
+        ]
+        self.warning.setText(" ".join(poor))
+        self.warning.setVisible(bool(poor))
+        sentences = (meaning.describe_rate(), meaning.ratio, LEAD_NOTICE)
+        self.details.setText(" ".join(str(it) for it in sentences if it))
+        self.notes.setText(" ".join([*result.notes, result.reason]))
+        self.plot.setVisible(bool(result.curves))
+        self.plot.show_scores(result.curves, [result.score])
+        self.plot.select(0, "this pair")
+        self.evidence.show_content()

@@ -1,0 +1,249 @@
+"""Working through a case's candidates: the list and the opinion, around the pair."""
+
+import functools
+from collections import Counter
+
+from PySide6.QtCore import QObject, QSignalBlocker, QTimer
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
+
+from facetool.cases import summary
+from facetool.cases.case import CaseCandidate
+from facetool.cases.opinion import CONCLUSIONS
+from facetool.gui.compare.adjudication import Adjudication
+from facetool.gui.compare.opinion_form import Checklist, Conclusion, Marks
+from facetool.gui.compare.pair_view import VIEWING_HINT, PairView
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, row, scrolling
+from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.plots import ScorePlot
+from facetool.gui.widgets.tables import TextTable
+
+_KEYS = "1 to 5 conclude and move on. N and P move. Ctrl+Z undoes. Ctrl+K commits."
+_SHORT = dict(
+    zip(CONCLUSIONS, ("Different++", "Different+", "Inconclusive", "Same+", "Same++"), strict=True)
+)
+
+
+class Workbench(QObject):
+    """The Compare screen lays out `candidates` and `panel`, and activates it while they show."""
+
+    def __init__(self, session: Session, pair: PairView, screen: QWidget) -> None:
+        super().__init__(screen)
+        self._session, self._pair, self._screen = session, pair, screen
+        self.model = model = Adjudication(session)
+        self._shown: tuple[object, object] = (None, None)
+        self._features_scope: object = None
+        self.candidates = TextTable("Candidates")
+        self.candidates.setMinimumWidth(
+            self.candidates.fontMetrics().horizontalAdvance("Candidate Inconclusive disputed") + 56
+        )
+
+        self.checklist, self.marks, self.conclusion = (
+            Checklist(model),
+            Marks(model, pair),
+            Conclusion(model),
+        )
+        self.opinions, self.figures, self.plot = label(), label(), ScorePlot()
+        self.algorithm = OrEmpty(frame(column(self.figures, self.plot, grow=self.plot)))
+        self.tabs = QTabWidget()
+        pages = {
+            "Features": self.checklist,
+            "Marks": self.marks,
+            "Opinions": scrolling(column(self.opinions, None), "Opinions"),
+            "Algorithm": self.algorithm,
+        }
+        for title, page in pages.items():
+            self.tabs.addTab(page, title)
+        self.tabs.tabBar().setAccessibleName("Parts of the comparison")
+        self.tabs.setProperty("role", "inner")
+        self.undo = button("Undo", "Take back the last change to a draft (Ctrl+Z)", model.undo)
+        self.commit = button(
+            "Commit", "Make decisions of your drafts (Ctrl+K)", self._ask_to_commit, "primary"
+        )
+        self.dispute = frame(
+            row(label("The examiners disagree. See Opinions.", "heading"), margin=6), "caution"
+        )
+        self.save_again = button("Save again", "Try to save your drafts", session.save_drafts)
+        warning = label("Your latest changes are not saved.", "heading")
+        self.unsaved = frame(row(warning, self.save_again, grow=warning, margin=6), "error")
+        form = column(
+            self.unsaved,
+            self.dispute,
+            self.tabs,
+            self.conclusion,
+            row(self.undo, self.commit),
+            grow=self.tabs,
+            margin=10,
+        )
+
+        self.features = QPlainTextEdit(tabChangesFocus=True)
+        self.features.setAccessibleName("The probe's own features")
+        self.show_candidates = button(
+            "Save, and show the candidates", "It is recorded", self._note_features, "primary"
+        )
+        advice = "This case is blind. Describe the probe before a candidate can colour your view."
+        gate = column(
+            label("The probe's own features", "heading"),
+            label(advice),
+            self.features,
+            self.show_candidates,
+            margin=10,
+        )
+        self.panel = QStackedWidget()
+        for layout in (gate, form):
+            self.panel.addWidget(frame(layout, "panel"))
+
+        keys = {
+            str(n): functools.partial(model.conclude, level)
+            for n, level in enumerate(CONCLUSIONS, 1)
+        }
+        self._shortcuts = [QShortcut(key, screen, run) for key, run in keys.items()] + [
+            QShortcut("N", screen, lambda: model.go_to(model.position + 1)),
+            QShortcut("P", screen, lambda: model.go_to(model.position - 1)),
+            QShortcut("Ctrl+Z", screen, model.undo),
+            QShortcut("Ctrl+K", screen, self._ask_to_commit),
+        ]
+        self.is_active = False
+        self.candidates.currentCellChanged.connect(lambda position, *_: model.go_to(position))
+        for signal in (model.list_changed, model.moved, model.edited):
+            signal.connect(self._refresh)
+
+    def set_active(self, is_active: bool) -> None:
+        self.is_active, self._shown = is_active, (None, None)
+        for shortcut in self._shortcuts:
+            shortcut.setEnabled(is_active)
+        self._pair.hint.setText(VIEWING_HINT)
+        for side in (self._pair.left, self._pair.right):
+            side.set_locked(is_active)
+            side.clear()
+        # Nothing of one examiner's view may stay behind for the next.
+        with QSignalBlocker(self.candidates):
+            self.candidates.setRowCount(0)
+        for text in (self.opinions, self.figures):
+            text.clear()
+        self.marks.is_active = is_active
+        self.marks.show_opinion()
+        self._refresh()
+        if is_active:
+            QTimer.singleShot(0, self, self._take_focus)  # After Qt has placed it on the screen.
+
+    def _take_focus(self) -> None:
+        probe = self._session.case_probe
+        if self.is_active and probe:
+            (self.features if probe.needs_features else self.candidates).setFocus()
+
+    def _refresh(self) -> None:
+        probe, candidate = self._session.case_probe, self.model.candidate
+        if not (self.is_active and probe):
+            return
+        self._show_photos()
+        assert self._session.case
+        if (scope := (self._session.case.viewer, probe.id)) != self._features_scope:
+            self._features_scope = scope  # Unsaved words belong to one examiner and one probe.
+            self.features.clear()
+        self.panel.setCurrentIndex(int(not probe.needs_features))
+        self._pair.hint.setText(VIEWING_HINT if probe.needs_features else _KEYS)
+        rows = [
+            (it.title.removeprefix("Candidate "), *self._progress(it))
+            for it in self.model.candidates
+        ]
+        self.candidates.refill(
+            ("Candidate", "Yours", "State"), rows, ("", "Inconclusive", "disputed")
+        )
+        with QSignalBlocker(self.candidates):
+            self.candidates.selectRow(self.model.position)
+        for part in (self.checklist, self.marks, self.conclusion):
+            part.setEnabled(self.model.can_edit)
+            part.show_opinion()
+        self.undo.setEnabled(self.model.can_undo)
+        self.commit.setEnabled(self.model.drafted > 0)
+        self.commit.setText(
+            f"Commit {self.model.drafted} of {len(rows)}" if self.model.drafted else "Commit"
+        )
+        self.unsaved.setVisible(self.model.unsaved > 0)
+        self.dispute.setVisible(bool(candidate and candidate.is_disputed))
+        blocks = (
+            ["\n".join(summary.decision_lines(it)) for it in candidate.decisions]
+            if candidate
+            else []
+        )
+        blocks += [summary.WITHHELD] * probe.has_withheld_opinions
+        self.opinions.setText(
+            "\n\n".join(blocks) or "No decision has been committed on this candidate."
+        )
+        self._show_figures()
+
+    def _show_photos(self) -> None:
+        """Only when they change, since each view of a candidate is recorded."""
+        case, probe, candidate = self._session.case, self._session.case_probe, self.model.candidate
+        assert case and probe
+        cases, left, right = self._session.workspace.cases, self._pair.left, self._pair.right
+        shown = (
+            probe.states[-1].uid,
+            candidate and (case.viewer, candidate.key, len(candidate.photos)),
+        )
+        if shown[0] != self._shown[0]:
+            left.show_album(
+                [(None, lambda: cases.open_probe(probe))],
+                f"Probe {probe.number}: {probe.file_name}",
+            )
+        if candidate and candidate.photos and shown[1] != self._shown[1]:
+            view = functools.partial(cases.view_candidate, case.name, candidate.key)
+            right.show_album(
+                [(it.date, functools.partial(view, n)) for n, it in enumerate(candidate.photos)], ""
+            )
+        elif not (candidate and candidate.photos):
+            right.clear("Expunged" if candidate else "No candidate yet", "")
+        right.title.setText(candidate.title if candidate else "Candidate")
+        self._shown = shown
+
+    def _show_figures(self) -> None:
+        probe, candidate = self._session.case_probe, self.model.candidate
+        listings = probe.listings(candidate.key) if probe and candidate else []
+        if not listings:
+            self.figures.clear()
+            self.plot.show_scores([], [])
+            self.algorithm.show_empty("Hidden", "Commit a decision on every candidate first.")
+            return
+        search, listing = listings[-1]
+        details = search.entry.details
+        poor = probe and probe.states[-1].details["probe"].get("quality", {}).get("warning")
+        self.figures.setText(
+            f"Rank {listing['rank']}{summary.marks(listing, is_new=False)}, "
+            f"score {listing['score']:.2f} with {details['matcher']}. "
+            f"{summary.rates_text(listing)} "
+            f"{details['verdict']}. {poor or ''}"
+        )
+        self.plot.show_scores(details["curves"], [listing["score"]])
+        self.plot.select(0, "this pair")
+        self.algorithm.show_content()
+
+    def _progress(self, candidate: CaseCandidate) -> tuple[str, str]:
+        text = _SHORT.get(self.model.opinion_of(candidate).conclusion, "")  # type: ignore[arg-type]
+        if self.model.draft_of(candidate):
+            return text, "draft"
+        return text, "disputed" if candidate.is_disputed else "decided" * bool(text)
+
+    def _note_features(self) -> None:
+        if probe := self._session.case_probe:
+            text, cases = self.features.toPlainText(), self._session.workspace.cases
+            self._session.change_case(
+                lambda name: cases.note_features(name, probe.id, text), self._begin
+            )
+
+    def _begin(self) -> None:
+        self.features.clear()
+        self.candidates.setFocus()
+
+    def _ask_to_commit(self) -> None:
+        if drafted := Counter(self.model.drafted_conclusions):
+            counts = [f"{text}: {drafted[it]}" for it, text in CONCLUSIONS.items() if drafted[it]]
+            question = "\n".join(
+                [
+                    "Commit these drafts? A decision can be superseded, but never undone.",
+                    "",
+                    *counts,
+                ]
+            )
+            confirm(self._screen, question, "Commit", self.model.commit, is_default=True)

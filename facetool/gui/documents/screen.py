@@ -1,0 +1,210 @@
+"""Check a photo against a document's photo, or a table of such pairs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from facetool.extraction.pipeline import THUMBNAIL_SIZE
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import (
+    OrEmpty,
+    button,
+    caption,
+    column,
+    combo,
+    face_choice_combo,
+    frame,
+    label,
+    pixmap_of,
+    row,
+    scrolling,
+    set_role,
+    splitter,
+)
+from facetool.gui.widgets.dialogs import PHOTO_FILTER, TABLE_FILTER, ask_for_file, ask_to_save
+from facetool.gui.widgets.query_form import QueryForm
+from facetool.gui.widgets.tables import TextTable
+from facetool.job import Job
+from facetool.models.registry import AUTO
+from facetool.search.documents import DEFAULT_RATES, CheckRates, DocumentCheck, DocumentChecks
+from facetool.tags import NO_TAGS, Tags
+
+_ADVICE = (
+    "Choose a photo and a document's photo, give what the document states, and press Check. For "
+    "many, choose a CSV or Excel table with the columns photo and document, and any of sex, "
+    "birth date, race and subject."
+)
+_HEADERS = ("Line", "Reference", "Photo", "Document", "Outcome", "False match rate", "Matcher")
+_ROLES = {"match": "lead", "no match": "panel", "refer": "caution", "not checked": "error"}
+_SIDES = ("Photo", "Document")
+_ONE_IN = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 1_000_000)
+
+
+class DocumentsScreen(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._workspace, self._lane = session.workspace, session.tasks.lane()
+        self._paths: dict[str, Path] = {}
+        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
+        self.result: DocumentChecks | None = None
+
+        controls = frame(column(scrolling(self._controls(session), "The check"), margin=9), "panel")
+        self.content = OrEmpty(self._outcomes())
+        panes = splitter("documents", {controls: 320, self.content: 1020})
+        self.setLayout(column(panes, margin=10))
+        self.content.show_empty("Check a photo against a document", _ADVICE)
+
+    def choose(self, side: str, path: Path) -> None:
+        self._paths[side] = path
+        self._names[side].setText(path.name)
+        self.check_button.setEnabled(len(self._paths) == len(_SIDES))
+        self._clear("Check a photo against a document", _ADVICE)
+
+    def check(self) -> None:
+        self.form.commit()
+        (tags, matcher), face, rates = self._query, self.face.currentData(), self._rates()
+        photo, document = (self._paths[side] for side in _SIDES)
+        born = self.birth_date.text().strip()
+
+        def work(job: Job) -> DocumentChecks:
+            arguments = photo, document, tags, CheckRates(*rates)
+            check = self._workspace.check_document(
+                *arguments, birth_date=born, matcher=matcher, face=face, job=job
+            )
+            return DocumentChecks([check])
+
+        self._run(photo, work)
+
+    def check_table(self, table: Path) -> None:
+        matcher, face, rates = self._query[1], self.face.currentData(), self._rates()
+        self._run(
+            table,
+            lambda job: self._workspace.check_documents(
+                table, CheckRates(*rates), matcher=matcher, face=face, job=job
+            ),
+        )
+
+    def export(self, path: Path) -> None:
+        if result := self.result:
+            self._lane.start(
+                "Writing the outcomes",
+                lambda _: self._workspace.export_checks(result, path),
+                lambda _: self.summary.setText(f"{result.summary} Wrote {path}."),
+            )
+
+    def _controls(self, session: Session) -> QBoxLayout:
+        self._names = {side: label("None chosen", "muted") for side in _SIDES}
+        self.choosers = {
+            "Photo": button("&Photo…", "The photo of the person", lambda: self._ask("Photo")),
+            "Document": button("&Document…", "The document's photo", lambda: self._ask("Document")),
+        }
+        for chooser in self.choosers.values():
+            chooser.setMinimumWidth(self.choosers["Document"].sizeHint().width() + 8)
+        self.form = QueryForm(session)
+        self.form.edited.connect(lambda *query: setattr(self, "_query", query))
+        self.birth_date = QLineEdit(placeholderText="YYYY-MM-DD")
+        self.birth_date.setAccessibleName("Birth date")
+        self.birth_date.setToolTip("It gives the age today, unless an age is set")
+        self.match_rate = _rate_box("Match", "or rarer", DEFAULT_RATES.match_fmr)
+        self.no_match_rate = _rate_box("No match", "or commoner", DEFAULT_RATES.no_match_fmr)
+        self.face = face_choice_combo()
+        self.check_button = button("&Check", "Check this pair", self.check, "primary")
+        self.check_button.setEnabled(False)
+        self.table_button = button("Check a &table…", "Check every row", self._ask_for_table)
+        return column(
+            label("The pair", "heading"),
+            _form(*((self.choosers[side], self._names[side]) for side in _SIDES)),
+            label("The document states", "heading"),
+            _form(("Birth date", self.birth_date)),
+            self.form,
+            label("False match rates", "heading"),
+            _form(("Match", self.match_rate), ("No match", self.no_match_rate)),
+            label("Anything between them is referred to an examiner.", "muted"),
+            row(label("Several faces", wrap=False), self.face, grow=self.face),
+            row(self.check_button, self.table_button),
+            None,
+        )
+
+    def _outcomes(self) -> QWidget:
+        self.pictures = [label(wrap=False) for _ in _SIDES]
+        for side, picture in zip(_SIDES, self.pictures, strict=True):
+            picture.setAccessibleName(side)
+            picture.setFixedSize(*THUMBNAIL_SIZE)
+        sides = zip(self.pictures, _SIDES, strict=True)
+        captioned = (column(it, label(side, wrap=False), None) for it, side in sides)
+        self.outcome, self.reason, self.basis = label(role="title"), label(), label()
+        words = scrolling(column(self.outcome, self.reason, self.basis, None))
+        self._card = frame(row(*captioned, words, grow=words, margin=12))
+        self.table, self.summary = TextTable("Outcomes"), label()
+        self.table.currentCellChanged.connect(lambda position, *_: self._show_check(position))
+        self.export_button = button("E&xport CSV…", "Write every outcome", self._ask_to_export)
+        footer = row(self.summary, self.export_button, grow=self.summary)
+        return frame(column(self._card, self.table, footer, grow=self.table))
+
+    def _rates(self) -> tuple[float, float]:
+        return self.match_rate.currentData(), self.no_match_rate.currentData()
+
+    def _ask(self, side: str) -> None:
+        if path := ask_for_file(self, f"Choose the {side.lower()}", PHOTO_FILTER):
+            self.choose(side, path)
+
+    def _ask_for_table(self) -> None:
+        if path := ask_for_file(self, "Check a table of pairs", TABLE_FILTER):
+            self.check_table(path)
+
+    def _ask_to_export(self) -> None:
+        ask_to_save(self, "Export the outcomes", "checks.csv", self.export)
+
+    def _clear(self, title: str, advice: str) -> None:
+        """An outcome must never stand beside photos that it is not about."""
+        self._lane.abandon()
+        self.result = None
+        self.content.show_empty(title, advice)
+
+    def _run(self, source: Path, work: Callable[[Job], DocumentChecks]) -> None:
+        self._clear(f"Checking {source.name}…", "Progress is shown at the bottom right.")
+        self._lane.start(
+            "Checking", work, self._show, lambda why: self._clear("Nothing was checked", why)
+        )
+
+    def _show(self, result: DocumentChecks) -> None:
+        if not result.checks:
+            self._clear("Nothing was checked", result.summary)
+            return
+        self.result = result
+        self.table.fill(_HEADERS, [_cells(check) for check in result.checks])
+        self.table.setCurrentCell(0, 0)
+        self.summary.setText(result.summary)
+        self.content.show_content()
+
+    def _show_check(self, position: int) -> None:
+        if not self.result or position < 0:
+            return
+        check = self.result.checks[position]
+        for picture, jpeg in zip(self.pictures, check.thumbnails, strict=True):
+            picture.setPixmap(pixmap_of(jpeg))
+        self.outcome.setText(check.outcome.capitalize())
+        self.reason.setText(check.reason)
+        self.basis.setText("\n".join(check.basis))
+        set_role(self._card, _ROLES[check.outcome])
+
+
+def _cells(check: DocumentCheck) -> tuple[object, ...]:
+    pair, rate = check.pair, check.rate.odds if check.rate else ""
+    names = pair.line or "", pair.reference, pair.photo.name, pair.document.name
+    return *names, check.outcome.capitalize(), rate, check.matcher or ""
+
+
+def _rate_box(outcome: str, side: str, rate: float) -> QComboBox:
+    choices = [(f"1 in {count:,} {side}", 1 / count) for count in _ONE_IN]
+    box = combo(f"{outcome} rate", "How often unrelated people may score as high", choices)
+    box.setCurrentIndex(_ONE_IN.index(round(1 / rate)))
+    return box
+
+
+def _form(*rows: tuple[str | QWidget, QWidget]) -> QFormLayout:
+    layout = QFormLayout()
+    for name, field in rows:
+        layout.addRow(caption(name) if isinstance(name, str) else name, field)
+    return layout

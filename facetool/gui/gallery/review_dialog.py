@@ -1,0 +1,176 @@
+"""Working through the review queue: choose each photo's face, mark its eyes, or dismiss it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from facetool.enrolment.enroller import Enrolment
+from facetool.extraction.probe import Probe
+from facetool.gallery.waiting import WaitingPhoto
+from facetool.gui.session import Session
+from facetool.gui.tasks import Result
+from facetool.gui.widgets.cards import Card, CardGrid
+from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, row
+from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.face_picker import FacePicker
+from facetool.gui.widgets.tables import TextTable
+
+_MOST_LISTED, _MOST_KNOWN = 100, 2
+
+
+class ReviewDialog(QDialog):
+    settled = Signal(object, str)
+    """A photo's record, and what became of it."""
+
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Review queue")
+        self._session, self._queue = session, session.workspace.review_queue
+        self._gallery = session.workspace.gallery
+        self._listing, self._opening = session.tasks.lane(), session.tasks.lane()
+        self._saving = session.tasks.lane(is_queue=True)
+        self._entries: list[WaitingPhoto] = []
+        self._entry: WaitingPhoto | None = None
+
+        self.table, self.count = TextTable("Photos that wait"), label(role="muted")
+        self.known = CardGrid("This subject's enrolled photos", self._gallery, 1)
+        self.known.setFixedHeight(self.known.card_size().height() + 12)
+        self.subject, self.about = label(role="heading"), label(role="muted")
+        self.picker, self.message = FacePicker(session, can_stretch=False), label()
+        self.use = button(
+            "&Use this face", "Enrol the photo with the chosen face", self._use, "primary"
+        )
+        self.dismiss = button("&Dismiss…", "Do not enrol this photo", self._ask_to_dismiss)
+        close = button("Close", "The rest go on waiting", self.reject)
+        waiting = frame(column(self.table, self.count, self.known, grow=self.table))
+        waiting.setFixedWidth(300)
+        actions = row(None, self.dismiss, self.use)
+        photo = column(self.subject, self.about, self.picker, actions, grow=self.picker)
+        self.content = OrEmpty(frame(row(waiting, photo, grow=photo)))
+        footer = row(self.message, close, grow=self.message)
+        self.setLayout(column(self.content, footer, grow=self.content, margin=10))
+        for each in self.findChildren(type(close)):
+            each.setAutoDefault(False)
+        self.use.setDefault(True)
+        self.resize(1000, 640)
+
+        self.table.itemSelectionChanged.connect(self._open_selected)
+        self.picker.picked.connect(self._enable)
+        self.finished.connect(self._forget)
+
+    def review(self) -> None:
+        self.message.clear()
+        self.content.show_content()
+        self._reload(0)
+        self.open()
+
+    def _reload(self, position: int) -> None:
+        self._forget()
+        self._listing.start(
+            "Reading the review queue",
+            lambda _: (self._queue.entries(_MOST_LISTED), self._queue.count()),
+            lambda found: self._show_entries(*found, position),
+            self.message.setText,
+        )
+
+    def _forget(self) -> None:
+        self._listing.abandon()
+        self._entries = []
+        self.table.setRowCount(0)
+        self._open_selected()
+
+    def _show_entries(self, entries: list[WaitingPhoto], count: int, position: int) -> None:
+        self._entries = entries
+        rows = [(it.id, it.record.subject, it.record.path.name) for it in entries]
+        self.table.fill(("No.", "Subject", "File"), rows)
+        self.table.setColumnWidth(1, min(self.table.columnWidth(1), 130))
+        oldest = f" The oldest {len(entries)} are listed." if count > len(entries) else ""
+        self.count.setText(f"{count:,} waiting.{oldest}")
+        if entries:
+            self.table.selectRow(min(position, len(entries) - 1))
+        else:
+            self.content.show_empty("No photo waits for review")
+
+    def _open_selected(self) -> None:
+        """The last photo goes at once, so that its face is never taken for this subject's."""
+        rows = self.table.selectionModel().selectedRows() if self._entries else []
+        self._entry = entry = self._entries[rows[0].row()] if rows else None
+        self._opening.abandon()
+        self._show_probe(None)
+        self.subject.clear()
+        self.about.clear()
+        known = self._gallery.photos_of(entry.record.subject, _MOST_KNOWN) if entry else []
+        self.known.cards.replace([Card(photo, ("Enrolled",)) for photo in known])
+        self.known.setVisible(bool(known))
+        if entry:
+            record = entry.record
+            self.subject.setText(f"Which face is {record.subject} {record.name}".strip() + "?")
+            self.about.setText(f"From {record.path} ({record.tags})")
+            self._opening.start(
+                "Finding faces",
+                lambda _: self._queue.open(entry.id),
+                self._show_probe,
+                lambda problem: self._show_probe(None, problem),
+            )
+
+    def _show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
+        self.picker.show_probe(probe, problem)
+        self._enable()
+        if probe and not self.table.hasFocus():
+            self.picker.faces.setFocus(Qt.FocusReason.OtherFocusReason)
+
+    def _enable(self) -> None:
+        probe, is_free = self.picker.view.probe, not self._saving.is_busy
+        self.use.setEnabled(is_free and bool(probe and probe.face))
+        self.dismiss.setEnabled(is_free and self._entry is not None)
+
+    def _use(self) -> None:
+        entry, probe = self._entry, self.picker.view.probe
+        if not (entry and probe):
+            return
+
+        def done(result: Enrolment) -> None:
+            checks = "".join(f" Check: {flag.reason}." for flag in result.flagged)
+            self.message.setText(
+                f"Enrolled {entry.record.path.name} as {entry.record.subject}.{checks}"
+            )
+            self.settled.emit(entry.record, "Enrolled")
+            self._session.gallery_changed.emit()
+
+        self._save(lambda: self._queue.resolve(entry.id, probe), done)
+
+    def _ask_to_dismiss(self) -> None:
+        if not (entry := self._entry):
+            return
+
+        def done(_: object) -> None:
+            self.message.setText(f"Dismissed {entry.record.path.name}.")
+            self.settled.emit(entry.record, "Dismissed")
+
+        question = f"Take {entry.record.path.name} out of the queue without enrolling it?"
+        confirm(
+            self,
+            question,
+            "Dismiss",
+            lambda: self._save(lambda: self._queue.dismiss(entry.id), done),
+        )
+
+    def _save(self, work: Callable[[], Result], on_done: Callable[[Result], object]) -> None:
+        position = self.table.currentRow()
+
+        def then(show: Callable[[Any], object]) -> Callable[[Any], None]:
+            def land(outcome: object) -> None:
+                show(outcome)
+                if self.isVisible():
+                    self._reload(position)
+
+            return land
+
+        # A refusal that arrives after the dialog has closed must still be seen.
+        def fail(problem: str) -> None:
+            (self.message.setText if self.isVisible() else self._session.tasks.failed.emit)(problem)
+
+        self._saving.start("Saving", lambda _: work(), then(on_done), then(fail))
+        self._enable()

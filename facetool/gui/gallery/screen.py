@@ -1,0 +1,204 @@
+"""Browse and filter the gallery. Enrolling and reviewing start here."""
+
+from functools import cached_property
+
+from PySide6.QtCore import QMimeData, QTimer, Signal
+from PySide6.QtGui import QPixmapCache, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from facetool.gallery.listing import Listing
+from facetool.gallery.records import GalleryPhoto
+from facetool.gui.gallery.enrolling import EnrolmentPanel
+from facetool.gui.gallery.grid import SubjectGrid
+from facetool.gui.gallery.review_dialog import ReviewDialog
+from facetool.gui.session import Session
+from facetool.gui.widgets.cards import Card, CardGrid
+from facetool.gui.widgets.controls import (
+    OrEmpty,
+    button,
+    captioned,
+    column,
+    frame,
+    label,
+    row,
+    splitter,
+)
+from facetool.gui.widgets.dialogs import SOURCE_FILTER, ask_for_files, ask_for_folder, confirm
+from facetool.gui.widgets.pasting import local_paths
+from facetool.imaging.quality import Flaws, describe_flaws
+from facetool.intake.sources import Source
+from facetool.workspace.expunging import Expunction
+
+_MOST_PHOTOS_SHOWN, _MOST_FLAWS_SHOWN = 200, 5
+_FOLDER_TIP = "Each subfolder is one subject, and so is each photo that lies loose in the folder"
+_FILES_TIP = "Photos, ANSI/NIST records, or a manifest with the columns path and subject"
+_REVIEW_TIP = "Choose the face in each photo that shows several"
+
+
+class GalleryScreen(QWidget):
+    compare_requested = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._gallery = session, session.workspace.gallery
+        self._browsing, self._opening = session.tasks.lane(), session.tasks.lane()
+        self._assessing = session.tasks.lane()
+        self._removing = session.tasks.lane(is_queue=True)
+        self._shown_filter = ""
+
+        self.filter = QLineEdit(
+            placeholderText="Filter by ID, name or tag", clearButtonEnabled=True
+        )
+        self.filter.setAccessibleName("Filter")
+        self.enrolling = EnrolmentPanel(session)
+        self.face, self.link = self.enrolling.face, self.enrolling.link
+        tools = row(
+            self.filter,
+            captioned("Several faces", self.face),
+            self.link,
+            button("Enrol a f&older…", _FOLDER_TIP, self.ask_for_folder),
+            button("&Enrol files…", _FILES_TIP, self.ask_for_files),
+            grow=self.filter,
+        )
+
+        self.grid, self.photos = SubjectGrid(self._gallery), CardGrid("Photos", self._gallery, 2)
+        self.subject, self.count = label("Select a subject", "heading"), label(role="muted")
+        self.expunge = button("Expunge…", "Delete this subject for good", self._plan_expunge)
+        self.flaws = label()
+        self._caution = frame(row(self.flaws, margin=6), "caution")
+        self._caution.hide()
+        heading = row(self.subject, self.expunge, grow=self.subject)
+        browser = splitter(
+            "gallery",
+            {
+                self.grid: 1030,
+                frame(column(heading, self._caution, self.photos, grow=self.photos)): 305,
+            },
+        )
+        self.content = OrEmpty(
+            browser,
+            button("Enrol a spreadsheet or photos…", _FILES_TIP, self.ask_for_files, "primary"),
+            button("Enrol a folder…", _FOLDER_TIP, self.ask_for_folder),
+        )
+        self.review = button("&Review queue…", _REVIEW_TIP, lambda: self.review_dialog.review())
+        footer = row(self.count, self.review, grow=self.count)
+        self.setLayout(
+            column(tools, self.content, footer, self.enrolling, grow=self.content, margin=10)
+        )
+
+        self._typing_pause = QTimer(self, singleShot=True, interval=150)
+        self._typing_pause.timeout.connect(self._reload)
+        self.filter.textChanged.connect(lambda: self._typing_pause.start())
+        self.grid.subject_chosen.connect(self._show_subject)
+        for grid in (self.grid, self.photos):
+            grid.opened.connect(self.compare_requested)
+        self.enrolling.stale.connect(self._reload)
+        session.gallery_changed.connect(self._reload)
+
+    @cached_property
+    def review_dialog(self) -> ReviewDialog:
+        dialog = ReviewDialog(self._session, self)
+        dialog.settled.connect(self.enrolling.note_review)
+        dialog.finished.connect(self._reload)
+        return dialog
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._reload()  # A command may have enrolled since it was last in view.
+
+    def ask_for_folder(self) -> None:
+        if folder := ask_for_folder(self, "Enrol a folder"):
+            self.enrol(folder)
+
+    def ask_for_files(self) -> None:
+        self.enrol(*ask_for_files(self, "Enrol a spreadsheet or photos", SOURCE_FILTER))
+
+    def take(self, mime: QMimeData) -> None:
+        self.enrol(*local_paths(mime))
+
+    def enrol(self, *sources: Source) -> None:
+        self.enrolling.enrol(*sources)
+
+    def _plan_expunge(self) -> None:
+        workspace, subject = self._session.workspace, self.photos.cards.cards[0].photo.subject
+
+        def ask(plan: Expunction) -> None:
+            if plan.is_blocked:
+                self._session.tasks.failed.emit(" ".join(plan.describe()))
+            else:
+                question = "\n".join(
+                    [*plan.describe(), "", "Delete their photos and records for good?"]
+                )
+                confirm(
+                    self,
+                    question,
+                    "Expunge",
+                    lambda: self._removing.start(
+                        "Expunging", lambda _: workspace.expunge(subject), done
+                    ),
+                )
+
+        def done(_: object) -> None:
+            QPixmapCache.clear()
+            self._session.subject_expunged.emit()
+            self._session.gallery_changed.emit()
+            self._session.reload_case()
+
+        self._opening.start(
+            "Looking through the cases", lambda _: workspace.plan_expunge(subject), ask
+        )
+
+    def _reload(self) -> None:
+        if self.isVisible():
+            gallery, text = self._gallery, self.filter.text().strip()
+            self._browsing.start(
+                "Reading the gallery",
+                lambda job: (gallery.listing(text, job), gallery.counts(), gallery.waiting.count()),
+                lambda found: self._show(text, *found),
+            )
+
+    def _show(self, text: str, listing: Listing, counts: tuple[int, int], waiting: int) -> None:
+        self.photos.cards.replace([])
+        self.subject.clear()
+        self._show_flaws([], [])
+        self.expunge.setEnabled(False)
+        self.grid.show_listing(listing, keep_place=text == self._shown_filter)
+        self._shown_filter = text
+        held = "Subjects: {:,}. Photos: {:,}.".format(*counts)
+        self.count.setText(f"{len(listing):,} match the filter. {held}" if text else held)
+        self.review.setText(f"&Review queue ({waiting:,})…")
+        if listing:
+            self.content.show_content()
+        elif counts[0]:
+            self.content.show_empty(
+                "No subject matches", "Clear or shorten the filter.", has_actions=False
+            )
+        elif self.enrolling.is_running:
+            self.content.show_busy("Enrolling…")
+        else:
+            advice = "A spreadsheet (CSV or XLSX) gives each photo's file and subject, and any of "
+            advice += f"gender, race and age. Drop a folder to enrol with no tags. {_FOLDER_TIP}."
+            self.content.show_empty("The gallery is empty", advice)
+
+    def _show_subject(self, photo: GalleryPhoto) -> None:
+        photos = self._gallery.photos_of(photo.subject, _MOST_PHOTOS_SHOWN + 1)
+        cut = f" (the first {_MOST_PHOTOS_SHOWN} photos)" * (len(photos) > _MOST_PHOTOS_SHOWN)
+        self.subject.setText(photo.title + cut)
+        self.expunge.setEnabled(bool(photos))
+        shown, workspace = photos[:_MOST_PHOTOS_SHOWN], self._session.workspace
+        self.photos.cards.replace([Card(it, (it.source.name, str(it.tags))) for it in shown])
+        self._show_flaws(shown, [it.flaws or {} for it in shown])
+        if any(it.flaws is None for it in shown):
+            self._assessing.start(
+                "Assessing the photos",
+                lambda job: workspace.flaws_of(shown, job),
+                lambda flaws: self._show_flaws(shown, flaws),
+            )
+
+    def _show_flaws(self, photos: list[GalleryPhoto], flaws: list[Flaws]) -> None:
+        self._assessing.abandon()
+        described = zip(photos, map(describe_flaws, flaws), strict=True)
+        lines = [f"{photo.source.name}: {words}." for photo, words in described if words]
+        if (more := len(lines) - _MOST_FLAWS_SHOWN) > 0:
+            lines[_MOST_FLAWS_SHOWN:] = [f"And {more:,} more."]
+        self.flaws.setText("\n".join(lines))
+        self._caution.setVisible(bool(lines))

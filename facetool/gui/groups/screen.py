@@ -1,0 +1,248 @@
+"""A case's collection of photos and videos, grouped by person, to check by eye."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from facetool.cases import summary
+from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS
+from facetool.groups.decisions import counted, describe_decision, describe_history
+from facetool.groups.sightings import MEDIA_EXTENSIONS
+from facetool.gui.groups.listing import CollectionList
+from facetool.gui.groups.pane import GroupPane
+from facetool.gui.groups.state import GroupState
+from facetool.gui.groups.together import TogetherPane
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import (
+    OrEmpty,
+    button,
+    column,
+    combo,
+    frame,
+    label,
+    plain_tip,
+    row,
+    splitter,
+)
+from facetool.gui.widgets.dialogs import ask_for_files, ask_for_folder, file_filter
+from facetool.gui.widgets.pasting import local_paths
+from facetool.gui.widgets.stretch_dialog import StretchDialog
+from facetool.gui.widgets.tables import LongTable
+from facetool.intake.manifest import MANIFEST_EXTENSIONS
+from facetool.models.families import BUILT_IN_FAMILIES
+
+_FILTER = file_filter("Photos, videos and manifests", MEDIA_EXTENSIONS | MANIFEST_EXTENSIONS)
+_HALF_WIDTH = 2.0
+_WEAK = "; a deep model (see Models) does far better"
+_CHOICES = (("Every face", None), ("The central face", "central"), ("The largest face", "largest"))
+
+
+class GroupsScreen(QWidget):
+    search_requested = Signal()
+    cases_requested = Signal()
+    notice = GROUP_NOTICE
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.state = session, (state := GroupState(session, self))
+        self.add_folder = button(
+            "&Add a folder…", "Group its photos and videos", self.ask_for_folder
+        )
+        self.add_files = button("Add fi&les…", "Photos, videos or manifests", self.ask_for_files)
+        self.add_squeezed = button(
+            "Add s&queezed…", "Add files, or read them again, with a stretch", self.ask_for_squeezed
+        )
+        self.choice = combo("Faces to take", "Which faces to take from each photo", _CHOICES)
+        self.summary, self.status = label(), label(role="muted")
+        self.undo = button("Undo", "", state.undo)
+        shortcut = QShortcut(QKeySequence.StandardKey.Undo, self, self.undo.click)
+        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._tools = frame(
+            row(
+                self.add_folder,
+                self.add_files,
+                self.add_squeezed,
+                self.choice,
+                self.summary,
+                self.undo,
+                grow=self.summary,
+            )
+        )
+        self.caution = label()
+        self.regroup = button(
+            "&Group now", "Read what is left, and group the collection", state.regroup
+        )
+        self._banner = frame(
+            row(self.caution, self.regroup, grow=self.caution, margin=6), "caution"
+        )
+
+        self.flaws = label()
+        self.unsqueeze = button(
+            "Undo the squeeze…", "Stretch the files that look squeezed", self._unsqueeze
+        )
+        self._flaw_banner = frame(
+            row(self.flaws, self.unsqueeze, grow=self.flaws, margin=6), "caution"
+        )
+
+        self.list = CollectionList("Groups", state.groups.thumbnail)
+        self.list.setAcceptDrops(True)
+        self.pane, self.together = GroupPane(session, state), TogetherPane(session, state)
+        self.failed = LongTable("Files with a problem", ("File", "Reason"))
+        self.history = LongTable("History", ("Step", "By"))
+        self.tabs = QTabWidget()
+        self.tabs.setProperty("role", "inner")
+        self.tabs.tabBar().setAccessibleName("Views of the collection")
+        for view, title in (
+            (self.pane, "Faces"),
+            (self.together, "Appear together"),
+            (self.failed, ""),
+            (self.history, "History"),
+        ):
+            self.tabs.addTab(view, title)
+        groups = frame(column(self.list.detector, self.list, grow=self.list))
+        self._go_to_cases = button(
+            "Go to Cases", "Open a case", self.cases_requested.emit, "primary"
+        )
+        self._start = button(
+            "Add a folder…", "Group its photos and videos", self.ask_for_folder, "primary"
+        )
+        self.content = OrEmpty(
+            splitter("groups", {groups: 260, self.tabs: 1080}), self._go_to_cases, self._start
+        )
+        self.setLayout(
+            column(
+                self._tools,
+                self._banner,
+                self._flaw_banner,
+                self.content,
+                self.status,
+                grow=self.content,
+                margin=10,
+            )
+        )
+
+        self.list.selected.connect(lambda: state.choose(self.list.chosen() or state.chosen))
+        self.list.dropped_on.connect(lambda place: self.pane.move_faces(self.list.numbers[place]))
+        self.pane.search_requested.connect(self.search_requested)
+        state.changed.connect(self._show)
+        state.said.connect(self.status.setText)
+        session.case_changed.connect(state.follow_case)
+        session.subject_expunged.connect(state.forget)
+        for signal in (session.subject_expunged, session.models_changed):
+            signal.connect(lambda: state.reload() if self.isVisible() else None)
+        state.follow_case()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.state.reload()  # A second examiner, or a command, may have worked on it.
+
+    def ask_for_folder(self) -> None:
+        if folder := ask_for_folder(self, "Add a folder of photos and videos"):
+            self._add([folder])
+
+    def ask_for_files(self) -> None:
+        self._add(ask_for_files(self, "Add photos and videos", _FILTER))
+
+    def ask_for_squeezed(self) -> None:
+        if paths := ask_for_files(self, "Add squeezed photos and videos", _FILTER):
+            self._ask_for_stretch(paths, _HALF_WIDTH, "")
+
+    def take(self, mime: QMimeData) -> None:
+        """Dropped files and folders join the collection."""
+        if not self.add_folder.isEnabled():
+            self._session.tasks.failed.emit(
+                "Files can be added to an open case, one job at a time."
+            )
+        elif paths := local_paths(mime):
+            self._add(paths)
+        else:
+            self._session.tasks.failed.emit("That holds no file on this computer.")
+
+    def _add(self, paths: list[Path]) -> None:
+        if paths:
+            self.state.add(paths, self.choice.currentData())
+
+    def _unsqueeze(self) -> None:
+        if (collection := self.state.collection) and (needed := collection.flawed.stretch):
+            paths = [Path(it) for it in collection.flawed.needing_about(needed)]
+            self._ask_for_stretch(paths, needed, f"The faces suggest about {needed:g}.")
+
+    def _ask_for_stretch(self, paths: list[Path], proposed: float, why: str) -> None:
+        def add(stretch: float) -> None:
+            self.state.add(paths, self.choice.currentData(), stretch)
+
+        which = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
+        StretchDialog(
+            self, proposed, f"Stretch {which}, and find the faces afresh. {why}", add
+        ).open()
+
+    def _show(self) -> None:
+        state, collection = self.state, self.state.collection
+        is_free = state.can_change and not state.is_working
+        adders = (self.add_folder, self.add_files, self.add_squeezed, self._start, self.unsqueeze)
+        for control in (*adders, self.choice, self.regroup):
+            control.setEnabled(is_free)
+        last = (
+            collection.decisions.standing[-1]
+            if collection and collection.decisions.standing
+            else None
+        )
+        self.undo.setEnabled(is_free and last is not None)
+        self.undo.setToolTip(
+            plain_tip(f"{describe_decision(last)} (Ctrl+Z)" if last else "Nothing to undo")
+        )
+        self._show_caution()
+        if collection is not self.list.collection:
+            self._show_collection()
+        self._tools.setVisible(state.name is not None)
+        self._go_to_cases.setVisible(state.name is None)
+        self._start.setVisible(is_free)
+        if state.name is None:
+            advice = "Groups belong to a case, which records what you decide. Choose or open one."
+            self.content.show_empty("No case is open", advice)
+        elif collection and collection.file_count:
+            self.content.show_content()
+        elif collection is None or state.is_working:
+            self.content.show_busy("Grouping…" if state.is_working else "Reading the case…")
+        else:
+            advice = "Add photos and videos, or drop them here, to see them grouped by person."
+            self.content.show_empty("This case has no photos to group yet", advice * is_free)
+
+    def _show_caution(self) -> None:
+        state, text = self.state, ""
+        if state.collection and state.is_outdated:
+            text = "The model has changed since this collection was grouped. Your decisions will stand."
+        elif state.collection and state.collection.is_unfinished:
+            text = f"The work is not finished. Files still to read: {state.collection.unread:,}."
+        elif state.collection and state.collection.predates_flaws:
+            text = f"{PREDATES_FLAWS} Your decisions will stand."
+        self.caution.setText(text)
+        self._banner.setVisible(bool(text) and not state.is_working)
+        self.flaws.setText(str(state.collection.flawed) if state.collection else "")
+        self.unsqueeze.setVisible(bool(state.collection and state.collection.flawed.squeezed))
+        self._flaw_banner.setVisible(bool(self.flaws.text()))
+
+    def _show_collection(self) -> None:
+        collection = self.state.collection
+        place = self.list.verticalScrollBar().value()
+        with QSignalBlocker(self.list):
+            self.list.show_collection(collection)
+            self.list.doItemsLayout()
+            self.list.verticalScrollBar().setValue(place)
+            self.list.choose(self.state.chosen)
+        run = collection.last_run if collection else None
+        family = run.facts["matcher"] if run else None
+        matcher = f" Grouped with {family}{_WEAK * (family in BUILT_IN_FAMILIES)}." if run else ""
+        self.summary.setText(
+            collection.summary() + matcher if collection and collection.file_count else ""
+        )
+        self.summary.setToolTip(plain_tip(run.details["basis"]) if run else "")
+        self.failed.fill([(it.path, it.reason) for it in collection.failed] if collection else [])
+        self.tabs.setTabText(
+            self.tabs.indexOf(self.failed), f"Files with a problem ({len(self.failed.rows):,})"
+        )
+        steps = reversed(describe_history(collection.entries if collection else []))
+        self.history.fill([(text, summary.signature(entry)) for entry, text in steps])
+        if collection and collection.failed and not len(collection.ids):
+            self.tabs.setCurrentWidget(self.failed)

@@ -1,0 +1,182 @@
+"""The open case's collection as the Groups screen knows it, and the work that changes it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from facetool.groups.collection import Group, MediaCollection
+from facetool.groups.deciding import Decided, Examination
+from facetool.groups.decisions import NO_GROUP, own_entries
+from facetool.gui.session import Session
+from facetool.imaging.face import FaceChoice
+from facetool.job import Job
+
+
+class GroupState(QObject):
+    changed = Signal()
+    """The collection is another, or what may be done with it has changed."""
+
+    choice_changed = Signal()
+    examined = Signal()
+    said = Signal(str)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self.groups = session, session.workspace.groups
+        self.name: str | None = None
+        self.collection: MediaCollection | None = None
+        self.is_outdated = False
+        self.chosen: list[int] = []
+        """The numbers of the groups on show. `NO_GROUP` stands for the ungrouped faces."""
+
+        self.examination: Examination | None = None
+        # Loads share the queue with decisions, so that an older collection never lands on a newer one.
+        self._saving = session.tasks.lane(is_queue=True)
+        self._working, self._examining = session.tasks.lane(), session.tasks.lane()
+
+    @property
+    def is_working(self) -> bool:
+        return self._working.is_busy
+
+    @property
+    def can_change(self) -> bool:
+        case = self._session.case
+        return bool(case and self.collection and not (case.is_closed or case.is_review_copy))
+
+    @property
+    def group(self) -> Group | None:
+        """The one on show, if there is just one."""
+        is_one = len(self.chosen) == 1 and self.chosen[0] != NO_GROUP
+        return self.collection.group(self.chosen[0]) if self.collection and is_one else None
+
+    def follow_case(self) -> None:
+        case = self._session.case
+        if (name := case.name if case else None) != self.name:
+            self.name = name
+            self.said.emit("")
+            self.forget()
+            self.reload()
+        elif (
+            case
+            and self.collection
+            and len(own_entries(case.entries)) > len(self.collection.entries)
+        ):
+            self.reload()
+        else:
+            self.changed.emit()
+
+    def forget(self) -> None:
+        self._examining.abandon()
+        self.collection, self.chosen, self.examination = None, [], None
+        self.changed.emit()
+
+    def reload(self) -> None:
+        if name := self.name:
+
+            def load(_: Job) -> tuple[MediaCollection, bool]:
+                return (collection := self.groups.get(name)), self.groups.is_outdated(collection)
+
+            def show(found: tuple[MediaCollection, bool]) -> None:
+                if name == self.name:
+                    self.is_outdated = found[1]
+                    self._show(found[0], self.chosen)
+
+            self._saving.start("Loading the groups", load, show)
+
+    def choose(self, groups: Sequence[int]) -> None:
+        if list(groups) != self.chosen:
+            self._examining.abandon()
+            self.chosen, self.examination = list(groups), None
+            self.choice_changed.emit()
+
+    def add(self, sources: Sequence[Path], face: FaceChoice, stretch: float | None = None) -> None:
+        def work(name: str, job: Job) -> str:
+            added = self.groups.add(name, *sources, face=face, stretch=stretch, job=job)
+            passed = f" Passed over as not photos or videos: {len(added.skipped):,}."
+            return added.summary() + passed * bool(added.skipped)
+
+        self._work("Adding files", work)
+
+    def regroup(self) -> None:
+        self._work("Grouping", lambda name, job: self.groups.regroup(name, job).summary())
+
+    def undo(self) -> None:
+        if not self._saving.is_busy:  # It must be the decision that the examiner has just seen.
+            self._work("Undoing", lambda name, job: f"{self.groups.undo(name, job).text}.")
+
+    def remove(self, paths: Sequence[Path]) -> None:
+        self._work(
+            "Removing files",
+            lambda name, _: (
+                f"Files taken out of the collection: {self.groups.remove(name, paths):,}."
+            ),
+        )
+
+    def decide(
+        self,
+        decision: Callable[[str], Decided],
+        then: Callable[[], object] = lambda: None,
+        follows: bool = False,
+    ) -> None:
+        """With `follows`, the group that the decision was about is shown afterwards."""
+        if not (name := self.name):
+            return
+
+        def show(decided: Decided) -> None:
+            if name == self.name:
+                self._show(
+                    decided.collection,
+                    [decided.group] if follows and decided.group else self.chosen,
+                )
+                self.said.emit(f"{decided.text}.")
+                then()
+
+        def fail(problem: str) -> None:
+            self._session.tasks.failed.emit(problem)
+            self.reload()
+
+        self._saving.start("Saving the decision", lambda _: decision(name), show, fail)
+
+    def when_saved(self, then: Callable[[], object]) -> None:
+        self._saving.start("Saving the decision", lambda _: None, lambda _: then())
+
+    def examine(self) -> None:
+        if (name := self.name) and (group := self.group):
+
+            def show(found: Examination) -> None:
+                self.examination = found
+                self.examined.emit()
+
+            self._examining.start(
+                "Re-examining the group",
+                lambda job: self.groups.examine(name, group.number, job),
+                show,
+            )
+
+    def _work(self, stage: str, work: Callable[[str, Job], str]) -> None:
+        if not (name := self.name) or self.is_working:
+            return
+
+        def finish(text: str) -> None:
+            self.said.emit(text if name == self.name else "")
+            self.reload()
+
+        def fail(problem: str) -> None:
+            self._session.tasks.failed.emit(problem)
+            finish("")
+
+        self._working.start(stage, lambda job: work(name, job), finish, fail)
+        self.changed.emit()
+
+    def _show(self, collection: MediaCollection, chosen: Sequence[int]) -> None:
+        self._examining.abandon()
+        kept = [it for it in chosen if it == NO_GROUP or collection.has_group(it)]
+        self.collection, self.examination = collection, None
+        first = (
+            [collection.groups[0].number]
+            if collection.groups
+            else [NO_GROUP] * bool(len(collection.ids))
+        )
+        self.chosen = kept or first
+        self.changed.emit()

@@ -1,0 +1,226 @@
+"""Every matcher's card, and the ways to get more: download, add from a folder, or train."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
+
+from facetool.evaluation.calibrated import tippett_chart
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import (
+    button,
+    captioned,
+    column,
+    combo,
+    face_choice_combo,
+    frame,
+    label,
+    row,
+    scrolling,
+    set_role,
+    splitter,
+)
+from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder, confirm
+from facetool.gui.widgets.figure_views import item_view
+from facetool.gui.widgets.mapping_preview import preview_manifest
+from facetool.gui.widgets.tables import TextTable
+from facetool.intake.manifest import TablePath
+from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
+from facetool.models.families import UNTRAINABLE_FAMILIES
+from facetool.models.packs import DOWNLOADS, InstalledPack
+from facetool.models.registry import DEEP_MODEL_GAIN
+from facetool.models.training import TrainingOptions
+
+
+class ModelsScreen(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._models = session, session.workspace.models
+        self._listing, self._working = session.tasks.lane(), session.tasks.lane()
+        self._matchers: list[Matcher] = []
+
+        self.offer = label(DEEP_MODEL_GAIN)
+        self.downloads = {
+            name: button(
+                f"Download {download}",
+                f"From {download.page}",
+                functools.partial(self.download, name),
+            )
+            for name, download in DOWNLOADS.items()
+        }
+        adder = button(
+            "&Add from a folder…", "Install models with no network", self._ask_for_models
+        )
+        self.packs = label(role="muted")
+        getting = column(
+            label("Deep models", "heading"),
+            self.offer,
+            self.packs,
+            row(*self.downloads.values(), adder, None),
+            margin=10,
+        )
+        self.getting = frame(getting, "panel")
+
+        self.table = TextTable("Matchers")
+        self.preferred = combo(
+            "Family that Auto uses", "The family from which Auto picks a matcher"
+        )
+        self.preferred.activated.connect(self._prefer)
+        tip = "Bring the selected family's templates and calibration up to date with the gallery"
+        self.refresh = button("&Refresh from the gallery", tip, self._refresh)
+        tip = "Stop using what was trained here for the selected family"
+        self.reset = button("Reset…", tip, self._reset)
+        choosing = row(captioned("Auto uses", self.preferred), None, self.refresh, self.reset)
+
+        self.family = combo("Family to train", "The family whose matchers are trained")
+        self.face, self.seed = face_choice_combo(), QSpinBox(maximum=10**6)
+        self.seed.setAccessibleName("Seed")
+        self.seed.setToolTip("The same seed and photos give the same matchers")
+        tip = "Learn the balanced matcher, and one for each cohort that is large enough"
+        training = row(
+            captioned("Family", self.family),
+            captioned("Several faces", self.face),
+            captioned("Seed", self.seed),
+            button("&Train on a manifest…", tip, self._ask_for_manifest),
+            button("Train on the ga&llery", tip, lambda: self.train(None)),
+            None,
+        )
+        self.outcome = label()
+        self._outcome_area = scrolling(column(self.outcome, None), "Outcome")
+        self._outcome_area.setFixedHeight(90)
+        self._outcome_area.hide()
+        trainer = frame(
+            column(
+                label("Train cohort matchers", "heading"), training, self._outcome_area, margin=10
+            ),
+            "panel",
+        )
+
+        self.card = QFormLayout()
+        card = frame(
+            column(label("Card", "heading"), scrolling(self.card, "Card"), margin=10), "panel"
+        )
+        panes = splitter("models", {frame(column(self.table, choosing)): 780, card: 560})
+        self.setLayout(column(self.getting, panes, trainer, grow=panes, margin=10))
+        self.table.itemSelectionChanged.connect(self._show_card)
+        session.models_changed.connect(self._reload)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._reload()
+
+    def download(self, name: str) -> None:
+        self._change("Downloading", lambda job: self._models.get(name, job))
+
+    def add(self, folder: Path) -> None:
+        self._change("Adding models", lambda job: self._models.add(folder, job))
+
+    def train(self, manifest: TablePath | None) -> None:
+        train, family, face = (
+            self._session.workspace.train,
+            self.family.currentText(),
+            self.face.currentData(),
+        )
+        options = TrainingOptions(seed=self.seed.value())
+        self._change(
+            "Training",
+            lambda job: train(
+                manifest, features=family, face=face, options=options, job=job
+            ).summary(),
+        )
+
+    def _ask_for_models(self) -> None:
+        if folder := ask_for_folder(self, "Add models from a folder"):
+            self.add(folder)
+
+    def _ask_for_manifest(self) -> None:
+        if manifest := ask_for_file(self, "Train on a manifest", TABLE_FILTER):
+            preview_manifest(self.window(), self._session, manifest, "Train", self.train)
+
+    def _prefer(self) -> None:
+        family = self.preferred.currentText()
+        self._change("Saving", lambda _: self._models.prefer(family))
+
+    def _selected_family(self) -> str:
+        return self._matchers[max(self.table.currentRow(), 0)].family
+
+    def _refresh(self) -> None:
+        family = self._selected_family()
+
+        def work(job: Job) -> str:
+            self._session.workspace.refresh(family, job)
+            return f"{family} is refreshed from the gallery."
+
+        self._change("Refreshing", work)
+
+    def _reset(self) -> None:
+        family = self._selected_family()
+        question = (
+            f"Stop using the {family} matchers trained here, and go back to the family's own?"
+        )
+        confirm(
+            self,
+            question,
+            "Reset",
+            lambda: self._change("Resetting", lambda _: self._models.reset(family)),
+        )
+
+    def _change(self, stage: str, work: Callable[[Job], object]) -> None:
+        """Text that `work` returns is shown. Other changes speak for themselves."""
+        if self._working.is_busy:
+            self._session.tasks.failed.emit(
+                "The models are being changed. Wait, or cancel that first."
+            )
+        else:
+            self._working.start(stage, work, self._show_outcome)
+
+    def _show_outcome(self, outcome: object) -> None:
+        self.outcome.setText(outcome if isinstance(outcome, str) else "")
+        self._outcome_area.setVisible(isinstance(outcome, str))
+        self._session.models_changed.emit()
+
+    def _reload(self) -> None:
+        models = self._models
+        self._listing.start(
+            "Loading matchers",
+            lambda _: (models.all_matchers(), models.packs(), models.preferred_family()),
+            lambda found: self._show(*found),
+        )
+
+    def _show(self, matchers: list[Matcher], packs: list[InstalledPack], preferred: str) -> None:
+        self._matchers = matchers
+        families = list(dict.fromkeys(matcher.family for matcher in matchers))
+        for box, names in (
+            (self.preferred, families),
+            (self.family, [f for f in families if f not in UNTRAINABLE_FAMILIES]),
+        ):
+            box.clear()
+            box.addItems(names)
+            box.setCurrentText(preferred)
+        has_deep_model = any(pack.role == "embedding" for pack in packs)
+        self.offer.setVisible(not has_deep_model)
+        set_role(self.getting, "panel" if has_deep_model else "lead")
+        self.packs.setText(_installed(packs))
+        self.packs.setVisible(bool(packs))
+        for name, download in self.downloads.items():
+            download.setVisible(name not in families)
+        self.table.fill(SUMMARY_HEADERS, [summary_row(matcher) for matcher in matchers])
+        self.table.selectRow(0)
+
+    def _show_card(self) -> None:
+        while self.card.rowCount():
+            self.card.removeRow(0)
+        for index in self.table.selectionModel().selectedRows():
+            self.refresh.setText(f"&Refresh {self._selected_family()} from the gallery")
+            self.reset.setText(f"Reset {self._selected_family()}…")
+            for name, text in card_lines(self._matchers[index.row()]):
+                self.card.addRow(label(name, "muted", wrap=False), label(text))
+            if chart := tippett_chart(self._matchers[index.row()]):
+                self.card.addRow(item_view(chart))
+
+
+def _installed(packs: list[InstalledPack]) -> str:
+    return "\n".join(f"Installed: {pack}. {pack.warning or ''}".strip() for pack in packs)

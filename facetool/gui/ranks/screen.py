@@ -1,0 +1,113 @@
+"""How the candidates' ranks move from one matcher to another (paper, Fig. 7)."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from facetool.gui.ranks.chart import RankChart
+from facetool.gui.session import Session
+from facetool.gui.widgets.cards import thumbnail_of
+from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, splitter
+from facetool.gui.widgets.tables import TextTable
+from facetool.search.results import RankChanges
+
+
+class RanksScreen(QWidget):
+    """Ranks are fetched only while this screen shows, because seeing them is recorded."""
+
+    compare_requested = Signal()
+    search_requested = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lane = session, session.tasks.lane()
+        self.changes: RankChanges | None = None
+        self._subjects: list[str] = []
+        self.summary = label(role="title")
+        self.table, self.chart = TextTable("Rank changes"), RankChart()
+        self.table.setIconSize(QSize(48, 60))
+        self.table.verticalHeader().setDefaultSectionSize(64)
+        caption = label(
+            "The record of this search now shows that these ranks were viewed. Picking the "
+            "matcher that favours a candidate makes a false match more likely.",
+            "muted",
+        )
+        heading = label("Ranks under every matcher (the shaded one was chosen)", "heading")
+        chart = frame(column(heading, self.chart, caption, grow=self.chart, margin=10), "panel")
+        panes = splitter("ranks", {self.table: 560, chart: 780})
+        self.content = OrEmpty(
+            frame(column(self.summary, panes, grow=panes)),
+            button("Go to Search", "Open a probe", self.search_requested.emit, "primary"),
+        )
+        self.setLayout(column(self.content, margin=10))
+        self.table.itemSelectionChanged.connect(self._choose_row)
+        self.table.activated.connect(self.compare_requested)
+        self.chart.subject_clicked.connect(session.select, Qt.ConnectionType.QueuedConnection)
+        session.result_changed.connect(self._forget)
+        session.selection_changed.connect(self._show_selection)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.changes is None:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._lane.abandon()
+        self.changes, result = None, self._session.result
+        self.table.setRowCount(0)
+        if self._session.is_blind_search_done:
+            advice = "This case is blind. Decide on every candidate in Compare, then search again."
+            self.content.show_empty("Ranks are hidden", advice, has_actions=False)
+        elif result is None:
+            advice = "Search with a probe first. This screen then shows how each candidate moves."
+            self.content.show_empty("No search yet", advice)
+        elif self.isVisible():
+            self.content.show_busy("Ranking under every matcher…")
+            self._lane.start(
+                "Ranking",
+                lambda job: self._session.workspace.rank_changes(result, job),
+                self._show,
+                lambda problem: self.content.show_empty("No ranks", problem),
+            )
+
+    def _show(self, changes: RankChanges) -> None:
+        result = self._session.result
+        assert result is not None
+        self.changes, self._subjects = changes, [c.subject for c in result.candidates]
+        rows = [
+            (
+                candidate.photo.title + " (true match)" * (candidate.subject == self._session.mate),
+                changes.ranks[changes.chosen][candidate.subject],
+                changes.ranks[changes.balanced][candidate.subject],
+                _arrow(changes.movement(candidate.subject)),
+            )
+            for candidate in result.candidates
+        ]
+        headers = ("Candidate", changes.chosen, f"{changes.balanced} (balanced)", "Movement")
+        self.table.fill(headers, rows)
+        for number, candidate in enumerate(result.candidates):
+            picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
+            icon = QIcon(picture)
+            icon.addPixmap(picture, QIcon.Mode.Selected)  # Qt would tint the selected face.
+            model = self.table.model()
+            model.setData(model.index(number, 0), icon, Qt.ItemDataRole.DecorationRole)
+        self.table.setColumnWidth(0, self.table.columnWidth(0) + 60)
+        self.summary.setText(
+            f"The search used the balanced matcher, {changes.chosen}. Tags choose another."
+            if changes.chosen == changes.balanced
+            else f"{changes.chosen} against the balanced matcher {changes.balanced}"
+        )
+        self.content.show_content()
+        self._show_selection()
+
+    def _choose_row(self) -> None:
+        for index in self.table.selectionModel().selectedRows():
+            self._session.select(self._subjects[index.row()])
+
+    def _show_selection(self) -> None:
+        if self.changes and self._session.selected in self._subjects:
+            self.table.selectRow(self._subjects.index(self._session.selected))
+            self.chart.show_changes(self.changes, self._subjects, self._session.selected)
+
+
+def _arrow(places: int) -> str:
+    return f"▲ up {places}" if places > 0 else f"▼ down {-places}" if places else "no change"

@@ -1,0 +1,32 @@
+"""The examiner, and the case that their work goes into."""
+
+from PySide6.QtWidgets import QWidget
+
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import combo, label, row
+
+
+class CaseChooser(QWidget):
+    """Always in sight, since it decides where a search is recorded."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.examiner = session, label(role="muted", wrap=False)
+        self.box = combo("Case", "The case that searches and decisions go into")
+        self.box.setFixedWidth(190)
+        self.examiner.setToolTip("Change the name under Cases")
+        self.box.activated.connect(lambda: session.open_case(self.box.currentData()))
+        layout = row(self.examiner, self.box)
+        layout.setContentsMargins(0, 0, 10, 2)
+        self.setLayout(layout)
+        session.case_changed.connect(self._show)
+
+    def _show(self) -> None:
+        case = self._session.case
+        self.examiner.setText(f"Examiner: {self._session.workspace.audit.examiner[:24]}")
+        self.box.clear()
+        self.box.addItem("No case: quick search", None)
+        for name in self._session.case_names:
+            is_blind = bool(case and case.name == name and case.is_blind)
+            self.box.addItem(f"Case {name}" + " (blind)" * is_blind, name)
+        self.box.setCurrentIndex(max(self.box.findData(case.name), 0) if case else 0)

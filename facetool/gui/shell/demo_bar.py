@@ -1,0 +1,39 @@
+"""The demo's other probes, one click away."""
+
+import functools
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QButtonGroup, QFrame
+
+from facetool.demo import DEMO_NOTICE, Example
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import button, label, plain_tip, row
+
+
+class DemoBar(QFrame):
+    example_opened = Signal()
+
+    def __init__(self, session: Session, examples: Sequence[Example]) -> None:
+        super().__init__()
+        self._session = session
+        self.buttons = QButtonGroup(self)
+        for example in examples:
+            tip = f"Search with this probe ({example.tags})"
+            probe = button(example.title, tip, functools.partial(self._open, example))
+            probe.setIcon(QIcon(str(example.path)))
+            probe.setIconSize(QSize(26, 32))
+            probe.setCheckable(True)
+            self.buttons.addButton(probe)
+        notice = label(
+            "Demo: these people do not exist, and it is no evidence of accuracy.", "muted"
+        )
+        notice.setToolTip(plain_tip(DEMO_NOTICE))
+        layout = row(notice, *self.buttons.buttons(), grow=notice)
+        layout.setContentsMargins(12, 4, 10, 0)
+        self.setLayout(layout)
+
+    def _open(self, example: Example) -> None:
+        self._session.open_probe(example.path, example.tags, example.mate)
+        self.example_opened.emit()

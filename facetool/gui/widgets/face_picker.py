@@ -1,0 +1,138 @@
+"""See the faces found in a photo, choose one, or place the eyes by hand."""
+
+import functools
+from collections.abc import Callable
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QMenu, QToolButton, QWidget
+
+from facetool.extraction.probe import Probe
+from facetool.gui.session import Session
+from facetool.gui.widgets.controls import button, column, combo, label, row
+from facetool.gui.widgets.dialogs import answer_row
+from facetool.gui.widgets.face_view import FaceView
+from facetool.gui.widgets.photo_view import AIMING_KEYS
+from facetool.gui.widgets.stretch_dialog import StretchDialog
+from facetool.imaging.edit import Edit
+
+
+class FacePicker(QWidget):
+    picked = Signal(object)
+
+    def __init__(self, session: Session, *more_buttons: QWidget, can_stretch: bool = True) -> None:
+        """A gallery photo is enrolled as it is, so its picker cannot stretch."""
+        super().__init__()
+        self._can_stretch = can_stretch
+        self._workspace, self._lane = session.workspace, session.tasks.lane()
+        self.view = FaceView(session.tasks)
+        self.faces = combo("Face", "Which of the faces to use, counted from the left")
+        self.mark = button(
+            "Mark &eyes", "Click the centre of each eye yourself", self._toggle_marking
+        )
+        self.mark.setCheckable(True)
+        # A screen with buttons of its own places this one. The edits never touch the file.
+        self.edits, menu = QToolButton(), QMenu(self)
+        self.edits.setText("Edit ▾")
+        self.edits.setMenu(menu)
+        self.edits.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.edits.setStyleSheet("::menu-indicator { image: none; }")
+        menu.addAction("Crop", self._start_crop)
+        menu.addAction("Turn clockwise", lambda: self.edit(lambda it: it.edit.turned()))
+        if can_stretch:
+            menu.addAction("Stretch…", self.ask_for_stretch)
+        menu.addAction("Back to the original", lambda: self.edit(lambda _: Edit()))
+        self.view.crop_drawn.connect(
+            lambda box: self.edit(lambda it: it.edit.cropped(it.original, box))
+        )
+        self.status = label(role="muted")
+        self.unsqueeze = button("", "The face looks squeezed or stretched", self.ask_for_stretch)
+        status_row = row(self.status, self.faces, grow=self.status)
+        buttons = (
+            row(*more_buttons, self.mark) if more_buttons else row(self.edits, self.mark, None)
+        )
+        self.setLayout(column(self.view, status_row, self.unsqueeze, buttons, grow=self.view))
+        self.view.face_clicked.connect(self._choose)
+        self.view.eyes_placed.connect(self._place_eyes)
+        self.faces.activated.connect(lambda position: self._choose(position + 1))
+        self.show_probe(None)
+
+    def show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
+        self._lane.abandon()
+        self.view.show_probe(probe)
+        faces = probe.faces if probe else ()
+        self.faces.clear()
+        self.faces.setPlaceholderText("Choose")
+        self.faces.addItems([f"Face {number + 1}" for number in range(len(faces))])
+        self.faces.setCurrentIndex(faces.index(probe.face) if probe and probe.face in faces else -1)
+        self.faces.setVisible(len(faces) > 1 or bool(faces and probe and probe.face not in faces))
+        for control in (self.mark, self.edits):
+            control.setEnabled(probe is not None)
+        self.mark.setChecked(False)
+        self.status.setText(problem or (probe.describe() if probe else ""))
+        needed = probe.needed_stretch if probe and self._can_stretch else None
+        self.unsqueeze.setText(f"Stretch by about {needed:g}…" if needed else "")
+        self.unsqueeze.setVisible(bool(needed))
+
+    def edit(self, change: Callable[[Probe], Edit]) -> None:
+        self._remake(lambda probe: self._workspace.open_probe(probe, edit=change(probe)))
+
+    def ask_for_stretch(self) -> None:
+        if not (probe := self.view.probe):
+            return
+
+        def stretch(factor: float) -> None:
+            self.edit(lambda it: it.edit.stretched(factor))
+
+        if needed := probe.needed_stretch:
+            why = f"The face suggests about {needed:g}. Judge it by eye as well."
+        else:
+            why = "No squeeze was noticed in this picture."
+        StretchDialog(self, needed or probe.edit.stretch, why, stretch).open()
+
+    def _start_crop(self) -> None:
+        self.view.start_crop()
+        self.status.setText(f"Drag a box round the part to keep. {AIMING_KEYS}")
+
+    def _toggle_marking(self) -> None:
+        if self.mark.isChecked():
+            self.view.set_marking(True)
+            self.status.setText(f"Click the centre of each eye. {AIMING_KEYS}")
+        else:
+            self.show_probe(self.view.probe)
+
+    def _choose(self, number: int) -> None:
+        if self.view.probe:
+            self._pick(self.view.probe.choose(number))
+
+    def _place_eyes(self, eyes: list[tuple[float, float]]) -> None:
+        self._remake(lambda probe: self._workspace.open_probe(probe, eyes=(eyes[0], eyes[1])))
+
+    def _remake(self, change: Callable[[Probe], Probe]) -> None:
+        if probe := self.view.probe:
+            fail = functools.partial(self.show_probe, probe)
+            self._lane.start("Finding the face", lambda _: change(probe), self._pick, fail)
+
+    def _pick(self, probe: Probe) -> None:
+        self.show_probe(probe)
+        self.picked.emit(probe)
+
+
+class FaceDialog(QDialog):
+    """Asks which face of a photo is meant. One dialog serves any number of photos."""
+
+    def __init__(self, session: Session, parent: QWidget, can_stretch: bool = True) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Choose the face")
+        self.picker = FacePicker(session, can_stretch=can_stretch)
+        self._on_chosen: Callable[[Probe], object] = lambda _: None
+        self.use, buttons = answer_row(self, "&Use this face")
+        self.picker.picked.connect(lambda probe: self.use.setEnabled(probe.face is not None))
+        self.accepted.connect(lambda: (it := self.picker.view.probe) and self._on_chosen(it))
+        self.setLayout(column(self.picker, buttons, margin=10))
+        self.resize(640, 600)
+
+    def ask(self, probe: Probe, on_chosen: Callable[[Probe], object]) -> None:
+        self._on_chosen = on_chosen
+        self.picker.show_probe(probe)
+        self.use.setEnabled(probe.face is not None)
+        self.open()

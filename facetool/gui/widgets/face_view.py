@@ -1,0 +1,139 @@
+"""A photo with its faces drawn on it, where eyes are placed and crops are drawn."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from facetool.extraction.probe import Probe
+from facetool.gui.tasks import Tasks
+from facetool.gui.widgets.photo_view import PhotoView
+from facetool.gui.widgets.theme import MARK_COLOUR
+from facetool.imaging.face import Face
+
+_GRAB_RADIUS = 11
+_OTHER_COLOUR = QColor("#ffffff")
+
+
+class FaceView(PhotoView):
+    face_clicked = Signal(int)
+    eyes_placed = Signal(list)
+    crop_drawn = Signal(object)
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__("Photo with the faces found", tasks)
+        self.setToolTip("Click a face to choose it. Drag an eye to correct it. Scroll to zoom.")
+        self.probe: Probe | None = None
+        self.eyes: list[QPointF] = []
+        self.is_marking = False
+        self._dragged: int | None = None
+        self._crop_corner: QPointF | None = None
+        self.aimed.connect(self._place)
+
+    def show_probe(self, probe: Probe | None) -> None:
+        if not (probe and self.probe and probe.photo is self.probe.photo):
+            self.show_pixels(probe.photo.pixels if probe else None)
+            self.set_home(self.picture.boundingRect() if probe else QRectF(0, 0, 1, 1))
+        self.probe = probe
+        self.set_marking(False)
+
+    def set_marking(self, is_marking: bool) -> None:
+        face = self.probe.face if self.probe and not is_marking else None
+        self.eyes = [QPointF(*eye) for eye in face.eyes.tolist()] if face else []
+        self.is_marking = is_marking
+        self.setDragMode(PhotoView.DragMode.ScrollHandDrag)
+        self._crop_corner = None
+        self.set_aiming(is_marking)
+
+    def start_crop(self) -> None:
+        self.set_marking(False)
+        self.setDragMode(PhotoView.DragMode.RubberBandDrag)
+        self.set_aiming(True)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = self.mapToScene(event.position().toPoint())
+        if self.probe is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self.dragMode() == PhotoView.DragMode.RubberBandDrag:
+            self._crop_corner = point
+            super().mousePressEvent(event)
+            return
+        if self.is_marking:
+            self._place(point)
+            return
+        gaps = [
+            (self.mapFromScene(eye) - event.position().toPoint()).manhattanLength()
+            for eye in self.eyes
+        ]
+        if gaps and min(gaps) <= _GRAB_RADIUS:
+            self._dragged = int(np.argmin(gaps))
+            return
+        chosen = self.probe.face
+        if not (chosen and QRectF(*chosen.box).contains(point)):
+            for number, face in enumerate(self.probe.faces, 1):
+                if QRectF(*face.box).contains(point):
+                    self.face_clicked.emit(number)
+                    return
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged is None:
+            super().mouseMoveEvent(event)
+        else:
+            self.eyes[self._dragged] = self.mapToScene(event.position().toPoint())
+            self.viewport().update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        was_dragging, self._dragged = self._dragged is not None, None
+        eyes = [eye.toTuple() for eye in self.eyes]
+        face = self.probe.face if self.probe else None
+        if was_dragging and face and not np.allclose(np.array(eyes), face.eyes):
+            self.eyes_placed.emit(eyes)
+        super().mouseReleaseEvent(event)
+        if self._crop_corner is not None:
+            self._place(self.mapToScene(event.position().toPoint()))
+
+    def _place(self, point: QPointF) -> None:
+        """An eye, or a corner of the crop."""
+        self.viewport().update()
+        if self.is_marking:
+            self.eyes.append(QPointF(point))
+            if len(self.eyes) == 2:
+                self.is_marking = False
+                self.set_aiming(False)
+                self.eyes_placed.emit([eye.toTuple() for eye in self.eyes])
+        elif (corner := self._crop_corner) is None:
+            self._crop_corner = QPointF(point)
+        else:
+            self._crop_corner = None
+            self.crop_drawn.emit(np.array([corner.toTuple(), point.toTuple()]))
+
+    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
+        """In screen pixels, so that the marks keep their size at any zoom."""
+        painter.resetTransform()
+        if self.probe is None:
+            painter.setPen(self.palette().placeholderText().color())
+            painter.drawText(
+                self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "Drop a photo here"
+            )
+            return
+        for number, face in enumerate(self.probe.faces, 1):
+            if face is not self.probe.face:
+                self._draw_box(
+                    painter, face, str(number), QPen(_OTHER_COLOUR, 1.5, Qt.PenStyle.DashLine)
+                )
+        if self.probe.face and not self.is_marking:
+            self._draw_box(painter, self.probe.face, "", QPen(MARK_COLOUR, 2))
+        for eye in self.eyes + ([] if self._crop_corner is None else [self._crop_corner]):
+            for pen in (QPen(QColor(0, 0, 0, 140), 3.5), QPen(MARK_COLOUR, 1.5)):
+                painter.setPen(pen)
+                painter.drawEllipse(self.viewportTransform().map(eye), 6, 6)
+
+    def _draw_box(self, painter: QPainter, face: Face, text: str, pen: QPen) -> None:
+        box = self.viewportTransform().mapRect(QRectF(*face.box))
+        for each in (QPen(QColor(0, 0, 0, 110), pen.widthF() + 2), pen):
+            painter.setPen(each)
+            painter.drawRoundedRect(box, 4, 4)
+        if text:
+            corner = QRectF(box.left(), box.bottom() + 2, 20, 18)
+            painter.fillRect(corner, QColor(0, 0, 0, 190))
+            painter.drawText(corner, Qt.AlignmentFlag.AlignCenter, text)

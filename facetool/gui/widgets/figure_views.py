@@ -1,0 +1,150 @@
+"""An evaluation's tables, charts and pictures as widgets."""
+
+import html
+from collections import deque
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
+from facetool.gui.widgets.controls import column, frame, label, pixmap_of, scrolling
+from facetool.gui.widgets.photo_view import ARROWS
+from facetool.gui.widgets.plots import Plot
+from facetool.gui.widgets.tables import TextTable
+from facetool.gui.widgets.theme import colours
+
+_LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
+_ZOOM_KEYS = {"+": 0.8, "=": 0.8, "-": 1.25}
+_CHART_HEIGHT = 310
+_PAINTING_PAUSE_MS = 25
+_MOST_ROWS_SHOWN = 16
+_PICTURES_A_ROW = 6
+
+
+class ChartView(Plot):
+    """Drag to pan, Ctrl+scroll or + and - to zoom, double-click or 0 to reset."""
+
+    def __init__(self, chart: Chart, readout: QLabel) -> None:
+        super().__init__(chart.title)
+        self._chart, self._readout = chart, readout
+        self.setToolTip(ChartView.__doc__)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFixedHeight(_CHART_HEIGHT)
+        self.plotItem.setMouseEnabled(True, True)
+        self.plotItem.setLogMode(chart.log_x, chart.log_y)
+        self.plotItem.setLabels(bottom=html.escape(chart.x_label), left=html.escape(chart.y_label))
+        for side, is_log in (("bottom", chart.log_x), ("left", chart.log_y)):
+            if is_log:  # pyqtgraph's own labels between the powers of ten run into each other.
+                ticks = [(power, f"{10.0**power:g}") for power in range(-9, 8)]
+                self.plotItem.getAxis(side).setTicks([ticks])
+        self.plotItem.showGrid(True, True, 0.35)
+        self.add_legend(columns=3)
+        self.scene().sigMouseMoved.connect(self._read_off)
+        self.redraw()
+        self._reset()
+
+    def redraw(self) -> None:
+        super().redraw()
+        palette = colours().series
+        for number, series in enumerate(self._chart.series):
+            pen = self.pen(palette[number % len(palette)], 2, _LINES[number % len(_LINES)])
+            self.add_curve(series.x, series.y, pen=pen, name=html.escape(series.name))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+        else:
+            event.ignore()  # The page scrolls.
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        box = self.plotItem.vb
+        if factor := _ZOOM_KEYS.get(event.text()):
+            box.scaleBy((factor, factor))
+        elif way := ARROWS.get(Qt.Key(event.key())):
+            box.translateBy(np.multiply(way, (0.1, -0.1)) * np.ptp(box.viewRange(), axis=1))
+        elif event.text() == "0":
+            self._reset()
+        else:
+            event.ignore()
+
+    def mouseDoubleClickEvent(self, event: QEvent) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self.plotItem.enableAutoRange()
+        if limits := self._chart.y_range:
+            self.plotItem.setYRange(*(np.log10(limits) if self._chart.log_y else limits))
+
+    def _read_off(self, pointer: QPointF) -> None:
+        x = self.plotItem.vb.mapSceneToView(pointer).x()
+        x = 10 ** min(x, 30) if self._chart.log_x else x
+        values = [
+            f"{series.name} {series.y[np.abs(series.x - x).argmin()]:.3g}"
+            for series in self._chart.series
+            if len(series.x) and series.x.min() <= x <= series.x.max()
+        ]
+        self._readout.setText(f"Near {x:.3g}: {', '.join(values)}" if values else " ")
+
+
+class SectionView(QWidget):
+    """Charts stand two abreast, and anything else takes the whole width.
+
+    Items are built one a turn of the event loop, since a page of charts would stall it.
+    """
+
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self._grid, self._cell = QGridLayout(), 0
+        for side in (0, 1):
+            self._grid.setColumnStretch(side, 1)
+        self.setLayout(column(scrolling(column(self._grid, None), section.title)))
+        self.waiting = deque(section.items)
+        self._add_next()
+
+    def _add_next(self) -> None:
+        if self.waiting:
+            item = self.waiting.popleft()
+            span = 1 if isinstance(item, Chart) else 2
+            self._cell += self._cell % span
+            self._grid.addWidget(item_view(item), *divmod(self._cell, 2), 1, span)
+            self._cell += span
+            QTimer.singleShot(_PAINTING_PAUSE_MS, self, self._add_next)
+
+
+def item_view(item: Item) -> QWidget:
+    parts: list[QWidget]
+    if isinstance(item, Chart):
+        readout = label(" ", "muted")
+        readout.setFixedHeight(2 * readout.fontMetrics().height())
+        parts = [ChartView(item, readout), readout]
+    else:
+        parts = [_table_view(item) if isinstance(item, Table) else _pictures_view(item)]
+    words = label(item.title, "heading"), label(item.caption, "muted")
+    return frame(column(*words, *parts, None, margin=10), "panel")
+
+
+def _table_view(table: Table) -> QWidget:
+    view = TextTable(table.title)
+    view.fill(table.headers, table.rows)
+    rows_height = view.verticalHeader().defaultSectionSize() * min(
+        len(table.rows), _MOST_ROWS_SHOWN
+    )
+    edges = (
+        view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()
+    )
+    view.setFixedHeight(rows_height + edges + 4)
+    return view
+
+
+def _pictures_view(pictures: Pictures) -> QWidget:
+    grid, across = QGridLayout(), pictures.columns or _PICTURES_A_ROW
+    for number, (caption, jpeg) in enumerate(pictures.items):
+        picture, words = QLabel(), label(caption)
+        picture.setPixmap(pixmap_of(jpeg))
+        picture.setAccessibleName(caption)
+        words.setFixedWidth(150)
+        grid.addLayout(column(picture, words, None), number // across, number % across)
+    grid.setColumnStretch(across, 1)
+    return frame(grid)

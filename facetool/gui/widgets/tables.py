@@ -1,0 +1,148 @@
+"""Read-only tables of text, which look and work alike on every screen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSignalBlocker,
+    Qt,
+    QTimer,
+)
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QTableView,
+    QTableWidget,
+    QTableWidgetItem,
+)
+
+from facetool.gui.widgets.controls import plain_tip
+
+Index = QModelIndex | QPersistentModelIndex
+_DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
+_ROWS_AT_ONCE = 200
+
+
+def _show_as_rows(table: QTableView, name: str) -> None:
+    table.setAccessibleName(name)
+    table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setTabKeyNavigation(False)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 8)
+    header = table.horizontalHeader()
+    header.setHighlightSections(False)
+    header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+
+
+class TextTable(QTableWidget):
+    """Read-only rows of text, selected one at a time."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        _show_as_rows(self, name)
+        self.horizontalHeader().setMaximumSectionSize(2000)
+        self.horizontalHeader().setDefaultSectionSize(50)
+        self._rows: Sequence[Sequence[object]] = ()
+        self._filled = 0
+        self._filling = QTimer(self, singleShot=True, interval=1)
+        self._filling.timeout.connect(lambda: self._fill_from(self._filled))
+
+    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        self.setRowCount(0)
+        self.setColumnCount(len(headers))
+        self.setHorizontalHeaderLabels(list(headers))
+        self.setRowCount(len(rows))
+        self._set_texts(rows)
+        self.horizontalHeader().setStretchLastSection(False)
+        for number in range(len(headers)):
+            self.resizeColumnToContents(number)
+            widest = 420 if number < len(headers) - 1 else 110  # The last also takes what is spare.
+            self.setColumnWidth(number, min(self.columnWidth(number) + 12, widest))
+        self.horizontalHeader().setStretchLastSection(True)
+
+    def refill(
+        self, headers: Sequence[str], rows: Sequence[Sequence[object]], longest: Sequence[str] = ()
+    ) -> None:
+        """Keeps the selection, with no signal. The columns leave room for the `longest` texts."""
+        current = self.currentRow()
+        with QSignalBlocker(self):
+            if self.rowCount() == len(rows) > 0:
+                self._set_texts(rows)
+                return
+            self.fill(headers, rows)
+            for number, text in enumerate(longest):
+                width = self.fontMetrics().horizontalAdvance(text) + 12
+                self.setColumnWidth(number, max(width, self.columnWidth(number) - 12))
+            self.selectRow(min(max(current, 0), len(rows) - 1))
+
+    def _set_texts(self, rows: Sequence[Sequence[object]]) -> None:
+        self._rows = rows
+        self._fill_from(0)
+
+    def _fill_from(self, start: int) -> None:
+        """A long table is filled over several turns of the event loop, so as not to stall it."""
+        self._filled = min(start + _ROWS_AT_ONCE, len(self._rows), self.rowCount())
+        for row_number in range(start, self._filled):
+            for column_number, cell in enumerate(self._rows[row_number]):
+                item = QTableWidgetItem(str(cell))
+                item.setToolTip(plain_tip(str(cell)))
+                self.setItem(row_number, column_number, item)
+        if self._filled < min(len(self._rows), self.rowCount()):
+            self._filling.start()
+        else:
+            self._filling.stop()
+            self._rows = ()
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QTableView, headers: Sequence[str]) -> None:
+        super().__init__(parent)
+        self._headers = headers
+        self.rows: Sequence[Sequence[object]] = ()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self._headers)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+        is_wanted = role == _DISPLAY and orientation == Qt.Orientation.Horizontal
+        return self._headers[section] if is_wanted else None
+
+    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role not in (_DISPLAY, _TIP):
+            return None
+        text = str(self.rows[index.row()][index.column()])
+        return text if role == _DISPLAY else plain_tip(text)
+
+
+class LongTable(QTableView):
+    """For any number of rows, each read as it comes into view."""
+
+    def __init__(self, name: str, headers: Sequence[str], widths: Sequence[int] = ()) -> None:
+        """The columns after those with `widths` share what is left."""
+        super().__init__()
+        self._rows = _Rows(self, headers)
+        self.setModel(self._rows)
+        _show_as_rows(self, name)
+        for number, width in enumerate(widths):
+            self.setColumnWidth(number, width)
+        for number in range(len(widths), len(headers)):
+            self.horizontalHeader().setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def rows(self) -> Sequence[Sequence[object]]:
+        return self._rows.rows
+
+    def fill(self, rows: Sequence[Sequence[object]]) -> None:
+        self._rows.beginResetModel()
+        self._rows.rows = rows
+        self._rows.endResetModel()

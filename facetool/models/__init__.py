@@ -1,0 +1,1 @@
+"""Matcher families, deep model packs, and the matchers that a workspace holds."""

@@ -1,0 +1,146 @@
+"""Training a family's matchers from a dataset."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facetool.errors import FileError
+from facetool.extraction.datasets import Dataset, gallery_dataset, read_dataset
+from facetool.extraction.index import Index
+from facetool.features.extractor import Extractor
+from facetool.imaging.face import FaceChoice
+from facetool.intake.manifest import TablePath, read_manifest
+from facetool.intake.record import Failure
+from facetool.job import Job
+from facetool.matching.cohorts import MIN_SUBJECTS, Population
+from facetool.matching.matcher import Matcher
+from facetool.matching.reference import fingerprints
+from facetool.matching.training import train_matchers
+from facetool.models.families import learner_class
+from facetool.models.registry import Models
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    cohorts: Collection[str] | None = None
+    """Train only these. By default, every cohort that is large enough."""
+
+    seed: int = 0
+    source: str | None = None
+    """What cards and likelihood ratios call the data. By default, the manifest's name."""
+
+    credit: str | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    matchers: list[Matcher]
+    skipped: dict[str, str]
+    failed: list[Failure]
+    trained_on: np.ndarray = field(repr=False)
+    """Fingerprints of the subjects and photos."""
+
+    notes: list[str]
+    replaced: tuple[str, ...] = ()
+
+    @property
+    def replacement_note(self) -> str | None:
+        if not self.replaced:
+            return None
+        return (
+            f"They replace {', '.join(self.replaced)}, and may do worse on photos unlike the "
+            f"training set. `facetool models reset {self.matchers[0].family}` goes back to the "
+            "family's own."
+        )
+
+    @property
+    def skipped_lines(self) -> list[str]:
+        """Cohorts with the same reason share a line."""
+        cohorts = defaultdict(list)
+        for name, reason in self.skipped.items():
+            cohorts[reason].append(name)
+        return [f"No matcher for {', '.join(names)}: {why}." for why, names in cohorts.items()]
+
+    def summary(self) -> str:
+        lines = [f"Trained and now in use: {', '.join(m.name for m in self.matchers)}."]
+        lines += [self.replacement_note] if self.replacement_note else []
+        lines += [f"Check {note}." for note in self.notes]
+        lines += self.skipped_lines
+        lines += [f"Not used: {failure.path}: {failure.reason}." for failure in self.failed[:50]]
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "matchers": [matcher.name for matcher in self.matchers],
+            "skipped": [{"cohort": name, "reason": why} for name, why in self.skipped.items()],
+            "notes": self.notes,
+            "failed": [failure.to_dict() for failure in self.failed],
+        }
+
+
+def train_family(
+    models: Models,
+    index: Index,
+    manifest: TablePath | None,
+    face: FaceChoice,
+    options: TrainingOptions,
+    job: Job,
+) -> Training:
+    """On a manifest, or else on the gallery, and put the matchers in use."""
+    pipeline = index.pipeline
+    learner_class(pipeline.family)  # Refuse an untrainable family before reading any photo.
+    index.gallery.database.require_writable()
+    since = models.audit_count()
+    if manifest is None:
+        data = gallery_dataset(index, job)
+        source = options.source or f"the gallery of {index.gallery.folder.name}"
+        options = replace(options, source=source)
+    else:
+        records = [record.requiring_subject() for record in read_manifest(manifest)]
+        data = read_dataset(pipeline, records, face, job)
+    origin = str(manifest or index.gallery.folder)
+    trained = fit_matchers(pipeline.extractor, data, origin, options, job)
+    before: list[Matcher] = []
+    with suppress(FileError):  # Training is a way to replace a damaged set.
+        before = models.matchers(pipeline.family)
+    replaced = tuple(matcher.name for matcher in before if "held_out" in matcher.card)
+    installed = models.install(trained.matchers, trained.trained_on, since)
+    return replace(trained, matchers=installed, replaced=replaced)
+
+
+def fit_matchers(
+    extractor: Extractor, data: Dataset, origin: str, options: TrainingOptions, job: Job
+) -> Training:
+    """Train, and store nothing. `origin` is the manifest or workspace to name in a refusal."""
+    records = data.enrolled
+    # A file listed twice would pose as a perfect match of its subject.
+    rows = list({(r.subject, data.hashes[row]): row for row, r in enumerate(records)}.values())
+    subjects = [records[row].subject for row in rows]
+    repeated = sum(count > 1 for count in Counter(subjects).values())
+    if repeated < MIN_SUBJECTS:
+        unusable = "".join(
+            f". {len(data.failed):,} photos could not be used, the first being {f.path}: {f.reason}"
+            for f in data.failed[:1]
+        )
+        raise FileError(
+            origin,
+            f"too little training data: {repeated} subjects have two or more usable photos, and "
+            f"training needs {MIN_SUBJECTS}{unusable}",
+        )
+    population = Population(
+        subjects, [records[row].tags for row in rows], [data.hashes[row] for row in rows]
+    )
+    learner = learner_class(extractor.name)(
+        extractor, data.templates[rows], population, options.seed
+    )
+    source = options.source or Path(origin).name
+    matchers, skipped = train_matchers(learner, source, job, options.cohorts)
+    if options.credit:
+        matchers = [replace(m, card=m.card | {"credit": options.credit}) for m in matchers]
+    trained_on = np.unique(fingerprints([*subjects, *data.hashes]))
+    return Training(matchers, skipped, data.failed, trained_on, data.notes)

@@ -1,0 +1,127 @@
+"""What is learned from the gallery, frozen as a hashed version that each search cites."""
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from facetool.extraction.index import Index
+from facetool.gallery.ranking import Ranking
+from facetool.gallery.templates import Snapshot
+from facetool.job import Job
+from facetool.matching.calibration import Calibration
+from facetool.matching.from_gallery import gallery_calibration, gallery_reference, has_enough_mates
+from facetool.matching.matcher import Matcher
+from facetool.matching.scorer import FoldedScorer, Scorer, own_scores
+from facetool.modelfile import ModelFile, load_model, save_model
+from facetool.models.registry import Models
+from facetool.models.storage import pack_calibration, unpack_calibration
+from facetool.rates.impostor_model import FEWEST_FOR_RATES, NEAREST, ImpostorModel, closeness
+from facetool.tags import EVERYONE
+
+GALLERY_SOURCE = "this gallery's faces, as a reference set only"
+_RATES_KIND = "gallery-rates"
+_TOLERATED_CHANGE = 0.05
+_FEWEST_SEARCHES, _MOST_SEARCHES, _SCORES_IN_ALL = 100, 1000, 200_000_000
+_FEWEST_SEARCHES_A_PASS, _SCORES_A_PASS = 8, 2**24
+
+
+@dataclass(frozen=True)
+class GalleryRates:
+    model: ImpostorModel
+    calibration: Calibration | None
+    """Where enough of the gallery's subjects have two photos."""
+
+    version: str
+
+
+def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
+    """Give an untrained family a reference set, or with too few people keep it on native scores."""
+    extractor = index.pipeline.extractor
+    native = FoldedScorer(extractor.metric, extractor.step)
+    since, sample = models.audit_count(), snapshot.take(snapshot.sample_rows)
+    owners = index.owners(sample)
+    rows = gallery_reference(native, sample.templates, sample.subjects)
+    if rows is None:
+        models.keep_native(extractor.name)
+        return
+    scorer = replace(native, reference=sample.templates[rows], reference_owners=owners[rows])
+    scale = gallery_calibration(scorer, sample.templates, sample.subjects).standard_scale()
+    card = {"training_data": GALLERY_SOURCE, "subjects": len(rows)}
+    matcher = Matcher(extractor.name, EVERYONE, scorer.rescaled(*scale), None, card)
+    models.install([matcher], np.empty(0, np.uint64), since)
+
+
+def gallery_rates(
+    models: Models,
+    index: Index,
+    matcher: Matcher,
+    gallery: Snapshot,
+    terms: np.ndarray,
+    job: Job,
+    sampled_from: Snapshot | None = None,
+) -> GalleryRates | None:
+    """The matcher's impostor model of `gallery`, which may be a sample of the whole one.
+
+    It is measured again once the whole one's size has changed by 5%. That moves no score.
+    """
+    if gallery.subject_count < FEWEST_FOR_RATES:
+        return None
+    database = index.gallery.database
+    whole, scope = (sampled_from, "sample") if sampled_from else (gallery, "whole")
+    pointer = f"{rates_prefix(index)}{matcher.version}/{scope}"
+    size = [whole.subject_count, whole.photo_count]
+    if name := database.setting(pointer):
+        frozen = load_model(models.folder / "rates" / name, _RATES_KIND)
+        if np.allclose(size, frozen.card["subjects_and_photos"], _TOLERATED_CHANGE):
+            return _read(frozen)
+
+    own, nearest = map(
+        np.array, zip(*_own_searches(matcher.scorer, gallery, terms, job), strict=True)
+    )
+    sample, calibration = gallery.take(gallery.sample_rows), None
+    if has_enough_mates(sample.subjects):
+        calibration = gallery_calibration(matcher.scorer, sample.templates, sample.subjects)
+    arrays, entry = pack_calibration(EVERYONE, calibration)
+    card = {
+        "matcher_version": matcher.version,
+        "templates": index.store.key,
+        "subjects_and_photos": size,
+        "impostor_model": asdict(ImpostorModel.fit(nearest, gallery.subject_count - 1, own)),
+        "calibrations": entry,
+    }
+    name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
+    with database.writing():
+        frozen = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
+        models.use_rates(pointer, name, frozen.version)
+    return _read(frozen)
+
+
+def rates_prefix(index: Index) -> str:
+    return f"rates/{index.store.key}/"
+
+
+def _read(frozen: ModelFile) -> GalleryRates:
+    model = ImpostorModel(**frozen.card["impostor_model"])
+    return GalleryRates(model, unpack_calibration(frozen, EVERYONE), frozen.version)
+
+
+def _own_searches(
+    scorer: Scorer, gallery: Snapshot, terms: np.ndarray, job: Job
+) -> Iterator[tuple[float, np.ndarray]]:
+    """For a photo each of some subjects: its score against itself, and its ten nearest others."""
+    count = np.clip(_SCORES_IN_ALL // gallery.photo_count, _FEWEST_SEARCHES, _MOST_SEARCHES)
+    rows = gallery.sample_rows
+    rows = rows[np.sort(np.unique(gallery.subjects[rows], return_index=True)[1])][:count]
+    step = max(_SCORES_A_PASS // len(gallery.subjects), _FEWEST_SEARCHES_A_PASS)
+    for start in range(0, len(rows), step):
+        job.report("Searching the gallery with its own photos", start, len(rows))
+        block = rows[start : start + step]
+        probes = gallery.templates[block]
+        scores = scorer.scores(probes, gallery.templates, terms)
+        scores[:, gallery.expunged_rows] = np.nan
+        for row, own, found in zip(block, own_scores(scorer, probes), scores, strict=True):
+            hits = Ranking(found, gallery).top(NEAREST + 1)
+            others = [hit.score for hit in hits if hit.subject != gallery.subjects[row]]
+            yield own, closeness(own, np.array(others[:NEAREST]))

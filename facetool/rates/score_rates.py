@@ -1,0 +1,64 @@
+"""What one score means: its false match rate and its likelihood ratio, or why it has none."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from facetool.matching.calibration import Calibration
+from facetool.rates.rate import Rate, two_figures
+
+
+@dataclass(frozen=True)
+class LikelihoodRatio:
+    """How many times as likely the score is from one person as from two."""
+
+    value: float
+    is_capped: bool
+    population: str
+
+    @classmethod
+    def of(cls, score: float, rate: Rate, calibration: Calibration) -> Self:
+        """The calibration is of everyone, so it may claim no more than this probe's rate allows."""
+        lowest, highest = calibration.likelihood_ratio_caps
+        highest = min(highest, -math.log10(rate.value))
+        power = min(float(calibration.log10_likelihood_ratio(score)), highest)
+        return cls(10**power, power <= lowest or power >= highest, calibration.population)
+
+    def __str__(self) -> str:
+        times = two_figures(max(self.value, 1 / self.value))
+        likelier, rarer = ("one person", "two people")[:: 1 if self.value >= 1 else -1]
+        limit = " No stronger figure can be supported." if self.is_capped else ""
+        return (
+            f"The score is about {times:,g} times as likely from {likelier} as from {rarer}"
+            f", going by {self.population}.{limit}"
+        )
+
+
+@dataclass(frozen=True)
+class ScoreRates:
+    rate: Rate | None = None
+    population: str | None = None
+    """Whom the rate is for."""
+
+    ratio: LikelihoodRatio | None = None
+    why_unrated: str = ""
+    """The cause, and the step that would give a rate."""
+
+    def describe_rate(self) -> str:
+        if self.rate is None:
+            return f"This score has no false match rate. {self.why_unrated}"
+        return f"{str(self.rate).capitalize()}, among {self.population}."
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = {
+            "fmr": self.rate and self.rate.value,
+            "fmr_is_bound": self.rate.is_bound if self.rate else True,
+            "fmr_population": self.population,
+            "likelihood_ratio": self.ratio and self.ratio.value,
+        }
+        if self.rate is None:
+            facts["why_unrated"] = self.why_unrated
+        if self.ratio:
+            facts["likelihood_ratio_is_capped"] = self.ratio.is_capped
+            facts["likelihood_ratio_population"] = self.ratio.population
+        return facts

@@ -1,0 +1,1 @@
+"""The workspace on disk: its database, schema, locks and original photos."""

@@ -1,0 +1,209 @@
+"""The workspace's SQLite file: its version, its locks, and a connection for each thread."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from facetool.errors import FileError, refuse_newer
+from facetool.store.locks import WAIT_SECONDS, BusyError, holding, is_writable
+from facetool.store.schema import FORMAT_VERSION, STEPS
+
+OPEN_LOCK = "open"
+READ_ONLY = "the workspace is read-only, and this work must be recorded in it"
+_BUSY = f"another window or command has kept the workspace busy for {WAIT_SECONDS} s. Try again"
+_DAMAGED = "the database is damaged. `facetool gallery restore` brings back a backup"
+_REASONS = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: "no space left on device",
+    sqlite3.SQLITE_IOERR: "the disk cannot be read or written. It may be full",
+    sqlite3.SQLITE_READONLY: READ_ONLY,
+}
+
+
+class Database:
+    """Whoever may write to it shares a lock that a restore needs alone, unless `is_ours_alone`.
+
+    `as_it_is` opens it read-only, in whatever older format it has.
+    """
+
+    def __init__(self, path: Path, *, is_ours_alone: bool = False, as_it_is: bool = False) -> None:
+        self.path, self.is_read_only = path, as_it_is or not is_writable(path)
+        self._connections: dict[int, sqlite3.Connection] = {}
+        self._in_transaction: set[int] = set()
+        self._held = ExitStack()
+        self.mappings: dict[Path, tuple[object, Any]] = {}
+        """Memory maps, each with a mark of what it maps. Mapping afresh costs a search 10 ms."""
+
+        refuse_newer_workspace(path)
+        try:
+            if not (self.is_read_only or is_ours_alone):
+                self._held.enter_context(holding(path, OPEN_LOCK))
+            if self.value("PRAGMA user_version") < FORMAT_VERSION and not as_it_is:
+                self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        with _naming_errors(self.path):
+            connection = self._connection
+            # SQLite rolls back by itself on a full disk. What follows must not then commit alone.
+            if threading.get_ident() in self._in_transaction and not connection.in_transaction:
+                raise FileError(self.path, _REASONS[sqlite3.SQLITE_IOERR])
+            return connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.rows(sql, *parameters)), None)
+
+    def writing(self) -> AbstractContextManager[None]:
+        """A transaction that holds the workspace's one write lock, which covers its files too.
+
+        One inside another is part of it.
+        """
+        self.require_writable()
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[None]:
+        """The records stay as they are at the first read, and nobody has to wait. Do not write."""
+        return self._transaction("BEGIN")
+
+    def at_rest(self) -> AbstractContextManager[None]:
+        """Neither the records nor the files change meanwhile."""
+        return self.reading() if self.is_read_only else self.writing()
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise FileError(self.path.parent, READ_ONLY)
+
+    def setting(self, key: str) -> str | None:
+        return self.value("SELECT value FROM settings WHERE key = ?", key)
+
+    def set_setting(self, key: str, value: str) -> None:
+        self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
+
+    def settings(self, prefix: str) -> dict[str, str]:
+        query = "SELECT key, value FROM settings WHERE substr(key, 1, ?) = ? ORDER BY rowid"
+        return dict(self.rows(query, len(prefix), prefix))
+
+    def forget_settings(self, prefix: str) -> None:
+        self.rows("DELETE FROM settings WHERE substr(key, 1, ?) = ?", len(prefix), prefix)
+
+    def erase_deleted(self) -> None:
+        """Leave no copy of a deleted row in a page's unused space, or in the write-ahead log."""
+        self.rows("VACUUM")
+        # The log is emptied only once no one reads from it, and a checkpoint does not wait for
+        # another connection's.
+        deadline = time.monotonic() + WAIT_SECONDS
+        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() > deadline:
+                raise BusyError(self.path, _BUSY)
+            time.sleep(0.05)
+
+    def copy_to(self, path: Path) -> None:
+        """The records at one moment, while others go on writing."""
+        with (
+            _naming_errors(path),
+            closing(self._connect()) as source,
+            closing(sqlite3.connect(path)) as copy,
+        ):
+            source.backup(copy)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+        self.mappings.clear()
+        self._held.close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if (thread := threading.get_ident()) in self._in_transaction:
+            yield
+            return
+        self.rows(begin)
+        self._in_transaction.add(thread)
+        try:
+            # A newer release may have migrated it since it was opened here.
+            refuse_newer(self.path, "workspace", self.value("PRAGMA user_version"), FORMAT_VERSION)
+            yield
+            self.rows("COMMIT")
+        finally:
+            self._in_transaction.discard(thread)
+            self._connection.rollback()
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            self._connections[thread] = self._connect()
+        return self._connections[thread]
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            _read_only_uri(self.path) if self.is_read_only else _uri(self.path, "rw"),
+            uri=True,
+            timeout=WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
+            connection.execute(f"PRAGMA {pragma}")
+        # SQLite folds the case of ASCII letters only.
+        connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        return connection
+
+    def _migrate(self) -> None:
+        """One transaction, so a kill leaves the old format whole."""
+        if self.is_read_only:
+            reason = "this workspace is read-only, and needs upgrading. Open a writable copy of it"
+            raise FileError(self.path.parent, reason)
+        if self.value("PRAGMA journal_mode") != "wal":
+            # SQLite does not wait for a lock here, and two commands may be creating the workspace.
+            with holding(self.path, "creating", alone=True):
+                self.rows("PRAGMA journal_mode = WAL")
+        with self.writing():
+            # Read again, since another process may have got here first.
+            for version in range(self.value("PRAGMA user_version"), FORMAT_VERSION):
+                for statement in STEPS[version].split(";\n"):
+                    self.rows(statement)
+                self.rows(f"PRAGMA user_version = {version + 1}")
+
+
+def refuse_newer_workspace(path: Path) -> None:
+    """It writes nothing. A file that cannot be read is left for the real opening to explain."""
+    with (
+        suppress(sqlite3.DatabaseError),
+        closing(sqlite3.connect(_read_only_uri(path), uri=True)) as connection,
+    ):
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        refuse_newer(path, "workspace", version, FORMAT_VERSION)
+
+
+def _read_only_uri(path: Path) -> str:
+    """With no write-ahead log the file is complete, and SQLite must not try to start one."""
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    return _uri(path, "ro" if has_log else "ro&immutable=1")
+
+
+def _uri(path: Path, mode: str) -> str:
+    """No mode creates the file, which would hide that it has gone."""
+    return f"{path.absolute().as_uri()}?mode={mode}"
+
+
+@contextmanager
+def _naming_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
+        if code == sqlite3.SQLITE_BUSY:
+            raise BusyError(path, _BUSY) from None
+        reason = _REASONS.get(code, f"the workspace cannot be used: {error}")
+        raise FileError(path, reason) from None

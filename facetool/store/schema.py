@@ -1,0 +1,160 @@
+"""The workspace's tables. Step n takes a workspace from format n - 1 to format n.
+
+A released step is never edited. Statements end with a semicolon at the end of a line.
+"""
+
+_FORMAT_1 = """
+CREATE TABLE subjects (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    label TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL
+);
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    subject INTEGER NOT NULL REFERENCES subjects,
+    sha256 TEXT NOT NULL,
+    source BLOB NOT NULL,     -- the file's address when it was enrolled
+    original TEXT,            -- its copy under originals/, or NULL where it is linked
+    tags TEXT NOT NULL,       -- JSON
+    face TEXT NOT NULL,       -- JSON
+    taken TEXT,               -- the photo's date, as its record gave it
+    finder TEXT NOT NULL,     -- the key of what located the face
+    enrolled_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    UNIQUE (subject, sha256)
+);
+CREATE INDEX photos_by_content ON photos (sha256);
+CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos, jpeg BLOB NOT NULL);
+
+-- A store holds a template for every photo up to last_photo, but for those that are pending.
+CREATE TABLE template_stores (
+    key TEXT PRIMARY KEY,
+    family TEXT NOT NULL,
+    last_photo INTEGER NOT NULL
+);
+CREATE TABLE pending_templates (
+    store TEXT NOT NULL REFERENCES template_stores,
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (store, photo)
+);
+CREATE TABLE row_files (name TEXT PRIMARY KEY, rows INTEGER NOT NULL, row_bytes INTEGER NOT NULL);
+
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE audit (
+    number INTEGER PRIMARY KEY,
+    previous TEXT NOT NULL,
+    uid TEXT NOT NULL UNIQUE,
+    at TEXT NOT NULL,
+    examiner TEXT NOT NULL,
+    account TEXT NOT NULL,
+    action TEXT NOT NULL,
+    case_id TEXT,
+    facts TEXT NOT NULL,      -- JSON
+    digest TEXT,              -- of the row in audit_details
+    hash TEXT NOT NULL
+);
+CREATE INDEX audit_by_case ON audit (case_id, action);
+CREATE TABLE audit_details (
+    number INTEGER PRIMARY KEY,
+    salt TEXT NOT NULL,
+    probe TEXT,               -- the SHA-256 of the probe that the entry is about
+    details TEXT NOT NULL     -- JSON
+);
+CREATE INDEX audit_details_by_probe ON audit_details (probe);
+
+CREATE TABLE cases (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE drafts (
+    case_id TEXT NOT NULL REFERENCES cases,
+    examiner TEXT NOT NULL,
+    candidate TEXT NOT NULL,
+    opinion TEXT NOT NULL,    -- JSON
+    PRIMARY KEY (case_id, examiner, candidate)
+)
+"""
+
+_FORMAT_2 = """
+-- Counts for each block of 1,024 subject IDs, so that counting and paging read no other row.
+-- A trigger's inner statements end in mid-line, to keep it in one piece.
+CREATE TABLE tallies (
+    block INTEGER PRIMARY KEY,
+    subjects INTEGER NOT NULL,
+    photos INTEGER NOT NULL
+);
+INSERT INTO tallies
+    SELECT id >> 10, count(*), sum((SELECT count(*) FROM photos WHERE subject = subjects.id))
+    FROM subjects GROUP BY 1;
+CREATE TRIGGER subject_added AFTER INSERT ON subjects BEGIN
+    INSERT INTO tallies VALUES (new.id >> 10, 1, 0)
+    ON CONFLICT (block) DO UPDATE SET subjects = subjects + 1; END;
+CREATE TRIGGER subject_removed AFTER DELETE ON subjects BEGIN
+    UPDATE tallies SET subjects = subjects - 1 WHERE block = old.id >> 10; END;
+CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
+    UPDATE tallies SET photos = photos + 1 WHERE block = new.subject >> 10; END;
+CREATE TRIGGER photo_removed AFTER DELETE ON photos BEGIN
+    UPDATE tallies SET photos = photos - 1 WHERE block = old.subject >> 10; END;
+CREATE INDEX tags_by_subject ON photos (subject, tags);
+CREATE INDEX sources_by_subject ON photos (subject, source);
+
+ALTER TABLE thumbnails ADD COLUMN crc INTEGER;
+
+CREATE TABLE review_queue (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    subject TEXT NOT NULL,    -- a label, which need not be in subjects yet
+    sha256 TEXT NOT NULL,
+    record TEXT NOT NULL,     -- JSON
+    queued_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    UNIQUE (subject, sha256)
+);
+-- A linked photo has no row here.
+CREATE TABLE review_images (
+    id INTEGER PRIMARY KEY REFERENCES review_queue ON DELETE CASCADE,
+    data BLOB NOT NULL
+);
+
+-- A case's pile of faces to group.
+CREATE TABLE pile_files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    case_id TEXT NOT NULL,
+    source BLOB NOT NULL,
+    sha256 TEXT,
+    choice TEXT NOT NULL,
+    problem TEXT
+);
+CREATE INDEX pile_files_by_case ON pile_files (case_id, source);
+CREATE INDEX pile_files_by_content ON pile_files (sha256);
+CREATE TABLE pile_faces (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file INTEGER NOT NULL REFERENCES pile_files ON DELETE CASCADE,
+    moment TEXT,
+    grouped INTEGER,
+    certainty REAL,
+    pipeline TEXT NOT NULL
+);
+CREATE INDEX pile_faces_by_file ON pile_faces (file);
+CREATE TABLE pile_readings (
+    id INTEGER PRIMARY KEY REFERENCES pile_faces ON DELETE CASCADE,
+    face TEXT NOT NULL,
+    finder TEXT NOT NULL,
+    template BLOB NOT NULL,
+    jpeg BLOB NOT NULL
+)
+"""
+
+_FORMAT_3 = """
+ALTER TABLE photos RENAME COLUMN finder TO detector;
+ALTER TABLE pile_readings RENAME COLUMN finder TO detector;
+ALTER TABLE pile_files RENAME TO collection_files;
+ALTER TABLE pile_faces RENAME TO collection_faces;
+ALTER TABLE pile_readings RENAME TO collection_readings;
+-- Flaws are JSON. They are NULL for a face from an earlier format, until it is first needed.
+ALTER TABLE photos ADD COLUMN flaws TEXT;
+ALTER TABLE collection_faces ADD COLUMN flaws TEXT;
+-- A file's faces are found, and placed, in its picture with the width multiplied by stretch.
+ALTER TABLE collection_files ADD COLUMN stretch REAL NOT NULL DEFAULT 1;
+-- For a face that still looks squeezed, about what further factor would undo that.
+ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL
+"""
+
+TALLY_BLOCK = 1024
+STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+FORMAT_VERSION = len(STEPS)

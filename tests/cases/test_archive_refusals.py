@@ -1,0 +1,142 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from facetool import FacetoolError, Workspace
+from facetool.cases.archive import limits as archive_limits
+from facetool.cases.opinion import Mark, Observation, Opinion
+from facetool.shipped import DEMO
+
+
+@pytest.fixture(scope="module")
+def sound(enrolled_folder, tmp_path_factory):
+    """An archive of a case with a search and a full opinion."""
+    folder = tmp_path_factory.mktemp("archive")
+    with Workspace(shutil.copytree(enrolled_folder, folder / "home"), "First examiner") as home:
+        home.search(DEMO / "probes/D-016.jpg")
+        home.cases.create("C-1")
+        found = home.cases.search("C-1", home.open_probe(DEMO / "probes/D-016.jpg"), top=1)
+        (candidate,) = found.probe.candidates
+        mark = Mark((1, 2), (3, 4), candidate.photos[0].sha256)
+        opinion = Opinion(1, {"ears": Observation("similar")}, (mark,))
+        home.cases.save_draft("C-1", candidate.key, opinion)
+        home.cases.commit("C-1")
+        return home.exports.archive("C-1", folder / "sound.ftcase")
+
+
+def altered(source, out, change):
+    with zipfile.ZipFile(source) as zipped:
+        members = {name: zipped.read(name) for name in zipped.namelist()}
+    index = json.loads(members.pop("case.json"))
+    change(index, members)
+    with zipfile.ZipFile(out, "w") as zipped:
+        for name, data in (members | {"case.json": json.dumps(index)}).items():
+            zipped.writestr(name, data)
+    return out
+
+
+def entry(index, action):
+    return next(it for it in index["entries"] if it["action"] == action)
+
+
+def probe_of(index):
+    return entry(index, "add-probe")["details"]["probe"]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda i, _: i.update(version=99), "newer facetool"),
+        (lambda i, _: i.update(format="other"), "not a case archive"),
+        (lambda _, m: m.update({max(m): m[min(m)]}), "does not match its hash"),
+        (lambda _, m: m.pop(max(m)), "is missing"),
+        (lambda i, _: entry(i, "export").update(action="expunge"), "not something that is done"),
+        (lambda i, _: entry(i, "export").update(case_id="a" * 32), "not those of one case"),
+        (lambda i, _: entry(i, "export").pop("uid"), "is incomplete"),
+        (lambda i, _: i["entries"].pop(0), "not those of one case"),
+        (lambda i, _: i["entries"].append(entry(i, "decide")), "appears twice"),
+        (lambda i, _: i["entries"].remove(entry(i, "search")), "candidate it lacks"),
+        (lambda i, _: entry(i, "decide").update(details={"withheld": True}), "not a review copy"),
+        (lambda i, _: entry(i, "search")["details"].pop("histogram"), "not in the form"),
+        (lambda i, _: probe_of(i).update(original="../outside.jpg"), "other than its hash"),
+        (lambda i, _: probe_of(i).update(sha256="../x", original="../../x.jpg"), "not in the form"),
+        (lambda i, _: entry(i, "open-case")["details"].update(name="mine"), "already a case"),
+    ],
+)
+def test_a_bad_archive_is_refused_and_stores_nothing(
+    sound, workspace, stored, tmp_path, change, reason
+):
+    workspace.cases.create("Mine")
+    before = stored(workspace)
+    with pytest.raises(FacetoolError, match=rf"bad\.ftcase.*{reason}"):
+        workspace.exports.import_archive(altered(sound, tmp_path / "bad.ftcase", change))
+    assert stored(workspace) == before
+
+
+def test_an_archive_cannot_take_over_what_is_here(sound, workspace, tmp_path):
+    mine = workspace.cases.create("Mine")
+    for change, reason in (
+        (lambda i, _: [it.update(case_id=mine.id) for it in i["entries"]], "contradicts"),
+        (lambda i, _: entry(i, "decide").update(uid=mine.opened.uid), "belongs elsewhere"),
+    ):
+        with pytest.raises(FacetoolError, match=reason):
+            workspace.exports.import_archive(altered(sound, tmp_path / "bad.ftcase", change))
+    assert workspace.cases.names() == ["Mine"] and workspace.cases.get("Mine") == mine
+
+
+def test_a_member_that_no_entry_names_is_never_written(sound, workspace, tmp_path):
+    strays = dict.fromkeys(("../stray", "originals/../stray", "originals/stray"), b"x")
+    path = altered(sound, tmp_path / "c.ftcase", lambda _, members: members.update(strays))
+    assert workspace.exports.import_archive(path) == "C-1"
+    assert not list(tmp_path.rglob("stray"))
+
+
+def test_what_is_no_archive_or_is_too_large_is_refused(sound, workspace, tmp_path, monkeypatch):
+    (tmp_path / "short").write_bytes(sound.read_bytes()[:-100])
+    (tmp_path / "flipped").write_bytes(sound.read_bytes()[:99] + b"???" + sound.read_bytes()[102:])
+    for path in (tmp_path / "short", tmp_path / "flipped", tmp_path / "missing", tmp_path):
+        with pytest.raises(FacetoolError, match=path.name):
+            workspace.exports.import_archive(path)
+    for limit in (name for name in vars(archive_limits) if name.startswith("MAX_")):
+        with monkeypatch.context() as patch, pytest.raises(FacetoolError, match="past the limit"):
+            patch.setattr(archive_limits, limit, -(10**6) if "EXPANSION" in limit else 0)
+            workspace.exports.import_archive(sound)
+
+
+def places(value):
+    """Each (container, key) in a JSON value, taking one item of each list of numbers."""
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    for key in keys:
+        if isinstance(value[key], dict | list):
+            yield value, key
+            yield from places(value[key])
+        elif isinstance(key, str) or key == 0:
+            yield value, key
+
+
+@settings(max_examples=120)
+@given(
+    st.randoms(use_true_random=True),
+    st.sampled_from([..., None, True, 0, -1e300, float("nan"), "", "\ud800", [], [[]], {}]),
+)
+def test_any_change_is_refused_or_leaves_a_case_that_works(sound, tmp_path_factory, random, value):
+    def change(index, _):
+        container, key = random.choice(list(places(index)))
+        container[key] = value
+        if value is ...:
+            del container[key]
+
+    folder = tmp_path_factory.mktemp("changed")
+    with Workspace(folder / "workspace", "First examiner") as workspace:
+        try:
+            name = workspace.exports.import_archive(altered(sound, folder / "c.ftcase", change))
+        except FacetoolError:
+            assert workspace.cases.names() == []
+        else:
+            workspace.exports.report(name, folder / "r.pdf")
+            workspace.exports.candidate_lists(name, folder / "l.csv")
+            assert workspace.verify_audit().problem is None

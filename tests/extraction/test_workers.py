@@ -1,0 +1,57 @@
+import itertools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from facetool import FacetoolError, Job
+from facetool.errors import CancelledError
+from facetool.extraction.request import Request
+from facetool.extraction.workers import run_in_order
+
+
+def numbered(count=None):
+    return (Request(Path(str(n)), data=b"") for n in itertools.islice(itertools.count(), count))
+
+
+def test_an_endless_source_is_answered_in_order_and_drawn_on_only_a_little_ahead():
+    source = numbered()
+    results = run_in_order(lambda batch: [(it.path, os.getpid()) for it in batch], source, Job())
+    paths, processes = zip(*itertools.islice(results, 3000), strict=True)
+    results.close()
+    assert paths == tuple(it.path for it in numbered(3000))
+    assert int(next(source).path.name) <= 3000 + 150 + 64 * os.cpu_count()
+    assert os.getpid() not in processes
+    assert not any(map(psutil.pid_exists, set(processes)))
+
+
+def test_cancelling_does_not_wait_for_a_slow_file():
+    job = Job()
+    job.cancel()
+    with pytest.raises(CancelledError):
+        next(run_in_order(lambda _: __import__("time").sleep(3600), numbered(), job))
+
+
+def test_a_worker_that_dies_gives_a_message():
+    with pytest.raises(FacetoolError, match="worker process died"):
+        next(run_in_order(lambda _: os._exit(1), numbered(), Job()))
+
+
+def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import os, pathlib, facetool\n"
+        "from facetool.workspace import request, workers\n"
+        "requests = [request.Request(pathlib.Path(), data=b'')] * 999\n"
+        "results = workers.run_in_order(lambda _: [os.getpid()], requests, facetool.Job())\n"
+        "print(next(results), flush=True)\n"
+        "input()\n"
+    )
+    command = [sys.executable, tmp_path / "script.py"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as script:
+        assert int(script.stdout.readline()) != script.pid
+        script.kill()
+        script.wait()
+        script.communicate(timeout=60)  # The output ends only when every worker has let go of it.
