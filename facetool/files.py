@@ -14,6 +14,9 @@ from typing import BinaryIO, Literal
 
 from facetool.errors import FileError, naming_file
 
+MAX_FILE_BYTES = 200_000_000
+"""The largest photo that is read."""
+
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}")
 _HASHED_AT_ONCE = 2**18
 

@@ -121,6 +121,21 @@ class Tags:
         crossed = [both for size in (2, 3) for both in itertools.combinations(core, size)]
         return [Cohort((pair,)) for pair in pairs] + [Cohort(both) for both in crossed]
 
+    def overridden(
+        self,
+        gender: str | None = None,
+        race: str | None = None,
+        age: float | str | None = None,
+        other: Mapping[str, str] | None = None,
+    ) -> "Tags":
+        """Return these tags with each one that is given put in its place, even as `unknown`."""
+        return Tags(
+            self.gender if gender is None else gender,
+            self.race if race is None else race,
+            self.age if age is None else age,
+            {**dict(self.other), **(other or {})},
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The arguments that make these tags."""
         return {

@@ -14,7 +14,7 @@ def test_it_trains_six_cohort_matchers_on_its_own_half(demo):
     matchers = demo.workspace.models.matchers("4sf")
     names = {"everyone", "female", "male", "white", "black", "18-30", "30-50"}
     assert {matcher.cohort.name for matcher in matchers} == names
-    assert (matchers[0].card["subjects"], demo.workspace.gallery.counts()) == (150, (160, 160))
+    assert (matchers[0].card.subjects, demo.workspace.gallery.counts()) == (150, (160, 160))
 
 
 def test_each_probe_does_in_a_real_search_what_its_title_says(demo):

@@ -17,8 +17,8 @@ import numpy as np
 from PIL import Image
 
 from facetool import Tags, Workspace, modelfile
+from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.cases.archive import file as archive
-from facetool.cases.opinion import Mark, Observation, Opinion
 from facetool.imaging.edit import Edit
 from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO
@@ -43,7 +43,7 @@ def main() -> None:
             _add_queue_and_collection(workspace)
             case = workspace.exports.archive(CASE, SCRATCH / "case.ftcase")
             expected = _expected(workspace)
-            matchers = workspace.models.matcher_folder(FAMILY)
+            matchers = workspace.models.sets.folder_of(workspace.models.pipeline(FAMILY).extractor)
         with closing(sqlite3.connect(workspace.folder / "workspace.db")) as connection:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
         KEPT.mkdir(parents=True, exist_ok=True)

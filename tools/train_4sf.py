@@ -83,7 +83,10 @@ def build_matchers(manifest: Path, family: str, cohorts: list[str]) -> None:
         options = TrainingOptions(cohorts, source=SOURCE, credit=CREDIT)
         workspace.train(manifest, features=family, face="central", options=options)
         shutil.rmtree(MODELS / family, ignore_errors=True)
-        shutil.copytree(str(workspace.models.matcher_folder(family)), MODELS / family)
+        shutil.copytree(
+            str(workspace.models.sets.folder_of(workspace.models.pipeline(family).extractor)),
+            MODELS / family,
+        )
 
 
 def main() -> None:

@@ -10,11 +10,12 @@ from benchmarks.peer_face_recognition import models_folder
 from facetool import Workspace
 from facetool.extraction.datasets import read_dataset
 from facetool.features.extractor import quantise
-from facetool.groups.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
+from facetool.groups.clustering.background import BACKGROUND_KIND
 from facetool.intake.manifest import read_manifest
 from facetool.job import Job
 from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.modelfile import save_model
+from facetool.shipped import MODELS
 from tools.train_4sf import CREDIT
 
 FACES, NEIGHBOURS = 2000, 24
@@ -67,7 +68,7 @@ def main() -> None:
         "description": "For grouping: dlib templates of people who do not exist, and a projection",
         "training_data": CREDIT,
     }
-    save_model(DLIB_BACKGROUND, BACKGROUND_KIND, arrays, card)
+    save_model(MODELS / "dlib-grouping", BACKGROUND_KIND, arrays, card)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Whether the rates hold for a whole group as the probe, and what pooling gains."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +10,12 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool import FacetoolError, Workspace
-from facetool.cases.pool import Pool, PooledFace
 from facetool.intake.record import Record
+from facetool.job import Job
+from facetool.matching.selection import MatcherChoice
+from facetool.search.one_to_many import search_gallery
+from facetool.search.preparation import Preparer
+from facetool.search.query import Query
 from facetool.search.results import SearchResult
 
 _RATES = (0.01, 0.001)
@@ -58,11 +63,10 @@ def _searches(
     for probe in probes:
         yield "One face", workspace.search(probe, top=_TOP)
     if probes:
-        others = [PooledFace.of(it.photo, it.required_face(), None) for it in probes[1:]]
-        name = workspace.cases.create(records[0].subject).name
-        found = workspace.cases.search(name, probes[0], top=_TOP, pool=Pool(1, len(probes), others))
-        assert found.result
-        yield "The group", found.result
+        others = [functools.partial(workspace.open_probe, it) for it in probes[1:]]
+        preparer = Preparer(workspace.gallery, workspace.models, workspace.audit)
+        query = Query(None, MatcherChoice(), _TOP)
+        yield "The group", search_gallery(preparer, probes[0], query, Job(), others=others)
 
 
 def _outcome(result: SearchResult, subject: str, is_mated: bool) -> dict[str, float]:

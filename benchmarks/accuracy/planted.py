@@ -14,7 +14,7 @@ from facetool.features.extractor import Extractor, Metric, quantise
 from facetool.imaging.face import Face
 from facetool.intake.record import Record
 from facetool.matching.scorer import score_all_pairs
-from facetool.matching.selection import select_matcher
+from facetool.matching.selection import select_by_tags
 from facetool.models.training import TrainingOptions, fit_matchers
 
 TRAINING_SUBJECTS = {"black": 3975, "white": 3975, "hispanic": 50}
@@ -98,7 +98,7 @@ def train_and_test(
     subjects, outcomes = np.repeat(np.arange(test_subjects), PHOTOS_A_SUBJECT), {}
     for race in sizes:
         fresh = cohorts.sample(race, test_subjects)
-        chosen = select_matcher(matchers, Tags(race=race)).matcher
+        chosen = select_by_tags(matchers, Tags(race=race)).matcher
         balanced, auto = (
             true_accepts(score_all_pairs(matcher.scorer, fresh), subjects, FAR)
             for matcher in (matchers[0], chosen)

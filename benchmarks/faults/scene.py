@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from facetool import Workspace
-from facetool.cases.opinion import Opinion
+from facetool.audit.events.opinion import Opinion
 from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO
 from tools.small_model import small_model, write_model

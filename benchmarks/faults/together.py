@@ -58,7 +58,7 @@ def work_together(scene: Scene, rounds: int, with_window: bool) -> Counter[str]:
         expected = (subjects - set(leaving)) | enrolled
         require(set(scores_of(workspace)) == expected, "the wrong subjects are searched")
         require(workspace.gallery.counts()[1] == 2 * len(expected) - len(enrolled), "duplicates")
-        notes = {entry.details["text"] for entry in workspace.cases.get("Open").notes}
+        notes = {entry.event.text for entry in workspace.cases.get("Open").notes}
         written = {it for kind, it in steps if kind == "noted"}
         require(notes == written | {f"First {n}" for n in range(rounds)}, "a note is lost")
     for each in (folder, *scene.scratch.glob("backup-*")):

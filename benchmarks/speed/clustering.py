@@ -7,10 +7,11 @@ import numpy as np
 from benchmarks.speed.timing import compare
 from facetool.features.extractor import quantise
 from facetool.groups.clustering import Appearance, cluster_faces
-from facetool.groups.clustering.background import BACKGROUND_KIND, DLIB_BACKGROUND
+from facetool.groups.clustering.background import BACKGROUND_KIND
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.modelfile import load_model
+from facetool.shipped import MODELS
 from facetool.tags import EVERYONE
 
 PEER_THRESHOLD = 0.5
@@ -29,7 +30,7 @@ _APART, _TOGETHER = 0.83, 0.42
 def synthetic_templates(faces: int, photos_each: int) -> np.ndarray:
     """Gaussian people, with the covariance of the shipped crowd."""
     random = np.random.default_rng(0)
-    centres = load_model(DLIB_BACKGROUND, BACKGROUND_KIND).arrays["faces"] * _STEP
+    centres = load_model(MODELS / "dlib-grouping", BACKGROUND_KIND).arrays["faces"] * _STEP
     between = np.cov(centres.T)
     variances, axes = np.linalg.eigh(between)
     within = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T  # Photos vary in more directions.

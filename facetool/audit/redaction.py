@@ -1,31 +1,24 @@
-"""Taking one subject out of the audit log's details, and leaving a marked gap."""
+"""Taking one person out of events, as the marks on their fields direct, and leaving gaps."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from facetool.audit.log import Details, Entry
-from facetool.cases.case import GAP
-from facetool.tags import NO_TAGS
+from facetool.audit.events.base import Marks, is_record, marks_of, records_in
+from facetool.audit.events.cases import MaskedListing, ProbeAdded
+from facetool.audit.events.opinion import Opinion
+from facetool.audit.events.photos import GAP, Gap, Likeness
+from facetool.audit.log import Entry, entries_of
 
-_KEPT_OF_A_GAP = (
-    "key",
-    "rank",
-    "score",
-    "fmr",
-    "fmr_is_bound",
-    "fmr_population",
-    "expected_unrelated",
-    "fpir",
-    "stands_out",
-)
-_FREE_TEXT = ("text", "note")
+_DROPPED = object()
 
 
 @dataclass(frozen=True)
 class Person:
+    """Someone to expunge, by all that the log may know them by."""
+
     subject: str
     names: Collection[str]
     photos: Collection[str]
@@ -40,75 +33,84 @@ class Person:
         Blanking every "3" or "mark" would spoil what examiners wrote about other people.
         """
         whole = [f"(?i:{re.escape(name)})" for name in self.names if " " in name]
-        words = {
-            self.subject,
-            *(word for name in self.names for word in name.replace(",", " ").split()),
-        }
+        words = {self.subject, *(w for name in self.names for w in name.replace(",", " ").split())}
         parts = [re.escape(word) for word in sorted(words, key=len, reverse=True) if len(word) > 2]
         return re.compile(rf"(?<!\w)({'|'.join([*whole, *parts, '(?!)'])})(?!\w)")
 
-    def is_shown_by(self, part: Details, entry: Entry) -> bool:
-        """In a case from another workspace, the same ID may be someone else's."""
-        is_ours = not (self.is_enrolled and entry.facts.get("imported"))
-        return (is_ours and part.get("subject") == self.subject) or any(
-            part.get(key) in self.photos for key in ("sha256", "image_sha256")
-        )
+    def identities(self, entry: Entry) -> set[str]:
+        """In an entry from another workspace, the same ID may be someone else's."""
+        is_ours = not (self.is_enrolled and entry.is_imported)
+        return {*self.photos, self.subject} if is_ours else set(self.photos)
+
+    def likenesses_in(self, entry: Entry) -> Iterator[Likeness]:
+        """Yield each photo or candidate in the entry that shows this person."""
+        known = self.identities(entry)
+        return (it for it in records_in(entry.event, Likeness) if known & identities_of(it))
 
 
-def redacted(entries: Iterable[Entry], person: Person) -> dict[str, Details]:
-    """New details, by `uid`, for each entry that changes. Give a case's entries together."""
-    entries = list(entries)
-    changed = {entry.uid: _scrubbed(entry.details, entry, person) for entry in entries}
-    keys = {
-        it["key"] for it in parts_of(list(changed.values())) if it.get("expunged") and "key" in it
-    }
-    probes = {
-        e.facts["probe"]
-        for e in entries
-        if e.action == "add-probe" and changed[e.uid]["probe"].get("expunged")
-    }
-    for entry in entries:
-        details, is_of_probe = changed[entry.uid], entry.facts.get("probe") in probes
-        # Tags and opinions describe the person too. Of an opinion, only the conclusion stays.
-        if "tags" in details and any(
-            details.get(side, {}).get("expunged") for side in ("probe", "other")
-        ):
-            details |= {"tags": NO_TAGS.to_dict(), "reason": GAP}
-        if "opinion" in details and (is_of_probe or entry.facts["candidate"] in keys):
-            details["opinion"] = {"conclusion": details["opinion"]["conclusion"], "note": GAP}
-        if entry.action == "note-features" and is_of_probe:
-            details["text"] = GAP
-        for search in details.get("searches_elsewhere", ()):
-            search |= {"tags": NO_TAGS.to_dict()} if search["probe"] in probes else {}
-    return {e.uid: changed[e.uid] for e in entries if changed[e.uid] != e.details}
+def identities_of(record: Any) -> set[str]:
+    """Return the values that say whom a record is about."""
+    names = (name for name, marks in marks_of(record.__class__).items() if Marks.IDENTITY in marks)
+    return {value for name in names if (value := getattr(record, name))}
 
 
-def without_mentions(part: Any, person: Person, key: str = "") -> Any:
-    """A copy with the person's name and ID blanked in its free text."""
-    if isinstance(part, list):
-        return [without_mentions(item, person) for item in part]
-    if isinstance(part, dict):
-        return {k: without_mentions(value, person, k) for k, value in part.items()}
-    return person.mention.sub(GAP, part) if key in _FREE_TEXT and isinstance(part, str) else part
+def redacted(entries: Sequence[Entry], person: Person, keys: Collection[str] = ()) -> list[Entry]:
+    """Return the entries without the person. Give all of a case's entries together.
+
+    `keys` are those of candidates who are known to be them, though no entry here says so.
+    """
+    # First their photos and listings go. Then so does what was said of the probes and candidates
+    # that have become gaps, such as tags and opinions.
+    entries = [_cleaned_entry(it, person, person.identities(it)) for it in entries]
+    gaps = {it.key for e in entries for it in records_in(e.event, MaskedListing) if it.expunged}
+    probes = (it.event for it in entries_of(entries, ProbeAdded))
+    gaps |= {*keys, *(it.probe_id for it in probes if isinstance(it.probe, Gap))}
+    return [_cleaned_entry(it, None, gaps) for it in entries]
 
 
-def _scrubbed(details: Details, entry: Entry, person: Person) -> Details:
-    def with_gaps(part: Any) -> Any:
-        if isinstance(part, list):
-            return [with_gaps(item) for item in part]
-        if isinstance(part, dict) and person.is_shown_by(part, entry):
-            return {k: part[k] for k in _KEPT_OF_A_GAP if k in part} | {"expunged": True}
-        return (
-            {k: with_gaps(value) for k, value in part.items()} if isinstance(part, dict) else part
-        )
-
-    return without_mentions(with_gaps(details), person)
+def without_mentions(opinion: Opinion, person: Person) -> Opinion:
+    """Return a draft with the person's name and ID blanked in its notes."""
+    return Opinion.from_dict(_cleaned(opinion, person, set()))
 
 
-def parts_of(details: Any) -> Iterator[Details]:
-    """Every object within an entry's details."""
-    if isinstance(details, dict):
-        yield details
-    if isinstance(details, dict | list):
-        for item in details.values() if isinstance(details, dict) else details:
-            yield from parts_of(item)
+def _cleaned_entry(entry: Entry, person: Person | None, identities: set[str]) -> Entry:
+    fields = _cleaned(entry.event, person, identities)
+    return replace(entry, event=entry.event.model_validate(fields))
+
+
+def _cleaned(value: Any, person: Person | None, identities: set[str], erase: bool = False) -> Any:
+    """Return `value` as plain fields, without mentions of `person` or records of `identities`.
+
+    `erase` is for a value that describes them. A field that has to go and has no default makes
+    its event invalid, so an expunge stops rather than leave it.
+    """
+    if is_record(value):
+        return _cleaned_record(value, person, identities, erase)
+    if isinstance(value, list | tuple):
+        kept = (it for it in value if not erase or isinstance(it, Likeness | Gap))
+        return type(value)(_cleaned(it, person, identities) for it in kept)
+    if erase:
+        return GAP if isinstance(value, str) else _DROPPED
+    if isinstance(value, Mapping):
+        return {key: _cleaned(it, person, identities) for key, it in value.items()}
+    return person.mention.sub(GAP, value) if person and isinstance(value, str) else value
+
+
+def _cleaned_record(record: Any, person: Person | None, identities: set[str], erase: bool) -> Any:
+    declared, fields = marks_of(record.__class__), vars(record)
+    is_theirs = bool(identities & identities_of(record))
+    if isinstance(record, Gap):
+        return record
+    if isinstance(record, Likeness):
+        if is_theirs:
+            kept = {name: it for name, it in fields.items() if Marks.IMPERSONAL in declared[name]}
+            return kept | {"expunged": True}
+        erase = False  # It shows someone else.
+    else:
+        erase = erase or is_theirs or any(isinstance(it, Gap) for it in fields.values())
+    cleaned = {}
+    for name, marks in declared.items():
+        is_text = not marks & (Marks.IMPERSONAL | Marks.STRUCTURED)
+        goes = erase and Marks.IMPERSONAL not in marks
+        cleaned[name] = _cleaned(fields[name], person if is_text else None, identities, goes)
+    return {name: it for name, it in cleaned.items() if it is not _DROPPED}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from facetool.audit.events.gallery import Expunged
 from facetool.audit.log import CHAINED_COLUMNS, FIRST_HASH, chain_hash
 from facetool.errors import FacetoolError
 from facetool.store.database import Database
@@ -16,6 +17,8 @@ _ROWS_A_READ = 1000
 
 @dataclass(frozen=True)
 class AuditCheck:
+    """Whether the audit log is whole, and if not, the first entry that is not."""
+
     entries: int
     """How many are sound, from the first on."""
 
@@ -33,7 +36,7 @@ class AuditCheck:
 
 
 def verify_chain(database: Database, head: str | None = None) -> AuditCheck:
-    """Finds the first altered, missing or reordered entry. `head` is one that a report printed."""
+    """Find the first altered, missing or reordered entry. `head` is one that a report printed."""
     known = re.fullmatch(r"(\d+):([0-9a-f]{16,64})", "".join((head or "").lower().split()))
     if head is not None and not known:
         raise FacetoolError(f"'{head}' is not a chain head, which reads NUMBER:HASH.")
@@ -73,7 +76,7 @@ def _redactions(database: Database) -> dict[str, str]:
     query = f"SELECT {CHAINED_COLUMNS}, hash FROM audit WHERE action = 'expunge' ORDER BY number"
     for *columns, own_hash in database.rows(query):
         if chain_hash(*columns) == own_hash:
-            redacted |= json.loads(columns[-2])["redacted"]
+            redacted |= Expunged.from_stored(json.loads(columns[-2]), {}).redacted
     return redacted
 
 

@@ -1,10 +1,123 @@
-"""`Workspace.cases`: keeping cases, searching within them and adjudicating, as one object."""
+"""`Workspace.cases`: keep cases, search within them, and give opinions on their candidates."""
 
-from facetool.cases.opinions import CaseAdjudicating
-from facetool.cases.searching import CaseSearching, CaseSearchResult
+import uuid
 
-__all__ = ["CaseSearchResult", "Cases"]
+from facetool.audit.events import cases as events
+from facetool.audit.events.opinion import Opinion, checked_text
+from facetool.cases.case import Case, CaseProbe
+from facetool.cases.opinions import commit_drafts, reveal
+from facetool.cases.searching import CaseSearcher, CaseSearchResult
+from facetool.errors import FacetoolError
+from facetool.extraction.probe import Probe, ProbeSource, open_probe
+from facetool.imaging.face import FaceChoice
+from facetool.job import Job
+from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.search.query import DEFAULT_TOP, Query
+from facetool.tags import Tags
 
 
-class Cases(CaseSearching, CaseAdjudicating):
-    """A case is named by its name, and every view of it is the current examiner's."""
+class Cases:
+    """A case is named by its name, and a probe by its number. Every view is the examiner's own."""
+
+    def __init__(self, searcher: CaseSearcher) -> None:
+        self._searcher, self._store, self._audit = searcher, searcher.store, searcher.store.audit
+
+    def names(self) -> list[str]:
+        """Name every case, the newest first."""
+        return self._store.names()
+
+    def create(self, name: str, *, blind: bool = False) -> Case:
+        """Open a case. A blind one hides names and scores until each candidate has a decision."""
+        case_id = uuid.uuid4().hex
+        with self._audit.database.writing():
+            name = self._store.register(case_id, name)
+            self._audit.record(events.CaseOpened(name=name, blind=blind), case_id)
+        return self.get(name)
+
+    def get(self, name: str) -> Case:
+        """Return the case as the examiner may see it, with their drafts."""
+        return self._store.get(name)
+
+    def add_note(self, name: str, text: str) -> None:
+        self._audit.record(events.Noted(text=_note(text)), self._store.open_for_change(name).id)
+
+    def set_closed(self, name: str, is_closed: bool) -> None:
+        if (case := self.get(name)).is_closed != is_closed:
+            self._audit.record(events.Closed() if is_closed else events.Reopened(), case.id)
+
+    def set_hold(self, name: str, is_on_hold: bool) -> None:
+        """Place or lift a legal hold, which blocks the removal of anyone in the case."""
+        if (case := self.get(name)).is_on_hold != is_on_hold:
+            self._audit.record(events.Held() if is_on_hold else events.Released(), case.id)
+
+    def reveal(self, name: str) -> None:
+        """See the whole case without giving an opinion, as a supervisor would. It is recorded."""
+        reveal(self._store, name)
+
+    def add_probe(self, name: str, probe: ProbeSource, *, face: FaceChoice = None) -> CaseProbe:
+        """Add a probe without searching, or record a change to its edit or eyes."""
+        return self._searcher.add_probe(name, self._opened(probe, face))
+
+    def open_probe(self, probe: CaseProbe) -> Probe:
+        """Open a case's probe with its crop, turn, stretch and eyes as they were left."""
+        return self._store.open_probe(probe)
+
+    def search(
+        self,
+        name: str,
+        probe: ProbeSource,
+        tags: Tags | None = None,
+        *,
+        matcher: str = AUTO,
+        top: int = DEFAULT_TOP,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> CaseSearchResult:
+        """Search as `Workspace.search` does, and keep the probe and its candidates in the case."""
+        query = Query(tags, MatcherChoice.parse(matcher), top)
+        return self._searcher.search(name, self._opened(probe, face), query, job or Job())
+
+    def search_again(self, name: str, probe: str | int, job: Job | None = None) -> CaseSearchResult:
+        """Repeat a probe's latest search on the gallery as it is now; see its `new_keys`."""
+        return self._searcher.search_again(name, probe, job or Job())
+
+    def note_features(self, name: str, probe: str | int, text: str) -> None:
+        """Describe the probe's own features. A blind case shows no candidate before that."""
+        case = self._store.open_for_change(name)
+        event = events.FeaturesNoted(probe_id=case.probe(probe).id, text=_note(text))
+        self._audit.record(event, case.id)
+
+    def view_candidate(self, name: str, key: str, photo: int = 0) -> Probe:
+        """Open one of a candidate's photos. Looking is recorded."""
+        case = self.get(name)
+        probe, candidate = case.candidate(key)
+        if not 0 <= photo < len(candidate.photos):
+            raise FacetoolError(f"{candidate.title} has no photo to show.")
+        opened = self._store.open_photo(candidate.photos[photo], candidate.title)
+        event = events.CandidateViewed(probe_id=probe.id, candidate=candidate.key, photo=photo)
+        self._audit.record(event, case.id)
+        return opened
+
+    def save_draft(self, name: str, key: str, opinion: Opinion | None) -> None:
+        """Keep an opinion that can change until `commit`. None discards the draft."""
+        with self._audit.database.writing():
+            case = self._store.open_for_change(name)
+            if (candidate := case.candidate(key)[1]).is_expunged:
+                raise FacetoolError("This candidate has been expunged.")
+            self._store.put_draft(case, candidate.key, opinion)
+
+    def commit(self, name: str, probe: str | int | None = None) -> int:
+        """Make a decision of each draft with a conclusion, on one probe or all, and count them."""
+        with self._audit.database.writing():
+            case = self._store.open_for_change(name)
+            probes = case.probes if probe is None else [case.probe(probe)]
+            return sum(commit_drafts(self._store, case, it) for it in probes)
+
+    def _opened(self, probe: ProbeSource, face: FaceChoice) -> Probe:
+        return open_probe(self._searcher.preparer.models.pipeline(), probe, face)
+
+
+def _note(text: str) -> str:
+    if not checked_text(text):
+        raise FacetoolError("The note is empty.")
+    return text.strip()

@@ -3,49 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from facetool.audit.log import Details, Entry
-from facetool.cases.case import Case, CaseProbe, build_case, is_same_examiner
-
-# Listing what may be shown means that a key added to a search later is hidden until it is listed.
-_SHOWN_OF_A_SEARCH = (
-    "probe",
-    "tags",
-    "matcher",
-    "requested_matcher",
-    "matcher_version",
-    "reason",
-    "gallery",
-    "top",
-    "pool",
-)
-_SHOWN_OF_A_CANDIDATE = ("key", "photos", "expunged")
-_OWN_WORK = ("note", "note-features", "view")
+from facetool.audit.events.cases import CaseSearched, Decided, OpinionsWithheld, Revealed
+from facetool.audit.log import Entry, entries_of
+from facetool.cases.case import Case, CaseProbe, is_by
+from facetool.cases.folding import build_case
 
 
 def case_for(entries: Sequence[Entry], examiner: str) -> Case:
+    """Fold a case's entries into all that this examiner may see of it."""
     case = build_case(visible_entries(entries, examiner), examiner)
     for probe in case.probes:
-        has_noted = any(is_same_examiner(entry.examiner, examiner) for entry in probe.features)
-        probe.needs_features = (
-            case.is_blind and not has_noted and (probe.is_masked or not probe.searches)
-        )
-        if probe.needs_features:
-            probe.candidates = []
+        has_noted = any(is_by(entry, examiner) for entry in probe.features)
+        is_at_work = case.is_blind and (probe.is_masked or not probe.searches)
+        if is_at_work and not has_noted:
+            probe.needs_features, probe.candidates = True, []
     return case
 
 
 def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entry]:
-    """With no `examiner`, what a second examiner who has not begun may see.
+    """Leave out or mask what the examiner may not see. None is a reviewer who has not begun.
 
     A blind probe shows figures, names and others' opinions once the examiner has decided on every
     candidate. In any case, a lone opinion shows once they have committed their own on that pair.
     """
 
     def is_own(entry: Entry) -> bool:
-        return examiner is not None and is_same_examiner(entry.examiner, examiner)
+        return examiner is not None and is_by(entry, examiner)
 
-    whole = build_case(entries, examiner or "")
-    reveals = [n for n, entry in enumerate(entries) if entry.action == "reveal" and is_own(entry)]
+    whole = build_case(entries)
+    reveals = [entries.index(it) for it in entries_of(entries, Revealed) if is_own(it)]
     revealed = {entry.uid for entry in entries[: max(reveals, default=0)]}
     masked = {
         probe.id
@@ -67,34 +53,29 @@ def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entr
         )
     } - revealed
 
-    visible = []
-    # One marker a probe, and on no telling candidate: which were decided, and how often, is a hint.
-    unmarked = {p.id: min(it.key for it in p.candidates) for p in whole.probes if p.candidates}
+    visible, marked = [], set()
     for entry in entries:
-        if entry.action == "search" and entry.facts["probe"] in masked:
-            visible.append(replace(entry, details=_masked(entry.details)))
-        elif entry.uid in withheld:
-            if key := unmarked.pop(entry.facts["probe"], None):
-                facts = entry.facts | {"candidate": key, "blind": False}
-                visible.append(replace(entry, facts=facts, details={"withheld": True}))
+        event = entry.event
+        if entry.uid in withheld:
+            # One marker a probe: which candidates were decided on, and how often, is a hint.
+            if event.probe_id not in marked:
+                marked.add(event.probe_id)
+                marker = OpinionsWithheld(probe_id=event.probe_id, withheld=True)
+                visible.append(replace(entry, event=marker))
         elif (
-            entry.action not in _OWN_WORK
-            or is_own(entry)
-            or (examiner and not (masked or withheld))
+            (examiner and not (masked or withheld))
+            or (event.is_own_work and is_own(entry))
+            or isinstance(event, Decided)
+            or (isinstance(event, CaseSearched) and event.probe_id not in masked)
         ):
             visible.append(entry)
+        elif shown := event.for_blind_examiner():
+            visible.append(replace(entry, event=shown))
     return visible
 
 
 def is_finished(probe: CaseProbe, examiner: str) -> bool:
+    """Whether the examiner has decided on every candidate who can still be shown."""
     return all(
         it.is_expunged or not it.photos or it.decision_of(examiner) for it in probe.candidates
     )
-
-
-def _masked(search: Details) -> Details:
-    candidates = [
-        {key: it[key] for key in _SHOWN_OF_A_CANDIDATE if key in it} for it in search["candidates"]
-    ]
-    shown = {key: search[key] for key in _SHOWN_OF_A_SEARCH if key in search}
-    return shown | {"masked": True, "candidates": sorted(candidates, key=lambda it: it["key"])}

@@ -3,30 +3,30 @@
 import json
 from typing import Any
 
-from facetool.audit.log import Details
-from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
+from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.spreadsheet import csv_bytes
 from facetool.tags import Tags
+from facetool.wording import LEAD_NOTICE
 
-_OF_A_SEARCH = ("matcher", "matcher_version", "verdict")
 _FIGURES = (
     "rank", "score", "fmr", "fmr_is_bound", "fmr_population", "expected_unrelated", "image_sha256",
 )  # fmt: skip
 _OF_STANDING_OUT = ("fpir", "stands_out", "poor")
 _COLUMNS = (
-    "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", *_OF_A_SEARCH,
-    "all_ranks_viewed", "masked", "key", "subject", "name", "expunged", "new", *_FIGURES,
-    "decisions", "disputed", "searched_with", "notice", "audit_head", *_OF_STANDING_OUT,
+    "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", "matcher",
+    "matcher_version", "verdict", "all_ranks_viewed", "masked", "key", "subject", "name",
+    "expunged", "new", *_FIGURES, "decisions", "disputed", "searched_with", "notice", "audit_head",
+    *_OF_STANDING_OUT,
 )  # fmt: skip
 
 
-def as_json(case: Case, notice: str, head: str) -> bytes:
-    return json.dumps(_lists(case, notice, head), indent=2).encode()
+def as_json(case: Case, head: str) -> bytes:
+    return json.dumps(_lists(case, head), indent=2).encode()
 
 
-def as_csv(case: Case, notice: str, head: str) -> bytes:
-    """A row for each candidate of each search. An empty list or case keeps one row."""
-    lists, rows = _lists(case, notice, head), []
+def as_csv(case: Case, head: str) -> bytes:
+    """Write a row for each candidate of each search. An empty list or case keeps one row."""
+    lists, rows = _lists(case, head), []
     for search in lists["searches"] or [{}]:
         for candidate in search.get("candidates") or [{}]:
             decisions = "; ".join(
@@ -40,9 +40,9 @@ def as_csv(case: Case, notice: str, head: str) -> bytes:
     return csv_bytes([_COLUMNS, *rows])
 
 
-def _lists(case: Case, notice: str, head: str) -> dict[str, Any]:
+def _lists(case: Case, head: str) -> dict[str, Any]:
     return {
-        "notice": notice,
+        "notice": LEAD_NOTICE,
         "case": case.name,
         "audit_head": head,
         "has_withheld_parts": case.has_withheld_parts,
@@ -54,46 +54,28 @@ def _lists(case: Case, notice: str, head: str) -> dict[str, Any]:
     }
 
 
-def _search(probe: CaseProbe, number: int, search: CaseSearch) -> Details:
-    details, shown = search.entry.details, {it.key: it for it in probe.candidates}
+def _search(probe: CaseProbe, number: int, search: CaseSearch) -> dict[str, Any]:
+    shown = {it.key: it for it in probe.candidates}
+    named = ("subject", "name", *_FIGURES, *_OF_STANDING_OUT)
     return {
         "probe": probe.number,
         "probe_sha256": probe.photo and probe.photo.sha256,
         "search": number,
         "searched_at": search.entry.at,
         "examiner": search.entry.examiner,
-        "tags": details["tags"],
+        "tags": search.query.tags.to_dict(),
         "searched_with": search.faces_text,
-        **{key: details.get(key) for key in _OF_A_SEARCH},
+        "matcher": search.query.matcher,
+        "matcher_version": search.query.matcher_version,
+        "verdict": search.result and search.result.verdict,
         "all_ranks_viewed": search.all_ranks_viewed,
-        "masked": search.is_masked,
+        "masked": search.result is None,
         "candidates": [
-            _candidate(listed, shown[listed["key"]], listed["key"] in search.new_keys)
-            for listed in details["candidates"]
-            if listed["key"] in shown
+            dict.fromkeys(named)
+            | it.model_dump(include=set(named), exclude_defaults=it.expunged)
+            | shown[it.key].to_dict()
+            | {"new": it.key in search.new_keys}
+            for it in search.query.candidates
+            if it.key in shown
         ],
-    }
-
-
-def _candidate(listed: Details, candidate: CaseCandidate, is_new: bool) -> Details:
-    return {
-        **{
-            key: listed.get(key) for key in ("key", "subject", "name", *_FIGURES, *_OF_STANDING_OUT)
-        },
-        "expunged": candidate.is_expunged,
-        "new": is_new,
-        "decisions": [_decision(decision) for decision in candidate.decisions],
-        "disputed": candidate.is_disputed,
-    }
-
-
-def _decision(decision: Decision) -> Details:
-    return {
-        "examiner": decision.entry.examiner,
-        "account": decision.entry.account,
-        "at": decision.entry.at,
-        "blind": decision.was_blind,
-        "superseded": decision.is_superseded,
-        "conclusion_text": decision.opinion.conclusion_text,
-        **decision.opinion.to_dict(),
     }

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from facetool.audit.log import AuditLog, Details, Entry
+from facetool.audit.events.base import records_in
+from facetool.audit.events.cases import CandidateViewed, Exported, Imported, PastSearch
+from facetool.audit.events.photos import ProbeRecord
+from facetool.audit.events.searches import Searched
+from facetool.audit.log import Entry, entries_of
 from facetool.cases import candidate_lists
-from facetool.cases.api import Cases
 from facetool.cases.archive.file import (
     EXTENSION,
     Archive,
@@ -20,31 +23,36 @@ from facetool.cases.report.groups import group_blocks
 from facetool.cases.report.layout import body_blocks, title_blocks
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
-from facetool.cases.unblinding import record_scoring, search_history
+from facetool.cases.store import CaseStore
+from facetool.cases.unblinding import record_unblindings
 from facetool.errors import FacetoolError, FileError
+from facetool.extraction.probe import recorded_face
 from facetool.files import check_output, replacing
-from facetool.gallery.records import Gallery
 from facetool.groups.collection import MediaCollection
 from facetool.groups.collection_store import CollectionStore
-from facetool.imaging.face import Face
 from facetool.job import Job
-from facetool.search.results import LEAD_NOTICE
+from facetool.search.one_to_many import search_history
 from facetool.store.originals import store_original
+from facetool.wording import LEAD_NOTICE
 
 _LIST_WRITERS = {".csv": candidate_lists.as_csv, ".json": candidate_lists.as_json}
 
 
 class CaseExports:
-    """An export holds no more than the current examiner may see. One that fails is not recorded."""
+    """`Workspace.exports`. An export holds no more than the current examiner may see.
 
-    def __init__(self, cases: Cases, audit: AuditLog, gallery: Gallery) -> None:
-        self._cases, self._audit, self._gallery = cases, audit, gallery
-        self._database = audit.database
+    Each is an entry in the case, and one that fails is not recorded.
+    """
+
+    def __init__(self, cases: CaseStore) -> None:
+        self._cases, self._audit, self._database = cases, cases.audit, cases.database
+        self._originals = cases.gallery.originals
 
     def report(self, name: str, out: Path, job: Job | None = None) -> Path:
+        """Write the case's report as a PDF."""
         out, job, case = _checked(out, ".pdf"), job or Job(), self._cases.get(name)
         # Reading the photos is the slow part, so others may write to the workspace meanwhile.
-        pictures = Pictures(lambda photo: self._cases.open_photo(photo).photo.pixels)
+        pictures = Pictures(lambda photo: self._cases.open_photo(photo).original.pixels)
         histories = {probe.id: self._history(case, probe) for probe in case.probes}
         store = CollectionStore(self._database)
         with self._database.reading():
@@ -55,7 +63,7 @@ class CaseExports:
         with self._database.writing():
             if _reported(self._cases.get(name)) != _reported(case):
                 raise FacetoolError(f"Case {case.name} changed during the report. Try again.")
-            export = self._record(case, "report")
+            export = self._audit.record(Exported(kind="report"), case.id)
             page = {"notice": LEAD_NOTICE, "case": case.name, "head": self._audit.head()}
             pdf = typeset(page | {"blocks": [*title_blocks(case, export), *body]}, pictures.files)
             job.report("Typesetting the report", 1, 1)
@@ -64,31 +72,30 @@ class CaseExports:
         return out
 
     def candidate_lists(self, name: str, out: Path) -> Path:
-        """CSV or JSON, by the extension."""
+        """Write every search's candidates and decisions, as CSV or JSON by the extension."""
         out = _checked(out, *_LIST_WRITERS)
         with self._database.writing(), replacing(out) as file:
             case = self._cases.get(name)
-            self._record(case, "candidate lists")
-            file.write(_LIST_WRITERS[out.suffix.lower()](case, LEAD_NOTICE, self._audit.head()))
+            self._audit.record(Exported(kind="candidate lists"), case.id)
+            file.write(_LIST_WRITERS[out.suffix.lower()](case, self._audit.head()))
         return out
 
     def archive(self, name: str, out: Path, *, for_review: bool = False) -> Path:
-        """The whole case, or a copy with no opinion in it. A reviewer returns their copy whole."""
+        """Write the whole case, or a copy with no opinion in it. A reviewer returns theirs whole."""
         out = _checked(out, EXTENSION)
         with self._database.writing():
             case = self._cases.get(name)
             if not case.is_review_copy:
                 _check_may_archive(case, for_review)
-            # They are not the case's entries, yet a report made from the archive must list them.
             own = {entry.uid for entry in case.entries}
             searches = (it for probe in case.probes for it in self._history(case, probe))
-            elsewhere = [it for it in searches if it["uid"] not in own]
+            elsewhere = [it for it in searches if it.uid not in own]
             kind = "review archive" if for_review else "archive"
-            export = self._record(case, kind, {"searches_elsewhere": elsewhere})
+            export = self._audit.record(Exported(kind=kind, searches_elsewhere=elsewhere), case.id)
             entries = [*case.entries, export]
             if for_review:
                 entries = review_entries(self._cases.entries(name))
-            write_archive(out, entries, self._gallery.originals, self._audit.head(), LEAD_NOTICE)
+            write_archive(out, entries, self._originals, self._audit.head())
         return out
 
     def import_archive(self, path: Path) -> str:
@@ -115,42 +122,49 @@ class CaseExports:
                 for entry in new:
                     self._audit.append(entry)
                 if new:
-                    facts = {"source_head": archive.head, "entries": len(new)}
-                    record_scoring(self._audit, "import", facts, {}, _scored(new), opened.case_id)
+                    event = Imported(source_head=archive.head, entries=len(new))
+                    # Its scores unblind any other case that has one of its probes.
+                    searches = [it.event for it in entries_of(new, Searched)]
+                    scored = [it.sha256 for it in records_in(searches, ProbeRecord)]
+                    record_unblindings(
+                        self._audit, self._audit.record(event, opened.case_id), scored
+                    )
             return self._database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
 
-    def _record(self, case: Case, kind: str, details: Details | None = None) -> Entry:
-        return self._audit.record("export", {"kind": kind}, details, case.id)
-
-    def _history(self, case: Case, probe: CaseProbe) -> list[Details]:
-        """Every known search of the probe, oldest first: here, and where the case came from."""
-        exports = (entry.details for entry in case.entries if entry.action == "export")
-        found = [it for details in exports for it in details.get("searches_elsewhere", ())]
-        if probe.photo:
-            found += [
-                _searched(probe, it.uid, it.searched_at, it.examiner, it.all_ranks_viewed)
-                | {"matcher": it.matcher, "tags": it.tags.to_dict(), "members": it.members}
-                for it in search_history(self._audit, probe.photo.sha256, Face(**probe.photo.face))
-            ]
+    def _history(self, case: Case, probe: CaseProbe) -> list[PastSearch]:
+        """List every known search of the probe, oldest first: here, and where the case came from."""
+        exports = (entry.event for entry in entries_of(case.entries, Exported))
+        found = [
+            it for export in exports for it in export.searches_elsewhere if it.probe == probe.id
+        ]
+        if photo := probe.photo:
+            logged = search_history(self._audit, photo.sha256, recorded_face(photo))
+            found += [PastSearch(probe=probe.id, at=it.searched_at, **vars(it)) for it in logged]
         found += [
-            _searched(probe, it.entry.uid, it.entry.at, it.entry.examiner, it.all_ranks_viewed)
-            | {key: it.entry.details[key] for key in ("matcher", "tags")}
-            | {"members": it.pool and it.pool["members"]}
+            PastSearch(
+                probe=probe.id,
+                uid=it.entry.uid,
+                at=it.entry.at,
+                examiner=it.entry.examiner,
+                matcher=it.query.matcher,
+                tags=it.query.tags,
+                members=it.query.pool.members if it.query.pool else None,
+                all_ranks_viewed=it.all_ranks_viewed,
+            )
             for it in probe.searches
         ]
-        by_uid = {it["uid"]: it for it in found if it["probe"] == probe.id}
-        return sorted(by_uid.values(), key=lambda it: it["at"])
+        return sorted({it.uid: it for it in found}.values(), key=lambda it: it.at)
 
     def _register(self, archive: Archive, case_id: str) -> None:
         try:
-            self._cases.register(case_id, archive.entries[0].details["name"])
+            self._cases.register(case_id, archive.entries[0].event.name)
         except FacetoolError as error:
             raise FileError(archive.path, f"this case cannot be imported. {error}") from None
 
     @contextmanager
     def _storing_originals(self, archive: Archive, new: list[Entry]) -> Iterator[None]:
-        """None stays without an entry to expunge it by."""
-        folder, wanted = self._gallery.originals, originals_of(new)
+        """Store the new entries' photos, and leave none behind if those are not recorded."""
+        folder, wanted = self._originals, originals_of(new)
         absent = [folder / address for address in wanted if not (folder / address).exists()]
         try:
             for address, sha256 in wanted.items():
@@ -185,20 +199,4 @@ def _check_may_archive(case: Case, for_review: bool) -> None:
 
 
 def _reported(case: Case) -> list[Entry]:
-    return [entry for entry in case.entries if entry.action not in ("view", "export")]
-
-
-def _searched(probe: CaseProbe, uid: str, at: str, examiner: str, viewed: bool) -> Details:
-    return {
-        "probe": probe.id,
-        "uid": uid,
-        "at": at,
-        "examiner": examiner,
-        "all_ranks_viewed": viewed,
-    }
-
-
-def _scored(entries: list[Entry]) -> list[str]:
-    """The probes whose scores these entries bring, which unblinds another case that has them."""
-    searches = (e.details for e in entries if e.action == "search" and not e.details.get("masked"))
-    return [it["probe"]["sha256"] for it in searches if "sha256" in it["probe"]]
+    return [it for it in case.entries if not isinstance(it.event, CandidateViewed | Exported)]

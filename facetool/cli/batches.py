@@ -9,7 +9,7 @@ from facetool.cli import options, table_options
 from facetool.cli.models import say_matchers
 from facetool.cli.output import say, say_json, terminal_job, warn, warn_of
 from facetool.files import check_output
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO
 from facetool.models.training import TrainingOptions
 
 
@@ -74,8 +74,7 @@ def matrix(
     warn_of("not scored", result.failed)
     size = len(result.scores)
     if as_json:
-        failed = [failure.to_dict() for failure in result.failed]
-        say_json({"out": str(out), "photos": size, "matchers": result.matchers, "failed": failed})
+        say_json({"out": str(out)} | result.to_dict())
     else:
         say(f"Wrote {size:,} x {size:,} scores to {out}.", f"{len(result.failed):,} did not enrol.")
 

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
+from facetool.audit.events.opinion import CONCLUSIONS, Observation, Opinion
 from facetool.cases import summary
 from facetool.cases.api import Cases
 from facetool.cases.case import Case, CaseProbe, CaseSearch
-from facetool.cases.opinion import CONCLUSIONS, Observation, Opinion
 from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job
-from facetool.search.results import LEAD_NOTICE
+from facetool.wording import LEAD_NOTICE
 
 app = typer.Typer(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
 Name = Annotated[str, typer.Argument(metavar="CASE", help="The case's name.")]
@@ -68,14 +68,14 @@ def show(
     """Print a case, as far as you may see it."""
     case = options.open_workspace(context, workspace).cases.get(name)
     if as_json:
-        say_json({"notice": LEAD_NOTICE} | summary.case_json(case))
+        say_json(case.to_dict())
         return
-    say(f"Case {case.name} ({case.status}), opened by {summary.signature(case.opened)}")
+    say(f"Case {case.name} ({case.status}), opened by {summary.signature(case.entries[0])}")
     for probe in case.probes:
         _say_probe(probe)
     say(
         "",
-        *(f"Note by {summary.signature(e)}: {e.details['text']}" for e in case.notes),
+        *(f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes),
         LEAD_NOTICE,
     )
 
@@ -204,7 +204,7 @@ def report(
 
 def say_case_probe(case: Case, probe: CaseProbe, as_json: bool) -> None:
     if as_json:
-        say_json({"notice": LEAD_NOTICE, "case": case.name} | summary.probe_json(probe))
+        say_json({"notice": LEAD_NOTICE, "case": case.name} | probe.to_dict())
     else:
         say(f"Case {case.name} ({case.status})")
         _say_probe(probe, probe.searches[-1] if probe.searches else None)

@@ -1,6 +1,6 @@
 """`facetool cluster` and `facetool groups`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,24 +10,23 @@ from facetool.cases.summary import signature
 from facetool.cli import options, table_options
 from facetool.cli.cases import Folder, Name, say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn, warn_of
-from facetool.cli.searching import say_search, search_json
+from facetool.cli.searching import say_search
 from facetool.groups.collection import (
     GROUP_NOTICE,
     PREDATES_FLAWS,
     CollectedFace,
     MediaCollection,
-    collection_json,
 )
 from facetool.groups.decisions import describe_history
 from facetool.groups.flaw_tally import FlawTally
 from facetool.groups.together import faces_together, groups_together
 from facetool.imaging.quality import describe_flaws
-from facetool.intake.record import Failure
-from facetool.models.registry import AUTO
-from facetool.search.gallery_search import DEFAULT_TOP
+from facetool.matching.selection import AUTO
+from facetool.search.query import DEFAULT_TOP
+from facetool.tags import Tags
 
 if TYPE_CHECKING:  # Other commands start without them.
-    from facetool.groups.deciding import Decided
+    from facetool.groups.deciding import Regrouped
     from facetool.groups.grouping import Grouping
 
 _MOST_SQUEEZES_LISTED = 5
@@ -72,15 +71,10 @@ def cluster(
         )
     warn_of("skipped", found.skipped)
     warn_of("failed", found.failed)
-    lists = {"failed": _listed(found.failed), "skipped": _listed(found.skipped)}
-    if isinstance(found, Grouping):
-        say_json(found.to_dict() | lists) if as_json else _say_grouping(found)
-    elif as_json:
-        say_json(
-            collection_json(found.collection)
-            | lists
-            | {"new": found.new, "unchanged": found.unchanged}
-        )
+    if as_json:
+        say_json(found.to_dict())
+    elif isinstance(found, Grouping):
+        _say_grouping(found)
     else:
         say(found.summary())
         _say_collection(found.collection)
@@ -104,7 +98,7 @@ def show(
         None if group is None else collection.group(group).faces if group else collection.ungrouped
     )
     if as_json:
-        say_json(collection_json(collection, faces))
+        say_json(collection.to_dict(faces))
     elif faces is None:
         warn_of("failed", collection.failed)
         _say_collection(collection)
@@ -183,7 +177,7 @@ def tag(
     as_json: options.JsonOption = False,
 ) -> None:
     """Set a group's tags, and have their cohort's matcher re-examine it."""
-    tags = options.parse_tags(gender, race, age, more)
+    tags = Tags(**options.parse_tags(gender, race, age, more))
     warn(options.open_workspace(context, workspace).groups.tag(name, group, tags).text + ".")
     suggest(context, name, group, workspace, as_json)
 
@@ -200,8 +194,7 @@ def suggest(
     with terminal_job() as job:
         found = options.open_workspace(context, workspace).groups.examine(name, group, job)
     if as_json:
-        listed = [vars(it) for it in found.suggestions]
-        say_json({"notice": GROUP_NOTICE, **vars(found), "suggestions": listed})
+        say_json(found.to_dict())
         return
     say(found.reason)
     rows = [(it, f"{it.score:.2f}", " ".join(map(str, it.faces))) for it in found.suggestions]
@@ -268,15 +261,10 @@ def search(
     if found.result is None:
         say_case_probe(found.case, found.probe, as_json)
     elif as_json:
-        place = {"case": found.case.name, "group": group, "probe_number": found.probe.number}
-        say_json(search_json(found.result, None) | place)
+        say_json(found.to_dict() | {"group": group, "probe_number": found.probe.number})
     else:
         say(f"Probe {found.probe.number}, with {found.probe.searches[-1].faces_text}")
         say_search(found.result, None)
-
-
-def _listed(failures: Sequence[Failure]) -> list[dict[str, str]]:
-    return [failure.to_dict() for failure in failures]
 
 
 def _score(certainty: float | None) -> str:
@@ -311,7 +299,7 @@ def _say_grouping(found: "Grouping") -> None:
 def _say_collection(collection: MediaCollection) -> None:
     rows = [(it.number, len(it.faces), it.status, it.tags) for it in collection.groups]
     say_table(("Group", "Faces", "Status", "Tags"), rows)
-    basis = [collection.last_run.details["basis"]] if collection.last_run else []
+    basis = [collection.last_run.basis] if collection.last_run else []
     say("", collection.summary(), *_flaw_lines(collection.flawed), *basis)
     if collection.flawed.faces:
         say("`facetool groups show --group N` names each face's flaw; 0 lists the ungrouped.")
@@ -338,7 +326,7 @@ def _say_faces(faces: Iterable[CollectedFace]) -> None:
     say(GROUP_NOTICE)
 
 
-def _say_decided(decided: "Decided") -> None:
+def _say_decided(decided: "Regrouped") -> None:
     say(f"{decided.text}.")
     if decided.group and faces_together(decided.collection, decided.group, decided.group):
         warn(f"Two faces of group {decided.group} are in sight at once, in one photo or video.")

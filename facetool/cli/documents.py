@@ -9,9 +9,10 @@ from facetool.cli import options, table_options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
 from facetool.errors import FacetoolError, FileError
 from facetool.files import check_output
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO
 from facetool.search.documents import DEFAULT_RATES, CheckRates, DocumentChecks
-from facetool.search.results import LEAD_NOTICE
+from facetool.tags import Tags
+from facetool.wording import LEAD_NOTICE
 
 
 def check(
@@ -54,7 +55,7 @@ def check(
         raise typer.BadParameter("the table gives the photos and their tags", param_hint="--pairs")
     if not (pairs or document):
         raise typer.BadParameter("give a photo and a document, or --pairs TABLE")
-    tags, choice = options.parse_tags(gender, race, None, tag), options.parse_face(face)
+    tags, choice = Tags(**options.parse_tags(gender, race, None, tag)), options.parse_face(face)
     try:
         rates = CheckRates(match_fmr, no_match_fmr)
     except FacetoolError as error:

@@ -8,7 +8,7 @@ import typer
 
 from facetool.cli import options, table_options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn_of
-from facetool.evaluation import DEFAULT_FAR
+from facetool.evaluation.options import DEFAULT_FAR
 
 
 class ScoreKind(StrEnum):
@@ -61,7 +61,7 @@ def evaluate(
     """Measure accuracy and false matches in each cohort, and write an HTML report."""
     # Imported here, so that the other commands start without them.
     from facetool.evaluation.export import check_folder
-    from facetool.evaluation.study import StudyOptions
+    from facetool.evaluation.options import StudyOptions
     from facetool.intake.score_table import Direction
 
     for is_wrong, advice in (

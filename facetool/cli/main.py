@@ -74,7 +74,7 @@ def _say_demo(built: Demo, as_json: bool) -> None:
             "mate": example.mate,
             "workspace": str(built.workspace.folder),
         }
-        say_json(searching.search_json(result, changes) | facts)
+        say_json(result.to_dict() | changes.to_dict() | facts)
     else:
         say(f"Demo. The true match is {example.mate}.", DEMO_NOTICE, "")
         searching.say_search(result, changes)

@@ -10,7 +10,8 @@ from facetool.cli import options
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
 from facetool.matching.matcher import Matcher
 from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
-from facetool.models.packs import DOWNLOADS, InstalledPack
+from facetool.models.packs.catalogue import DOWNLOADS
+from facetool.models.packs.record import InstalledPack
 from facetool.tags import NO_TAGS
 
 app = typer.Typer(help="The matchers and deep models of the workspace.", no_args_is_help=True)
@@ -27,7 +28,10 @@ def list_models(
     models = options.open_workspace(context, workspace).models
     matchers, preferred = models.all_matchers(), models.preferred_family()
     if as_json:
-        cards, packs = [m.card for m in matchers], [_pack_json(pack) for pack in models.packs()]
+        cards, packs = (
+            [m.card.to_dict() for m in matchers],
+            [_pack_json(pack) for pack in models.packs()],
+        )
         say_json({"preferred": preferred, "matchers": cards, "models": packs})
         return
     say_matchers(matchers)
@@ -48,7 +52,7 @@ def show(
     """Print a matcher's card."""
     matcher = options.open_workspace(context, workspace).models.select(name, NO_TAGS).matcher
     if as_json:
-        say_json(matcher.card)
+        say_json(matcher.card.to_dict())
     else:
         say(*(f"{label}: {text}" for label, text in card_lines(matcher)))
 

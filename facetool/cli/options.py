@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -107,10 +107,13 @@ def parse_stretch(stretch: float | None) -> float | None:
 
 def parse_tags(
     gender: str | None, race: str | None, age: int | None, more: list[str] | None
-) -> Tags:
+) -> dict[str, Any]:
+    """Return the arguments of `Tags` as they were typed, so that `unknown` can replace a record's."""
     if any("=" not in tag for tag in more or ()):
         raise typer.BadParameter("write it as COLUMN=VALUE", param_hint="--tag")
+    other = dict(tag.split("=", 1) for tag in more or ())
     try:
-        return Tags(gender, race, age, dict(tag.split("=", 1) for tag in more or ()))
+        Tags(gender, race, age, other)
+        return {"gender": gender, "race": race, "age": age, "other": other}
     except FacetoolError as error:
         raise typer.BadParameter(str(error), param_hint="--tag") from None

@@ -1,7 +1,7 @@
 """The commands that look at faces: search and verify."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,11 +10,13 @@ from facetool.cli.cases import say_case_probe
 from facetool.cli.output import say, say_json, say_table, terminal_job, warn
 from facetool.extraction.probe import Probe
 from facetool.imaging.quality import describe_flaws
-from facetool.models.registry import ALL, AUTO
+from facetool.matching.selection import AUTO, MatcherChoice
 from facetool.rates.rate import FPIR_HEADING
-from facetool.search.gallery_search import DEFAULT_TOP, MAX_CANDIDATES
-from facetool.search.results import LEAD_NOTICE, RankChanges, Scored, SearchResult
+from facetool.search.query import DEFAULT_TOP, MAX_CANDIDATES
+from facetool.search.rank_changes import RankChanges
+from facetool.search.results import Scored, SearchResult
 from facetool.tags import Tags
+from facetool.wording import LEAD_NOTICE
 
 _EYES = "X1,Y1,X2,Y2"
 _ImageOption = Annotated[
@@ -55,12 +57,12 @@ def search(
     as_json: options.JsonOption = False,
 ) -> None:
     """Rank the gallery's subjects against a probe photo."""
-    given = options.parse_tags(gender, race, age, tag)
+    typed = options.parse_tags(gender, race, age, tag)
     edit = options.parse_edit(crop, turn, stretch)
     where = options.parse_face(face), options.parse_eyes(eyes), edit
     opened = options.open_workspace(context, workspace)
     chosen = opened.open_probe(probe, *where, image=image)
-    tags = _over_record(chosen, given, gender, race)
+    tags = _tags_of(chosen, typed)
     warn(*filter(None, [chosen.quality.warning]))
     if chosen.needed_stretch:
         warn(f"To undo the squeeze, search again with about --stretch {chosen.needed_stretch:g}.")
@@ -73,9 +75,13 @@ def search(
                 say_case_probe(found.case, found.probe, as_json)
                 return
             result = found.result
-        changes = opened.rank_changes(result, job) if matcher.lower() == ALL else None
+        changes = (
+            opened.rank_changes(result, job)
+            if MatcherChoice.parse(matcher).wants_all_ranks
+            else None
+        )
     if as_json:
-        say_json(search_json(result, changes))
+        say_json(result.to_dict() | (changes.to_dict() if changes else {}))
     else:
         say_search(result, changes)
 
@@ -98,11 +104,11 @@ def verify(
     as_json: options.JsonOption = False,
 ) -> None:
     """Score one pair of photos."""
-    given, choice = options.parse_tags(gender, race, age, tag), options.parse_face(face)
+    typed, choice = options.parse_tags(gender, race, age, tag), options.parse_face(face)
     sides = [(a, options.parse_eyes(eyes_a), image_a), (b, options.parse_eyes(eyes_b), image_b)]
     opened = options.open_workspace(context, workspace)
     first, second = (opened.open_probe(path, choice, eyes, image=n) for path, eyes, n in sides)
-    tags = _over_record(first, given, gender, race)
+    tags = _tags_of(first, typed)
     with terminal_job() as job:
         result = opened.verify(first, second, tags, matcher=matcher, job=job)
     if as_json:
@@ -116,21 +122,10 @@ def verify(
     say(*(str(it) for it in meanings if it), *result.notes, "", LEAD_NOTICE)
 
 
-def _over_record(probe: Probe, given: Tags, gender: str | None, race: str | None) -> Tags:
-    """Each option that was typed, even as `unknown`, replaces what a transaction records."""
+def _tags_of(probe: Probe, typed: dict[str, Any]) -> Tags:
     if probe.transaction:
         warn(str(probe.transaction))
-    return Tags(
-        probe.tags.gender if gender is None else given.gender,
-        probe.tags.race if race is None else given.race,
-        probe.tags.age if given.age is None else given.age,
-        dict(given.other),
-    )
-
-
-def search_json(result: SearchResult, changes: RankChanges | None) -> dict[str, object]:
-    ranks = {"ranks": changes.ranks} if changes else {}
-    return result.to_dict() | {"search_number": len(result.history)} | ranks
+    return probe.tags.overridden(**typed)
 
 
 def say_search(result: SearchResult, changes: RankChanges | None) -> None:

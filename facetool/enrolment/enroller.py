@@ -19,9 +19,8 @@ from facetool.enrolment.writer import (
 from facetool.errors import CancelledError, FileError
 from facetool.extraction.index import Index
 from facetool.extraction.request import Request
-from facetool.files import file_sha256
+from facetool.files import MAX_FILE_BYTES, file_sha256
 from facetool.gallery.records import GalleryPhoto
-from facetool.imaging.decode import MAX_FILE_BYTES
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Intake

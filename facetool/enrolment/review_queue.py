@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from facetool.audit.events.gallery import ReviewDismissed, ReviewViewed
 from facetool.audit.log import AuditLog
 from facetool.enrolment.enroller import Enrolment
 from facetool.enrolment.writer import EnrolmentWriter
@@ -39,7 +40,7 @@ class ReviewQueue:
             data = read_unchanged(path, entry.sha256)
         check_unchanged(path, data, entry.sha256)
         probe = open_probe(self._models.pipeline(), decode_photo(data, str(path)))
-        self._audit.record("review-view", {"entry": number})
+        self._audit.record(ReviewViewed(entry=number))
         # Another detector may now see one face, and it may be the bystander's.
         return replace(probe, face=None)
 
@@ -74,7 +75,7 @@ class ReviewQueue:
         with self._gallery.database.writing():
             entry = self._entry(number)
             self._waiting.remove(entry.record.subject, entry.sha256)
-            self._audit.record("review-dismiss", {"entry": number})
+            self._audit.record(ReviewDismissed(entry=number))
 
     def _entry(self, number: int) -> WaitingPhoto:
         entry = self._waiting.get(number) if 0 < number < 2**63 else None

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from facetool.audit.events.gallery import Enrolled, PhotoUpdated, QueuedForReview, ReviewEnrolled
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError
 from facetool.extraction.index import Index
 from facetool.extraction.pipeline import Reading
 from facetool.extraction.request import Request
-from facetool.files import read_at_most
+from facetool.files import MAX_FILE_BYTES, read_at_most
 from facetool.gallery.records import GalleryPhoto
-from facetool.imaging.decode import MAX_FILE_BYTES
 from facetool.imaging.face import SeveralFacesError, is_same_place
 from facetool.imaging.quality import describe_flaws
 from facetool.intake.record import Eyes, Failure, Record
 from facetool.store.originals import OriginalsBatch, read_unchanged
-from facetool.tags import Tags, slug
+from facetool.tags import slug
 
-Finished = tuple[Record, Reading | Failure]
+Finished = tuple[Record, Reading | FileError]
 
 
 @dataclass
@@ -56,16 +56,16 @@ class EnrolmentWriter:
         detector = self._index.pipeline.detector.key
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
             for record, reading in batch:
-                if isinstance(reading, Failure):
+                if isinstance(reading, FileError):
                     written.failed.append(self._set_aside(record, reading, written, queued))
                 elif subject := self._add(record, reading, detector, originals, written):
                     subjects.append(subject)
                     templates.append(reading.template)
             if photos := written.photos:
                 self._index.store.add(photos, subjects, np.array(templates))
-                self._audit.record("enrol", {"first_photo": photos[0], "photos": len(photos)})
+                self._audit.record(Enrolled(first_photo=photos[0], photos=len(photos)))
             if queued:
-                self._audit.record("queue-for-review", {"entries": queued})
+                self._audit.record(QueuedForReview(entries=queued))
         return written
 
     def update(self, batch: Sequence[Update]) -> Written:
@@ -131,8 +131,10 @@ class EnrolmentWriter:
         photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
         written.photos.append(photo)
         if entry := self._gallery.waiting.remove(record.subject, reading.sha256):
-            facts = {"entry": entry, "photo": photo, "eyes_marked_by_hand": reading.face.manual}
-            self._audit.record("review-enrol", facts)
+            by_hand = reading.face.manual
+            self._audit.record(
+                ReviewEnrolled(entry=entry, photo=photo, eyes_marked_by_hand=by_hand)
+            )
         return subject
 
     def _twin(self, reading: Reading) -> GalleryPhoto | None:
@@ -145,10 +147,11 @@ class EnrolmentWriter:
         return twin
 
     def _set_aside(
-        self, record: Record, failure: Failure, written: Written, queued: list[int]
+        self, record: Record, refusal: FileError, written: Written, queued: list[int]
     ) -> Failure:
         """A photo with several faces joins the review queue. Returns the failure to report."""
-        if failure.kind != SeveralFacesError.__name__:
+        failure = Failure.of(refusal, record)
+        if not isinstance(refusal, SeveralFacesError):
             return failure
         try:
             _check_name(record, self._gallery.any_photo_of(record.subject))
@@ -160,14 +163,14 @@ class EnrolmentWriter:
             return failure
         if before := self._gallery.waiting.find(record.subject, sha256):
             old = before.record
-            tags, taken = _merged(old.tags, record.tags), record.taken or old.taken
+            tags, taken = old.tags.overridden(**record.tags.to_dict()), record.taken or old.taken
             record = replace(record, name=record.name or old.name, tags=tags, taken=taken)
         is_linked = self._link and record.data is None
         entry = self._gallery.waiting.put(record, sha256, None if is_linked else data)
         if not before:
             queued.append(entry)
         written.waiting += 1
-        found = failure.reason.partition(". ")[0]
+        found = f"{refusal.faces} faces were found"
         where = "in the Gallery screen, or with `facetool gallery review`"
         reason = f"{found}. It waits in the review queue as number {entry}: choose the face {where}"
         return replace(failure, reason=reason)
@@ -193,7 +196,7 @@ class EnrolmentWriter:
             changed = replace(changed, source=record.path.absolute())
         self._gallery.add_subject(record.subject, record.name)
         self._gallery.update_photo(changed)
-        self._audit.record("update-photo", {"photo": known.id})
+        self._audit.record(PhotoUpdated(photo=known.id))
         written.updated += 1
 
     def _needs_copy(self, update: Update, known: GalleryPhoto) -> bool:
@@ -221,10 +224,5 @@ def _check_name(record: Record, enrolled: GalleryPhoto | None) -> None:
 
 
 def _described(known: GalleryPhoto, record: Record) -> GalleryPhoto:
-    return replace(known, tags=_merged(known.tags, record.tags), taken=record.taken or known.taken)
-
-
-def _merged(old: Tags, new: Tags) -> Tags:
-    """A source that is silent on a tag leaves it as it was."""
-    age = old.age if new.age is None else new.age
-    return Tags(new.gender or old.gender, new.race or old.race, age, dict(old.other + new.other))
+    tags = known.tags.overridden(**record.tags.to_dict())
+    return replace(known, tags=tags, taken=record.taken or known.taken)

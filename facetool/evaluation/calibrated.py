@@ -12,8 +12,13 @@ from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
 from facetool.matching.calibration import Calibration, cllr
 from facetool.matching.matcher import Matcher
-from facetool.rates.impostor_model import FEWEST_FOR_RATES, NEAREST, ImpostorModel, closeness
-from facetool.rates.known_look_alikes import known_look_alikes
+from facetool.rates.impostor_model import (
+    FEWEST_FOR_RATES,
+    NEAREST,
+    ImpostorModel,
+    closeness,
+    known_look_alikes,
+)
 from facetool.rates.probe_rates import pair_threshold
 
 STATED_RATES = (1e-2, 1e-3, 1e-4)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facetool.matching.matcher import Matcher
-from facetool.matching.selection import select_matcher
+from facetool.matching.selection import select_by_tags
 from facetool.tags import Tags
 
 
@@ -19,7 +19,7 @@ class Entry:
         return self.matchers[0].family
 
     def matcher_for(self, tags: Tags) -> Matcher:
-        return select_matcher(self.matchers, tags).matcher if self.is_auto else self.matchers[0]
+        return select_by_tags(self.matchers, tags).matcher if self.is_auto else self.matchers[0]
 
 
 def each_of(matchers: Sequence[Matcher]) -> list[Entry]:

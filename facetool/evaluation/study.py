@@ -1,56 +1,35 @@
 """The paper's study on a manifest, or on another matcher's scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from facetool.errors import FacetoolError
-from facetool.evaluation import DEFAULT_FAR, checks, faces
+from facetool.evaluation import checks, faces
 from facetool.evaluation.calibrated import StatedFigures
 from facetool.evaluation.entries import Entry, each_of
 from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
+from facetool.evaluation.options import StudyOptions
 from facetool.evaluation.result import Evaluation
 from facetool.evaluation.sampling import training_half
 from facetool.extraction.datasets import Dataset, read_dataset
 from facetool.extraction.pipeline import Reading
-from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import TablePath, manifest_rows
 from facetool.intake.record import Failure, Record
 from facetool.intake.score_table import Direction, read_scores, source_words
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import fingerprints
-from facetool.models.families import UNTRAINABLE_FAMILIES, learner_class
-from facetool.models.registry import AUTO, Models
+from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.models.families import BASELINES, FOUR_SF, family_named
+from facetool.models.registry import Models
 from facetool.models.storage import load_fingerprints
 from facetool.models.training import Training, TrainingOptions, fit_matchers
-from facetool.search.matrix import score_matrix
-from facetool.search.results import LEAD_NOTICE
 from facetool.shipped import MODELS
 from facetool.tags import NO_TAGS
-
-_SHIPPED_BASIS = "4sf"
-
-
-@dataclass(frozen=True)
-class StudyOptions:
-    far: float = DEFAULT_FAR
-    matchers: Sequence[str] = ()
-    """By default, the preferred family, `auto` and the baselines; with `split`, the baselines."""
-
-    face: FaceChoice = None
-    split: bool = False
-    """Train on half of the subjects, and test on the others."""
-
-    features: Sequence[str] = ()
-    """The families that `split` trains. By default, the preferred one."""
-
-    seed: int = 0
-    keep: bool = False
-    """Put the matchers that `split` trains in use."""
+from facetool.wording import LEAD_NOTICE
 
 
 def evaluate_scores(
@@ -95,13 +74,13 @@ class _Study:
     ) -> None:
         self._models, self._options, self._job = models, options, job
         self._table, self._manifest = manifest, Path(manifest)
-        self._since = models.audit_count()
+        self._since = models.sets.audit.count()
         features = (options.features or [models.preferred_family()]) if options.split else []
         self._to_train = list(dict.fromkeys(models.pipeline(name).family for name in features))
         for family in self._to_train:
-            learner_class(family)  # Refuse an untrainable family before reading any photo.
+            family_named(family).require_learner()  # Before any photo is read.
         usual = () if options.split else (models.preferred_family(), AUTO)
-        names = options.matchers or (*usual, *UNTRAINABLE_FAMILIES)
+        names = options.matchers or (*usual, *BASELINES)
         self._entries = {e.name: e for name in names for e in _named_entries(models, name)}
         named = (entry.family for entry in self._entries.values())
         self._families = list(dict.fromkeys([*self._to_train, *named]))
@@ -176,7 +155,7 @@ class _Study:
         return [self._test(entry, data, sample) for entry in entries]
 
     def _test(self, entry: Entry, data: Dataset, sample: Sample) -> MatcherResult:
-        scores = score_matrix(data, entry.matcher_for, self._job).scores
+        scores, _ = data.score_all(entry.matcher_for, self._job)
         matchers = [entry.matcher_for(record.tags) for record in data.records]
         stated = StatedFigures.of(matchers, scores, sample.subjects)
         far, seed = self._options.far, self._options.seed
@@ -184,13 +163,15 @@ class _Study:
         result.family = entry.family
         if not entry.is_auto:
             result.trained_on = entry.matchers[0].cohort
-            result.version = entry.matchers[0].card.get("version")
+            result.version = entry.matchers[0].version or None
         return result
 
     def _refuse_overlap(self) -> None:
         for family in self._families:
             if family not in self._to_train:
-                overlap = self._overlap(self._models.trained_on(family))
+                overlap = self._overlap(
+                    self._models.sets.trained_on(self._models.pipeline(family).extractor)
+                )
                 checks.refuse_overlap(self._manifest, family, *overlap)
 
     def _overlap(self, trained_on: np.ndarray) -> tuple[list[str], list[str]]:
@@ -209,8 +190,8 @@ class _Study:
             notes.append(
                 f"Subjects were split into disjoint halves, with seed {self._options.seed}."
             )
-        if any(self._overlap(load_fingerprints(MODELS / _SHIPPED_BASIS))[1]) and (
-            _SHIPPED_BASIS in self._families
+        if any(self._overlap(load_fingerprints(MODELS / FOUR_SF.name))[1]) and (
+            FOUR_SF.name in self._families
         ):
             notes.append(
                 "Some test photos are among those that the shipped 4sf basis was learned from. It "
@@ -238,11 +219,10 @@ class _Study:
 
     def _keep(self, results: list[MatcherResult]) -> list[str]:
         self._job.report("Saving matchers", 0, 1)
-        kept = [
-            matcher
-            for training in self._trained
-            for matcher in self._models.install(training.matchers, training.trained_on, self._since)
-        ]
+        kept = []
+        for it in self._trained:
+            extractor = self._models.pipeline(it.matchers[0].family).extractor
+            kept += self._models.sets.install(extractor, it.matchers, it.trained_on, self._since)
         versions = {matcher.name: matcher.version for matcher in kept}
         for result in results:
             result.version = versions.get(result.name, result.version)
@@ -250,11 +230,11 @@ class _Study:
 
 
 def _named_entries(models: Models, name: str) -> list[Entry]:
-    matchers = models.matchers(models.family_of(name))
-    family, _, cohort = name.strip().lower().partition("/")
-    if AUTO in (family, cohort):
+    choice = MatcherChoice.parse(name)
+    matchers = models.matchers(choice.family)
+    if choice.is_by_tags:
         return [_auto_entry(models, matchers)]
-    return each_of([models.select(name, NO_TAGS).matcher] if cohort else matchers)
+    return each_of([choice.select(matchers, NO_TAGS).matcher] if choice.cohort else matchers)
 
 
 def _auto_entry(models: Models, matchers: Sequence[Matcher]) -> Entry:

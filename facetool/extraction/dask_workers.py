@@ -16,8 +16,7 @@ import distributed
 
 from facetool.errors import FacetoolError
 from facetool.extraction.workers import Batch, use_one_thread
-from facetool.files import replacing
-from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.files import MAX_FILE_BYTES, replacing
 
 CONNECT_SECONDS = 10
 WAIT_FOR_WORKERS_SECONDS = 60

@@ -1,15 +1,21 @@
 """A manifest, or the gallery, as labelled templates: for training and for scoring in bulk."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from facetool.errors import FileError
 from facetool.extraction.index import Index
 from facetool.extraction.pipeline import Pipeline
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Failure, Record
 from facetool.job import Job
+from facetool.matching.matcher import Matcher
+from facetool.tags import Tags
+
+_ROWS_A_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,30 @@ class Dataset:
     def enrolled(self) -> list[Record]:
         return [self.records[position] for position in self.positions]
 
+    def score_all(
+        self, matcher_for: Callable[[Tags], Matcher], job: Job
+    ) -> tuple[np.ndarray, list[str]]:
+        """Score every photo against every other, with the matcher that the probe's tags choose.
+
+        Returns the (records, records) float32 scores, and the names of the matchers used. Row i is
+        record i as the probe, and a record that failed has NaN.
+        """
+        chosen = {tags: matcher_for(tags) for tags in {record.tags for record in self.enrolled}}
+        rows_of = defaultdict(list)
+        for row, record in enumerate(self.enrolled):
+            rows_of[chosen[record.tags]].append(row)
+        scores = np.full((len(self.records), len(self.records)), np.nan, np.float32)
+        done = 0
+        for matcher, rows in rows_of.items():
+            terms = matcher.scorer.terms(self.templates)
+            for start in range(0, len(rows), _ROWS_A_BLOCK):
+                job.report("Scoring", done, len(self.positions))
+                block = rows[start : start + _ROWS_A_BLOCK]
+                found = matcher.scorer.scores(self.templates[block], self.templates, terms)
+                scores[np.ix_(self.positions[block], self.positions)] = found
+                done += len(block)
+        return scores, sorted(matcher.name for matcher in rows_of)
+
 
 def read_dataset(
     pipeline: Pipeline, records: Sequence[Record], choice: FaceChoice, job: Job
@@ -39,9 +69,9 @@ def read_dataset(
     hashes, failed = [], []
     templates = np.empty((len(records), len(pipeline.extractor.step)), np.int8)
     readings = pipeline.read_records(records, choice, job, len(records))
-    for position, (_, reading) in enumerate(readings):
-        if isinstance(reading, Failure):
-            failed.append(reading)
+    for position, (record, reading) in enumerate(readings):
+        if isinstance(reading, FileError):
+            failed.append(Failure.of(reading, record))
         else:
             templates[len(positions)] = reading.template
             positions.append(position)

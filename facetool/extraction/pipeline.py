@@ -20,13 +20,10 @@ from facetool.extraction.workers import Batch, Workers, run_in_order
 from facetool.features.extractor import Extractor
 from facetool.imaging.align import transform_points, warp
 from facetool.imaging.decode import Photo
-from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
 from facetool.imaging.quality import Quality, assess
-from facetool.intake.record import Eyes, Failure, Record
+from facetool.intake.record import Eyes, Record
 from facetool.job import Job, Result
-from facetool.models.families import BUILT_IN_FAMILIES
-from facetool.models.packs import ModelPacks
 from facetool.shipped import missing_extra
 
 THUMBNAIL_SIZE = (128, 160)
@@ -52,23 +49,27 @@ class Reading:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A family with the workspace's detector. It holds only names, so it can be sent to a worker."""
+    """A detector and one family's extractor. It holds no network, so a worker can be sent it."""
 
     family: str
     packs: Path
-    pack_hashes: tuple[tuple[str, str], ...]
+    pack_names: tuple[str, ...]
+    """The models in the folder `packs` that it needs."""
+
+    load_detector: Callable[[Path], Detector]
+    load_extractor: Callable[[Path], Extractor]
+    """Each is given `packs`, and keeps what it loads."""
+
     scheduler: str | None = None
     """The address of a Dask cluster to read files on."""
 
     @property
     def detector(self) -> Detector:
-        return _load_detector(self.packs, dict(self.pack_hashes).get("yunet"))
+        return self.load_detector(self.packs)
 
     @property
     def extractor(self) -> Extractor:
-        if self.family in BUILT_IN_FAMILIES:
-            return _load_built_in(self.family)
-        return _load_pack(self.packs, self.family, dict(self.pack_hashes)[self.family])
+        return self.load_extractor(self.packs)
 
     @property
     def key(self) -> str:
@@ -113,18 +114,15 @@ class Pipeline:
 
     def read_records(
         self, records: Iterable[Record], choice: FaceChoice, job: Job, total: int
-    ) -> Iterator[tuple[Record, Reading | Failure]]:
+    ) -> Iterator[tuple[Record, Reading | FileError]]:
         """`records` is drawn on as the work goes, and `total` is only for the progress."""
         records, ahead = itertools.tee(records)
         requests = (Request(r.path, choice, r.eyes, data=r.data) for r in ahead if not r.problem)
         with closing(self.read_all(requests, job)) as readings:
             for done, record in enumerate(records):
                 job.report("Reading photos", done, total)
-                found = FileError(record.path, record.problem) if record.problem else next(readings)
-                if isinstance(found, FileError):
-                    yield record, Failure.of(found, record)
-                else:
-                    yield record, found
+                problem = record.problem and FileError(record.path, record.problem)
+                yield record, problem or next(readings)
 
     def map(
         self,
@@ -150,8 +148,7 @@ class Pipeline:
             raise FacetoolError(f"A cluster needs {missing_extra('dask')}.")
         from facetool.extraction.dask_workers import DaskWorkers
 
-        needed = [name for name, _ in self.pack_hashes if name in (self.family, "yunet")]
-        return DaskWorkers(address, work, self.packs, needed)
+        return DaskWorkers(address, work, self.packs, list(self.pack_names))
 
     def _read_batch(self, batch: Batch) -> list[Reading | FileError]:
         """A network runs a fifth faster on several faces at once."""
@@ -221,19 +218,3 @@ def _one_by_one(
 def _bare(error: FileError) -> FileError:
     """Without the frames that raised it, which would keep a photo's pixels alive."""
     return copy.copy(error)
-
-
-# The hash is an argument so that a model replaced under the same name is loaded afresh.
-@functools.lru_cache(maxsize=2)
-def _load_detector(packs: Path, yunet_sha256: str | None) -> Detector:
-    return ModelPacks(packs).detector() or EmbeddedDetector()
-
-
-@functools.lru_cache(maxsize=3)
-def _load_pack(packs: Path, family: str, sha256: str) -> Extractor:
-    return ModelPacks(packs).extractor(family)
-
-
-@functools.cache
-def _load_built_in(family: str) -> Extractor:
-    return BUILT_IN_FAMILIES[family]()

@@ -1,19 +1,30 @@
 """A photo under examination, with the faces found in it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from facetool.audit.events.photos import (
+    EditRecord,
+    FaceRecord,
+    LocatedFace,
+    ProbeRecord,
+    QualityRecord,
+)
 from facetool.errors import FileError
 from facetool.extraction.pipeline import Pipeline
 from facetool.imaging.decode import Photo, decode_photo, read_photo
 from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
 from facetool.imaging.face import Face, FaceChoice, choose_face
-from facetool.imaging.quality import Quality, assess
+from facetool.imaging.quality import Flaws, Quality, assess
 from facetool.intake.record import Eyes
 from facetool.intake.transaction import is_transaction, transaction_records
+from facetool.job import Job
 from facetool.tags import NO_TAGS, Tags
 
 
@@ -34,6 +45,8 @@ class TransactionImage:
 
 @dataclass(frozen=True)
 class Probe:
+    """A photo that has been opened for comparison. `Workspace.open_probe` makes one."""
+
     photo: Photo
     """As edited. Its bytes and hash are always the original's."""
 
@@ -90,21 +103,36 @@ class Probe:
             return f"{len(self.faces)} faces were found. Click the one to use."
         return "No face was found. If there is one, mark its eyes."
 
-    def to_dict(self) -> dict[str, Any]:
-        """Points are in the original's pixels, whatever the edit."""
+    def to_record(self) -> ProbeRecord:
+        """Describe it for the audit log, with points in the original's pixels whatever the edit."""
         face = self.face_in_original()
-        return {
-            "path": self.photo.name,
-            "sha256": self.photo.sha256,
-            "edit": asdict(self.edit),
-            "eyes": face.eyes.astype(float).round(2).tolist(),
-            "eyes_marked_by_hand": face.manual,
-            "face": face.to_dict(),
-            "quality": self.quality.to_dict(),
-        }
+        return ProbeRecord(
+            path=self.photo.name,
+            sha256=self.photo.sha256,
+            edit=EditRecord(**asdict(self.edit)),
+            eyes=face.eyes.astype(float).round(2).tolist(),
+            eyes_marked_by_hand=face.manual,
+            face=FaceRecord(**face.to_dict()),
+            quality=QualityRecord(**self.quality.to_dict()),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.to_record().model_dump(mode="json")
+
+
+def recorded_face(photo: LocatedFace) -> Face:
+    """Return the face of a recorded photo, in the pixels of its original."""
+    return Face(**vars(photo.face))
+
+
+def recorded_edit(photo: LocatedFace) -> Edit:
+    """Return what was done to a recorded photo before it was scored."""
+    return Edit(**vars(photo.edit))
 
 
 ProbeSource = str | PathLike[str] | Photo | Probe
+OtherFaces = Sequence[Callable[[], Probe]]
+"""The further faces of a group, opened one at a time since photos are large."""
 
 
 def open_probe(
@@ -115,7 +143,7 @@ def open_probe(
     edit: Edit | None = None,
     image: int | None = None,
 ) -> Probe:
-    """As `Workspace.open_probe` describes it."""
+    """Decode a photo, apply the edit and detect its faces. A lone face is chosen."""
     if isinstance(source, Probe) and edit is None:
         probe = source
     else:
@@ -129,10 +157,25 @@ def open_probe(
     return probe if face is None else probe.choose(face)
 
 
+def extract_faces(
+    pipeline: Pipeline, probe: Probe, others: OtherFaces, job: Job
+) -> tuple[np.ndarray, Flaws]:
+    """Return a template of each face, (faces, dimensions) int8, and the worst of their flaws."""
+    extractor = pipeline.extractor
+    templates = [extractor.template(probe.photo.pixels, probe.required_face())]
+    flaws = dict(probe.quality.flaws)
+    for done, open_face in enumerate(others):
+        job.report("Reading the group's faces", done, len(others))
+        other = open_face()
+        templates.append(extractor.template(other.photo.pixels, other.required_face()))
+        flaws |= {k: level for k, level in other.quality.flaws.items() if flaws.get(k) != "poor"}
+    return np.array(templates), flaws
+
+
 def read_original(
     source: ProbeSource, image: int | None = None
 ) -> tuple[Photo, TransactionImage | None]:
-    """Of a transaction's face images, the one numbered `image`, or else the most frontal."""
+    """Decode a photo. From a transaction, take face image `image`, or else the most frontal."""
     if isinstance(source, Probe):
         return source.original, source.transaction
     if isinstance(source, Photo):

@@ -36,7 +36,7 @@ class Request:
         name = str(self.path)
         photo = read_photo(self.path) if self.data is None else decode_photo(self.data, name)
         if self.sha256 not in (None, photo.sha256):
-            raise FileError(self.path, "the file has changed since it was enrolled")
+            raise FileError(self.path, "the file has changed since it was added")
         return photo
 
     @cached_property

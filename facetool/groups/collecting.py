@@ -2,276 +2,269 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
-from facetool.audit.log import AuditLog, Details
-from facetool.cases.api import Cases
-from facetool.cases.case import Case
-from facetool.cases.unblinding import GROUPING, record_grouping_of_named_faces, record_scoring
+from facetool.audit.events.groups import NO_GROUP, FacesGrouped, FilesAdded, FilesRemoved
+from facetool.audit.events.photos import FileRecord
+from facetool.audit.log import AuditLog, Entry
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.pipeline import Pipeline
-from facetool.groups.clustering import check_can_group, cluster_faces
-from facetool.groups.collection import MediaCollection
+from facetool.groups.clustering import cluster_faces, member_certainty
+from facetool.groups.collection import CollectedFace, MediaCollection
 from facetool.groups.collection_store import CollectionStore
-from facetool.groups.decisions import NO_GROUP, counted
-from facetool.groups.grouping import Grouping, constraints, group_files, numbered
-from facetool.groups.intake import Arrival, CollectionIntake, fingerprint
-from facetool.groups.sightings import MEDIA_EXTENSIONS
-from facetool.imaging.decode import looks_like_image
-from facetool.imaging.edit import Edit
-from facetool.imaging.face import FaceChoice
+from facetool.groups.grouping import constraints, gather_media, grouping_tools, numbered, stretching
+from facetool.groups.intake import Arrival, CollectionIntake, fingerprint, photo_of
+from facetool.imaging.decode import Photo
+from facetool.imaging.face import Face, FaceChoice
 from facetool.intake.record import Failure, Record
-from facetool.intake.sources import Intake, Source, gather
+from facetool.intake.sources import Source
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.models.registry import Models
+from facetool.wording import counted
 
 _MOST_SOURCES_RECORDED = 20
 
 
+class OwningCase(Protocol):
+    """What a collection needs to know of the case that it belongs to."""
+
+    id: str
+    name: str
+    entries: Sequence[Entry]
+    is_on_hold: bool
+    is_review_copy: bool
+
+
+class OwningCases(Protocol):
+    def get(self, name: str) -> OwningCase: ...
+
+    def open_for_change(self, name: str) -> OwningCase: ...
+
+
 @dataclass(frozen=True)
 class Addition:
+    """The collection after files were added, and what became of those files."""
+
     collection: MediaCollection
     new: int
     unchanged: int
-    """Files that the collection already held, here or under another name."""
+    """Files that it already held, here or under another name."""
 
     failed: list[Failure]
-    """Among the files of this addition."""
-
     skipped: Sequence[Failure]
 
     def summary(self) -> str:
         return (
-            f"Added {counted(self.new, 'file')}; {self.unchanged:,} already in the collection; "
+            f"Added {counted(self.new, 'file')}; {self.unchanged:,} already in the case; "
             f"{len(self.failed):,} with a problem."
         )
 
+    def to_dict(self) -> dict[str, Any]:
+        return self.collection.to_dict() | {
+            "failed": [failure.to_dict() for failure in self.failed],
+            "skipped": [failure.to_dict() for failure in self.skipped],
+            "new": self.new,
+            "unchanged": self.unchanged,
+        }
+
 
 class Collections:
-    """Grouping uses the preferred family's balanced matcher, and never the gallery."""
+    """Load and change the collection of each case, which is named by the case's name."""
 
-    def __init__(self, cases: Cases, audit: AuditLog, models: Models) -> None:
-        self._cases, self._audit, self._models = cases, audit, models
-        self._database, self._store = audit.database, CollectionStore(audit.database)
-
-    def cluster(
-        self,
-        *sources: Source,
-        face: FaceChoice = None,
-        stretch: float | None = None,
-        job: Job | None = None,
-    ) -> Grouping:
-        """Group files outside any case. Nothing of them is kept; the log notes that it was done.
-
-        `stretch` multiplies the width of every photo and frame, to undo a squeeze.
-        """
-        edit, (pipeline, matcher) = _stretching(stretch), self._tools()
-        intake = _gathered(sources, job := job or Job())
-        found = group_files(pipeline, matcher, list(intake.records), face, edit, job)
-        # Beside an enrolled photo, a face is as good as named, which a blind case must know.
-        shown = found.hashes if self._store.is_any_enrolled(found.hashes) else []
-        facts = {
-            "faces": len(found.faces),
-            "matcher_version": matcher.version,
-            "stretch": edit.stretch,
-        }
-        details = {"photos": [{"sha256": it} for it in shown]} if shown else {}
-        record_scoring(self._audit, GROUPING, facts, details, shown)
-        return replace(found, skipped=intake.skipped)
+    def __init__(self, cases: OwningCases, audit: AuditLog, models: Models) -> None:
+        self._cases, self.audit, self.models = cases, audit, models
+        self.database, self.store = audit.database, CollectionStore(audit.database)
 
     def get(self, name: str) -> MediaCollection:
-        with self._database.reading():
-            return self._collection(self._cases.get(name))
+        with self.database.reading():
+            case = self._cases.get(name)
+            return MediaCollection(self.store, case.id, case.entries)
 
-    def thumbnail(self, face: int) -> bytes:
-        return self._store.thumbnail(face)
+    def open(self, name: str) -> tuple[OwningCase, MediaCollection]:
+        """Return the case and its collection, or refuse if they cannot be changed."""
+        case = self._open_case(name)
+        return case, MediaCollection(self.store, case.id, case.entries)
 
     def is_outdated(self, collection: MediaCollection) -> bool:
-        """Whether the model or the detector has changed since the collection was grouped."""
         run = collection.last_run
-        return bool(
-            run and len(collection.ids) and run.facts["templates"] != self._models.pipeline().key
-        )
+        return bool(run and len(collection.ids) and run.templates != self.models.pipeline().key)
 
     def add(
         self,
         name: str,
-        *sources: Source,
-        face: FaceChoice = None,
-        stretch: float | None = None,
-        job: Job | None = None,
+        sources: Sequence[Source],
+        face: FaceChoice,
+        stretch: float | None,
+        job: Job,
     ) -> Addition:
-        """Add photos, videos, folders and manifests, and group the whole collection.
-
-        Every face is taken unless `face` chooses one. The files stay where they are.
-        `stretch` multiplies their width, to undo a squeeze. A file that the collection holds with
-        another is read afresh; with None, it keeps the one that it has.
-        """
-        edit = _stretching(stretch)
-        job, case, (pipeline, _) = job or Job(), self._open(name), self._tools()
-        intake = _gathered(sources, job)
+        edit, case = stretching(stretch), self._open_case(name)
+        pipeline, _ = grouping_tools(self.models)
+        intake = gather_media(sources, job)
         arrivals = fingerprint(intake.records, face, job)
-        with self._database.writing():
-            case = self._open(name)
+        hashes = {it.path: it.sha256 for it in arrivals if it.sha256}
+        paths = (Path(it.path if isinstance(it, Record) else it).absolute() for it in sources)
+        # A file is given with its hash, by which an expunge finds its name.
+        named = [FileRecord(path=str(it), sha256=hashes.get(it)) for it in paths]
+        with self.database.writing():
+            case = self._open_case(name)
             if stretch is not None:
-                self._check_can_stretch(case, arrivals, stretch)
+                _check_can_stretch(*self.open(name), arrivals, stretch)
             new = self._intake(case, pipeline).register(arrivals, stretch)
-            facts = {"files": new, "sources": len(sources)}
-            details: Details = {"sources": _described(sources[:_MOST_SOURCES_RECORDED], arrivals)}
-            if stretch is not None:
-                details["stretch"] = edit.stretch
-            self._audit.record("add-files", facts, details, case.id)
+            event = FilesAdded(
+                files=new,
+                source_count=len(sources),
+                sources=named[:_MOST_SOURCES_RECORDED],
+                stretch=stretch and edit.stretch,
+            )
+            self.audit.record(event, case.id)
         collection = self.regroup(name, job)
-        hashes = [it.sha256 for it in arrivals if it.sha256]
-        offered = {*hashes, *(it.path for it in arrivals if it.problem)}
+        offered = {it.sha256 or it.path for it in arrivals}
         failed = [
             Failure(str(file.path), file.problem)
             for file in collection.all_files()
             if file.problem and (file.sha256 or file.path) in offered
         ]
-        return Addition(collection, new, len(hashes) - new, failed, intake.skipped)
+        unchanged = sum(bool(it.sha256) for it in arrivals) - new
+        return Addition(collection, new, unchanged, failed, intake.skipped)
 
-    def regroup(self, name: str, job: Job | None = None) -> MediaCollection:
-        """Finish a stopped job, or catch up with a new model. Decisions stand."""
-        job, case, (pipeline, matcher) = job or Job(), self._open(name), self._tools()
+    def regroup(self, name: str, job: Job) -> MediaCollection:
+        case, (pipeline, matcher) = self._open_case(name), grouping_tools(self.models)
         self._intake(case, pipeline).read(job)
         while not self._group(name, pipeline, matcher, job):
             pass  # Someone changed the collection meanwhile, and their decision must count.
         return self.get(name)
 
     def remove(self, name: str, paths: Iterable[str | os.PathLike[str]]) -> int:
-        """Take files, or all below a folder, out of the collection. The files stay untouched."""
         wanted = {_plain(path) for path in paths}
-        with self._database.writing():
-            case = self._open(name)
+        with self.database.writing():
+            case, collection = self.open(name)
             if case.is_on_hold:
                 raise FacetoolError(f"Case {case.name} is on legal hold, so nothing can leave it.")
-            places = {file: _plain(file.path) for file in self._collection(case).all_files()}
+            places = {file: _plain(file.path) for file in collection.all_files()}
             for path in wanted - {p for it in places.values() for p in (it, *it.parents)}:
-                raise FileError(path, f"this is not in the collection of case {case.name}")
+                raise FileError(path, f"this is not among the photos and videos of {case.name}")
             files = [file for file, it in places.items() if wanted & {it, *it.parents}]
-            self._store.remove_files([file.id for file in files])
-            listed = [_source(it.path, it.sha256) for it in files[:_MOST_SOURCES_RECORDED]]
-            details = {"sources": listed}
-            self._audit.record("remove-files", {"files": len(files)}, details, case.id)
+            self.store.remove_files([file.id for file in files])
+            listed = files[:_MOST_SOURCES_RECORDED]
+            named = [FileRecord(path=str(it.path), sha256=it.sha256) for it in listed]
+            self.audit.record(FilesRemoved(files=len(files), sources=named), case.id)
         return len(files)
 
-    def _check_can_stretch(self, case: Case, arrivals: Sequence[Arrival], stretch: float) -> None:
-        """A new stretch replaces a file's faces, which must not undo a hold or a decision."""
-        collection, offered = self._collection(case), {it.sha256 for it in arrivals if it.sha256}
-        with_faces, decided = (
-            set(collection.files.tolist()),
-            set(collection.files[collection.is_placed].tolist()),
-        )
-        for file in collection.all_files():
-            if file.sha256 not in offered or file.stretch == stretch:
-                continue
-            if case.is_on_hold and file.id in with_faces:
-                reason = f"case {case.name} is on legal hold, and a new stretch replaces its faces"
-                raise FileError(file.path, reason)
-            if file.id in decided:
-                reason = "a new stretch replaces its faces, and decisions have been made on them"
-                raise FileError(file.path, f"{reason}. Undo those, or remove the file, first")
+    def assess(self, name: str, job: Job) -> tuple[OwningCase, MediaCollection]:
+        """Fill in the flaws of faces that were read before flaws were kept, and `open` it."""
+        self._intake(self._open_case(name), self.models.pipeline()).assess(job)
+        return self.open(name)
 
-    def _group(self, name: str, pipeline: Pipeline, matcher: Matcher, job: Job) -> bool:
+    def rescore(self, name: str, origins: Collection[int], group: int) -> MediaCollection:
+        """Work out the certainties afresh in the groups that have lost or gained faces."""
         collection = self.get(name)
-        run = collection.last_run
-        is_current = run and run.facts["matcher_version"] == matcher.version
-        faces, templates = self._store.templates(collection.ids.tolist(), pipeline.key)
-        if len(collection.ids) and not len(faces):
-            raise FacetoolError(
-                "None of the collection's files could be read, and a new model or detector needs them. "
-                "If they have moved, add their folder again."
-            )
-        contents = hashlib.sha256(
-            "".join(f"{it}\n" for it in collection.hashes()).encode()
-        ).hexdigest()
-        state = {"faces": len(faces), "flawed": collection.flawed.faces, "templates": pipeline.key}
-        if not len(faces) or (
-            run
-            and is_current
-            and not collection.is_unfinished
-            and run.details["contents"] == contents
-            and state.items() <= run.facts.items()
-        ):
-            return True
-        rows = collection.rows(faces.tolist())
-        found = cluster_faces(
-            matcher, templates, collection.appearances(rows), constraints(collection, rows), job
-        )
-        labels, certainty = (
-            np.full(len(collection.ids), NO_GROUP),
-            np.full(len(collection.ids), np.nan),
-        )
-        labels[rows], certainty[rows] = numbered(collection, rows, found.labels), found.certainty
-        with self._database.writing():
-            case = self._open(name)
-            if self._collection(case).entries != collection.entries:
-                return False
-            self._store.set_column("grouped", collection.ids, labels)
-            self._store.set_column("certainty", collection.ids, certainty)
-            facts = state | {
-                "groups": len(self._collection(case).groups),
-                "last_group": int(labels.max()),
-                "matcher": matcher.name,
-                "matcher_version": matcher.version,
-            }
-            details = {"basis": found.basis, "contents": contents}
-            entry = self._audit.record("group-faces", facts, details, case.id)
-            if self._store.is_any_enrolled(collection.hashes()):
-                record_grouping_of_named_faces(self._audit, entry, collection.hashes())
-        return True
-
-    def _assessed(self, name: str, job: Job) -> MediaCollection:
-        """With every face's flaws, which a collection from an earlier release lacks."""
-        self._intake(self._open(name), self._models.pipeline()).assess(job)
+        if not origins or self.is_outdated(collection):
+            return collection
+        if collection.predates_flaws:
+            _, collection = self.assess(name, Job())
+        pipeline, matcher = grouping_tools(self.models)
+        rows, templates = self.templates(collection, pipeline)  # All of them set the scale.
+        is_touched = np.isin(collection.labels[rows], [group, *origins])
+        labels = np.where(is_touched, collection.labels[rows], NO_GROUP) - 1
+        certainty = member_certainty(matcher, templates, labels, collection.appearances(rows))
+        with self.database.writing():
+            faces = collection.ids[rows[is_touched]]
+            self.store.set_column("certainty", faces, certainty[is_touched])
         return self.get(name)
 
-    def _tools(self) -> tuple[Pipeline, Matcher]:
-        pipeline = self._models.pipeline()
-        check_can_group(matcher := self._models.matchers(pipeline.family)[0])
-        return pipeline, matcher
+    def templates(
+        self, collection: MediaCollection, pipeline: Pipeline
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows of the faces that this pipeline has read, and their int8 templates."""
+        faces, templates = self.store.templates(collection.ids.tolist(), pipeline.key)
+        return collection.rows(faces.tolist()), templates
 
-    def _intake(self, case: Case, pipeline: Pipeline) -> CollectionIntake:
-        return CollectionIntake(self._store, case.id, pipeline, lambda: self._open(case.name))
+    def read_face(self, face: CollectedFace, job: Job, afresh: bool = False) -> tuple[Photo, Face]:
+        """Return a face's original photo or frame, and its place there.
 
-    def _collection(self, case: Case) -> MediaCollection:
-        return MediaCollection(self._store, case.id, case.entries)
+        With `afresh`, it is placed by the detector that is now in use.
+        """
+        original, edit = photo_of(face.file, face.moment, job), face.file.edit
+        stored = next((it for it in self.store.faces_in(face.file.id) if it.id == face.id), None)
+        if stored is None:
+            raise FacetoolError(f"Face {face.id} is no longer in the case.")
+        found = stored.face
+        if afresh:
+            found = self.models.pipeline().face_again(edit.apply(original), found, stored.detector)
+        return original, found.moved(edit.to_original(original))
 
-    def _open(self, name: str) -> Case:
+    def _group(self, name: str, pipeline: Pipeline, matcher: Matcher, job: Job) -> bool:
+        """Group every face, unless nothing has changed. Returns False if it must be done again."""
+        before = self.get(name)
+        rows, templates = self.templates(before, pipeline)
+        if len(before.ids) and not len(rows):
+            raise FacetoolError(
+                "None of the case's photos and videos could be read, and a new model or detector "
+                "needs them. If they have moved, add their folder again."
+            )
+        state: dict[str, Any] = {
+            "faces": len(rows),
+            "flawed": before.flawed.faces,
+            "templates": pipeline.key,
+            "matcher_version": matcher.version,
+            "contents": hashlib.sha256(
+                "".join(f"{it}\n" for it in before.hashes()).encode()
+            ).hexdigest(),
+        }
+        is_same = before.last_run and state.items() <= vars(before.last_run).items()
+        if not len(rows) or (is_same and not before.is_unfinished):
+            return True
+        places, decided = before.appearances(rows), constraints(before, rows)
+        found = cluster_faces(matcher, templates, places, decided, job)
+        labels, certainty = np.full(len(before.ids), NO_GROUP), np.full(len(before.ids), np.nan)
+        labels[rows], certainty[rows] = numbered(before, rows, found.labels), found.certainty
+        with self.database.writing():
+            case, now = self.open(name)
+            if now.entries != before.entries:
+                return False
+            self.store.set_column("grouped", before.ids, labels)
+            self.store.set_column("certainty", before.ids, certainty)
+            groups, last = len(self.open(name)[1].groups), int(labels.max())
+            event = FacesGrouped(
+                **state, groups=groups, last_group=last, matcher=matcher.name, basis=found.basis
+            )
+            self.audit.record(event, case.id)
+        return True
+
+    def _intake(self, case: OwningCase, pipeline: Pipeline) -> CollectionIntake:
+        return CollectionIntake(self.store, case.id, pipeline, lambda: self._open_case(case.name))
+
+    def _open_case(self, name: str) -> OwningCase:
         if (case := self._cases.open_for_change(name)).is_review_copy:
             raise FacetoolError(
-                "A review copy has no collection: that stays with the first examiner."
+                "A review copy has no photos and videos to group: they stay with the first examiner."
             )
         return case
 
 
-def _stretching(stretch: float | None) -> Edit:
-    return Edit(stretch=1.0 if stretch is None else float(stretch))
-
-
-def _gathered(sources: Sequence[Source], job: Job) -> Intake:
-    return gather(
-        sources, MEDIA_EXTENSIONS, looks_like_image=looks_like_image, names_subjects=False, job=job
-    )
+def _check_can_stretch(
+    case: OwningCase, collection: MediaCollection, arrivals: Sequence[Arrival], stretch: float
+) -> None:
+    """A new stretch replaces a file's faces, which must not undo a hold or a decision."""
+    offered, files = {it.sha256 for it in arrivals if it.sha256}, collection.files
+    with_faces, decided = set(files.tolist()), set(files[collection.is_placed].tolist())
+    for file in collection.all_files():
+        if file.sha256 not in offered or file.stretch == stretch:
+            continue
+        if case.is_on_hold and file.id in with_faces:
+            reason = f"case {case.name} is on legal hold, and a new stretch replaces its faces"
+            raise FileError(file.path, reason)
+        if file.id in decided:
+            reason = "a new stretch replaces its faces, and decisions have been made on them"
+            raise FileError(file.path, f"{reason}. Undo those, or remove the file, first")
 
 
 def _plain(path: str | os.PathLike[str]) -> Path:
-    """Without `..`, and without asking a disk that may be gone."""
+    """Remove any `..` without asking a disk that may be gone."""
     return Path(os.path.abspath(path))  # noqa: PTH100
-
-
-def _described(sources: Sequence[Source], arrivals: Sequence[Arrival]) -> list[Details]:
-    """A file is given with its hash, by which an expunge finds its name."""
-    hashes = {it.path: it.sha256 for it in arrivals if it.sha256}
-    paths = [Path(it.path if isinstance(it, Record) else it).absolute() for it in sources]
-    return [_source(path, hashes.get(path)) for path in paths]
-
-
-def _source(path: Path, sha256: str | None) -> Details:
-    return {"path": str(path)} | ({"sha256": sha256} if sha256 else {})

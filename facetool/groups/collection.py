@@ -1,8 +1,9 @@
-"""A case's collection as it stands: the automatic groups, with the examiners' decisions laid over them.
+"""A case's collection: the automatic groups, with the examiners' decisions laid over them.
 
 Faces are held as columns, so that 100,000 of them are a few arrays and not as many objects.
 """
 
+import itertools
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,22 +13,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from facetool.audit.log import Entry
+from facetool.audit.events.groups import NO_GROUP, CollectionEvent, DecisionUndone, FacesGrouped
+from facetool.audit.log import Entry, entries_of
 from facetool.errors import FacetoolError
 from facetool.groups.collection_store import CollectedFile, CollectionStore, file_of, place_in_video
-from facetool.groups.decisions import NO_GROUP, counted, fold_decisions, own_entries
+from facetool.groups.decisions import fold_decisions
 from facetool.groups.flaw_tally import FlawTally
 from facetool.imaging.edit import total_stretch
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.record import Failure
 from facetool.intake.video import Moment, Track
 from facetool.tags import NO_TAGS, Tags
+from facetool.wording import counted
 
 if TYPE_CHECKING:
     from facetool.groups.clustering import Appearance
 
 GROUP_NOTICE = "A group is an investigative lead, never an identification."
-PREDATES_FLAWS = "This collection has yet to be grouped with covered and degraded faces in mind."
+PREDATES_FLAWS = "These files have yet to be grouped with covered and degraded faces in mind."
 
 
 @dataclass(frozen=True)
@@ -96,9 +99,9 @@ class MediaCollection:
     def file_count(self) -> int:
         return len(self._files)
 
-    @property
-    def last_run(self) -> Entry | None:
-        return next((e for e in reversed(self.entries) if e.action == "group-faces"), None)
+    @cached_property
+    def last_run(self) -> FacesGrouped | None:
+        return next((it.event for it in reversed(entries_of(self.entries, FacesGrouped))), None)
 
     @cached_property
     def unread(self) -> int:
@@ -107,15 +110,17 @@ class MediaCollection:
 
     @property
     def is_unfinished(self) -> bool:
-        since = self.entries[self.entries.index(self.last_run) :] if self.last_run else []
-        is_outdated = any(entry.facts.get("regroups") for entry in since)
+        since = itertools.takewhile(
+            lambda it: it.event is not self.last_run, reversed(self.entries)
+        )
+        is_outdated = any(it.event.regroups for it in entries_of(since, DecisionUndone))
         return bool(self.unread or self._has_new_faces or is_outdated)
 
     @property
     def predates_flaws(self) -> bool:
         """It was grouped by a release that took no account of them."""
         run = self.last_run
-        return bool(run and len(self.ids) and "flawed" not in run.facts)
+        return bool(run and len(self.ids) and run.flawed is None)
 
     @cached_property
     def flawed(self) -> FlawTally:
@@ -161,7 +166,7 @@ class MediaCollection:
         rows = np.searchsorted(self.ids, [min(max(face, 0), last) for face in wanted])
         for face, row in zip(wanted, rows.tolist(), strict=True):
             if not last or face != int(self.ids[row]):
-                raise FacetoolError(f"There is no face {face} in this case's collection.")
+                raise FacetoolError(f"There is no face {face} in this case.")
         return rows
 
     def face(self, number: int) -> CollectedFace:
@@ -188,6 +193,34 @@ class MediaCollection:
             for face, file in pairs
         ]
 
+    def to_dict(self, faces: np.ndarray | None = None) -> dict[str, Any]:
+        """Describe the groups, with every face or only with those whose IDs are `faces`."""
+        run = self.last_run
+        return {
+            "notice": GROUP_NOTICE,
+            "matcher": run and run.matcher,
+            "basis": run and run.basis,
+            "unfinished": self.is_unfinished,
+            "flawed": self.flawed.to_dict(),
+            "faces": [
+                face_json(
+                    str(it.file.path), it.group, it.certainty, it.moment, it.flaws, it.file.stretch
+                )
+                | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
+                for it in map(self.face, (self.ids if faces is None else faces).tolist())
+            ],
+            "groups": [
+                {
+                    "cluster": group.number,
+                    "faces": group.faces.tolist(),
+                    "unchecked": group.unchecked,
+                    "tags": group.tags.to_dict(),
+                }
+                for group in self.groups
+            ],
+            "failed": [failure.to_dict() for failure in self.failed],
+        }
+
     def _flaws_of(self, face: int) -> Flaws:
         return json.loads(self._flaws[face]) if face in self._flaws else {}
 
@@ -208,6 +241,11 @@ class MediaCollection:
         }
 
 
+def own_entries(entries: Iterable[Entry]) -> list[Entry[CollectionEvent]]:
+    """Leave out imported entries, which are about a collection that stayed in another workspace."""
+    return [it for it in entries_of(entries, CollectionEvent) if not it.is_imported]
+
+
 def face_json(
     path: str,
     group: int | None,
@@ -225,33 +263,4 @@ def face_json(
         "flaws": flaws,
         "poor": describe_flaws(flaws) or None,
         "stretch": stretch,
-    }
-
-
-def collection_json(collection: MediaCollection, faces: np.ndarray | None = None) -> dict[str, Any]:
-    """With every face, or only with `faces`."""
-    run = collection.last_run
-    return {
-        "notice": GROUP_NOTICE,
-        "matcher": run and run.facts["matcher"],
-        "basis": run and run.details["basis"],
-        "unfinished": collection.is_unfinished,
-        "flawed": collection.flawed.to_dict(),
-        "faces": [
-            face_json(
-                str(it.file.path), it.group, it.certainty, it.moment, it.flaws, it.file.stretch
-            )
-            | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
-            for it in map(collection.face, (collection.ids if faces is None else faces).tolist())
-        ],
-        "groups": [
-            {
-                "cluster": group.number,
-                "faces": group.faces.tolist(),
-                "unchecked": group.unchecked,
-                "tags": group.tags.to_dict(),
-            }
-            for group in collection.groups
-        ],
-        "failed": [failure.to_dict() for failure in collection.failed],
     }

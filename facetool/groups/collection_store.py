@@ -40,6 +40,9 @@ class CollectedFile:
     stretch: float
     """What its width is multiplied by before any face is sought."""
 
+    is_unreachable: bool = False
+    """Its `problem` is that a new model could not read it again."""
+
     @property
     def edit(self) -> Edit:
         return Edit(stretch=self.stretch)
@@ -75,9 +78,11 @@ def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, Non
 
 
 def file_of(row: Sequence[Any]) -> CollectedFile:
-    number, source, sha256, choices, problem, stretch = row
+    number, source, sha256, choices, problem, stretch, is_unreachable = row
     path = Path(os.fsdecode(source))
-    return CollectedFile(number, path, sha256, json.loads(choices), problem, stretch)
+    return CollectedFile(
+        number, path, sha256, json.loads(choices), problem, stretch, bool(is_unreachable)
+    )
 
 
 class CollectionStore:
@@ -106,14 +111,16 @@ class CollectionStore:
         stretch: float,
     ) -> None:
         self.database.rows(
-            "INSERT INTO collection_files VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO collection_files VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
             *(case_id, os.fsencode(path), sha256, json.dumps(choices), why, stretch),
         )
 
     def update_file(self, file: CollectedFile) -> None:
         self.database.rows(
-            "UPDATE collection_files SET source = ?, choice = ?, problem = ? WHERE id = ?",
-            *(os.fsencode(file.path), json.dumps(file.choices), file.problem, file.id),
+            """UPDATE collection_files SET source = ?, choice = ?, problem = ?, is_unreachable = ?
+               WHERE id = ?""",
+            *(os.fsencode(file.path), json.dumps(file.choices), file.problem),
+            *(file.is_unreachable, file.id),
         )
 
     def restretch(self, file: CollectedFile, stretch: float) -> None:
@@ -229,11 +236,10 @@ class CollectionStore:
         query = f"SELECT 1 FROM photos WHERE sha256 IN {_LISTED} LIMIT 1"
         return bool(self.database.rows(query, json.dumps(list(hashes))))
 
-    def holds_an_enrolled_photo(self, case_id: str) -> bool:
-        query = (
-            "SELECT 1 FROM collection_files JOIN photos USING (sha256) WHERE case_id = ? LIMIT 1"
-        )
-        return bool(self.database.rows(query, case_id))
+    def hashes_if_any_enrolled(self, case_id: str) -> set[str]:
+        """Return the hashes of a case's files if one of them is an enrolled photo, or else none."""
+        hashes = {row[2] for row in self.file_rows(case_id) if row[2]}
+        return hashes if self.is_any_enrolled(hashes) else set()
 
     def cases_holding(self, hashes: Collection[str]) -> list[str]:
         query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
@@ -245,7 +251,7 @@ class CollectionStore:
         self.database.rows(query, json.dumps(list(hashes)))
 
     def _files(self, condition: str, *parameters: object) -> list[Any]:
-        columns = "id, source, sha256, choice, problem, stretch"
+        columns = "id, source, sha256, choice, problem, stretch, is_unreachable"
         query = f"SELECT {columns} FROM collection_files WHERE {condition}"
         return self.database.rows(query, *parameters)
 

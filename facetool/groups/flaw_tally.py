@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from facetool.groups.decisions import counted
 from facetool.imaging.quality import Flaws, describe_flaws
+from facetool.wording import counted
 
 _NEAR = 0.2
 

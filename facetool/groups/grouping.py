@@ -1,4 +1,4 @@
-"""Running the clustering: on a case's collection under its decisions, or on files outside any case."""
+"""Running the clustering: on a collection under its decisions, or on files outside any case."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,19 +7,26 @@ from typing import Any
 
 import numpy as np
 
+from facetool.audit.events.groups import NO_GROUP, FilesGrouped
+from facetool.audit.events.photos import FileRecord
+from facetool.audit.log import AuditLog
 from facetool.extraction.pipeline import Pipeline
-from facetool.groups.clustering import Appearance, Decisions, cluster_faces
+from facetool.groups.clustering import Appearance, Decisions, check_can_group, cluster_faces
 from facetool.groups.collection import GROUP_NOTICE, MediaCollection, face_json
-from facetool.groups.decisions import NO_GROUP, counted
+from facetool.groups.collection_store import CollectionStore
 from facetool.groups.flaw_tally import FlawTally
-from facetool.groups.sightings import read_sightings
+from facetool.groups.sightings import MEDIA_EXTENSIONS, read_sightings
+from facetool.imaging.decode import looks_like_image
 from facetool.imaging.edit import Edit, total_stretch
 from facetool.imaging.face import FaceChoice
 from facetool.imaging.quality import Flaws, Quality
-from facetool.intake.record import Failure, Record
+from facetool.intake.record import Failure
+from facetool.intake.sources import Intake, Source, gather
 from facetool.intake.video import Moment
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
+from facetool.models.registry import Models
+from facetool.wording import counted
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,8 @@ class Grouping:
     """What the threshold rests on."""
 
     failed: list[Failure]
-    hashes: list[str]
     stretch: float
-    skipped: Sequence[Failure] = ()
+    skipped: Sequence[Failure]
 
     @property
     def group_count(self) -> int:
@@ -73,17 +79,39 @@ class Grouping:
                 for it in self.faces
             ],
             "failed": [failure.to_dict() for failure in self.failed],
+            "skipped": [failure.to_dict() for failure in self.skipped],
         }
 
 
+def grouping_tools(models: Models) -> tuple[Pipeline, Matcher]:
+    """Return the preferred family's pipeline and its balanced matcher, which grouping uses."""
+    pipeline = models.pipeline()
+    check_can_group(matcher := models.sets.in_use(pipeline.extractor)[0])
+    return pipeline, matcher
+
+
+def gather_media(sources: Sequence[Source], job: Job) -> Intake:
+    """List the photos and videos that files, folders and manifests hold."""
+    return gather(
+        sources, MEDIA_EXTENSIONS, looks_like_image=looks_like_image, names_subjects=False, job=job
+    )
+
+
+def stretching(stretch: float | None) -> Edit:
+    return Edit(stretch=1.0 if stretch is None else float(stretch))
+
+
 def group_files(
-    pipeline: Pipeline,
-    matcher: Matcher,
-    records: Sequence[Record],
+    models: Models,
+    audit: AuditLog,
+    sources: Sequence[Source],
     choice: FaceChoice,
-    edit: Edit,
+    stretch: float | None,
     job: Job,
 ) -> Grouping:
+    """Group the faces in files that belong to no case, and record that it was done."""
+    edit, (pipeline, matcher) = stretching(stretch), grouping_tools(models)
+    records = list((intake := gather_media(sources, job)).records)
     places: list[tuple[str, Moment | None, Quality]] = []
     templates, appearances, failed, hashes = [], [], [], []
     for number, found in enumerate(read_sightings(pipeline, records, choice, job, edit)):
@@ -98,22 +126,31 @@ def group_files(
             places.append((str(found.path), seen.moment, seen.quality))
             templates.append(seen.template)
             appearances.append(Appearance(file, seen.track, seen.quality.flaws))
-    if not places:
-        return Grouping([], matcher.name, "", failed, hashes, edit.stretch)
-    result = cluster_faces(matcher, np.array(templates), appearances, job=job)
-    columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
-    faces = [
-        GroupedFace(
-            path,
-            label + 1 if label >= 0 else None,
-            certainty if label >= 0 and np.isfinite(certainty) else None,
-            moment,
-            quality.flaws,
-            quality.stretch and total_stretch(edit.stretch, quality.stretch),
+    faces, basis = [], ""
+    if places:
+        result = cluster_faces(matcher, np.array(templates), appearances, job=job)
+        columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
+        basis = result.basis
+        faces = [
+            GroupedFace(
+                path,
+                label + 1 if label >= 0 else None,
+                certainty if label >= 0 and np.isfinite(certainty) else None,
+                moment,
+                quality.flaws,
+                quality.stretch and total_stretch(edit.stretch, quality.stretch),
+            )
+            for (path, moment, quality), label, certainty in columns
+        ]
+    # Beside an enrolled photo, a face is as good as named, which a blind case must know.
+    is_named = CollectionStore(audit.database).is_any_enrolled(hashes)
+    photos = tuple(FileRecord(sha256=it) for it in hashes if is_named)
+    audit.record(
+        FilesGrouped(
+            faces=len(faces), matcher_version=matcher.version, stretch=edit.stretch, photos=photos
         )
-        for (path, moment, quality), label, certainty in columns
-    ]
-    return Grouping(faces, matcher.name, result.basis, failed, hashes, edit.stretch)
+    )
+    return Grouping(faces, matcher.name, basis, failed, edit.stretch, intake.skipped)
 
 
 def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:

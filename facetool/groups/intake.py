@@ -32,7 +32,6 @@ from facetool.job import Job, Result
 
 _CHANGED = "the file has changed since it was added"
 _TRANSACTION = "a transaction is a record to enrol. To group its photo, add that as a file"
-_UNREACHED = "it could not be read again for the new model: "
 _SECONDS_A_COMMIT = 1.0
 
 
@@ -86,11 +85,8 @@ class CollectionIntake:
         check_open: Callable[[], object],
     ) -> None:
         self._store, self._case_id, self._pipeline = store, case_id, pipeline
-        self._check_open, self._key, self._detector = (
-            check_open,
-            pipeline.key,
-            pipeline.detector.key,
-        )
+        self._check_open = check_open
+        self._key, self._detector = pipeline.key, pipeline.detector.key
 
     def register(self, arrivals: Sequence[Arrival], stretch: float | None) -> int:
         """List the files as waiting to be read, inside a transaction.
@@ -163,9 +159,8 @@ class CollectionIntake:
         if isinstance(found, Sightings) and found.sha256 != file.sha256:
             found = Failure(str(file.path), _CHANGED)
         problem = found.problem if isinstance(found, Sightings) else found.reason
-        self._store.update_file(
-            replace(file, choices=file.choices | {choice: True}, problem=problem)
-        )
+        done = file.choices | {choice: True}
+        self._store.update_file(replace(file, choices=done, problem=problem, is_unreachable=False))
         known = self._store.faces_in(number)
         for seen in found.faces if isinstance(found, Sightings) else ():
             same = (
@@ -197,11 +192,11 @@ class CollectionIntake:
         if (file := self._store.file(number)) is None:
             return
         if isinstance(found, FileError):
-            problem = f"{_UNREACHED}{found.reason.replace('enrolled', 'added')}"
-            self._store.update_file(replace(file, problem=problem))
+            problem = f"it could not be read again for the new model: {found.reason}"
+            self._store.update_file(replace(file, problem=problem, is_unreachable=True))
             return
-        if file.problem and file.problem.startswith(_UNREACHED):
-            self._store.update_file(replace(file, problem=None))
+        if file.is_unreachable:
+            self._store.update_file(replace(file, problem=None, is_unreachable=False))
         self._store.set_reading(
             face, found.face, self._detector, self._key, found.template, found.thumbnail
         )

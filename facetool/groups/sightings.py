@@ -22,11 +22,11 @@ from facetool.imaging.quality import SCALES, Quality, assess, measure
 from facetool.intake.record import Failure, Record
 from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, sample_frames
 from facetool.job import Job
+from facetool.models.families import texture_extractor
 
 MEDIA_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
 MOST_TRACKS = 20_000
 _NO_FACE = "no face was found"
-_LOOK_FAMILY = "4sf"
 _DOUBLE_WIDTH = Edit(stretch=2)
 
 
@@ -194,7 +194,7 @@ def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
 
 def _detection(pipeline: Pipeline, pixels: np.ndarray, sighting: Sighting) -> Detection[Sighting]:
     # Every family is tracked by the built-in one's texture, whose scale is known.
-    extractor = replace(pipeline, family=_LOOK_FAMILY).extractor
+    extractor = texture_extractor()
     look = extractor.template(pixels, sighting.face) * extractor.step
     look /= max(float(np.linalg.norm(look)), 1e-12)
     return Detection(sighting.face, look, _quality(pixels, sighting.face), sighting)

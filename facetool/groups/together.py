@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from facetool.audit.events.groups import NO_GROUP
 from facetool.groups.collection import MediaCollection
-from facetool.groups.decisions import NO_GROUP, counted
 from facetool.intake.video import Track
+from facetool.wording import counted
 
 MOST_PAIRS = 1000
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from facetool.audit.events.opinion import Opinion
 from facetool.cases.api import Cases
 from facetool.cases.case import Case, CaseCandidate
-from facetool.cases.opinion import Opinion
 
 
 @dataclass

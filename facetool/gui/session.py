@@ -6,18 +6,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from facetool.cases.api import CaseSearchResult
 from facetool.cases.case import Case, CaseProbe
+from facetool.cases.searching import CaseSearchResult
 from facetool.extraction.probe import Probe
 from facetool.gui.drafts import Drafts
 from facetool.gui.tasks import Tasks
 from facetool.imaging.decode import decode_photo
-from facetool.imaging.face import is_same_place
 from facetool.job import Job
-from facetool.models.registry import AUTO
-from facetool.search.gallery_search import DEFAULT_TOP
+from facetool.search.query import SearchSetup
 from facetool.search.results import Candidate, SearchResult
-from facetool.tags import NO_TAGS, Tags
+from facetool.tags import Tags
 from facetool.workspace.api import Workspace
 
 
@@ -39,8 +37,7 @@ class Session(QObject):
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self.workspace, self.tasks = workspace, Tasks(self)
-        self.probe: Probe | None = None
-        self.tags, self.matcher, self.top = NO_TAGS, AUTO, DEFAULT_TOP
+        self.setup = SearchSetup()
         self.result: SearchResult | None = None
         self.selected: str | None = None
         self.mate: str | None = None
@@ -58,12 +55,14 @@ class Session(QObject):
         self.drafts = Drafts(workspace.cases)
         self._saving = self.tasks.lane(is_queue=True)
 
-        # A probe's first search is its primary one, so it waits until the analyst has tagged it.
-        self._follows_changes = False
         self._opening, self._searching = self.tasks.lane(), self.tasks.lane()
         for signal in (self.gallery_changed, self.models_changed):
             signal.connect(self._forget_result)
         self.reload_case()
+
+    @property
+    def probe(self) -> Probe | None:
+        return self.setup.probe
 
     @property
     def is_working(self) -> bool:
@@ -153,8 +152,8 @@ class Session(QObject):
         if known := self.case_probe:
             self._open(lambda _: self.workspace.cases.open_probe(known), None, None)
             if known.searches:
-                last = known.searches[-1].entry.details
-                self.set_query(Tags(**last["tags"]), last["requested_matcher"])
+                last = known.searches[-1]
+                self.set_query(last.query.tags, last.matcher_choice)
 
     def open_probe(
         self, source: Path | Callable[[], bytes], tags: Tags | None = None, mate: str | None = None
@@ -168,49 +167,29 @@ class Session(QObject):
         self._open(work, tags, mate)
 
     def _open(self, work: Callable[[Job], Probe], tags: Tags | None, mate: str | None) -> None:
-        self._opening.start("Finding faces", work, self._show_opened, self._fail)
-        self.probe, self.selected, self.mate = None, None, mate
-        self.tags, self._follows_changes = tags or NO_TAGS, tags is not None
-        if "/" in self.matcher and not self.matcher.endswith(f"/{AUTO}"):
-            self.matcher = AUTO  # A cohort picked for the last probe says nothing about this one.
-        self.query_changed.emit()
-        self.probe_changed.emit()
-        self._forget_result()
-
-    def _show_opened(self, probe: Probe) -> None:
-        if self.tags == NO_TAGS:  # Its record's tags stand until the analyst gives others.
-            self.tags = probe.tags
-            self.query_changed.emit()
-        self.set_probe(probe)
+        self._opening.start("Finding faces", work, self.set_probe, self._fail)
+        self.selected, self.mate = None, mate
+        self.setup.begin(tags)
+        self._show_setup()
 
     def set_probe(self, probe: Probe) -> None:
-        faces = [it.face_in_original() for it in (self.probe, probe) if it and it.face]
-        if len(faces) == 2 and not is_same_place(*faces):
-            # Another person in the same photo is a new probe, with no tags and no search yet.
-            self.tags, self._follows_changes = NO_TAGS, False
-            self.query_changed.emit()
-        is_correction = (
-            self.probe and probe.face and (probe.face.manual or probe.edit != self.probe.edit)
-        )
-        if is_correction and self.case and not self.case.is_closed:
+        if self.setup.set_probe(probe) and self.case and not self.case.is_closed:
             self.change_case(lambda name: self.workspace.cases.add_probe(name, probe))
-        self.probe = probe
-        self._forget_result()
-        self.probe_changed.emit()
+        self._show_setup()
         self._follow()
 
     def set_query(self, tags: Tags, matcher: str, top: int | None = None) -> None:
-        query = (tags, matcher, top or self.top)
-        if query != (self.tags, self.matcher, self.top):
-            self.tags, self.matcher, self.top = query
+        setup, query = self.setup, (tags, matcher, top or self.setup.top)
+        if query != (setup.tags, setup.matcher, setup.top):
+            setup.tags, setup.matcher, setup.top = query
             self.query_changed.emit()
             self._follow()
 
     def search(self) -> None:
-        probe, tags, matcher, top = self.probe, self.tags, self.matcher, self.top
+        probe, tags, matcher, top = self.probe, self.setup.tags, self.setup.matcher, self.setup.top
         if probe is None or probe.face is None:
             return
-        self._follows_changes, self.problem = True, None
+        self.setup.follows_changes, self.problem = True, None
         if case := self._case_name:
             in_case = functools.partial(
                 self.workspace.cases.search, case, probe, tags, matcher=matcher, top=top
@@ -231,16 +210,14 @@ class Session(QObject):
         """A change of tags does not follow, since it would search with the leading face alone."""
 
         def show(found: CaseSearchResult) -> None:
-            self.probe = found.opened
+            self.setup.probe = found.opened
             self.probe_changed.emit()
             self._show_case_search(found)
 
         self._opening.abandon()
-        self.probe, self.selected, self.mate = None, None, None
-        self.tags, self.matcher = tags, AUTO
-        self.query_changed.emit()
-        self.probe_changed.emit()
-        self._wait_for_search()
+        self.selected, self.mate = None, None
+        self.setup = SearchSetup(tags=tags, top=self.setup.top)
+        self._show_setup()
         self._searching.start("Searching", work, show, self._fail)
         self.result_changed.emit()
 
@@ -251,7 +228,7 @@ class Session(QObject):
 
     def _wait_for_search(self) -> None:
         """A search that followed by itself could land in the wrong case, or unblind one."""
-        self._follows_changes = False
+        self.setup.follows_changes = False
         self._forget_result()
 
     def _show_case_search(self, found: CaseSearchResult) -> None:
@@ -264,8 +241,13 @@ class Session(QObject):
             self.is_blind_search_done = True
             self.result_changed.emit()
 
+    def _show_setup(self) -> None:
+        self._forget_result()
+        self.query_changed.emit()
+        self.probe_changed.emit()
+
     def _follow(self) -> None:
-        if self._follows_changes and self.probe and self.probe.face:
+        if self.setup.is_due:
             self.search()
         else:
             self._forget_result()

@@ -14,10 +14,9 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from facetool.errors import FileError
-from facetool.files import read_at_most
+from facetool.files import MAX_FILE_BYTES, read_at_most
 from facetool.shipped import missing_extra
 
-MAX_FILE_BYTES = 200_000_000
 MAX_PIXELS = 150_000_000
 # Pillow's own guard is global, and by default warns about photos that are within the limit above.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS

@@ -1,8 +1,7 @@
 """A crop, quarter turns and a stretch, as a recipe. The file's bytes are never touched."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import cv2
 import numpy as np
@@ -18,6 +17,8 @@ _SMALLEST_CROP = 16
 
 @dataclass(frozen=True)
 class Edit:
+    """What is done to a photo before its faces are sought."""
+
     crop: Box | None = None
     """Left, top, right and bottom in the original's pixels. It comes before the turns."""
 
@@ -36,12 +37,6 @@ class Edit:
                 f"A stretch is a factor from {LEAST_STRETCH} to {MOST_STRETCH}, not "
                 f"{self.stretch:g}. A picture of half its true width needs 2."
             )
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        """From a record, which lacks the stretch if it is from before there was one."""
-        crop = fields["crop"] and tuple(fields["crop"])
-        return cls(crop, fields["turns"], fields.get("stretch", 1.0))
 
     @property
     def unsqueezing(self) -> np.ndarray:

@@ -21,6 +21,8 @@ class NoFaceError(FileError):
 class SeveralFacesError(FileError):
     """The photo shows several faces and none was chosen."""
 
+    faces = 0
+
 
 @dataclass(frozen=True, eq=False)
 class Face:
@@ -94,7 +96,9 @@ def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face
     found = "1 face was found" if len(faces) == 1 else f"{len(faces)} faces were found"
     match choice:
         case None if len(faces) > 1:
-            raise SeveralFacesError(photo.name, f"{found}. Choose a face, or mark the eyes")
+            error = SeveralFacesError(photo.name, f"{found}. Choose a face, or mark the eyes")
+            error.faces = len(faces)
+            raise error
         case None:
             return faces[0]
         case "largest":

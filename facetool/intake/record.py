@@ -63,12 +63,10 @@ class Failure:
     path: str
     reason: str
     record: Record | None = field(default=None, compare=False)
-    kind: str = field(default="", compare=False)
-    """The class name of the error behind it, if there was one."""
 
     @classmethod
     def of(cls, error: FileError, record: Record | None = None) -> "Failure":
-        return cls(error.path, error.reason, record, type(error).__name__)
+        return cls(error.path, error.reason, record)
 
     def to_dict(self) -> dict[str, str]:
         return {"path": self.path, "reason": self.reason}

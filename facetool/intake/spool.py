@@ -99,9 +99,9 @@ class Records(_Spool[Record]):
 class Failures(_Spool[Failure]):
     def _packed(self, item: Failure) -> tuple[Any, bytes | None]:
         record = item.record
-        fields = item.path, item.reason, record and record.to_dict(), item.kind
+        fields = item.path, item.reason, record and record.to_dict()
         return fields, record.data if record else None
 
     def _unpacked(self, fields: Any, data: bytes | None) -> Failure:
-        path, reason, record, kind = fields
-        return Failure(path, reason, record and Record.from_dict(record, data), kind)
+        path, reason, record = fields
+        return Failure(path, reason, record and Record.from_dict(record, data))

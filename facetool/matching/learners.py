@@ -45,11 +45,16 @@ class FoldedLearner:
     """
 
     def __init__(
-        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
+        self,
+        extractor: Extractor,
+        templates: np.ndarray,
+        population: Population,
+        seed: int,
+        is_embedding: bool = True,
     ) -> None:
         self.family, self.templates = extractor.name, templates
         self.population, self.seed = population, seed
-        self._is_embedding = extractor.name != "4sf"
+        self._is_embedding = is_embedding
         self._native = FoldedScorer(extractor.metric, extractor.step)
         self._scatter = Scatter(templates * extractor.step, population.subjects)
         self._balanced = population.balanced_weights()

@@ -1,31 +1,29 @@
 """A matcher: a scorer for one family and cohort, with what is known of its scores."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from facetool.matching.calibration import Calibration
+from facetool.matching.card import Card
 from facetool.matching.scorer import Scorer
 from facetool.tags import EVERYONE, Cohort
 
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
+    """What scores one family's templates for one cohort. The balanced one is for everyone."""
+
     family: str
     cohort: Cohort
     scorer: Scorer = field(repr=False)
     calibration: Calibration | None = field(default=None, repr=False)
     """From held-out subjects of its own cohort, if it was trained."""
 
-    card: dict[str, Any] = field(default_factory=dict, repr=False)
+    card: Card = field(default_factory=Card, repr=False)
 
     @property
     def name(self) -> str:
-        return matcher_name(self.family, self.cohort)
+        return self.family if self.cohort == EVERYONE else f"{self.family}/{self.cohort.name}"
 
     @property
     def version(self) -> str:
-        return str(self.card["version"])
-
-
-def matcher_name(family: str, cohort: Cohort) -> str:
-    return family if cohort == EVERYONE else f"{family}/{cohort.name}"
+        return self.card.version

@@ -1,24 +1,70 @@
-"""Choosing a cohort matcher from a probe's tags (paper, VI-D1), and saying why."""
+"""Choosing a matcher by name or from a probe's tags (paper, VI-D1), and saying why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from facetool.errors import FacetoolError
 from facetool.matching.matcher import Matcher
-from facetool.tags import EVERYONE, Cohort, Tags
+from facetool.tags import EVERYONE, Cohort, Tags, cohort_words
+
+AUTO, ALL = "auto", "all"
 
 
 @dataclass(frozen=True)
 class Selection:
+    """The matcher to use, and the reason to show for it."""
+
     matcher: Matcher
     reason: str
 
 
-def select_matcher(matchers: Sequence[Matcher], tags: Tags) -> Selection:
-    """The most specific of one family's matchers that the tags fit and that does no known harm."""
+@dataclass(frozen=True)
+class MatcherChoice:
+    """A `--matcher` value: `auto`, `all`, `FAMILY`, `FAMILY/COHORT` or `FAMILY/auto`."""
+
+    family: str | None = None
+    """None for the workspace's preferred family."""
+
+    cohort: str = AUTO
+    """As it was typed, so `f` may stand for `female`. Empty for the balanced matcher."""
+
+    wants_all_ranks: bool = False
+
+    @classmethod
+    def parse(cls, name: str) -> Self:
+        family, _, cohort = name.strip().lower().partition("/")
+        if family in (AUTO, ALL, ""):
+            return cls(wants_all_ranks=family == ALL)
+        return cls(family.strip(), cohort.strip())
+
+    @property
+    def is_by_tags(self) -> bool:
+        return self.cohort == AUTO
+
+    def select(self, matchers: Sequence[Matcher], tags: Tags) -> Selection:
+        """Choose among one family's matchers."""
+        if self.is_by_tags:
+            return select_by_tags(matchers, tags)
+        for matcher in matchers:
+            if cohort_words(matcher.cohort.name) == cohort_words(self.cohort or EVERYONE.name):
+                return Selection(matcher, f"{matcher.name} was chosen by hand.")
+        raise FacetoolError(
+            f"There is no matcher '{self}'. Trained: {', '.join(m.name for m in matchers)}. "
+            "`facetool train` makes one for each cohort of a manifest."
+        )
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, [self.family, self.cohort]))
+
+
+def select_by_tags(matchers: Sequence[Matcher], tags: Tags) -> Selection:
+    """Choose the most specific matcher that the tags fit and that does no known harm."""
     balanced = next(matcher for matcher in matchers if matcher.cohort == EVERYONE)
-    fitting = [m for m in matchers if m is not balanced and m.cohort.fits(tags)]
-    fitting.sort(key=lambda m: (len(m.cohort.labels), m.card["gain"]["mean"]), reverse=True)
-    usable = [matcher for matcher in fitting if not does_worse(matcher)]
+    gains = {m: m.card.gain for m in matchers if m.card.gain and m.cohort.fits(tags)}
+    fitting = sorted(gains, key=lambda m: (len(m.cohort.labels), gains[m].mean), reverse=True)
+    harmful = [matcher for matcher in fitting if gains[matcher].interval[1] < 0]
+    usable = [matcher for matcher in fitting if matcher not in harmful]
     chosen = usable[0] if usable else balanced
 
     if not tags.labels:
@@ -32,8 +78,8 @@ def select_matcher(matchers: Sequence[Matcher], tags: Tags) -> Selection:
             sentences.append(f"In validation it gained more than {' and '.join(equals)}.")
     sentences += [
         f"{matcher.name} fits, but its card shows that it does worse than {balanced.name}."
-        for matcher in fitting
-        if does_worse(matcher) and len(matcher.cohort.labels) >= len(chosen.cohort.labels)
+        for matcher in harmful
+        if len(matcher.cohort.labels) >= len(chosen.cohort.labels)
     ]
     if untrained := untrained_labels(matchers, tags):
         sentences.append(
@@ -43,12 +89,7 @@ def select_matcher(matchers: Sequence[Matcher], tags: Tags) -> Selection:
     return Selection(chosen, " ".join(sentences))
 
 
-def does_worse(matcher: Matcher) -> bool:
-    """Whether the whole 95% interval of its gain over the balanced matcher is below zero."""
-    return bool(matcher.card["gain"]["interval"][1] < 0)
-
-
 def untrained_labels(matchers: Sequence[Matcher], tags: Tags) -> dict[str, str]:
-    """For each demographic whose tag no matcher was trained for, that cohort's name."""
+    """Return a cohort's name for each demographic whose tag no matcher was trained for."""
     trained = {pair for m in matchers if m.cohort.fits(tags) for pair in m.cohort.labels}
     return {pair[0]: Cohort((pair,)).name for pair in tags.labels.items() if pair not in trained}

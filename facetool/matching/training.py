@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from facetool.errors import FacetoolError
 from facetool.job import Job
 from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, cllr
+from facetool.matching.card import Accuracy, Card, Gain
 from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.learners import Learner, Setting
 from facetool.matching.matcher import Matcher
@@ -157,21 +157,23 @@ class _Trainer:
 
     def _card(
         self, cohort: Cohort, setting: Setting, pairs: dict[Cohort, PairScores], own: Calibration
-    ) -> dict[str, Any]:
-        card: dict[str, Any] = {
-            "training_data": self._source,
-            "subjects": int(self._population.members(cohort).sum()),
-            "subjects_with_two_photos": int(self._population.repeated(cohort).sum()),
-            "photos": len(self._population.photos[cohort]),
-            "settings": {**setting, "seed": self._learner.seed},
-            "validation": f"{FOLDS} subject-disjoint folds",
-            "held_out": {c.name: _accuracy(scores) for c, scores in pairs.items()},
-            "cllr": round(_cllr(pairs[cohort], own), 4),
-        }
+    ) -> Card:
+        comparison = {}
         if cohort != EVERYONE:
-            card["balanced_held_out"] = _accuracy(self._balanced_pairs[cohort])
-            card["gain"] = _with_interval(*_gain(pairs[cohort], self._balanced_pairs[cohort]))
-        return card
+            mean, error = _gain(pairs[cohort], balanced := self._balanced_pairs[cohort])
+            low, high = (round(mean + sign * _Z_95 * error, 4) for sign in (-1, 1))
+            gain = Gain(mean=round(mean, 4), interval=(low, high))
+            comparison = {"balanced_held_out": _accuracy(balanced), "gain": gain}
+        return Card(
+            training_data=self._source,
+            subjects=int(self._population.members(cohort).sum()),
+            subjects_with_two_photos=int(self._population.repeated(cohort).sum()),
+            photos=len(self._population.photos[cohort]),
+            settings={**setting, "seed": self._learner.seed},
+            validation=f"{FOLDS} subject-disjoint folds",
+            held_out={c.name: _accuracy(scores) for c, scores in pairs.items()},
+            cllr=round(_cllr(pairs[cohort], own), 4),
+        ).model_copy(update=comparison)
 
 
 def _gain(pairs: PairScores, baseline: PairScores) -> tuple[float, float]:
@@ -184,7 +186,7 @@ def _gain(pairs: PairScores, baseline: PairScores) -> tuple[float, float]:
     return pairs.mean_and_error(old - new)
 
 
-def _accuracy(pairs: PairScores) -> dict[str, Any]:
+def _accuracy(pairs: PairScores) -> Accuracy:
     """The true accept rate at the strictest of the usual FARs that the pairs support."""
     far = next((f for f in (1e-3, 1e-2) if f * pairs.subject_pairs >= MIN_FALSE_MATCHES), 0.1)
     tar, error = pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float))
@@ -192,13 +194,8 @@ def _accuracy(pairs: PairScores) -> dict[str, Any]:
     count = tar * (1 - tar) / error**2 if error else max(len(np.unique(pairs.genuine_subject)), 1)
     pull = _Z_95**2 / count
     half_width = _Z_95 * np.sqrt((tar * (1 - tar) + pull / 4) / count)
-    interval = [round((tar + pull / 2 + side * half_width) / (1 + pull), 4) for side in (-1, 1)]
-    return {"subjects": pairs.subjects, "far": far, "tar": round(tar, 4), "interval": interval}
-
-
-def _with_interval(mean: float, error: float) -> dict[str, Any]:
-    interval = [round(mean + sign * _Z_95 * error, 4) for sign in (-1, 1)]
-    return {"mean": round(mean, 4), "interval": interval}
+    low, high = (round((tar + pull / 2 + side * half_width) / (1 + pull), 4) for side in (-1, 1))
+    return Accuracy(subjects=pairs.subjects, far=far, tar=round(tar, 4), interval=(low, high))
 
 
 def _cllr(pairs: PairScores, calibration: Calibration) -> float:

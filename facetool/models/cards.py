@@ -1,73 +1,54 @@
-"""A matcher's card in plain words, for the window and the command line alike."""
+"""A matcher's card in plain words, for the window, the command line and reports."""
 
-from typing import Any
-
+from facetool.matching.card import Accuracy
 from facetool.matching.matcher import Matcher
-from facetool.tags import EVERYONE
 
 SUMMARY_HEADERS = ("Matcher", "Version", "Subjects", "Held-out true accept rate", "Trained on")
+_NATIVE = "nothing: native scores"
 
 
 def summary_row(matcher: Matcher) -> tuple[str, ...]:
+    """Return the cells that go under `SUMMARY_HEADERS`."""
     card = matcher.card
-    held_out = card.get("held_out", {}).get(matcher.cohort.name)
+    held_out = card.held_out.get(matcher.cohort.name)
     return (
         matcher.name,
         matcher.version[:12],
-        f"{card['subjects']:,}" if "subjects" in card else "-",
+        "-" if card.subjects is None else f"{card.subjects:,}",
         _accuracy(held_out) if held_out else "not measured",
-        card.get("training_data", "nothing: native scores"),
+        card.training_data or _NATIVE,
     )
 
 
 def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
-    """Labels and their texts."""
+    """Return the whole card as labels and their texts."""
     card = matcher.card
-    lines = [
-        ("Matcher", matcher.name),
-        ("Version", matcher.version[:12]),
-        ("Trained on", summary_row(matcher)[-1]),
-    ]
-    lines += [
-        (key.replace("_", " ").capitalize(), _plain(card[key]))
-        for key in _PLAIN_KEYS
-        if key in card
-    ]
-    for cohort, figures in card.get("held_out", {}).items():
-        lines.append(
-            (f"Held out, {cohort}", f"{_accuracy(figures)}; {figures['subjects']:,} subjects")
-        )
-    if matcher.cohort != EVERYONE:
-        lines.append(
-            (f"Balanced matcher, {matcher.cohort.name}", _accuracy(card["balanced_held_out"]))
-        )
-        low, high = card["gain"]["interval"]
+    settings = (item for item in (card.settings or {}).items() if item[1] is not None)
+    lines = {
+        "Matcher": matcher.name,
+        "Version": matcher.version[:12],
+        "Trained on": card.training_data or _NATIVE,
+        "Credit": card.credit,
+        "Subjects": card.subjects,
+        "Subjects with two photos": card.subjects_with_two_photos,
+        "Photos": card.photos,
+        "Validation": card.validation,
+        "Settings": ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in settings),
+        "Format version": card.format_version,
+    }
+    for cohort, figures in card.held_out.items():
+        lines[f"Held out, {cohort}"] = f"{_accuracy(figures)}; {figures.subjects:,} subjects"
+    if card.gain and card.balanced_held_out:
+        lines[f"Balanced matcher, {matcher.cohort.name}"] = _accuracy(card.balanced_held_out)
+        low, high = card.gain.interval
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
-        gain = f"{card['gain']['mean']:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in FMR"
-        lines.append(("Gain over balanced", f"{gain}: {verdict}"))
-    if "cllr" in card:
-        lines.append(("Cllr", f"{card['cllr']:.3f} (0 is perfect, 1 is uninformative)"))
-    return lines
+        gain = f"{card.gain.mean:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in FMR"
+        lines["Gain over balanced"] = f"{gain}: {verdict}"
+    if card.cllr is not None:
+        lines["Cllr"] = f"{card.cllr:.3f} (0 is perfect, 1 is uninformative)"
+    return [(label, f"{it:,}" if isinstance(it, int) else it) for label, it in lines.items() if it]
 
 
-_PLAIN_KEYS = (
-    "credit",
-    "subjects",
-    "subjects_with_two_photos",
-    "photos",
-    "validation",
-    "settings",
-    "format_version",
-)
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, dict):
-        stated = ((key, item) for key, item in value.items() if item is not None)
-        return ", ".join(f"{key.replace('_', ' ')} {item}" for key, item in stated)
-    return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def _accuracy(figures: dict[str, Any]) -> str:
-    low, high = figures["interval"]
-    return f"{figures['tar']:.1%} ({low:.0%} to {high:.0%}) at {figures['far'] * 100:g}% FAR"
+def _accuracy(figures: Accuracy) -> str:
+    low, high = figures.interval
+    return f"{figures.tar:.1%} ({low:.0%} to {high:.0%}) at {figures.far * 100:g}% FAR"

@@ -1,6 +1,6 @@
 """A family's matchers as a folder of model files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from facetool.errors import FileError
+from facetool.features.extractor import Extractor
 from facetool.matching.calibration import Calibration
+from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
-from facetool.matching.scorer import Scorer
 from facetool.modelfile import CARD_SUFFIX, ModelFile, load_model, save_model
+from facetool.models.families import family_named
 from facetool.tags import EVERYONE, Cohort
 
 _KIND = "matcher"
@@ -29,36 +31,36 @@ def save_matchers(
     for matcher in matchers:
         arrays, populations = pack_calibration(matcher.cohort, matcher.calibration)
         arrays |= matcher.scorer.to_arrays()
-        card = {"name": matcher.name, "family": matcher.family, **matcher.card}
+        card = {"name": matcher.name, "family": matcher.family, **matcher.card.to_dict()}
         card |= {"cohort": dict(matcher.cohort.labels), "calibrations": populations}
         card["templates"] = extractor_key
         if matcher.cohort == EVERYONE:
             card["cohort_files"] = [_stem(other.cohort) for other in matchers[1:]]
             arrays["trained_on"] = trained_on
         model = save_model(folder / _stem(matcher.cohort), _KIND, arrays, card)
-        saved.append(replace(matcher, card=model.card))
+        saved.append(replace(matcher, card=Card(**model.card)))
     return saved
 
 
-def load_matchers(
-    folder: Path, extractor_key: str, scorer_from: Callable[[dict[str, np.ndarray]], Scorer]
-) -> list[Matcher]:
-    balanced = load_model(folder / _BALANCED, _KIND)
-    if balanced.card["templates"] != extractor_key:
-        raise FileError(folder, "these matchers were trained on other templates. Train them again")
-    cohorts = [
-        load_model(folder / Path(stem).name, _KIND) for stem in balanced.card["cohort_files"]
-    ]
-    return [
-        Matcher(
-            model.card["family"],
-            cohort := Cohort.from_dict(model.card["cohort"]),
-            scorer_from(model.arrays),
-            unpack_calibration(model, cohort),
-            model.card,
-        )
-        for model in (balanced, *cohorts)
-    ]
+def load_matchers(folder: Path, extractor: Extractor) -> list[Matcher]:
+    """Read a set, the balanced matcher first. It must be for this extractor's templates."""
+
+    def load(stem: str) -> Matcher:
+        model = load_model(folder / Path(stem).name, _KIND)
+        try:
+            card = Card(**model.card)
+        except ValueError:
+            raise FileError(folder / stem, "the model card is damaged") from None
+        if card.templates != extractor.key:
+            raise FileError(
+                folder, "these matchers were trained on other templates. Train them again"
+            )
+        cohort = Cohort.from_dict(card.cohort)
+        scorer = family_named(extractor.name).load_scorer(extractor, model.arrays)
+        return Matcher(card.family, cohort, scorer, unpack_calibration(model, cohort), card)
+
+    balanced = load(_BALANCED)
+    return [balanced, *map(load, balanced.card.cohort_files)]
 
 
 def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[str] | None:
@@ -90,6 +92,7 @@ def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[st
 
 
 def load_fingerprints(folder: Path) -> np.ndarray:
+    """Return (n,) uint64 fingerprints of the subjects and photos that a set learned from."""
     return load_model(folder / _BALANCED, _KIND).arrays["trained_on"]
 
 

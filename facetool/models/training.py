@@ -21,12 +21,14 @@ from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import fingerprints
 from facetool.matching.training import train_matchers
-from facetool.models.families import learner_class
-from facetool.models.registry import Models
+from facetool.models.families import family_named
+from facetool.models.matcher_sets import MatcherSets
 
 
 @dataclass(frozen=True)
 class TrainingOptions:
+    """What `Workspace.train` trains, and how its cards name the data."""
+
     cohorts: Collection[str] | None = None
     """Train only these. By default, every cohort that is large enough."""
 
@@ -39,6 +41,8 @@ class TrainingOptions:
 
 @dataclass(frozen=True)
 class Training:
+    """The matchers that were trained, and the reason for each cohort that got none."""
+
     matchers: list[Matcher]
     skipped: dict[str, str]
     failed: list[Failure]
@@ -84,18 +88,18 @@ class Training:
 
 
 def train_family(
-    models: Models,
+    sets: MatcherSets,
     index: Index,
     manifest: TablePath | None,
     face: FaceChoice,
     options: TrainingOptions,
     job: Job,
 ) -> Training:
-    """On a manifest, or else on the gallery, and put the matchers in use."""
+    """Train on a manifest, or else on the gallery, and put the matchers in use."""
     pipeline = index.pipeline
-    learner_class(pipeline.family)  # Refuse an untrainable family before reading any photo.
+    family_named(pipeline.family).require_learner()  # Before any photo is read.
     index.gallery.database.require_writable()
-    since = models.audit_count()
+    since = sets.audit.count()
     if manifest is None:
         data = gallery_dataset(index, job)
         source = options.source or f"the gallery of {index.gallery.folder.name}"
@@ -107,9 +111,9 @@ def train_family(
     trained = fit_matchers(pipeline.extractor, data, origin, options, job)
     before: list[Matcher] = []
     with suppress(FileError):  # Training is a way to replace a damaged set.
-        before = models.matchers(pipeline.family)
-    replaced = tuple(matcher.name for matcher in before if "held_out" in matcher.card)
-    installed = models.install(trained.matchers, trained.trained_on, since)
+        before = sets.in_use(pipeline.extractor)
+    replaced = tuple(matcher.name for matcher in before if matcher.card.is_trained)
+    installed = sets.install(pipeline.extractor, trained.matchers, trained.trained_on, since)
     return replace(trained, matchers=installed, replaced=replaced)
 
 
@@ -135,12 +139,13 @@ def fit_matchers(
     population = Population(
         subjects, [records[row].tags for row in rows], [data.hashes[row] for row in rows]
     )
-    learner = learner_class(extractor.name)(
+    learner = family_named(extractor.name).require_learner()(
         extractor, data.templates[rows], population, options.seed
     )
     source = options.source or Path(origin).name
     matchers, skipped = train_matchers(learner, source, job, options.cohorts)
     if options.credit:
-        matchers = [replace(m, card=m.card | {"credit": options.credit}) for m in matchers]
+        credit = {"credit": options.credit}
+        matchers = [replace(m, card=m.card.model_copy(update=credit)) for m in matchers]
     trained_on = np.unique(fingerprints([*subjects, *data.hashes]))
     return Training(matchers, skipped, data.failed, trained_on, data.notes)

@@ -1,13 +1,11 @@
 """The distributions drawn beside a score. An impostor curve's area above a score is its rate."""
 
-from typing import Any
-
 import numpy as np
 
+from facetool.audit.events.searches import Curve
 from facetool.matching.calibration import Calibration
 from facetool.rates.probe_rates import ProbeRates
 
-Curve = dict[str, Any]
 _SMOOTHING = np.array([1, 4, 6, 4, 1]) / 16
 _PAIR_BINS = 40
 
@@ -38,9 +36,9 @@ def pair_curve(rates: ProbeRates, population: str) -> Curve:
     return _curve("People like the probe", population, centres, _smoothed(_smoothed(density)))
 
 
-def genuine_curve(calibration: Calibration) -> Curve:
+def genuine_curve(calibration: Calibration, is_of_gallery: bool) -> Curve:
     scores, _, density = calibration.densities
-    return _curve("Same person", calibration.population, scores, _smoothed(density))
+    return _curve("Same person", calibration.population, scores, _smoothed(density), is_of_gallery)
 
 
 def _density(edges: np.ndarray, shares_above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,10 +50,13 @@ def _smoothed(density: np.ndarray) -> np.ndarray:
     return np.convolve(density, _SMOOTHING, "same")
 
 
-def _curve(name: str, population: str, scores: np.ndarray, density: np.ndarray) -> Curve:
-    return {
-        "name": name,
-        "population": population,
-        "scores": scores.round(4).tolist(),
-        "density": density.round(6).tolist(),
-    }
+def _curve(
+    name: str, population: str, scores: np.ndarray, density: np.ndarray, is_of_gallery: bool = True
+) -> Curve:
+    points = {"scores": scores.round(4).tolist(), "density": density.round(6).tolist()}
+    return Curve(
+        name=name,
+        population=population,
+        source="gallery" if is_of_gallery else "training",
+        **points,
+    )

@@ -1,26 +1,26 @@
-"""What is learned from the gallery, frozen as a hashed version that each search cites."""
+"""A gallery's impostor model, frozen as a hashed version that each search cites."""
 
 import uuid
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from facetool.audit.events.models import RatesFrozen
 from facetool.extraction.index import Index
 from facetool.gallery.ranking import Ranking
 from facetool.gallery.templates import Snapshot
 from facetool.job import Job
 from facetool.matching.calibration import Calibration
-from facetool.matching.from_gallery import gallery_calibration, gallery_reference, has_enough_mates
+from facetool.matching.from_gallery import gallery_calibration, has_enough_mates
 from facetool.matching.matcher import Matcher
-from facetool.matching.scorer import FoldedScorer, Scorer, own_scores
+from facetool.matching.scorer import Scorer, own_scores
 from facetool.modelfile import ModelFile, load_model, save_model
 from facetool.models.registry import Models
 from facetool.models.storage import pack_calibration, unpack_calibration
 from facetool.rates.impostor_model import FEWEST_FOR_RATES, NEAREST, ImpostorModel, closeness
 from facetool.tags import EVERYONE
 
-GALLERY_SOURCE = "this gallery's faces, as a reference set only"
 _RATES_KIND = "gallery-rates"
 _TOLERATED_CHANGE = 0.05
 _FEWEST_SEARCHES, _MOST_SEARCHES, _SCORES_IN_ALL = 100, 1000, 200_000_000
@@ -29,28 +29,13 @@ _FEWEST_SEARCHES_A_PASS, _SCORES_A_PASS = 8, 2**24
 
 @dataclass(frozen=True)
 class GalleryRates:
+    """What one matcher's scores are known to do in one gallery."""
+
     model: ImpostorModel
     calibration: Calibration | None
     """Where enough of the gallery's subjects have two photos."""
 
     version: str
-
-
-def freeze_reference(models: Models, index: Index, snapshot: Snapshot) -> None:
-    """Give an untrained family a reference set, or with too few people keep it on native scores."""
-    extractor = index.pipeline.extractor
-    native = FoldedScorer(extractor.metric, extractor.step)
-    since, sample = models.audit_count(), snapshot.take(snapshot.sample_rows)
-    owners = index.owners(sample)
-    rows = gallery_reference(native, sample.templates, sample.subjects)
-    if rows is None:
-        models.keep_native(extractor.name)
-        return
-    scorer = replace(native, reference=sample.templates[rows], reference_owners=owners[rows])
-    scale = gallery_calibration(scorer, sample.templates, sample.subjects).standard_scale()
-    card = {"training_data": GALLERY_SOURCE, "subjects": len(rows)}
-    matcher = Matcher(extractor.name, EVERYONE, scorer.rescaled(*scale), None, card)
-    models.install([matcher], np.empty(0, np.uint64), since)
 
 
 def gallery_rates(
@@ -94,7 +79,8 @@ def gallery_rates(
     name = f"{matcher.version[:16]}-{uuid.uuid4().hex[:16]}"
     with database.writing():
         frozen = save_model(models.folder / "rates" / name, _RATES_KIND, arrays, card)
-        models.use_rates(pointer, name, frozen.version)
+        database.set_setting(pointer, name)
+        models.sets.audit.record(RatesFrozen(version=frozen.version))
     return _read(frozen)
 
 

@@ -17,6 +17,7 @@ from typing import Self
 import numpy as np
 
 from facetool.matching.calibration import probit
+from facetool.models.families import family_named
 
 NEAREST = 10
 """How many of a search's subjects the model reads."""
@@ -152,3 +153,12 @@ def _normal_scores(subjects: int) -> np.ndarray:
     """Where the highest of this many normal values lie, in standard deviations (Blom, 1958)."""
     ranks = range(min(NEAREST, subjects))
     return np.array([probit((rank + 0.625) / (subjects + 0.25)) for rank in ranks])
+
+
+def known_look_alikes(family: str, gain: float = 1) -> list[Tail]:
+    """Return the tail that is known of a family's look-alikes before any gallery is seen, or none.
+
+    `gain` is the factor from the family's distances to a matcher's scores.
+    """
+    known = family_named(family).look_alikes
+    return [Tail.of_look_alikes(-math.log(known[0] * gain), known[1])] if known else []

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
+from facetool.audit.events.searches import RatedScore
 from facetool.matching.calibration import Calibration
 from facetool.rates.rate import Rate, two_figures
 
@@ -36,6 +37,8 @@ class LikelihoodRatio:
 
 @dataclass(frozen=True)
 class ScoreRates:
+    """A score's false match rate and likelihood ratio. Either may be missing."""
+
     rate: Rate | None = None
     population: str | None = None
     """Whom the rate is for."""
@@ -49,16 +52,15 @@ class ScoreRates:
             return f"This score has no false match rate. {self.why_unrated}"
         return f"{str(self.rate).capitalize()}, among {self.population}."
 
-    def to_dict(self) -> dict[str, Any]:
-        facts = {
-            "fmr": self.rate and self.rate.value,
-            "fmr_is_bound": self.rate.is_bound if self.rate else True,
-            "fmr_population": self.population,
-            "likelihood_ratio": self.ratio and self.ratio.value,
-        }
-        if self.rate is None:
-            facts["why_unrated"] = self.why_unrated
-        if self.ratio:
-            facts["likelihood_ratio_is_capped"] = self.ratio.is_capped
-            facts["likelihood_ratio_population"] = self.ratio.population
-        return facts
+    def to_record(self, score: float) -> RatedScore:
+        rate, ratio = self.rate, self.ratio
+        return RatedScore(
+            score=score,
+            fmr=rate.value if rate else None,
+            fmr_is_bound=rate.is_bound if rate else True,
+            fmr_population=self.population,
+            why_unrated=self.why_unrated,
+            likelihood_ratio=ratio.value if ratio else None,
+            likelihood_ratio_is_capped=bool(ratio and ratio.is_capped),
+            likelihood_ratio_population=ratio.population if ratio else None,
+        )

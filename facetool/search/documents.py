@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from facetool.audit.log import AuditLog
+from facetool.audit.events.photos import FileRecord
+from facetool.audit.events.searches import DocumentChecked, DocumentsChecked
 from facetool.errors import CancelledError, FacetoolError, FileError
 from facetool.extraction.pipeline import thumbnail
 from facetool.extraction.probe import open_probe
@@ -15,13 +16,14 @@ from facetool.imaging.face import FaceChoice
 from facetool.intake.pair_table import Pair
 from facetool.job import Job
 from facetool.matching.calibration import MIN_FALSE_MATCHES
-from facetool.models.registry import Models
+from facetool.matching.selection import MatcherChoice
 from facetool.rates.confounding import is_unreliable
 from facetool.rates.rate import Rate
-from facetool.search.gallery_search import Searcher
-from facetool.search.results import LEAD_NOTICE, Verification
+from facetool.search.one_to_one import verify_pair
+from facetool.search.preparation import Preparer
+from facetool.search.results import Verification
 from facetool.spreadsheet import csv_bytes
-from facetool.tags import NO_TAGS
+from facetool.wording import LEAD_NOTICE
 
 Outcome = Literal["match", "no match", "refer", "not checked"]
 _RAREST_RATE = 1e-12
@@ -29,9 +31,10 @@ _RAREST_RATE = 1e-12
 
 @dataclass(frozen=True)
 class CheckRates:
-    """A match is at `match_fmr` or rarer among people like the photo's.
+    """The false match rates that decide a document check. Each errs towards referring.
 
-    No match is at `no_match_fmr` or commoner in the whole gallery. Each errs towards referring.
+    A match is at `match_fmr` or rarer among people like the photo's. No match is at `no_match_fmr`
+    or commoner in the whole gallery.
     """
 
     match_fmr: float = 1e-4
@@ -50,7 +53,7 @@ DEFAULT_RATES = CheckRates()
 
 @dataclass(frozen=True)
 class DocumentCheck:
-    """It keeps thumbnails and no photos, so that thousands fit in memory."""
+    """One pair's outcome and its basis. It keeps only thumbnails, so thousands fit in memory."""
 
     pair: Pair
     rates: CheckRates
@@ -98,6 +101,8 @@ class DocumentCheck:
 
 @dataclass(frozen=True)
 class DocumentChecks:
+    """The outcome of each row of a table, in order."""
+
     checks: list[DocumentCheck]
     cancelled: bool = False
 
@@ -108,7 +113,8 @@ class DocumentChecks:
     @property
     def summary(self) -> str:
         counts = ", ".join(f"{n:,} {outcome}" for outcome, n in sorted(self.counts.items()))
-        return f"{counts or 'No row was checked'}.{' Stopped early.' * self.cancelled}"
+        summary = f"{counts or 'No row was checked'}."
+        return f"{summary} Stopped early." if self.cancelled else summary
 
     def to_dict(self) -> dict[str, Any]:
         checks = [check.to_dict() for check in self.checks]
@@ -118,25 +124,30 @@ class DocumentChecks:
 
 @dataclass(frozen=True)
 class DocumentChecker:
-    searcher: Searcher
-    models: Models
-    audit: AuditLog
+    """Check pairs at the same rates, with the same choice of matcher and of face."""
+
+    preparer: Preparer
     rates: CheckRates
-    matcher: str
+    matcher: MatcherChoice
     face: FaceChoice
 
     def check(self, pair: Pair, job: Job) -> DocumentCheck:
-        pipeline = self.models.pipeline()
+        """Check one pair. The document's own record fills in any tag that the pair lacks."""
+        pipeline = self.preparer.models.pipeline()
         photo = open_probe(pipeline, pair.photo, None if pair.eyes else self.face, pair.eyes)
         document = open_probe(pipeline, pair.document, self.face)
-        if pair.tags == NO_TAGS:
-            pair = replace(pair, tags=photo.tags)
-        result = self.searcher.verify(photo, document, pair.tags, self.matcher, job)
+        pair = replace(pair, tags=document.tags.overridden(**pair.tags.to_dict()))
+        result = verify_pair(self.preparer, photo, document, pair.tags, self.matcher, job)
         outcome, reason = decide(result, self.rates)
-        facts = {"outcome": outcome, "matcher_version": result.matcher.version}
-        sides = {"photo": photo.photo, "document": document.photo}
-        details = {side: {"path": it.name, "sha256": it.sha256} for side, it in sides.items()}
-        self.audit.record("check-document", facts | asdict(self.rates), details)
+        self.preparer.audit.record(
+            DocumentChecked(
+                **asdict(self.rates),
+                outcome=outcome,
+                matcher_version=result.matcher.version,
+                photo=FileRecord(path=photo.photo.name, sha256=photo.photo.sha256),
+                document=FileRecord(path=document.photo.name, sha256=document.photo.sha256),
+            )
+        )
         small = [thumbnail(it.photo.pixels, it.required_face()) for it in (photo, document)]
         return DocumentCheck(
             *(pair, self.rates, outcome, reason, result.matcher.name, result.reason, result.score),
@@ -147,9 +158,9 @@ class DocumentChecker:
         )
 
     def check_all(self, pairs: list[Pair], job: Job) -> DocumentChecks:
-        """A stopped job returns the rows that it finished, since they are on the record."""
+        """Check every row. A stopped job returns those that it finished."""
         # A wrong name or a damaged model is one refusal, not one for every row.
-        self.models.select(self.matcher, pairs[0].tags)
+        self.matcher.select(self.preparer.models.matchers(self.matcher.family), pairs[0].tags)
         checks: list[DocumentCheck] = []
         try:
             for done, pair in enumerate(pairs):
@@ -158,7 +169,7 @@ class DocumentChecker:
         except CancelledError:
             pass
         result = DocumentChecks(checks, cancelled=len(checks) < len(pairs))
-        self.audit.record("check-documents", {"outcomes": result.counts})
+        self.preparer.audit.record(DocumentsChecked(outcomes=dict(result.counts.items())))
         return result
 
     def _check_row(self, pair: Pair, job: Job) -> DocumentCheck:
@@ -171,7 +182,7 @@ class DocumentChecker:
 
 
 def decide(result: Verification, rates: CheckRates) -> tuple[Outcome, str]:
-    """The outcome, and why."""
+    """Return the outcome of a scored pair, and the reason for it."""
     rate, stated = result.meaning.rate, result.meaning.describe_rate()
     if doubt := _doubt_about_photos(result):
         return "refer", doubt

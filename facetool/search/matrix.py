@@ -1,33 +1,35 @@
-"""All-against-all scores for a dataset."""
+"""All-against-all scores for the photos of a manifest."""
 
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from facetool.audit.events.photos import FileRecord
+from facetool.audit.events.searches import MatrixScored
 from facetool.audit.log import AuditLog
-from facetool.cases.unblinding import record_scoring
 from facetool.errors import FileError
-from facetool.extraction.datasets import Dataset, read_dataset
+from facetool.extraction.datasets import read_dataset
 from facetool.files import replacing
 from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import TablePath, read_manifest
 from facetool.intake.record import Failure
 from facetool.job import Job
-from facetool.matching.matcher import Matcher
+from facetool.matching.selection import MatcherChoice
 from facetool.models.registry import Models
-from facetool.tags import NO_TAGS, Tags
+from facetool.tags import NO_TAGS
 
 MAX_MATRIX_PHOTOS = 40_000
-_ROWS_A_BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreMatrix:
+    """Every photo's score against every other, and the names of the matchers that gave them."""
+
     scores: np.ndarray
-    """float32, in manifest order. Row i is photo i as the probe; NaN where one did not enrol."""
+    """(photos, photos) float32, in manifest order. Row i is photo i as the probe, or NaN if it
+    failed to enrol."""
 
     matchers: list[str]
     failed: list[Failure]
@@ -37,38 +39,29 @@ class ScoreMatrix:
         with replacing(path) as file:
             np.save(file, self.scores)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Describe the matrix, without its scores."""
+        failed = [failure.to_dict() for failure in self.failed]
+        return {"photos": len(self.scores), "matchers": self.matchers, "failed": failed}
+
 
 def score_manifest(
-    models: Models, audit: AuditLog, manifest: TablePath, matcher: str, face: FaceChoice, job: Job
+    models: Models,
+    audit: AuditLog,
+    manifest: TablePath,
+    choice: MatcherChoice,
+    face: FaceChoice,
+    job: Job,
 ) -> ScoreMatrix:
+    """Score a manifest's photos against one another, and record that it was done."""
     records = read_manifest(manifest)
     if len(records) > MAX_MATRIX_PHOTOS:
         raise FileError(manifest, f"a matrix takes at most {MAX_MATRIX_PHOTOS:,} photos")
-    pipeline = models.pipeline(models.select(matcher, NO_TAGS).matcher.family)
+    pipeline = models.pipeline(choice.family)
+    matchers = models.sets.in_use(pipeline.extractor)
+    choice.select(matchers, NO_TAGS)  # Refuse a wrong name before any photo is read.
     data = read_dataset(pipeline, records, face, job)
-    result = score_matrix(data, lambda tags: models.select(matcher, tags).matcher, job)
-    details = {"photos": [{"sha256": it} for it in data.hashes]}
-    record_scoring(audit, "matrix", {"photos": len(records)}, details, data.hashes)
-    return result
-
-
-def score_matrix(data: Dataset, matcher_for: Callable[[Tags], Matcher], job: Job) -> ScoreMatrix:
-    rows_of_tags = defaultdict(list)
-    for row, record in enumerate(data.enrolled):
-        rows_of_tags[record.tags].append(row)
-    rows_of_matcher: dict[str, tuple[Matcher, list[int]]] = {}
-    for tags, rows in rows_of_tags.items():
-        matcher = matcher_for(tags)
-        rows_of_matcher.setdefault(matcher.name, (matcher, []))[1].extend(rows)
-
-    scores = np.full((len(data.records), len(data.records)), np.nan, np.float32)
-    done = 0
-    for matcher, rows in rows_of_matcher.values():
-        terms = matcher.scorer.terms(data.templates)
-        for start in range(0, len(rows), _ROWS_A_BLOCK):
-            job.report("Scoring", done, len(data.positions))
-            block = rows[start : start + _ROWS_A_BLOCK]
-            found = matcher.scorer.scores(data.templates[block], data.templates, terms)
-            scores[np.ix_(data.positions[block], data.positions)] = found
-            done += len(block)
-    return ScoreMatrix(scores, sorted(rows_of_matcher), data.failed, data.notes)
+    scores, names = data.score_all(lambda tags: choice.select(matchers, tags).matcher, job)
+    photos = [FileRecord(sha256=it) for it in data.hashes]
+    audit.record(MatrixScored(photo_count=len(records), photos=photos))
+    return ScoreMatrix(scores, names, data.failed, data.notes)

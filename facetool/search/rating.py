@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
+from facetool.audit.events.searches import Curve
 from facetool.gallery.ranking import Hit
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.calibration import Calibration
-from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import own_scores
 from facetool.rates.confounding import are_confounded
-from facetool.rates.curves import Curve, genuine_curve, pair_curve, search_curve
-from facetool.rates.frozen import GalleryRates
-from facetool.rates.impostor_model import FEWEST_FOR_RATES
-from facetool.rates.known_look_alikes import known_look_alikes
+from facetool.rates.curves import genuine_curve, pair_curve, search_curve
+from facetool.rates.impostor_model import FEWEST_FOR_RATES, known_look_alikes
 from facetool.rates.probe_rates import ProbeRates
 from facetool.rates.rate import Rate
 from facetool.rates.score_rates import LikelihoodRatio, ScoreRates
+from facetool.search.preparation import Prepared
 from facetool.search.results import Candidate
 
 TOO_FEW = ScoreRates(
@@ -32,91 +30,99 @@ CONFOUNDED = ScoreRates(
 )
 
 
-def unrated(one: Flaws, other: Flaws, subjects: int, family: str) -> ScoreRates:
-    """Why a pair has no rate, where there is no impostor model of a gallery of so many."""
-    if are_confounded(one, other):
-        return CONFOUNDED
-    if subjects < FEWEST_FOR_RATES:
-        return TOO_FEW
-    return ScoreRates(
-        why_unrated=f"Rates come from the gallery, which {family} has not read yet: refresh it on "
-        f"the Models screen, or with `facetool models refresh {family}`."
-    )
-
-
 @dataclass(frozen=True)
 class Rating:
-    """One probe's rates against a gallery."""
+    """One probe's impostor distribution in a gallery. Without `rates`, each score is `unrated`."""
 
-    rates: ProbeRates
-    calibration: Calibration | None
     flaws: Flaws
-    gives_ratios: bool
+    rates: ProbeRates | None = None
+    calibration: Calibration | None = None
+    is_calibrated_on_gallery: bool = False
+    gives_ratios: bool = False
+    unrated: ScoreRates = TOO_FEW
 
-    @classmethod
-    def of(
-        cls,
-        frozen: GalleryRates,
-        matcher: Matcher,
-        templates: np.ndarray,
-        flaws: Flaws,
-        hits: Sequence[Hit],
-        subjects: int,
-    ) -> Self:
-        """`templates` are the probe's faces, and `hits` its best subjects of that many."""
-        own_score = float(own_scores(matcher.scorer, templates).mean())
-        best = np.array([hit.score for hit in hits])
-        known = known_look_alikes(matcher.family, matcher.scorer.gain)
-        rates = ProbeRates.of(frozen.model, own_score, best, subjects, known)
-        # A calibration is of single pairs.
-        return cls(rates, frozen.calibration or matcher.calibration, flaws, len(templates) == 1)
+    @property
+    def standing_out(self) -> int:
+        return self.rates.standing_out if self.rates else 0
 
     def candidates(
         self, hits: Sequence[Hit], photos: Sequence[GalleryPhoto], flaws: Sequence[Flaws]
     ) -> list[Candidate]:
-        population, listed = self._gallery_population, list[Candidate]()
+        """Rate each of the best subjects, given their photos and those photos' flaws."""
+        listed: list[Candidate] = []
         for rank, (hit, photo, own) in enumerate(zip(hits, photos, flaws, strict=True), 1):
-            if are_confounded(self.flaws, own):
-                listed.append(Candidate(rank, photo, hit.score, own, CONFOUNDED))
+            if self.rates is None or are_confounded(self.flaws, own):
+                why = CONFOUNDED if self.rates else self.unrated
+                listed.append(Candidate(rank, photo, hit.score, own, why))
                 continue
-            rates = self.rates.in_search(hit.score)
-            meaning = self._meaning(hit.score, rates.fmr, population, own)
+            found = self.rates.in_search(hit.score)
+            rates = self._score_rates(hit.score, found.fmr, _whole_gallery(self.rates), own)
             # Nobody stands out from below a candidate who does not.
-            stands_out = rank <= self.rates.standing_out and all(it.stands_out for it in listed)
-            figures = (rates.expected_unrelated, rates.fpir, stands_out)
-            listed.append(Candidate(rank, photo, hit.score, own, meaning, *figures))
+            stands_out = rank <= self.standing_out and all(it.stands_out for it in listed)
+            figures = (found.expected_unrelated, found.fpir, stands_out)
+            listed.append(Candidate(rank, photo, hit.score, own, rates, *figures))
         return listed
 
     def pair(self, score: float, other: Flaws) -> ScoreRates:
+        """Rate the probe's score against one photo, which has the flaws `other`."""
         if are_confounded(self.flaws, other):
             return CONFOUNDED
-        return self._meaning(score, self.rates.of_pair(score), self._cohort_population, other)
+        if self.rates is None:
+            return self.unrated
+        return self._score_rates(score, self.rates.of_pair(score), _own_cohort(self.rates), other)
 
     def search_curves(self, histogram: tuple[np.ndarray, np.ndarray]) -> list[Curve]:
-        return [search_curve(self.rates, histogram, self._gallery_population), *self._genuine]
+        if not (rates := self.rates):
+            return []
+        return [search_curve(rates, histogram, _whole_gallery(rates)), *self._genuine(rates)]
 
     def pair_curves(self) -> list[Curve]:
-        return [pair_curve(self.rates, self._cohort_population), *self._genuine]
+        rates = self.rates
+        return [pair_curve(rates, _own_cohort(rates)), *self._genuine(rates)] if rates else []
 
-    @property
-    def _gallery_population(self) -> str:
-        return f"the {self.rates.subjects:,} subjects in this gallery"
+    def _genuine(self, rates: ProbeRates) -> list[Curve]:
+        """Leave it out if its photos are so unlike the probe's that impostors outscore mates."""
+        if self.calibration and self.calibration.typical_genuine > rates.impostor_scores[-1]:
+            return [genuine_curve(self.calibration, self.is_calibrated_on_gallery)]
+        return []
 
-    @property
-    def _cohort_population(self) -> str:
-        return f"people like the probe, as judged from {self._gallery_population}"
-
-    @property
-    def _genuine(self) -> list[Curve]:
-        """None from photos so unlike the probe's that its strangers outscore their true mates."""
-        if self.calibration is None:
-            return []
-        is_telling = self.calibration.typical_genuine > self.rates.impostor_scores[-1]
-        return [genuine_curve(self.calibration)] if is_telling else []
-
-    def _meaning(self, score: float, rate: Rate, population: str, other: Flaws) -> ScoreRates:
-        # Nor was the calibration measured on poor photos, whose true pairs score low.
+    def _score_rates(self, score: float, rate: Rate, population: str, other: Flaws) -> ScoreRates:
+        # The calibration was not measured on poor photos, whose true pairs score low.
         is_poor = describe_flaws(self.flaws) or describe_flaws(other)
         if is_poor or not (self.calibration and self.gives_ratios):
             return ScoreRates(rate, population)
         return ScoreRates(rate, population, LikelihoodRatio.of(score, rate, self.calibration))
+
+
+def rate_probe(
+    prepared: Prepared, templates: np.ndarray, flaws: Flaws, hits: Sequence[Hit], subjects: int
+) -> Rating:
+    """Fit the gallery's impostor model to one probe.
+
+    `templates` is its faces, (faces, dimensions) int8, and `hits` its best of that many subjects.
+    """
+    matcher, frozen = prepared.matcher, prepared.rates
+    if frozen is None:
+        return Rating(flaws)
+    own_score = float(own_scores(matcher.scorer, templates).mean())
+    best = np.array([hit.score for hit in hits])
+    known = known_look_alikes(matcher.family, matcher.scorer.gain)
+    rates = ProbeRates.of(frozen.model, own_score, best, subjects, known)
+    calibration, is_single = frozen.calibration or matcher.calibration, len(templates) == 1
+    # A calibration is of single pairs, so a group gets no likelihood ratio.
+    return Rating(flaws, rates, calibration, calibration is frozen.calibration, is_single)
+
+
+def confounded_notes(flaws: Flaws, candidates: Sequence[Candidate]) -> list[str]:
+    """Say which candidates share the probe's flaws, by rank alone so that it names nobody."""
+    ranks = ", ".join(str(it.rank) for it in candidates if are_confounded(flaws, it.flaws))
+    note = f"Covered or degraded like the probe, and given no rate: rank {ranks}."
+    return [note] if ranks else []
+
+
+def _whole_gallery(rates: ProbeRates) -> str:
+    return f"the {rates.subjects:,} subjects in this gallery"
+
+
+def _own_cohort(rates: ProbeRates) -> str:
+    return f"people like the probe, as judged from {_whole_gallery(rates)}"

@@ -1,32 +1,26 @@
 """What searching and verifying return."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from facetool.cases.unblinding import LoggedSearch
-from facetool.extraction.probe import Probe
+from facetool.audit.events.searches import Answer, Curve, GalleryState, Listing, Searched, Verified
+from facetool.audit.queries import LoggedSearch
+from facetool.extraction.probe import OtherFaces, Probe
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.matcher import Matcher
-from facetool.models.cards import card_lines
-from facetool.rates.curves import Curve
 from facetool.rates.impostor_model import FPIR_LIMIT
 from facetool.rates.rate import FPIR_HEADING, Rate, describe_count
 from facetool.rates.score_rates import ScoreRates
 from facetool.tags import Tags
-
-LEAD_NOTICE = "A candidate is an investigative lead, never an identification."
-OtherFaces = Sequence[Callable[[], Probe]]
-"""The further faces of a group, opened one at a time since photos are large."""
+from facetool.wording import LEAD_NOTICE
 
 
 @dataclass(frozen=True)
 class Scored:
-    """What any result rests on."""
+    """What any comparison rests on: the probe, its tags, and the matcher and why it was chosen."""
 
     probe: Probe
     tags: Tags
@@ -38,34 +32,41 @@ class Scored:
 
     curves: list[Curve] = field(repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "notice": LEAD_NOTICE,
-            "probe": self.probe.to_dict(),
-            "tags": self.tags.to_dict(),
-            "matcher": self.matcher.name,
-            "matcher_version": self.matcher.version,
-            "gallery_rates_version": self.rates_version,
-            "reason": self.reason,
-            "notes": list(self.notes),
-        }
+    def to_event(self) -> Answer:
+        return Answer(
+            notice=LEAD_NOTICE,
+            probe=self.probe.to_record(),
+            tags=self.tags,
+            matcher=self.matcher.name,
+            matcher_version=self.matcher.version,
+            gallery_rates_version=self.rates_version,
+            reason=self.reason,
+            notes=list(self.notes),
+        )
 
 
 @dataclass(frozen=True)
 class Verification(Scored):
+    """One pair's score, where higher is more alike, and the rates in its `meaning`."""
+
     other: Probe
     score: float
     meaning: ScoreRates
     gallery_share: float | None
     """The share of the gallery's unrelated subjects, of any cohort, who surely score as high."""
 
+    def to_event(self) -> Verified:
+        rated = self.meaning.to_record(self.score)
+        return Verified(**vars(super().to_event()), **vars(rated), other=self.other.to_record())
+
     def to_dict(self) -> dict[str, Any]:
-        facts = super().to_dict() | {"score": self.score} | self.meaning.to_dict()
-        return facts | {"other": self.other.to_dict()}
+        return self.to_event().model_dump(mode="json")
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """One subject on a search's list. Ranks count from 1."""
+
     rank: int
     photo: GalleryPhoto
     """The subject's best-scoring photo."""
@@ -107,24 +108,28 @@ class Candidate:
             sentences.append(f"The gallery's photo is poor: {words}.")
         return sentences
 
+    def to_record(self) -> Listing:
+        return Listing(
+            **vars(self.meaning.to_record(self.score)),
+            rank=self.rank,
+            subject=self.subject,
+            name=self.photo.name,
+            image=str(self.photo.source),
+            image_sha256=self.photo.sha256,
+            poor=describe_flaws(self.flaws),
+            expected_unrelated=self.expected_unrelated,
+            fpir=self.fpir.value if self.fpir else None,
+            stands_out=self.stands_out,
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "rank": self.rank,
-            "subject": self.subject,
-            "name": self.photo.name,
-            "image": str(self.photo.source),
-            "image_sha256": self.photo.sha256,
-            "poor": describe_flaws(self.flaws),
-            "score": self.score,
-            **self.meaning.to_dict(),
-            "expected_unrelated": self.expected_unrelated,
-            "fpir": self.fpir and self.fpir.value,
-            "stands_out": self.stands_out,
-        }
+        return self.to_record().model_dump(mode="json")
 
 
 @dataclass(frozen=True)
 class SearchResult(Scored):
+    """The best-scoring subjects of the gallery, the most alike first."""
+
     candidates: list[Candidate]
     standing_out: int
     """How many records do. A short list may not show them all."""
@@ -139,7 +144,7 @@ class SearchResult(Scored):
 
     templates_key: str
     templates: np.ndarray = field(repr=False)
-    """The probe's, and then those of `others`."""
+    """(faces, dimensions) int8: the probe's, and then those of `others`."""
 
     others: OtherFaces = field(default=(), repr=False)
     history: list[LoggedSearch] = field(default_factory=list, repr=False)
@@ -150,7 +155,7 @@ class SearchResult(Scored):
         return self.standing_out > 0
 
     @property
-    def chance_without_mate(self) -> float | None:
+    def fpir(self) -> float | None:
         """The share of searches with no mate in this gallery that would reach the top score."""
         fpir = self.candidates[0].fpir
         return fpir.value if fpir else None
@@ -186,47 +191,18 @@ class SearchResult(Scored):
             f"{first.matcher} ({first.tags})."
         )
 
+    def to_event(self) -> Searched:
+        return Searched(
+            **vars(super().to_event()),
+            pooled_faces=len(self.templates),
+            stands_out=self.stands_out,
+            fpir=self.fpir,
+            gallery=GalleryState(
+                subjects=self.gallery_subjects, photos=self.gallery_photos, rows=self.gallery_rows
+            ),
+            templates=self.templates_key,
+            candidates=[candidate.to_record() for candidate in self.candidates],
+        )
+
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {
-            "pooled_faces": len(self.templates),
-            "stands_out": self.stands_out,
-            "chance_without_mate": self.chance_without_mate,
-            "gallery": {
-                "subjects": self.gallery_subjects,
-                "photos": self.gallery_photos,
-                "rows": self.gallery_rows,
-            },
-            "templates": self.templates_key,
-            "candidates": [candidate.to_dict() for candidate in self.candidates],
-        }
-
-    def to_record(self) -> dict[str, Any]:
-        """With all that a report needs to show the search as it was seen."""
-        counts, edges = self.histogram
-        return self.to_dict() | {
-            "verdict": self.verdict,
-            "explanation": self.explanation,
-            "histogram": {
-                "counts": counts.tolist(),
-                "edges": edges.astype(float).round(4).tolist(),
-            },
-            "curves": self.curves,
-            "card": card_lines(self.matcher),
-            "facetool": version("facetool"),
-        }
-
-
-@dataclass(frozen=True)
-class RankChanges:
-    """Where the same subjects stand under each matcher (paper, Fig. 7)."""
-
-    chosen: str
-    balanced: str
-    ranks: dict[str, dict[str, int]]
-    """By matcher and then subject, for everyone who is on any matcher's list."""
-
-    photos: dict[str, GalleryPhoto]
-
-    def movement(self, subject: str) -> int:
-        """The places that the subject rises from the balanced matcher to the chosen one."""
-        return self.ranks[self.balanced][subject] - self.ranks[self.chosen][subject]
+        return self.to_event().model_dump(mode="json") | {"search_number": len(self.history)}

@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import Self
 
 from facetool.errors import FileError, naming_file
-from facetool.files import durable, file_sha256, make_folder, read_at_most, replacing, sync_folder
-from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.files import (
+    MAX_FILE_BYTES,
+    durable,
+    file_sha256,
+    make_folder,
+    read_at_most,
+    replacing,
+    sync_folder,
+)
 
 # A file system serves the syncs that wait together with one write of its journal.
 _SYNCS_AT_ONCE = 8

@@ -151,6 +151,8 @@ ALTER TABLE photos ADD COLUMN flaws TEXT;
 ALTER TABLE collection_faces ADD COLUMN flaws TEXT;
 -- A file's faces are found, and placed, in its picture with the width multiplied by stretch.
 ALTER TABLE collection_files ADD COLUMN stretch REAL NOT NULL DEFAULT 1;
+ALTER TABLE collection_files ADD COLUMN is_unreachable INTEGER NOT NULL DEFAULT 0;
+UPDATE collection_files SET is_unreachable = 1 WHERE problem LIKE 'it could not be read again %';
 -- For a face that still looks squeezed, about what further factor would undo that.
 ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL
 """

@@ -8,15 +8,21 @@ from typing import TYPE_CHECKING, Self
 
 import platformdirs
 
+from facetool.audit.events.gallery import PhotoViewed
+from facetool.audit.events.models import Evaluated
+from facetool.audit.events.searches import ChecksExported
+from facetool.audit.events.workspace import Shared
 from facetool.audit.log import AuditLog
+from facetool.audit.queries import LoggedSearch
 from facetool.audit.verification import AuditCheck, verify_chain
 from facetool.cases.api import Cases
 from facetool.cases.exports import CaseExports
-from facetool.cases.unblinding import LoggedSearch, search_history
+from facetool.cases.searching import CaseSearcher
+from facetool.cases.store import CaseStore
+from facetool.cases.unblinding import record_unblindings
 from facetool.enrolment.enroller import Enroller, Enrolment
 from facetool.enrolment.review_queue import ReviewQueue
-from facetool.evaluation import DEFAULT_FAR
-from facetool.extraction.index import Index
+from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
@@ -28,7 +34,8 @@ from facetool.intake.record import Eyes
 from facetool.intake.sources import Source, gather
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
-from facetool.models.registry import AUTO, Models
+from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.models.registry import Models
 from facetool.models.training import Training, TrainingOptions, train_family
 from facetool.search.documents import (
     DEFAULT_RATES,
@@ -38,9 +45,13 @@ from facetool.search.documents import (
     DocumentChecks,
     write_checks,
 )
-from facetool.search.gallery_search import DEFAULT_TOP, Searcher
 from facetool.search.matrix import ScoreMatrix, score_manifest
-from facetool.search.results import RankChanges, SearchResult, Verification
+from facetool.search.one_to_many import search_gallery, search_history
+from facetool.search.one_to_one import verify_pair
+from facetool.search.preparation import Preparer
+from facetool.search.query import DEFAULT_TOP, Query
+from facetool.search.rank_changes import RankChanges, rank_changes
+from facetool.search.results import SearchResult, Verification
 from facetool.store.database import Database
 from facetool.store.originals import read_unchanged
 from facetool.tags import NO_TAGS, Tags
@@ -53,7 +64,6 @@ from facetool.workspace.upkeep.restore import Restoration, restore
 
 if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts without it.
     from facetool.evaluation.result import Evaluation
-    from facetool.evaluation.study import StudyOptions
     from facetool.intake.score_table import Direction
     from facetool.workspace.groups import Groups
 
@@ -91,13 +101,14 @@ class Workspace:
         self.folder = _located(folder)
         prepare_folder(self.folder)
         self._database = Database(self.folder / DATABASE_NAME)
-        self.audit = AuditLog(self._database, _named(examiner))
+        self.audit = AuditLog(self._database, _named(examiner), record_unblindings)
         self.gallery = Gallery(self._database, self.folder)
         self.models = Models(self.audit, self.folder / "models", scheduler)
-        self._searcher = Searcher(self.gallery, self.models, self.audit)
+        self._preparer = Preparer(self.gallery, self.models, self.audit)
         self._expunger = Expunger(self.audit, self.gallery, self.models)
-        self.cases = Cases(self.audit, self.gallery, self._searcher)
-        self.exports = CaseExports(self.cases, self.audit, self.gallery)
+        self._case_searcher = CaseSearcher(CaseStore(self.audit, self.gallery), self._preparer)
+        self.cases = Cases(self._case_searcher)
+        self.exports = CaseExports(self._case_searcher.store)
         self.review_queue = ReviewQueue(self.gallery, self.models, self.audit)
         finish_interrupted_work(self.gallery)
 
@@ -105,7 +116,7 @@ class Workspace:
     def groups(self) -> "Groups":
         from facetool.workspace.groups import Groups  # A search starts without it.
 
-        return Groups(self.cases, self.audit, self.models)
+        return Groups(self._case_searcher)
 
     def close(self) -> None:
         self._database.close()
@@ -122,9 +133,9 @@ class Workspace:
         """Add photos, folders and manifests. With `link`, the originals stay where they are."""
         job = job or Job()
         intake = gather(sources, IMAGE_EXTENSIONS, looks_like_image=looks_like_image, job=job)
-        index = Index(self.gallery, self.models.pipeline())
+        index = self._preparer.index(None)
         enrolment = Enroller(index, self.audit, link).run(intake, face, job)
-        self._searcher.prepare(index.pipeline.family, enrolment.enrolled, job)
+        self._preparer.ahead_of_time(index, enrolment.enrolled, job)
         return enrolment
 
     def plan_expunge(self, subject: str) -> Expunction:
@@ -138,7 +149,7 @@ class Workspace:
     def share(self, group: str | None) -> None:
         """Let an OS group use the workspace, or with None only its owner."""
         share_folder(self.folder, group)
-        self.audit.record("share", {"group": group})
+        self.audit.record(Shared(group=group))
 
     def verify_audit(self, head: str | None = None) -> AuditCheck:
         return verify_chain(self._database, head)
@@ -185,14 +196,14 @@ class Workspace:
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
         """The original, checked against its hash, with its enrolled face. Viewing is recorded."""
         photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
-        self.audit.record("view", {"photo": enrolled.id})
+        self.audit.record(PhotoViewed(photo=enrolled.id))
         return Probe.of(
             photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.detector)
         )
 
     def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
         """What in each gallery photo could make a stranger look like it."""
-        return Index(self.gallery, self.models.pipeline()).flaws(enrolled, job)
+        return self._preparer.index(None).flaws(enrolled, job)
 
     def search(
         self,
@@ -208,13 +219,12 @@ class Workspace:
 
         They default to what a transaction states.
         """
-        opened = self.open_probe(probe, face)
-        result = self._searcher.search(opened, tags or opened.tags, matcher, top, job or Job())
-        return self._searcher.record(result, result.to_dict())
+        query = Query(tags, MatcherChoice.parse(matcher), top)
+        return search_gallery(self._preparer, probe, query, job or Job(), face=face)
 
     def rank_changes(self, result: SearchResult, job: Job | None = None) -> RankChanges:
         """The ranks under all matchers. The search's record then shows that they were viewed."""
-        return self._searcher.rank_changes(result, job or Job())
+        return rank_changes(self._preparer, result, job or Job())
 
     def search_history(self, probe: FilePath | Probe) -> list[LoggedSearch]:
         opened = self.open_probe(probe)
@@ -231,7 +241,8 @@ class Workspace:
         job: Job | None = None,
     ) -> Verification:
         first, second = self.open_probe(probe, face), self.open_probe(other, face)
-        return self._searcher.verify(first, second, tags or first.tags, matcher, job or Job())
+        choice = MatcherChoice.parse(matcher)
+        return verify_pair(self._preparer, first, second, tags or first.tags, choice, job or Job())
 
     def check_document(
         self,
@@ -264,7 +275,7 @@ class Workspace:
 
     def export_checks(self, checks: DocumentChecks, path: FilePath) -> None:
         write_checks(checks, Path(path))
-        self.audit.record("export-checks", {"rows": len(checks.checks)})
+        self.audit.record(ChecksExported(rows=len(checks.checks)))
 
     def matrix(
         self,
@@ -275,7 +286,8 @@ class Workspace:
         job: Job | None = None,
     ) -> ScoreMatrix:
         """Score a manifest's photos against one another. The gallery plays no part."""
-        return score_manifest(self.models, self.audit, manifest, matcher, face, job or Job())
+        choice = MatcherChoice.parse(matcher)
+        return score_manifest(self.models, self.audit, manifest, choice, face, job or Job())
 
     def train(
         self,
@@ -287,21 +299,21 @@ class Workspace:
         job: Job | None = None,
     ) -> Training:
         """Train a family's balanced and cohort matchers on a manifest, or else on the gallery."""
-        index, job = Index(self.gallery, self.models.pipeline(features)), job or Job()
+        index, job = self._preparer.index(features), job or Job()
         options = options or TrainingOptions()
-        training = train_family(self.models, index, manifest, face, options, job)
-        self._searcher.prepare(index.pipeline.family, self.gallery.counts()[1], job)
+        training = train_family(self.models.sets, index, manifest, face, options, job)
+        self._preparer.ahead_of_time(index, self.gallery.counts()[1], job)
         return training
 
     def evaluate(
-        self, manifest: FilePath, options: "StudyOptions | None" = None, job: Job | None = None
+        self, manifest: FilePath, options: StudyOptions | None = None, job: Job | None = None
     ) -> "Evaluation":
         """Measure matchers in each cohort of a manifest, never on people they were trained on."""
-        from facetool.evaluation.study import StudyOptions, evaluate_manifest
+        from facetool.evaluation.study import evaluate_manifest
 
         chosen = options or StudyOptions()
         evaluation = evaluate_manifest(self.models, manifest, chosen, job or Job())
-        self.audit.record("evaluate", {"split": chosen.split})
+        self.audit.record(Evaluated(split=chosen.split))
         return evaluation
 
     def evaluate_scores(
@@ -320,7 +332,7 @@ class Workspace:
 
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
         """Bring a family's templates, and what is frozen from them, up to date with the gallery."""
-        return self._searcher.refresh(family, job or Job())
+        return self._preparer.refresh(family, job or Job())
 
     def _checker(self, rates: CheckRates, matcher: str, face: FaceChoice) -> DocumentChecker:
-        return DocumentChecker(self._searcher, self.models, self.audit, rates, matcher, face)
+        return DocumentChecker(self._preparer, rates, MatcherChoice.parse(matcher), face)

@@ -1,7 +1,7 @@
 import pytest
 
 from facetool import Tags, Workspace
-from facetool.cases.opinion import Opinion
+from facetool.audit.events.opinion import Opinion
 from facetool.shipped import DEMO
 
 

@@ -1,11 +1,16 @@
 import json
 import zipfile
+from dataclasses import replace
 
 import pytest
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Workspace
 from facetool.shipped import DEMO
+
+
+def entries(workspace):
+    return workspace.audit.of_case(workspace.cases.get("C-1").id)
 
 
 @pytest.fixture
@@ -31,12 +36,10 @@ def test_another_workspace_gets_the_whole_case_once(
     start_case(first)
     decide_all(first, note="the scar")
     path = send(first, away)
-    *theirs, receipt = away.cases.entries("C-1")
-    assert [vars(it) for it in theirs] == [
-        vars(it) | {"facts": it.facts | {"imported": True}} for it in first.cases.entries("C-1")
-    ]
+    *theirs, receipt = entries(away)
+    assert theirs == [replace(it, is_imported=True) for it in entries(first)]
     assert (receipt.action, receipt.examiner) == ("import", "Second examiner")
-    assert receipt.facts["source_head"] == first.audit.head()
+    assert receipt.event.source_head == first.audit.head()
     assert away.verify_audit().problem is None
     before = stored(away)
     away.exports.import_archive(path)
@@ -64,8 +67,8 @@ def test_a_review_goes_out_without_opinions_and_brings_back_only_its_own(
         assert zipped.namelist() == sorted(zipped.namelist()) and len(zipped.namelist()) == 7
     assert not any(word in text for word in ("the scar", "is him", "Broad smile", "conclusion"))
     entries = json.loads(text)["entries"]
-    decided = [it["facts"]["candidate"] for it in entries if it["action"] == "decide"]
-    assert len(decided) == 1  # One marker, so that it shows neither the ranks nor a favourite.
+    decided = [list(it["facts"]) for it in entries if it["action"] == "decide"]
+    assert decided == [["probe"]]  # One marker, so that it shows neither the ranks nor a favourite.
     for word in ("D-016", '"score"', '"rank"', "histogram", "stands_out"):
         assert (word in text) != blind
 
@@ -122,7 +125,7 @@ def test_a_returning_archive_restores_nobody_who_was_expunged(
     first.cases.set_closed("C-1", False)
     send(away, first)
 
-    record = repr(first.cases.entries("C-1"))
+    record = repr(entries(first))
     assert "Zebedee" not in record and gone.photos[0].sha256 not in record
     assert not (first.gallery.originals / gone.photos[0].original).exists()
     gap, kept = first.cases.get("C-1").probes[0].candidates[:2]
@@ -162,4 +165,4 @@ def test_imported_scores_unblind_a_case_with_the_same_probe(first, away, start_c
     away.cases.add_probe("Blind", away.open_probe(photos["probe"]))
     start_case(first)
     send(first, away)
-    assert [it.facts["cause"] for it in away.cases.get("Blind").probes[0].unblindings] == ["import"]
+    assert [it.event.cause for it in away.cases.get("Blind").probes[0].unblindings] == ["import"]

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetool import FacetoolError, Workspace
+from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.cases.archive import limits as archive_limits
-from facetool.cases.opinion import Mark, Observation, Opinion
 from facetool.shipped import DEMO
 
 
@@ -54,9 +54,12 @@ def probe_of(index):
         (lambda i, _: i.update(format="other"), "not a case archive"),
         (lambda _, m: m.update({max(m): m[min(m)]}), "does not match its hash"),
         (lambda _, m: m.pop(max(m)), "is missing"),
-        (lambda i, _: entry(i, "export").update(action="expunge"), "not something that is done"),
+        (
+            lambda i, _: entry(i, "export").update(action="share", facts={"group": None}),
+            "not something that is done",
+        ),
         (lambda i, _: entry(i, "export").update(case_id="a" * 32), "not those of one case"),
-        (lambda i, _: entry(i, "export").pop("uid"), "is incomplete"),
+        (lambda i, _: entry(i, "export").pop("uid"), "not in the form"),
         (lambda i, _: i["entries"].pop(0), "not those of one case"),
         (lambda i, _: i["entries"].append(entry(i, "decide")), "appears twice"),
         (lambda i, _: i["entries"].remove(entry(i, "search")), "candidate it lacks"),
@@ -81,7 +84,7 @@ def test_an_archive_cannot_take_over_what_is_here(sound, workspace, tmp_path):
     mine = workspace.cases.create("Mine")
     for change, reason in (
         (lambda i, _: [it.update(case_id=mine.id) for it in i["entries"]], "contradicts"),
-        (lambda i, _: entry(i, "decide").update(uid=mine.opened.uid), "belongs elsewhere"),
+        (lambda i, _: entry(i, "decide").update(uid=mine.entries[0].uid), "belongs elsewhere"),
     ):
         with pytest.raises(FacetoolError, match=reason):
             workspace.exports.import_archive(altered(sound, tmp_path / "bad.ftcase", change))

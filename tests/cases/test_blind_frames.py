@@ -23,4 +23,4 @@ def test_grouping_a_frames_video_beside_an_enrolled_photo_unblinds_it(
     for step in steps if is_before else reversed(steps):
         step()
     (probe,) = first.cases.get("Blind").probes
-    assert [entry.facts["cause"] for entry in probe.unblindings] == ["grouping"]
+    assert [entry.event.cause for entry in probe.unblindings] == ["grouping"]

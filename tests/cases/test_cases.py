@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetool import FacetoolError, Tags, Workspace
+from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.audit.log import os_account
-from facetool.cases.opinion import Mark, Observation, Opinion
 from facetool.cases.summary import search_rows
 from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo
@@ -63,7 +63,7 @@ def test_searching_again_shows_what_is_new_and_keeps_the_old_list(
     (new,) = (it for it in probe.candidates if it.key in probe.searches[1].new_keys)
     assert new.subject == "newcomer"
     assert probe.searches[0].entry == before
-    assert [search.entry.details["gallery"]["subjects"] for search in probe.searches] == [160, 161]
+    assert [search.query.gallery.subjects for search in probe.searches] == [160, 161]
     assert first.cases.view_candidate("C-1", new.key).face  # The case kept its own copy.
 
 
@@ -83,10 +83,7 @@ def test_a_blind_case_shows_nothing_until_every_candidate_is_decided(first, star
     with pytest.raises(FacetoolError, match="stays blind"):
         cases.reveal("C-1")
     assert (
-        cases.search("C-1", cases.open_probe(found.probe), top=1)
-        .probe.searches[1]
-        .entry.details["top"]
-        == 5
+        cases.search("C-1", cases.open_probe(found.probe), top=1).probe.searches[1].query.top == 5
     )
 
     for candidate in cases.get("C-1").probes[0].candidates:
@@ -123,7 +120,7 @@ def test_scoring_the_probe_outside_a_blind_case_is_recorded_in_it(
     }[peek]()
     decide_all(first)
     probe = first.cases.get("C-1").probes[0]
-    assert [it.facts["cause_by"] for it in probe.unblindings] == ["First examiner"]
+    assert [it.event.cause_by for it in probe.unblindings] == ["First examiner"]
     assert not probe.candidates[0].decisions[0].was_blind
 
 
@@ -228,7 +225,7 @@ def test_only_scores_that_someone_saw_unblind_a_case(first, start_case, decide_a
     decide_all(first)
     assert [len(first.cases.get(name).probes[0].unblindings) for name in ("C-1", "C-2")] == [0, 1]
     first.plan_expunge("D-002")
-    assert first.cases.get("Pair").probes[0].unblindings[0].facts["cause"] == "removal preview"
+    assert first.cases.get("Pair").probes[0].unblindings[0].event.cause == "removal preview"
 
 
 def test_an_earlier_verification_counts_whichever_side_the_probe_was_on(first, start_case, photos):

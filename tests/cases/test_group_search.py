@@ -50,7 +50,7 @@ def test_a_groups_score_is_the_mean_of_its_faces_and_the_search_is_recorded(firs
 
 
 def test_a_large_group_pools_its_confirmed_faces_and_stays_one_probe(first, folder, monkeypatch):
-    monkeypatch.setattr("facetool.workspace.groups.MOST_POOLED", 3)
+    monkeypatch.setattr("facetool.cases.group_search.MOST_POOLED", 3)
     collection = start_collection(first, folder)
     first.groups.use_as_probe("C-1", weakest := int(collection.group(1).faces[0]))
     first.groups.confirm("C-1", 1)
@@ -61,7 +61,7 @@ def test_a_large_group_pools_its_confirmed_faces_and_stays_one_probe(first, fold
         collection.face(weakest).title,
         "group 1 (3 of 5 faces)",
     )
-    assert "d1.jpg" not in [it["file_name"] for it in search.pooled] and not search.pool["caution"]
+    assert "d1.jpg" not in [it.file_name for it in search.pooled] and not search.query.pool.caution
 
 
 def test_the_report_shows_the_groups_the_decisions_and_a_change_of_members(first, folder, photos):
@@ -97,7 +97,7 @@ def test_a_frame_becomes_a_probe_that_outlives_its_video(first, folder):
     face = collection.face(collection.ids[-1])
     probe = first.groups.use_as_probe("C-1", face.id)
     assert first.groups.use_as_probe("C-1", face.id).id == probe.id
-    assert probe.video["sha256"] == hashlib.sha256(video.read_bytes()).hexdigest()
+    assert probe.video.sha256 == hashlib.sha256(video.read_bytes()).hexdigest()
     with av.open(str(video)) as file:
         (frame,) = (it for it in file.decode(video=0) if abs(it.time - face.moment.seconds) < 1e-6)
     video.unlink()
@@ -126,7 +126,7 @@ def test_scoring_any_face_of_a_blind_group_elsewhere_unblinds_it(first, folder, 
         step()
     (probe,) = first.cases.get("C-1").probes
     assert probe.file_name != least_certain.name
-    assert [entry.facts["cause"] for entry in probe.unblindings] == ["search"]
+    assert [entry.event.cause for entry in probe.unblindings] == ["search"]
 
 
 def test_a_group_search_elsewhere_unblinds_each_of_its_faces(first, folder):
@@ -142,7 +142,7 @@ def test_a_group_search_elsewhere_unblinds_each_of_its_faces(first, folder):
 
 def test_grouping_beside_an_enrolled_photo_unblinds_and_nothing_else_does(first, folder):
     def causes():
-        return [[e.facts["cause"] for e in it.unblindings] for it in first.cases.get("C-1").probes]
+        return [[e.event.cause for e in it.unblindings] for it in first.cases.get("C-1").probes]
 
     enrolled = DEMO / f"gallery/{PEOPLE['a']}.jpg"
     start_collection(first, folder, blind=True)

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Tags
+from facetool.audit.events.opinion import Mark, Observation, Opinion
+from facetool.audit.events.photos import CasePhoto
 from facetool.audit.log import os_account
-from facetool.cases.case import CasePhoto
-from facetool.cases.opinion import Mark, Observation, Opinion
 from facetool.cases.report.blocks import paragraph
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
@@ -165,7 +165,9 @@ def test_the_eyes_are_level_and_a_mark_lies_on_its_feature(tmp_path_factory, ang
     drawn = Image.new("RGB", (600, 600))
     ImageDraw.Draw(drawn).circle(spot, 5, "red")
     pictures = Pictures(lambda _: np.asarray(drawn))
-    photo = CasePhoto("hash", None, {"points": points, "confidence": 1})
+    photo = CasePhoto(
+        sha256="0" * 64, original=None, face={"points": points, "confidence": 1, "manual": False}
+    )
     block = pictures.face(photo, marks=list(enumerate([points[0], points[1], spot])))
     left, right, mark = block["marks"]
     assert left["y"] == pytest.approx(right["y"], abs=1e-4) and left["x"] < right["x"]

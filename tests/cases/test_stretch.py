@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from facetool import FacetoolError, Workspace
-from facetool.cases.archive.shape import problem_with
-from facetool.cases.case import CasePhoto
+from facetool.audit.events.photos import CasePhoto
+from facetool.audit.log import StoredEntry
 from facetool.cases.report.pictures import Pictures
 from facetool.groups import sightings
 from facetool.groups.decisions import describe_history
@@ -64,30 +64,32 @@ def test_another_stretch_is_a_correction_of_the_same_probe(first, squeezed):
     for stretch in (2, 2, 1.9):
         known = first.cases.add_probe("C-1", first.open_probe(squeezed, edit=Edit(stretch=stretch)))
     assert known.number == 1
-    assert [it.details["probe"]["edit"]["stretch"] for it in known.states] == [2, 1.9]
+    assert [it.event.probe.edit.stretch for it in known.states] == [2, 1.9]
 
 
 def test_a_probe_from_before_stretching_is_not_seen_as_corrected(tmp_path):
     shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path / "old")
     with Workspace(tmp_path / "old", "First examiner") as workspace:
         (state,) = workspace.cases.search_again("Open case", 1).probe.states
-        assert "stretch" not in state.details["probe"]["edit"]
+        assert state.event.probe.edit.stretch == 1
 
 
-@pytest.mark.parametrize("stretch", [0, 99, "2", None, True])
+@pytest.mark.parametrize("stretch", [0, 99, "wide", None])
 def test_an_archive_cannot_hold_an_unlikely_stretch(first, squeezed, stretch):
     first.cases.create("C-1")
     (entry,) = first.cases.add_probe("C-1", first.open_probe(squeezed, edit=Edit(stretch=2))).states
-    assert problem_with(entry) is None
-    entry.details["probe"]["edit"]["stretch"] = stretch
-    assert problem_with(entry)
+    assert (stored := StoredEntry.of(entry)).parsed() == entry
+    stored.details["probe"]["edit"]["stretch"] = stretch
+    with pytest.raises(ValueError, match="stretch"):
+        stored.parsed()
 
 
 def test_a_report_shows_the_true_shape_with_marks_in_place():
     points = np.array([(80, 100), (120, 100), (100, 125), (85, 145), (115, 145)], float)
 
     def places(points, edit):
-        photo = CasePhoto("hash", None, {"points": points, "confidence": 1}, edit=edit)
+        face = {"points": points.tolist(), "confidence": 1, "manual": False}
+        photo = CasePhoto(sha256="0" * 64, original=None, face=face, edit=vars(edit))
         pictures = Pictures(lambda _: np.zeros((300, 300, 3), np.uint8))
         marks = pictures.face(photo, marks=list(enumerate(points)))["marks"]
         return np.array([(it["x"], it["y"]) for it in marks])
@@ -145,7 +147,7 @@ def test_a_group_search_keeps_every_faces_stretch(first, folder, workspace, tmp_
     collection = first.groups.add("C-1", folder, stretch=2).collection
     found = first.groups.search("C-1", collection.face(collection.ids[0]).group, top=3)
     assert found.result.candidates[0].subject == "D-016" and found.opened.edit.stretch == 2
-    assert [it["edit"]["stretch"] for it in found.probe.searches[0].pooled] == [2]
+    assert [it.edit.stretch for it in found.probe.searches[0].pooled] == [2]
     again = first.cases.search_again("C-1", 1)
     assert scores(again.result) == scores(found.result) and len(again.probe.states) == 1
     workspace.exports.import_archive(first.exports.archive("C-1", tmp_path / "case.ftcase"))

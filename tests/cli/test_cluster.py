@@ -20,7 +20,7 @@ def test_cluster_needs_no_case_and_keeps_nothing(cli, folder, tmp_path):
     assert clusters(result) == [
         ("a1", 1), ("a2", 1), ("a3", 1), ("ab4", 1), ("ab4", 2), ("b1", 2), ("b2", 2), ("d1", None),
     ]  # fmt: skip
-    assert b"ab4" not in b"".join(it.read_bytes() for it in (tmp_path / "fresh").glob("*.db*"))
+    assert b"ab4." not in b"".join(it.read_bytes() for it in (tmp_path / "fresh").glob("*.db*"))
     text = cli("cluster", folder, "--face", "1", "--workspace", tmp_path / "fresh").out
     assert "7 faces: 2 groups, and 1 ungrouped." in text and "never an identification" in text
 

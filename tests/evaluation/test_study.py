@@ -5,7 +5,7 @@ from facetool import Workspace
 from facetool.errors import CancelledError, FacetoolError
 from facetool.evaluation import checks
 from facetool.evaluation.figures import Chart, Pictures
-from facetool.evaluation.study import StudyOptions
+from facetool.evaluation.options import StudyOptions
 from facetool.job import Job
 from facetool.shipped import MODELS
 
@@ -115,4 +115,7 @@ def test_a_kept_split_never_brings_back_someone_expunged_meanwhile(
     options = StudyOptions(matchers=["4sf"], split=True, keep=True)
     with pytest.raises(FacetoolError, match="expunged meanwhile"):
         workspace.evaluate(manifest, options, Job(expunge_late))
-    assert workspace.models.matcher_folder("4sf") == MODELS / "4sf"
+    assert (
+        workspace.models.sets.folder_of(workspace.models.pipeline("4sf").extractor)
+        == MODELS / "4sf"
+    )

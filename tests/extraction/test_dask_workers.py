@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError, Job, Workspace
-from facetool.evaluation.study import StudyOptions
+from facetool.evaluation.options import StudyOptions
 from facetool.extraction.index import Index
 from facetool.shipped import DEMO
 from tests.groups.media import write_photos, write_video

@@ -7,7 +7,7 @@ from facetool import Workspace
 from facetool.extraction import assessing
 from facetool.extraction.index import Index
 from facetool.groups import collecting as collections
-from facetool.groups import deciding, grouping
+from facetool.groups import grouping, suggesting
 from facetool.shipped import DEMO
 from tests.formats.kept_files import KEPT
 from tests.groups.media import face_in, write_photos
@@ -38,8 +38,8 @@ def flaws_clustered(monkeypatch):
     for module, name, place in (
         (grouping, "cluster_faces", 2),
         (collections, "cluster_faces", 2),
-        (deciding, "suggest", 4),
-        (deciding, "member_certainty", 3),
+        (suggesting, "suggest", 4),
+        (collections, "member_certainty", 3),
     ):
 
         def spy(*arguments, real=getattr(module, name), place=place, **named):  # noqa: B008

@@ -43,7 +43,7 @@ def test_a_worker_that_dies_gives_a_message():
 def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_path):
     (tmp_path / "script.py").write_text(
         "import os, pathlib, facetool\n"
-        "from facetool.workspace import request, workers\n"
+        "from facetool.extraction import request, workers\n"
         "requests = [request.Request(pathlib.Path(), data=b'')] * 999\n"
         "results = workers.run_in_order(lambda _: [os.getpid()], requests, facetool.Job())\n"
         "print(next(results), flush=True)\n"

@@ -13,8 +13,7 @@ import pytest
 from facetool import FacetoolError, Workspace, modelfile
 from facetool.cases.archive import file as archive
 from facetool.job import Job
-from facetool.matching.scorer import FoldedScorer
-from facetool.models.packs import ModelPacks
+from facetool.models.packs.store import ModelPacks
 from facetool.models.storage import load_matchers
 from facetool.rates.rate import Rate
 from facetool.shipped import DEMO
@@ -102,11 +101,11 @@ def test_a_search_on_record_keeps_its_rates_and_says_that_they_are_outdated(work
         written = re.findall(r'"fmr": ([^,]+),', archived.read("case.json").decode())
     workspace.audit.set_examiner("First examiner")
     name = workspace.exports.import_archive(KEPT / "case-1.ftcase")
-    listed = workspace.cases.get(name).probes[0].searches[0].entry.details["candidates"]
-    assert [it["fmr"] for it in listed] == [float(it) for it in written] != []
+    listed = workspace.cases.get(name).probes[0].searches[0].result.candidates
+    assert [it.fmr for it in listed] == [float(it) for it in written] != []
     report = pypdf.PdfReader(workspace.exports.report(name, tmp_path / "report.pdf"))
     text = " ".join(" ".join(page.extract_text() for page in report.pages).split())
-    assert all(Rate(it["fmr"], it["fmr_is_bound"]).odds in text for it in listed)
+    assert all(Rate(it.fmr, it.fmr_is_bound).odds in text for it in listed)
     assert "rated by an earlier method" in text
 
 
@@ -115,12 +114,8 @@ def test_a_model_opens_whole(path):
     packs = ModelPacks(path / "packs")
     (pack,), extractor = packs.installed(), packs.extractor("small")
     assert (pack.name, pack.dimensions, pack.settings.size) == ("small", 48, (48, 48))
-    balanced, female = load_matchers(
-        path / "matchers",
-        extractor.key,
-        lambda arrays: FoldedScorer.from_arrays(extractor.metric, extractor.step, arrays),
-    )
-    assert (balanced.name, female.name, balanced.card["subjects"]) == ("small", "small/female", 80)
+    balanced, female = load_matchers(path / "matchers", extractor)
+    assert (balanced.name, female.name, balanced.card.subjects) == ("small", "small/female", 80)
     for matcher in (balanced, female):
         faces = matcher.scorer.reference[:10]
         scores = matcher.scorer.scores(faces, faces, matcher.scorer.terms(faces))

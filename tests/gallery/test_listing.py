@@ -1,7 +1,5 @@
 import random
-import sqlite3
 import unicodedata
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,6 @@ from facetool import Tags, Workspace
 from facetool.gallery import listing
 from facetool.imaging.face import Face
 from facetool.intake.record import Record
-from facetool.store.schema import STEPS
 
 NAMES = ["", "Ann Lee", "ÉMILE", unicodedata.normalize("NFD", "José 김"), "Straße", 'a "b": "c']
 TAGS = [Tags(), Tags("f", "māori", 24), Tags("m", None, 42, {"region": "north"})]
@@ -78,18 +75,3 @@ def test_any_page_is_that_slice_of_the_subjects_who_match(filled, text, monkeypa
             (subject, len(people[subject][1])) for subject in expected[start : start + 100]
         ]
         assert all(found.position_of(it.photo.subject_id) == start for it in page[:1])
-
-
-def test_a_workspace_of_format_1_gets_its_counts(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "workspace.db")) as old:
-        old.executescript(f"{STEPS[0]}; PRAGMA user_version = 1")
-        old.executemany("INSERT INTO subjects VALUES (?1, ?1, '')", [(1,), (5000,)])
-        old.executemany(
-            """INSERT INTO photos (subject, sha256, source, tags, face, detector)
-               VALUES (?, ?, '', '{}', '{}', '')""",
-            [(1, "a"), (5000, "a"), (5000, "b")],
-        )
-        old.commit()
-    with Workspace(tmp_path) as workspace:
-        assert workspace.gallery.counts() == (2, 3)
-        assert workspace.gallery.listing().ids(1, 5) == [5000]

@@ -211,7 +211,7 @@ def test_refusals_change_nothing(workspace, groups, collection, folder, stored):
         (lambda: groups.undo("C-1"), "no decision"),
         (
             lambda: groups.remove("C-1", [folder / "a1.jpg", folder / "z.jpg"]),
-            "not in the collection",
+            "not among the photos",
         ),
     ):
         with pytest.raises(FacetoolError, match=words):
@@ -286,7 +286,7 @@ def test_a_new_detector_reads_the_collection_again_and_keeps_the_decisions(
         groups.examine("C-1", 1)
 
     hidden = folder.rename(folder.with_name("unplugged"))
-    with pytest.raises(FacetoolError, match="None of the collection's files could be read"):
+    with pytest.raises(FacetoolError, match="photos and videos could be read"):
         groups.regroup("C-1")
     assert layout(groups.get("C-1")) == layout(before)
     hidden.rename(folder)

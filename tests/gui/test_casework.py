@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from facetool.cases.opinion import Observation
+from facetool.audit.events.opinion import Observation
 from facetool.imaging.edit import Edit
 from facetool.shipped import DEMO
 

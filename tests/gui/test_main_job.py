@@ -149,7 +149,7 @@ def test_a_pasted_probe_starts_with_no_tags_and_no_old_result(searched, pick):
     searched.search.paste()
     searched.settle()
     session = searched.session
-    assert (session.probe.photo.name, session.tags, session.matcher) == (
+    assert (session.probe.photo.name, session.setup.tags, session.setup.matcher) == (
         "Pasted image",
         Tags(),
         "auto",
@@ -203,5 +203,5 @@ def test_the_top_score_stays_in_sight_in_a_narrow_plot(searched, qtbot):
 
 def test_a_transaction_fills_in_the_tags_and_waits_for_the_search(window, shared):
     drop(window, shared / "data/ansi_nist/S001-01-t10_01.eft")
-    assert window.session.tags == Tags(age=68) and window.search.form.age.value() == 68
+    assert window.session.setup.tags == Tags(age=68) and window.search.form.age.value() == 68
     assert window.session.result is None

@@ -70,5 +70,5 @@ def test_a_transaction_fills_in_the_tags_and_starts_no_search(window, tmp_path):
     (tmp_path / "booking.eft").write_bytes(transaction(face(PHOTO.read_bytes())))
     window.session.open_probe(tmp_path / "booking.eft")
     window.settle()
-    assert window.session.tags == Tags("female", "black", 29)
+    assert window.session.setup.tags == Tags("female", "black", 29)
     assert window.session.workspace.search_history(window.session.probe) == []

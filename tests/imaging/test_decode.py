@@ -12,13 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from facetool.errors import FileError
-from facetool.imaging.decode import (
-    IMAGE_EXTENSIONS,
-    MAX_FILE_BYTES,
-    decode_photo,
-    looks_like_image,
-    read_photo,
-)
+from facetool.files import MAX_FILE_BYTES
+from facetool.imaging.decode import IMAGE_EXTENSIONS, decode_photo, looks_like_image, read_photo
 
 EXTENSIONS = {
     "JPEG": ".jpg",

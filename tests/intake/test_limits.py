@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.files import MAX_FILE_BYTES
 from facetool.intake.nist_file import MAX_TRANSACTION_BYTES
 from facetool.intake.table import MAX_TABLE_BYTES
 from tests.intake.transactions import face, transaction

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError, Tags
+from facetool.matching.card import Card, Gain
 from facetool.matching.cohorts import Population
 from facetool.matching.matcher import Matcher
-from facetool.matching.selection import select_matcher
+from facetool.matching.selection import select_by_tags
 from facetool.tags import EVERYONE, Cohort, cohort_words
 
 
@@ -65,7 +66,7 @@ def test_folds_spread_a_small_cohort_evenly():
 
 
 def matcher(gain=(-0.1, 0.1), **labels):
-    card = {"gain": {"mean": sum(gain) / 2, "interval": gain}}
+    card = Card(gain=Gain(mean=sum(gain) / 2, interval=gain))
     return Matcher("4sf", Cohort.from_dict(labels), None, {}, card)
 
 
@@ -90,6 +91,6 @@ MATCHERS = [
     ],
 )
 def test_auto_selection_says_why(tags, name, why):
-    selection = select_matcher(MATCHERS, tags)
+    selection = select_by_tags(MATCHERS, tags)
     assert selection.matcher.name == name
     assert why in selection.reason

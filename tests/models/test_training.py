@@ -38,7 +38,7 @@ def test_training_makes_a_matcher_for_each_large_cohort_and_says_why_not_others(
     assert "3 of the 25 subjects needed who have two or more photos" in result.skipped["black"]
     search = trained.search(photos["probe"], Tags(other={"Region": "NORTH"}))
     assert search.matcher.version == result.matchers[1].version
-    assert search.matcher.card["subjects"] == 28
+    assert search.matcher.card.subjects == 28
 
 
 def test_the_same_seed_gives_the_same_matchers_from_the_manifest_or_the_gallery(
@@ -107,7 +107,7 @@ def edit_card(**changes):
     ],
 )
 def test_a_damaged_or_newer_model_is_refused_by_name(trained, photos, stored, harm, message):
-    harm(trained.models.matcher_folder("4sf"))
+    harm(trained.models.sets.folder_of(trained.models.pipeline("4sf").extractor))
     before = stored(trained)
     with pytest.raises(FacetoolError, match=message):
         trained.search(photos["probe"])
@@ -122,5 +122,5 @@ def test_shipped_models_carry_their_cards_and_fit_the_size_limit(workspace):
             "subjects",
             "held_out",
             "format_version",
-        } <= matcher.card.keys()
+        } <= matcher.card.to_dict().keys()
     assert sum(path.stat().st_size for path in MODELS.parent.rglob("*.*")) <= 25_000_000

@@ -8,8 +8,13 @@ from scipy.stats import norm
 
 from facetool.rates.confounding import are_confounded
 from facetool.rates.curves import pair_curve, search_curve
-from facetool.rates.impostor_model import ImpostorModel, Tail, expected_impostors, threshold
-from facetool.rates.known_look_alikes import known_look_alikes
+from facetool.rates.impostor_model import (
+    ImpostorModel,
+    Tail,
+    expected_impostors,
+    known_look_alikes,
+    threshold,
+)
 from facetool.rates.probe_rates import ProbeRates, pair_threshold
 from facetool.rates.rate import Rate
 
@@ -149,7 +154,7 @@ def test_a_pairs_threshold_is_where_it_gets_that_rate(rate, shift):
 
 
 def area_above(curve, score):
-    scores, density = np.array(curve["scores"]), np.array(curve["density"])
+    scores, density = np.array(curve.scores), np.array(curve.density)
     width = np.diff(scores).mean()
     return (density * np.clip(scores + width / 2 - score, 0, width)).sum()
 

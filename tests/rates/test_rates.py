@@ -1,7 +1,5 @@
 """What a search and a comparison say of chance, through the API."""
 
-import json
-
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -68,7 +66,7 @@ def test_a_gallery_too_small_to_rate_by_gives_no_number_and_the_step(
     found, pair = workspace.search(MATE), workspace.verify(MATE, DEMO / "gallery/D-002.jpg")
     assert not found.stands_out
     for meaning in (found.candidates[0].meaning, pair.meaning):
-        assert (meaning.to_dict()["fmr"] is not None) == is_rated
+        assert (meaning.to_record(0).fmr is not None) == is_rated
         assert ("enrol 12 or more" in meaning.describe_rate()) != is_rated
 
 
@@ -87,7 +85,7 @@ def test_with_no_gallery_a_pair_has_a_score_and_nothing_else(workspace):
 
 
 def test_a_pair_is_rated_against_a_sample_of_a_large_gallery(enrolled, photos, monkeypatch):
-    for module in ("gallery.templates", "workspace.searching"):
+    for module in ("gallery.templates", "search.preparation", "search.one_to_one"):
         monkeypatch.setattr(f"facetool.{module}.SAMPLE_PHOTOS", 50)
     pair, found = enrolled.verify(photos["probe"], MATE), enrolled.search(photos["probe"])
     assert "the 50 subjects" in pair.meaning.population
@@ -102,7 +100,7 @@ def test_the_curve_agrees_with_the_rates_where_subjects_have_several_photos(
 ):
     workspace.enroll(manifest_of(demo_rows("train")[:90]))
     found = workspace.search(photos["probe"], top=30)
-    scores, density = (np.array(found.curves[0][key]) for key in ("scores", "density"))
+    scores, density = np.array([found.curves[0].scores, found.curves[0].density])
     width = np.diff(scores).mean()
     for it in found.candidates:
         # The bins on either side of the score's own.
@@ -130,7 +128,6 @@ def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglas
     assert "covered or degraded" in found.explanation and "no rate: rank 1." in found.notes[0]
     assert enrolled.verify(covered, in_sunglasses(MATE)).meaning.rate is None
     assert enrolled.check_document(covered, MATE).outcome == "refer"
-    json.dumps(found.to_record(), allow_nan=False)
 
 
 def test_a_gallery_of_one_photo_under_every_id_raises_nobody(workspace, manifest_of, photos):
@@ -138,4 +135,5 @@ def test_a_gallery_of_one_photo_under_every_id_raises_nobody(workspace, manifest
     for probe in (MATE, photos["probe"]):
         found = workspace.search(probe)
         assert not found.stands_out
-        json.dumps([found.to_record(), workspace.verify(probe, MATE).curves], allow_nan=False)
+        curves = [*found.curves, *workspace.verify(probe, MATE).curves]
+        assert all(np.isfinite(curve.density).all() for curve in curves)

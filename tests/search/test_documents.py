@@ -10,8 +10,8 @@ from facetool import Job, Tags
 from facetool.errors import FacetoolError, FileError
 from facetool.intake.pair_table import read_pairs
 from facetool.search.documents import CheckRates
-from facetool.search.results import LEAD_NOTICE
 from facetool.shipped import DEMO
+from facetool.wording import LEAD_NOTICE
 from tests.cli.conftest import cli  # noqa: F401
 
 PHOTO, DOCUMENT = DEMO / "probes/D-016.jpg", DEMO / "gallery/D-016.jpg"
@@ -138,8 +138,8 @@ def test_a_stopped_table_keeps_what_was_checked(enrolled, mixed):
 def test_a_check_is_recorded_and_can_be_expunged(enrolled, mate):
     enrolled.check_document(mate, DOCUMENT, rates=SUPPORTED)
     (entry,) = (e for e in enrolled.audit.mentioning(str(DOCUMENT)) if e.action == "check-document")
-    assert entry.facts["outcome"] == "match"
-    assert "D-016" not in json.dumps(entry.facts)
+    assert entry.event.outcome == "match"
+    assert "D-016" not in json.dumps(entry.event.to_stored()[0])
     enrolled.expunge("D-016")
     assert enrolled.audit.mentioning(str(DOCUMENT)) == []
 

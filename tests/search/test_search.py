@@ -131,7 +131,7 @@ def test_an_empty_gallery_and_an_unknown_matcher_are_refused(workspace, enrolled
 def test_a_large_enrolment_spares_the_first_search_its_wait(
     workspace, photos, monkeypatch, threshold, waits
 ):
-    monkeypatch.setattr("facetool.search.gallery_search.PREPARE_FROM_FACES", threshold)
+    monkeypatch.setattr("facetool.search.preparation.PREPARE_FROM_FACES", threshold)
     workspace.enroll(*sorted((DEMO / "gallery").iterdir())[:3])
     stages = []
     job = Job(lambda stage, *_: stages.append(stage))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError, Tags, Workspace
-from facetool.cases.opinion import Opinion
+from facetool.audit.events.opinion import Opinion
 from facetool.models.training import TrainingOptions
 from facetool.shipped import DEMO
 
@@ -66,8 +66,8 @@ def test_nothing_of_the_subject_stays_in_any_file_and_the_chain_verifies(
     case = first.cases.get("C-1")
     gap, kept = case.probes[0].candidates[:2]
     assert gap.is_expunged and gap.photos == [] and gap.decisions[0].opinion.conclusion == 2
-    assert case.probes[0].listings(gap.key)[0][1]["rank"] == 1
-    assert case.notes[0].details["text"] == "Interview [expunged] ([expunged])"
+    assert case.probes[0].listings(gap.key)[0][1].rank == 1
+    assert case.notes[0].event.text == "Interview [expunged] ([expunged])"
     assert first.cases.view_candidate("C-1", kept.key).face
     del before["D-016"]
     after = first.search(probe, top=160)
@@ -88,7 +88,7 @@ def test_a_frozen_reference_set_loses_the_subject(first, dlib_folder, photos):
     assert holding(first, needles) == set()
     after = first.search(photos["probe"]).matcher
     assert len(after.scorer.reference) == len(before.scorer.reference) - 1
-    assert after.card["before_expunge"] == before.version
+    assert after.card.before_expunge == before.version
 
 
 def test_a_trained_reference_centre_that_holds_the_subject_goes(workspace, manifest_of, demo_rows):
@@ -99,7 +99,7 @@ def test_a_trained_reference_centre_that_holds_the_subject_goes(workspace, manif
     assert len(after.scorer.reference) == len(before.scorer.reference) - 1
     np.testing.assert_array_equal(after.scorer.projection, before.scorer.projection)
     assert len(list((workspace.folder / "models/matchers").iterdir())) == 1
-    assert workspace.train(options=TrainingOptions([])).matchers[0].card["subjects"] == 29
+    assert workspace.train(options=TrainingOptions([])).matchers[0].card.subjects == 29
 
 
 def test_a_group_photo_stays_for_the_other_person_in_it(workspace, manifest_of, photos):

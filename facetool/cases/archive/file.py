@@ -9,37 +9,56 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from facetool.audit.log import Entry
-from facetool.audit.redaction import parts_of
+from pydantic import Field, ValidationError
+
+from facetool.audit.events.base import CaseEvent, Id, JsonObject, Record, Time, records_in
+from facetool.audit.events.cases import Head
+from facetool.audit.events.photos import CasePhoto
+from facetool.audit.log import MISSHAPEN, Entry, StoredEntry
 from facetool.cases.archive import limits
 from facetool.cases.archive.limits import INDEX
-from facetool.cases.archive.shape import HEAD, fits, problem_with
-from facetool.errors import FacetoolError, FileError, naming_file, refuse_newer
+from facetool.errors import FileError, naming_file, refuse_newer
 from facetool.files import ordinary_size, replacing
 from facetool.imaging.decode import decode_photo
 from facetool.store.originals import read_unchanged
+from facetool.wording import LEAD_NOTICE
 
 EXTENSION = ".ftcase"
 FORMAT, FORMAT_VERSION = "facetool case", 2
 _ORIGINALS = "originals/"
 # How zipfile and json report damage, encryption, and features that they lack.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
-MISSHAPEN = (FacetoolError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_LONGEST_FACTS = 2000
+_Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=1000)]
+
+
+class _Contents(Record):
+    head: Head
+    entries: Annotated[list[JsonObject], Field(min_length=1)]
+
+
+class _Signature(Record):
+    """What an entry from elsewhere must have beside its event."""
+
+    uid: Id
+    case_id: Id
+    at: Time
+    examiner: _Name
+    account: _Name
 
 
 def originals_of(entries: Iterable[Entry]) -> dict[str, str]:
-    """Hashes by address. They are sorted, since their order in a search is the order of rank."""
-    parts = (part for entry in entries for part in parts_of(entry.details))
-    return dict(sorted({(it["original"], it["sha256"]) for it in parts if it.get("original")}))
+    """Return each photo's hash by its address, sorted, since their own order is that of rank."""
+    photos = records_in([entry.event for entry in entries], CasePhoto)
+    return dict(sorted({(it.original, it.sha256) for it in photos if it.original}))
 
 
-def write_archive(
-    out: Path, entries: Sequence[Entry], originals: Path, head: str, notice: str
-) -> None:
-    about = {"format": FORMAT, "version": FORMAT_VERSION, "notice": notice, "head": head}
-    index = json.dumps(about | {"entries": [vars(entry) for entry in entries]}).encode()
+def write_archive(out: Path, entries: Sequence[Entry], originals: Path, head: str) -> None:
+    """Write a case's entries, with their photos from the folder `originals`."""
+    about = {"format": FORMAT, "version": FORMAT_VERSION, "notice": LEAD_NOTICE, "head": head}
+    index = json.dumps(about | {"entries": [vars(StoredEntry.of(it)) for it in entries]}).encode()
     # What no workspace would take is not written.
     limits.check_values(out, index)
     limits.check_entry_count(out, len(entries))
@@ -53,7 +72,7 @@ def write_archive(
 
 @dataclass(frozen=True)
 class Archive:
-    """Its entries are each well formed. Members are read by the names those give, into memory."""
+    """An open archive whose entries are each well formed. Photos are read only into memory."""
 
     path: Path
     head: str
@@ -74,6 +93,7 @@ class Archive:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator[Archive]:
+    """Read an archive's entries, refusing one that is damaged or past a limit."""
     ordinary_size(path)
     with naming_file(path):
         file = limits.ListingGuard(io.FileIO(path))
@@ -86,10 +106,10 @@ def open_archive(path: Path) -> Iterator[Archive]:
         limits.check_sizes(path, zipped)
         limits.check_expansion(path, zipped)
         index = _index(path, zipped)
-        limits.check_entry_count(path, len(index["entries"]))
-        entries = [_entry(path, n, fields) for n, fields in enumerate(index["entries"], 1)]
+        limits.check_entry_count(path, len(index.entries))
+        entries = [_entry(path, n, fields) for n, fields in enumerate(index.entries, 1)]
         limits.check_work(path, entries)
-        yield Archive(path, index["head"], entries, zipped)
+        yield Archive(path, index.head, entries, zipped)
 
 
 def damaged(path: Path, why: str) -> FileError:
@@ -110,26 +130,37 @@ def _read(path: Path, zipped: zipfile.ZipFile, name: str) -> bytes:
         raise damaged(path, f"{name} cannot be read") from None
 
 
-def _index(path: Path, zipped: zipfile.ZipFile) -> dict[str, Any]:
+def _index(path: Path, zipped: zipfile.ZipFile) -> _Contents:
     limits.check_values(path, text := _read(path, zipped, INDEX))
     try:
         index = json.loads(text)
     except _UNREADABLE:
         raise damaged(path, f"{INDEX} cannot be read") from None
-    if not (fits(index, {"format": str, "version": int}) and index["format"] == FORMAT):
+    is_ours = isinstance(index, dict) and index.get("format") == FORMAT
+    if not (is_ours and type(index.get("version")) is int):
         raise FileError(path, "this is not a case archive")
     refuse_newer(path, "archive", index["version"], FORMAT_VERSION)
-    if not (fits(index, {"head": HEAD, "entries": [dict]}) and index["entries"]):
-        raise damaged(path, "its entries or its chain head are missing")
-    return index
-
-
-def _entry(path: Path, number: int, fields: dict[str, Any]) -> Entry:
     try:
-        entry = Entry(**fields)
-        problem = problem_with(entry) if vars(entry).keys() == fields.keys() else "is incomplete"
+        return _Contents(**index)
     except MISSHAPEN:
-        problem = "is not in the form that facetool writes"
-    if problem:
-        raise damaged(path, f"entry {number} {problem}")
+        raise damaged(path, "its entries or its chain head are missing") from None
+
+
+def _entry(path: Path, number: int, fields: JsonObject) -> Entry:
+    """Only what its event declares is taken, so nothing else can reach the workspace."""
+    try:
+        _Signature(**fields)
+        entry = StoredEntry(**fields).parsed()
+    except ValidationError as error:
+        fault = error.errors()[-1]
+        why = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+        raise damaged(
+            path, f"entry {number} is not in the form that facetool writes ({why:.200})"
+        ) from None
+    except MISSHAPEN:
+        raise damaged(path, f"entry {number} is not in the form that facetool writes") from None
+    if not isinstance(entry.event, CaseEvent):
+        raise damaged(path, f"entry {number} is not something that is done in a case")
+    if len(json.dumps(fields["facts"])) > _LONGEST_FACTS:  # They would be in the chain for ever.
+        raise damaged(path, f"entry {number} is too long")
     return entry

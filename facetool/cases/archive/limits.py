@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from facetool.audit.log import Entry
+from facetool.audit.events.cases import CaseQuery, Decided
+from facetool.audit.log import Entry, entries_of
 from facetool.errors import FileError
-from facetool.imaging.decode import MAX_FILE_BYTES
+from facetool.files import MAX_FILE_BYTES
 
 INDEX = "case.json"
 MAX_INDEX_BYTES = 100_000_000
@@ -64,11 +65,11 @@ def check_entry_count(path: Path, count: int) -> None:
 
 
 def check_work(path: Path, entries: Sequence[Entry]) -> None:
-    searches = [entry for entry in entries if entry.action == "search"]
-    listed = {(e.facts["probe"], it["key"]) for e in searches for it in e.details["candidates"]}
-    decided = (entry.facts["candidate"] for entry in entries if entry.action == "decide")
+    searches = [entry.event for entry in entries_of(entries, CaseQuery)]
+    listed = {(search.probe_id, it.key) for search in searches for it in search.candidates}
+    decided = (entry.event.candidate for entry in entries_of(entries, Decided))
     for counted, limit, what in (
-        ((e.facts["probe"] for e in searches), MAX_SEARCHES_A_PROBE, "searches of one probe"),
+        ((it.probe_id for it in searches), MAX_SEARCHES_A_PROBE, "searches of one probe"),
         ((probe for probe, _ in listed), MAX_CANDIDATES_A_PROBE, "candidates for one probe"),
         (decided, MAX_DECISIONS_A_CANDIDATE, "decisions on one candidate"),
     ):

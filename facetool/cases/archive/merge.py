@@ -3,31 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from facetool.audit.log import Entry
-from facetool.audit.redaction import Person, parts_of, redacted
-from facetool.cases.archive.file import MISSHAPEN, Archive, damaged
+from facetool.audit.events.base import records_in
+from facetool.audit.events.cases import CaseListing, CaseOpened, MaskedListing, ProbeEvent, Reopened
+from facetool.audit.events.photos import GAP, FileRecord, LocatedFace
+from facetool.audit.log import MISSHAPEN, Entry, entries_of
+from facetool.audit.redaction import Person, redacted
+from facetool.cases.archive.file import Archive, damaged
 from facetool.cases.blinding import visible_entries
-from facetool.cases.case import GAP, Case, build_case
+from facetool.cases.case import Case
+from facetool.cases.folding import build_case
 from facetool.errors import FileError
-from facetool.groups.decisions import COLLECTION_ACTIONS
-
-# A reviewer cannot close the case at home, lift its hold or change its probes.
-_REVIEWERS_WORK = ("decide", "note", "note-features", "unblinding", "view")
-_NEEDS_AN_OPEN_CASE = ("add-probe", "correct-probe", "decide", "note", "note-features", "search")
 
 
 def review_entries(entries: Sequence[Entry]) -> list[Entry]:
+    """Return the entries of a review copy: what a second examiner may see before they begin."""
     opened, *rest = visible_entries(entries, None)
-    return [replace(opened, facts=opened.facts | {"review_copy": True}), *rest]
+    return [replace(opened, event=opened.event.model_copy(update={"review_copy": True})), *rest]
 
 
 def entries_to_add(archive: Archive, held: Sequence[Entry]) -> list[Entry]:
-    """`held` is the workspace's own record of the archive's case, if it has one."""
+    """Return the archive's new entries. `held` is this workspace's record of the case, if any."""
     theirs = _consistent_case(archive, archive.entries)
     new = archive.entries
     if held:
-        ours, known = build_case(held, ""), {entry.uid: entry for entry in held}
-        if theirs.opened.uid != ours.opened.uid or any(
+        ours, known = build_case(held), {entry.uid: entry for entry in held}
+        if new[0].uid != held[0].uid or any(
             _signature(known.get(entry.uid, entry)) != _signature(entry) for entry in new
         ):
             raise damaged(archive.path, f"it contradicts case {ours.name} as it is recorded here")
@@ -37,29 +37,24 @@ def entries_to_add(archive: Archive, held: Sequence[Entry]) -> list[Entry]:
                 f"this workspace holds a review copy of case {ours.name}, which the whole case "
                 "cannot replace. Import it into another workspace",
             )
-        new = [entry for entry in _without_the_expunged(theirs, ours) if entry.uid not in known]
+        new = [entry for entry in _without_the_expunged(new, ours) if entry.uid not in known]
         if theirs.is_review_copy and not ours.is_review_copy:
-            new = [entry for entry in new if _is_reviewers_work(entry, ours)]
-        actions = {entry.action for entry in new}
-        if (
-            ours.is_closed
-            and "reopen" not in actions
-            and actions & {*_NEEDS_AN_OPEN_CASE, *COLLECTION_ACTIONS}
-        ):
+            new = [entry for entry in new if _is_review_work(entry, ours)]
+        stays_closed = ours.is_closed and not entries_of(new, Reopened)
+        if stays_closed and any(entry.event.needs_open_case for entry in new):
             raise FileError(archive.path, f"case {ours.name} is closed. Reopen it to add to it")
         _consistent_case(archive, [*held, *new])
-    return [replace(entry, facts=entry.facts | {"imported": True}) for entry in new]
+    return [replace(entry, is_imported=True) for entry in new]
 
 
 def _consistent_case(archive: Archive, entries: Sequence[Entry]) -> Case:
-    openings = [n for n, entry in enumerate(entries) if entry.action == "open-case"]
-    if openings != [0] or len({entry.case_id for entry in entries}) > 1:
+    if entries_of(entries, CaseOpened) != entries[:1] or len({it.case_id for it in entries}) > 1:
         raise damaged(archive.path, "its entries are not those of one case")
     if len({entry.uid for entry in entries}) < len(entries):
         raise damaged(archive.path, "an entry appears twice")
     try:
-        case = build_case(entries, "")
-        build_case(visible_entries(entries, None), "")
+        case = build_case(entries)
+        build_case(visible_entries(entries, None))
     except MISSHAPEN:
         raise damaged(archive.path, "an entry is about a probe or candidate it lacks") from None
     keys = [candidate.key for probe in case.probes for candidate in probe.candidates]
@@ -74,39 +69,30 @@ def _signature(entry: Entry) -> tuple[str, ...]:
     return entry.action, entry.at, entry.examiner, entry.account
 
 
-def _is_reviewers_work(entry: Entry, ours: Case) -> bool:
-    """A withheld decision is only a marker: taking it would shut out the decision itself."""
-    return (
-        entry.action in _REVIEWERS_WORK
-        and not entry.details.get("withheld")
-        and entry.facts.get("probe") in (None, *(probe.id for probe in ours.probes))
-    )
+def _is_review_work(entry: Entry, ours: Case) -> bool:
+    """A reviewer cannot close the case at home, lift its hold or change its probes."""
+    event, probes = entry.event, {probe.id for probe in ours.probes}
+    return event.is_review_work and (not isinstance(event, ProbeEvent) or event.probe_id in probes)
 
 
-def _without_the_expunged(theirs: Case, ours: Case) -> list[Entry]:
+def _without_the_expunged(entries: list[Entry], ours: Case) -> list[Entry]:
     """Nothing here says who was expunged, but the archive's copy of the same entries does."""
-    entries, known = list(theirs.entries), {entry.uid for entry in ours.entries}
-    gaps = {c.key for probe in ours.probes for c in probe.candidates if c.is_expunged}
-    lost = _hashes(entry for entry in entries if entry.uid in known) - _hashes(ours.entries)
-    people = [Person(GAP, (), lost, is_enrolled=False)] if lost else []
-    for part in (it for entry in entries for it in parts_of(entry.details)):
-        if part.get("key") in gaps and not part.get("expunged"):
-            photos = {photo["sha256"] for photo in parts_of(part) if "sha256" in photo}
-            names = [part.get("name", "")]
-            people.append(Person(part.get("subject") or GAP, names, photos, is_enrolled=False))
+    known = {entry.uid for entry in ours.entries}
+    gaps = {it.key for probe in ours.probes for it in probe.candidates if it.is_expunged}
+    lost = _hashes(it.event for it in entries if it.uid in known)
+    lost -= _hashes(it.event for it in ours.entries)
+    people = [Person(GAP, (), lost, is_enrolled=False)] if lost or gaps else []
+    for it in (it for entry in entries for it in records_in(entry.event, MaskedListing)):
+        if it.key in gaps and not it.expunged:
+            subject, name = (it.subject, it.name) if isinstance(it, CaseListing) else (None, "")
+            people.append(Person(subject or GAP, [name], _hashes([it]), is_enrolled=False))
     for person in people:
-        changed = redacted(entries, person)
-        entries = [replace(e, details=changed.get(e.uid, e.details)) for e in entries]
-    return [
         # A blind copy does not say whom an opinion describes, so the key has to.
-        replace(e, details={"opinion": {"conclusion": opinion["conclusion"], "note": GAP}})
-        if e.action == "decide"
-        and e.facts["candidate"] in gaps
-        and (opinion := e.details.get("opinion"))
-        else e
-        for e in entries
-    ]
+        entries = redacted(entries, person, gaps)
+    return entries
 
 
-def _hashes(entries: Iterable[Entry]) -> set[str]:
-    return {it["sha256"] for entry in entries for it in parts_of(entry.details) if "sha256" in it}
+def _hashes(records: Iterable[object]) -> set[str]:
+    held = list(records)
+    named = {it.sha256 for it in records_in(held, FileRecord) if it.sha256}
+    return named | {it.sha256 for it in records_in(held, LocatedFace)}

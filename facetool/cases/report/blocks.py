@@ -50,7 +50,7 @@ def when(at: str) -> str:
 
 
 def author(entry: Entry) -> str:
-    origin = ", in another workspace" if entry.facts.get("imported") else ""
+    origin = ", in another workspace" if entry.is_imported else ""
     return f"{entry.examiner} (OS account {entry.account}{origin}), {when(entry.at)}"
 
 

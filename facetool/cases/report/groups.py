@@ -15,8 +15,9 @@ from facetool.cases.report.blocks import (
 )
 from facetool.cases.report.pictures import Pictures
 from facetool.groups.collection import GROUP_NOTICE, CollectedFace, Group, MediaCollection
-from facetool.groups.decisions import counted, describe_history
+from facetool.groups.decisions import describe_history
 from facetool.groups.together import faces_together, groups_together
+from facetool.wording import counted
 
 _MOST_GROUPS, _MOST_FACES, _MOST_PAIRS, _MOST_FAILURES = 100, 16, 30, 100
 _LONGEST_CAPTION = 40
@@ -33,14 +34,14 @@ def group_blocks(
         "strong",
     )
     if len(collection.entries) < len(history):
-        yield warning("A collection was grouped in another workspace. Only its record is here.")
-    if collection.is_unfinished:
         yield warning(
-            "The work on this collection was stopped, so some of it has not been grouped."
+            "Photos and videos were grouped in another workspace. Only the record is here."
         )
+    if collection.is_unfinished:
+        yield warning("The work on these files was stopped, so some of them have not been grouped.")
     if collection.file_count:
         yield from _facts(collection)
-    searched = {s.pool["group"] for probe in case.probes for s in probe.searches if s.pool}
+    searched = {search.query.group for probe in case.probes for search in probe.searches}
     groups = sorted(collection.groups, key=lambda it: not (it.is_decided or it.number in searched))
     if groups:
         yield heading(2, "The groups")
@@ -64,20 +65,20 @@ def group_blocks(
             [(f.path, f.reason) for f in collection.failed[:_MOST_FAILURES]],
         )
         yield from _rest(collection.failed, _MOST_FAILURES, "facetool groups show --json")
-    yield heading(2, "What was done to the collection")
+    yield heading(2, "What was done to the photos and videos")
     yield table({"Step": 1, "By": 1}, [(text, author(entry)) for entry, text in history])
 
 
 def _facts(collection: MediaCollection) -> Iterator[Block]:
-    facts = [("Collection", collection.summary())]
+    facts = [("Photos and videos", collection.summary())]
     if collection.flawed.faces:
         facts.append(("Flaws", str(collection.flawed)))
     if run := collection.last_run:
         facts += [
-            ("Matcher", run.facts["matcher"]),
-            ("Matcher version", run.facts["matcher_version"]),
-            ("Threshold", run.details["basis"]),
-            ("Hash of the files", run.details["contents"]),
+            ("Matcher", run.matcher),
+            ("Matcher version", run.matcher_version),
+            ("Threshold", run.basis),
+            ("Hash of the files", run.contents),
         ]
     yield fields(facts)
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
-from facetool.audit.log import Details, Entry
-from facetool.cases.case import GAP, Case, CaseProbe
+from facetool.audit.events.cases import GapLeft, Milestone, PastSearch, ProbeAdded, ProbeCorrected
+from facetool.audit.events.photos import GAP, Gap
+from facetool.audit.log import Entry, entries_of
+from facetool.cases.case import Case, CaseProbe
 from facetool.cases.report.blocks import (
     Block,
     author,
@@ -19,19 +21,8 @@ from facetool.cases.report.blocks import (
 from facetool.cases.report.opinions import keyed_title, opinion_blocks
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.report.searches import card_blocks, search_blocks
-from facetool.imaging.edit import Edit
+from facetool.extraction.probe import recorded_edit
 from facetool.job import Job
-
-_EVENTS = {
-    "close": "Closed",
-    "reopen": "Reopened",
-    "hold": "Put on legal hold",
-    "release": "Released from legal hold",
-    "reveal": "Seen whole without giving an opinion",
-    "gap": "A person was expunged",
-    "import": "Imported from an archive",
-    "export": "Exported",
-}
 
 
 def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
@@ -39,7 +30,7 @@ def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
     yield fields(
         [
             ("Status", case.status),
-            ("Opened by", author(case.opened)),
+            ("Opened by", author(case.entries[0])),
             ("Report made by", author(export)),
             ("Program", f"facetool {version('facetool')}"),
         ]
@@ -48,7 +39,7 @@ def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
 
 def body_blocks(
     case: Case,
-    histories: Mapping[str, Sequence[Details]],
+    histories: Mapping[str, Sequence[PastSearch]],
     groups: Sequence[Block],
     pictures: Pictures,
     job: Job,
@@ -59,12 +50,12 @@ def body_blocks(
             f"Parts of this case are withheld from {case.viewer}, and so from this report: a blind "
             "search's names and figures, or other examiners' opinions and notes."
         )
-    if any(entry.action == "gap" for entry in case.entries):
+    if entries_of(case.entries, GapLeft):
         yield warning(f"Someone has been expunged from this case. Each gap is marked {GAP}.")
     yield from _summary(case)
     if case.notes:
         yield heading(2, "Notes")
-        yield table({"Note": 1}, [[signed(it.details["text"], it)] for it in case.notes])
+        yield table({"Note": 1}, [[signed(it.event.text, it)] for it in case.notes])
     yield from groups
     for probe in case.probes:
         yield from _probe(probe, pictures)
@@ -80,11 +71,12 @@ def _summary(case: Case) -> Iterator[Block]:
         return
     rows = []
     for probe in case.probes:
-        verdicts = [
-            f"Search {n}{f', with {it.faces_text}' * bool(it.pool)}: "
-            + ("withheld" if it.is_masked else it.entry.details["verdict"])
-            for n, it in enumerate(probe.searches, 1)
-        ]
+        verdicts = []
+        for number, it in enumerate(probe.searches, 1):
+            title = (
+                f"Search {number}, with {it.faces_text}" if it.query.pool else f"Search {number}"
+            )
+            verdicts.append(f"{title}: {it.result.verdict if it.result else 'withheld'}")
         decided = sum(bool(it.decisions) for it in probe.candidates)
         opinions = [paragraph(f"Opinions on {decided} of {len(probe.candidates)} candidates")]
         if disputed := [keyed_title(it) for it in probe.candidates if it.is_disputed]:
@@ -111,37 +103,34 @@ def _probe(probe: CaseProbe, pictures: Pictures) -> Iterator[Block]:
         )
         facts = [("SHA-256", probe.photo.sha256)]
         if probe.video:
-            facts.append(("Frame", f"At {probe.video['timestamp']}, kept as a PNG"))
-            facts.append(("The video's SHA-256", probe.video["sha256"]))
+            facts.append(("Frame", f"At {probe.video.timestamp}, kept as a PNG"))
+            facts.append(("The video's SHA-256", probe.video.sha256))
         yield fields(facts)
-        if poor := probe.states[-1].details["probe"].get("quality", {}).get("warning"):
+        if poor := probe.photo.quality.warning:
             yield warning(poor)
     yield table(
         {"Step": 0, "Edit and eyes (the original is untouched)": 3, "Quality": 2},
         [_state(entry) for entry in probe.states],
     )
     if probe.features:
-        rows = [[signed(it.details["text"], it)] for it in probe.features]
+        rows = [[signed(it.event.text, it)] for it in probe.features]
         yield table({"Features noted of the probe": 1}, rows)
 
 
-def _state(entry: Entry) -> tuple[str, list[Block], str]:
-    step, state = "Added" if entry.action == "add-probe" else "Corrected", entry.details["probe"]
-    if state.get("expunged"):
+def _state(entry: Entry[ProbeAdded]) -> tuple[str, list[Block], str]:
+    step = "Corrected" if isinstance(entry.event, ProbeCorrected) else "Added"
+    if isinstance(state := entry.event.probe, Gap):
         return step, signed(GAP, entry), GAP
-    edit = Edit.from_dict(state["edit"])
-    eyes = " and ".join(f"{x:.1f},{y:.1f}" for x, y in state["eyes"])
-    how = "placed by hand" if state["eyes_marked_by_hand"] else "found"
-    quality = " ".join(filter(None, [state["quality"]["summary"], state["quality"]["warning"]]))
-    return step, signed(f"{str(edit).capitalize()}. Eyes {how} at {eyes}.", entry), quality
+    edit = str(recorded_edit(state)).capitalize()
+    eyes = " and ".join(f"{x:.1f},{y:.1f}" for x, y in state.eyes)
+    how = "placed by hand" if state.eyes_marked_by_hand else "found"
+    quality = " ".join(filter(None, [state.quality.summary, state.quality.warning]))
+    return step, signed(f"{edit}. Eyes {how} at {eyes}.", entry), quality
 
 
 def _record(case: Case) -> Iterator[Block]:
     yield heading(1, "The record")
-    rows = []
-    for entry in (it for it in case.entries if it.action in _EVENTS):
-        detail = entry.facts.get("kind") or entry.facts.get("source_head")
-        rows.append([_EVENTS[entry.action] + (f": {detail}" if detail else ""), author(entry)])
+    rows = [[str(it.event), author(it)] for it in entries_of(case.entries, Milestone)]
     if rows:
         yield table({"Event": 1, "By": 1}, rows)
     yield paragraph(

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from facetool.cases.case import CaseCandidate, CasePhoto, CaseProbe, Decision
-from facetool.cases.opinion import COMPONENTS, Mark, Observation
+from facetool.audit.events.base import records_in
+from facetool.audit.events.opinion import COMPONENTS, Mark, Observation
+from facetool.audit.events.photos import CasePhoto
+from facetool.cases.case import CaseCandidate, CaseProbe, Decision
 from facetool.cases.report.blocks import (
     Block,
     Cell,
@@ -16,6 +18,7 @@ from facetool.cases.report.blocks import (
 )
 from facetool.cases.report.pictures import SMALL, Pictures
 from facetool.job import Job
+from facetool.wording import qualified
 
 _DISAGREEMENT = "The examiners disagree."
 
@@ -86,14 +89,12 @@ def _comparison(probe: CaseProbe, candidate: CaseCandidate, pictures: Pictures) 
         [[str(n), _conclusion(it), it.opinion.note] for n, it in enumerate(candidate.decisions, 1)],
     )
     opinions = {
-        f"Opinion {n}, {it.entry.examiner}{' (superseded)' * it.is_superseded}": it.opinion
+        qualified(f"Opinion {n}, {it.entry.examiner}", {"superseded": it.is_superseded}): it.opinion
         for n, it in enumerate(candidate.decisions, 1)
     }
     photos = {photo.sha256: photo for photo in candidate.photos}
     for _, listed in probe.listings(candidate.key):  # An earlier search may have held others.
-        for it in (photo for photo in listed.get("photos", ()) if not photo.get("expunged")):
-            known = CasePhoto.from_dict(it)
-            photos.setdefault(known.sha256, known)
+        photos = {it.sha256: it for it in records_in(listed, CasePhoto)} | photos
     for label, opinion in opinions.items():
         numbered = list(enumerate(opinion.marks, 1))
         for sha256 in dict.fromkeys(mark.photo for mark in opinion.marks):

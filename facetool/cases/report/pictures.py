@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from facetool.audit.log import Details
+from facetool.audit.events.cases import CaseSearched
+from facetool.audit.events.opinion import Point
+from facetool.audit.events.photos import GAP, CasePhoto
 from facetool.axes import Axis
-from facetool.cases.case import GAP, CasePhoto
-from facetool.cases.opinion import Point
 from facetool.cases.report.blocks import Block
 from facetool.errors import FacetoolError
+from facetool.extraction.probe import recorded_edit, recorded_face
 from facetool.imaging.align import transform_points, warp
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.edit import NO_EDIT
@@ -57,7 +58,7 @@ class Pictures:
 
         `marks` are numbered points in the original's pixels.
         """
-        edit = photo.edit if photo else NO_EDIT
+        edit = recorded_edit(photo) if photo else NO_EDIT
         if caption and edit.stretch_text:
             caption = f"{caption} ({edit.stretch_text})"
 
@@ -102,7 +103,7 @@ class Pictures:
             return block | {"absent": GAP}
         self._photos[photo.sha256] = photo
         try:
-            pixels, marks = draw(self._pixels(photo.sha256), Face(**photo.face))
+            pixels, marks = draw(self._pixels(photo.sha256), recorded_face(photo))
         except FacetoolError:
             return block | {"absent": "Original missing or changed"}
         return block | self._file(pixels) | {"marks": marks}
@@ -134,11 +135,11 @@ def _framed(pixels: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
     return np.where(inside[..., None], warp(pixels, matrix, (side, side)), np.uint8(_BACKDROP))
 
 
-def histogram(search: Details) -> Block:
+def histogram(search: CaseSearched) -> Block:
     """Places are shares of the plot's width and height. Each series is scaled to its own peak."""
-    edges, curves = np.array(search["histogram"]["edges"]), search["curves"]
-    top = [it["score"] for it in search["candidates"][:1]]
-    axis = Axis(np.concatenate([edges, top, *(it["scores"] for it in curves)]), False, 0, 1000)
+    edges, curves = np.array(search.histogram.edges), search.curves
+    top = [it.score for it in search.candidates[:1]]
+    axis = Axis(np.concatenate([edges, top, *(it.scores for it in curves)]), False, 0, 1000)
 
     def places(scores: Sequence[float] | np.ndarray) -> list[float]:
         return (axis.places(np.array(scores, float)) / 1000).tolist()
@@ -146,16 +147,14 @@ def histogram(search: Details) -> Block:
     def heights(values: Sequence[float]) -> list[float]:
         return (np.maximum(values, 0) / (np.max(values, initial=0) or 1)).tolist()
 
-    bars = zip(
-        places(edges[:-1]), places(edges[1:]), heights(search["histogram"]["counts"]), strict=True
-    )
+    bars = zip(places(edges[:-1]), places(edges[1:]), heights(search.histogram.counts), strict=True)
     return {
         "kind": "histogram",
         "bars": [bar for bar in bars if bar[2]],
         "curves": [
             {
-                "label": f"{it['name']}: {it['population']}",
-                "points": list(zip(places(it["scores"]), heights(it["density"]), strict=True)),
+                "label": f"{it.name}: {it.population}",
+                "points": list(zip(places(it.scores), heights(it.density), strict=True)),
             }
             for it in curves
         ],

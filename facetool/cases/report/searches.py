@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from facetool.audit.log import Details
-from facetool.cases.case import GAP, Case, CasePhoto, CaseProbe, CaseSearch
+from facetool.audit.events.cases import CaseListing, PastSearch, PoolRecord
+from facetool.audit.events.photos import GAP, Gap
+from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.cases.report.blocks import (
     Block,
     Cell,
@@ -16,13 +17,13 @@ from facetool.cases.report.blocks import (
     when,
 )
 from facetool.cases.report.pictures import SMALL, Pictures, histogram
-from facetool.cases.summary import OUTDATED_RATES, fpir_text, marks, odds, unblinding_text
+from facetool.cases.summary import OUTDATED_RATES, fpir_text, marked, odds, unblinding_text
 from facetool.rates.rate import FPIR_HEADING, describe_count
-from facetool.tags import Tags
+from facetool.wording import qualified
 
 
 def search_blocks(
-    probe: CaseProbe, history: Sequence[Details], pictures: Pictures
+    probe: CaseProbe, history: Sequence[PastSearch], pictures: Pictures
 ) -> Iterator[Block]:
     """`history` is every search of the probe, in the case or not, the primary one first."""
     yield heading(2, f"Searches of probe {probe.number}")
@@ -35,30 +36,30 @@ def search_blocks(
         columns | {"All-matcher ranks": 1.8},
         [
             [
-                f"Search {numbers[it['uid']]}" if it["uid"] in numbers else "Outside this case",
-                f"{when(it['at'])}\n{it['examiner']}",
-                str(Tags(**it["tags"])),
-                it["matcher"],
+                f"Search {numbers[it.uid]}" if it.uid in numbers else "Outside this case",
+                f"{when(it.at)}\n{it.examiner}",
+                str(it.tags),
+                it.matcher,
                 _change(earlier, it),
-                paragraph("Viewed", "alarm") if it["all_ranks_viewed"] else "Not viewed",
+                paragraph("Viewed", "alarm") if it.all_ranks_viewed else "Not viewed",
             ]
             for earlier, it in zip([None, *history], history, strict=False)
         ],
     )
-    for entry in probe.unblindings:
-        at = when(entry.facts["cause_at"])
-        yield warning(f"Unblinding: {unblinding_text(probe, entry)}, {at}.")
+    for event in (entry.event for entry in probe.unblindings):
+        yield warning(f"Unblinding: {unblinding_text(probe, event)}, {when(event.cause_at)}.")
     for number, search in enumerate(probe.searches, 1):
-        primary = " (primary)" if search.entry.uid == history[0]["uid"] else ""
-        yield heading(3, f"Search {number}{primary}")
-        if search.pool:
-            yield from _pool(search, search.pool["photos"], pictures)
+        yield heading(
+            3, qualified(f"Search {number}", {"primary": search.entry.uid == history[0].uid})
+        )
+        if search.query.pool:
+            yield from _pool(search, search.query.pool, pictures)
         yield from _search(search, is_first=number == 1)
 
 
 def card_blocks(case: Case) -> Iterator[Block]:
-    searches = (s.entry.details for p in case.probes for s in p.searches if not s.is_masked)
-    cards = {(it["matcher"], it["matcher_version"]): it["card"] for it in searches}
+    results = (search.result for probe in case.probes for search in probe.searches)
+    cards = {(it.matcher, it.matcher_version): it.card for it in results if it}
     if cards:
         yield heading(1, "Matchers and their error rates")
         yield paragraph(
@@ -71,80 +72,73 @@ def card_blocks(case: Case) -> Iterator[Block]:
         yield fields(card)
 
 
-def _change(earlier: Details | None, search: Details) -> Block:
+def _change(earlier: PastSearch | None, search: PastSearch) -> Block:
     if earlier is None:
         return paragraph("Primary search", "strong")
-    names = {"tags": "tags", "matcher": "matcher", "members": "faces"}
-    changed = " and ".join(names[key] for key in names if earlier.get(key) != search.get(key))
+    changes = {
+        "tags": earlier.tags != search.tags,
+        "matcher": earlier.matcher != search.matcher,
+        "faces": earlier.members != search.members,
+    }
+    changed = " and ".join(name for name, has_changed in changes.items() if has_changed)
     return paragraph(f"Changed {changed}", "alarm") if changed else paragraph("None")
 
 
-def _pool(search: CaseSearch, photos: Sequence[Details], pictures: Pictures) -> Iterator[Block]:
-    yield paragraph(f"Searched with {search.faces_text}: the probe{', and these' * bool(photos)}.")
+def _pool(search: CaseSearch, pool: PoolRecord, pictures: Pictures) -> Iterator[Block]:
+    faces = "the probe, and these" if pool.photos else "the probe"
+    yield paragraph(f"Searched with {search.faces_text}: {faces}.")
     rows: list[list[Cell]] = [
         [pictures.face(None, size=SMALL), GAP]
-        if it.get("expunged")
+        if isinstance(it, Gap)
         else [
-            pictures.face(CasePhoto.from_dict(it), size=SMALL),
-            [paragraph(it["file_name"]), paragraph((it["video"] or it)["sha256"])],
+            pictures.face(it, size=SMALL),
+            [paragraph(it.file_name), paragraph((it.video or it).sha256)],
         ]
-        for it in photos
+        for it in pool.photos
     ]
     if rows:
         yield table({"Face": 0, "File, and its SHA-256": 1}, rows)
 
 
 def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
-    details, gallery = search.entry.details, search.entry.details["gallery"]
+    query, result, gallery = search.query, search.result, search.query.gallery
+    size = f"{gallery.subjects:,} subjects and {gallery.photos:,} photos"
     facts = [
         ("Searched by", author(search.entry)),
-        ("Matcher", f"{details['matcher']}. {details['reason']}"),
-        ("Matcher version", details["matcher_version"]),
-        (
-            "Gallery",
-            f"{gallery['subjects']:,} subjects and {gallery['photos']:,} photos, "
-            f"at template row {gallery['rows']:,}",
-        ),
+        ("Matcher", f"{query.matcher}. {query.reason}"),
+        ("Matcher version", query.matcher_version),
+        ("Gallery", f"{size}, at template row {gallery.rows:,}"),
     ]
-    if search.is_masked:
+    if result is None:
         yield fields(facts)
         yield warning("The case is blind: this search's names, ranks and scores are withheld.")
         return
-    listed = details["candidates"]
-    populations = dict.fromkeys(it["fmr_population"] for it in listed if it["fmr_population"])
+    populations = dict.fromkeys(it.fmr_population for it in result.candidates if it.fmr_population)
     facts += [
-        ("Templates", details["templates"]),
-        ("Gallery rates version", details["gallery_rates_version"] or "none"),
+        ("Templates", result.templates),
+        ("Gallery rates version", result.gallery_rates_version or "none"),
         ("Rates are among", "; ".join(populations) or "no rates are known"),
-        ("Program", f"facetool {details['facetool']}"),
+        ("Program", f"facetool {result.facetool}"),
     ]
     if not is_first:
         facts.append(("New in this search", ", ".join(search.new_keys) or "no one"))
-    yield paragraph(f"{details['verdict']}. {details['explanation']}", "strong")
-    yield from map(warning, details["notes"])
-    if any("fpir" not in it for it in listed):
+    yield paragraph(f"{result.verdict}. {result.explanation}", "strong")
+    yield from map(warning, result.notes)
+    if any(it.stands_out is None for it in result.candidates):
         yield warning(OUTDATED_RATES)
     yield fields(facts)
-    yield histogram(details)
+    yield histogram(result)
     columns = {"Rank": 0, "Key": 0, "Subject": 4, "Score": 0, FPIR_HEADING: 3.5}
     yield table(
         columns | {"False match rate": 3.5, "Unrelated subjects expected this high": 3},
-        [_row(it, it["key"] in search.new_keys) for it in listed],
+        [_row(it, it.key in search.new_keys) for it in result.candidates],
     )
 
 
-def _row(listed: Details, is_new: bool) -> list[str]:
-    who = GAP if listed.get("expunged") else f"{listed.get('subject', '')} {listed.get('name', '')}"
-    count = listed["expected_unrelated"]
-    expected = "" if count is None else describe_count(count)
-    if expected and listed["fmr_is_bound"]:
-        expected += " (at most)" if "fpir" in listed else " (extrapolated)"
-    return [
-        str(listed["rank"]),
-        listed["key"],
-        who.strip() + marks(listed, is_new),
-        f"{listed['score']:.3f}",
-        fpir_text(listed),
-        odds(listed),
-        expected,
-    ]
+def _row(it: CaseListing, is_new: bool) -> list[str]:
+    who = GAP if it.expunged else f"{it.subject} {it.name}".strip()
+    expected = "" if it.expected_unrelated is None else describe_count(it.expected_unrelated)
+    if expected and it.fmr_is_bound:
+        expected += " (extrapolated)" if it.stands_out is None else " (at most)"
+    figures = [f"{it.score:.3f}", fpir_text(it), odds(it), expected]
+    return [str(it.rank), it.key, marked(who, it, is_new), *figures]

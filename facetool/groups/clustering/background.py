@@ -10,10 +10,10 @@ from facetool.matching.matcher import Matcher
 from facetool.matching.reference import MOST_PEOPLE
 from facetool.matching.scorer import FoldedScorer
 from facetool.modelfile import load_model
+from facetool.models.families import family_named
 from facetool.shipped import MODELS
 
 BACKGROUND_KIND = "grouping-background"
-DLIB_BACKGROUND = MODELS / "dlib-grouping"
 
 
 def background_faces(matcher: Matcher) -> np.ndarray:
@@ -33,13 +33,13 @@ def grouping_scorer(matcher: Matcher) -> FoldedScorer:
 
 
 def _shipped(matcher: Matcher) -> dict[str, np.ndarray]:
-    if matcher.family != "dlib":
+    if not (name := family_named(matcher.family).grouping_background):
         return {}
-    arrays = _load_dlib()
+    arrays = _load(name)
     # A user's own model may have taken the name.
     return arrays if arrays["faces"].shape[1] == len(check_can_group(matcher).step) else {}
 
 
 @functools.cache
-def _load_dlib() -> dict[str, np.ndarray]:
-    return load_model(DLIB_BACKGROUND, BACKGROUND_KIND).arrays
+def _load(name: str) -> dict[str, np.ndarray]:
+    return load_model(MODELS / name, BACKGROUND_KIND).arrays

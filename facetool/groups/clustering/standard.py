@@ -13,11 +13,10 @@ from facetool.job import Job
 from facetool.matching.calibration import probit
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE, MOST_PEOPLE
-from facetool.rates.impostor_model import FEWEST_FOR_RATES
-from facetool.rates.known_look_alikes import known_look_alikes
+from facetool.models.families import family_named
+from facetool.rates.impostor_model import FEWEST_FOR_RATES, known_look_alikes
 
 # docs/clustering.md says how these were chosen.
-_EXPECTED_IN_THE_COLLECTION, _EXPECTED_BY_FAMILY = 0.04, {"dlib": 0.11}
 _HIGHEST_RATE = 1e-4
 _ROUGH_LOOSENING, _ROUNDS = 5, 3
 _KNOWN_SHARE_AMONG_FEW, _KNOWN_SHARE_AMONG_MANY = 0.01, 0.9
@@ -99,7 +98,7 @@ def _find_rule(
         crowd, own = ImpostorSet.of(sample[people.firsts], background, job), people.own
         # As many of the faces left out of the sample may be new people as were alone in it.
         everyone = len(people) + people.share_alone * (units - len(sample))
-        expected = _EXPECTED_BY_FAMILY.get(matcher.family, _EXPECTED_IN_THE_COLLECTION)
+        expected = family_named(matcher.family).grouping_impostors
         rate = min(expected / everyone, _HIGHEST_RATE)
         widest = _widest(matcher, len(people))
         rule = _Rule(_describe(crowd), widest, crowd.typical_distance, crowd, rate)

@@ -251,7 +251,7 @@ class CasesScreen(QWidget):
         for control in (self.note, self.again):
             control.setEnabled(not case.is_closed)
         self.notes.setText(
-            "\n".join(f"{summary.signature(e)}: {e.details['text']}" for e in reversed(case.notes))
+            "\n".join(f"{summary.signature(e)}: {e.event.text}" for e in reversed(case.notes))
         )
         self._notes_area.setVisible(bool(case.notes))
         if probe is None:

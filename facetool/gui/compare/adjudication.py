@@ -5,8 +5,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from facetool.audit.events.opinion import Opinion
 from facetool.cases.case import CaseCandidate
-from facetool.cases.opinion import Opinion
 from facetool.errors import FacetoolError
 from facetool.gui.session import Session
 

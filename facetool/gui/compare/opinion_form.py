@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 
-from facetool.cases.opinion import COMPONENTS, CONCLUSIONS, FINDINGS, Mark, Observation
+from facetool.audit.events.opinion import COMPONENTS, CONCLUSIONS, FINDINGS, Mark, Observation
 from facetool.gui.compare.adjudication import Adjudication
 from facetool.gui.compare.pair_view import PairView
 from facetool.gui.widgets.controls import button, column, row, text_field

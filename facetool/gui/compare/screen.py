@@ -15,9 +15,10 @@ from facetool.gui.widgets.controls import OrEmpty, column, frame, label, scrolli
 from facetool.gui.widgets.pasting import local_paths
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
-from facetool.models.registry import AUTO
-from facetool.search.results import LEAD_NOTICE, Verification
+from facetool.matching.selection import AUTO
+from facetool.search.results import Verification
 from facetool.tags import NO_TAGS, Tags
+from facetool.wording import LEAD_NOTICE
 
 
 class CompareScreen(QWidget):
@@ -77,7 +78,10 @@ class CompareScreen(QWidget):
         ]
         self.right.show_album(album, title)
         if (probe := session.probe) and probe.face and session.result:
-            self._query, self._tagged_photo = (session.tags, session.matcher), probe.photo.sha256
+            self._query, self._tagged_photo = (
+                (session.setup.tags, session.setup.matcher),
+                probe.photo.sha256,
+            )
             self.form.show_query(*self._query)
             self.left.show_album([(None, lambda: probe)], f"Probe: {Path(probe.photo.name).name}")
         self.pair.reset()

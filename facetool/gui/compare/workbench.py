@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, QSignalBlocker, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
 
+from facetool.audit.events.opinion import CONCLUSIONS
 from facetool.cases import summary
 from facetool.cases.case import CaseCandidate
-from facetool.cases.opinion import CONCLUSIONS
 from facetool.gui.compare.adjudication import Adjudication
 from facetool.gui.compare.opinion_form import Checklist, Conclusion, Marks
 from facetool.gui.compare.pair_view import VIEWING_HINT, PairView
@@ -207,15 +207,12 @@ class Workbench(QObject):
             self.algorithm.show_empty("Hidden", "Commit a decision on every candidate first.")
             return
         search, listing = listings[-1]
-        details = search.entry.details
-        poor = probe and probe.states[-1].details["probe"].get("quality", {}).get("warning")
+        poor = probe and probe.photo and probe.photo.quality.warning
         self.figures.setText(
-            f"Rank {listing['rank']}{summary.marks(listing, is_new=False)}, "
-            f"score {listing['score']:.2f} with {details['matcher']}. "
-            f"{summary.rates_text(listing)} "
-            f"{details['verdict']}. {poor or ''}"
+            f"{summary.marked(f'Rank {listing.rank}', listing)}, score {listing.score:.2f} with "
+            f"{search.matcher}. {summary.rates_text(listing)} {search.verdict}. {poor or ''}"
         )
-        self.plot.show_scores(details["curves"], [listing["score"]])
+        self.plot.show_scores(search.curves, [listing.score])
         self.plot.select(0, "this pair")
         self.algorithm.show_content()
 

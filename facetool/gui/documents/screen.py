@@ -26,7 +26,7 @@ from facetool.gui.widgets.dialogs import PHOTO_FILTER, TABLE_FILTER, ask_for_fil
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.gui.widgets.tables import TextTable
 from facetool.job import Job
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO
 from facetool.search.documents import DEFAULT_RATES, CheckRates, DocumentCheck, DocumentChecks
 from facetool.tags import NO_TAGS, Tags
 

@@ -6,10 +6,9 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
-from facetool.evaluation import DEFAULT_FAR
 from facetool.evaluation.figures import Section, Table
+from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.evaluation.result import Evaluation
-from facetool.evaluation.study import StudyOptions
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
     OrEmpty,
@@ -28,8 +27,8 @@ from facetool.gui.widgets.figure_views import SectionView
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.intake.manifest import TablePath
 from facetool.job import Job
-from facetool.models.families import UNTRAINABLE_FAMILIES
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO
+from facetool.models.families import BASELINES
 
 _ADVICE = (
     "Choose a CSV or Excel manifest with the columns path and subject, any of gender, race and "
@@ -100,7 +99,7 @@ class EvaluateScreen(QWidget):
         family, split = self.family.currentText(), self.split.isChecked()
         options = StudyOptions(
             far=self.far.currentData(),
-            matchers=() if split else (family, f"{family}/{AUTO}", *UNTRAINABLE_FAMILIES),
+            matchers=() if split else (family, f"{family}/{AUTO}", *BASELINES),
             face=self.face.currentData(),
             split=split,
             features=(family,) if split else (),
@@ -131,7 +130,7 @@ class EvaluateScreen(QWidget):
                 self._picked_family if self._picked_family in found[0] else found[1],
             )
             self.family.clear()
-            self.family.addItems([name for name in families if name not in UNTRAINABLE_FAMILIES])
+            self.family.addItems([name for name in families if name not in BASELINES])
             self.family.setCurrentText(chosen)
 
         self._lane.start(

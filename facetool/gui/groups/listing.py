@@ -5,12 +5,13 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListView, QWidget
 
+from facetool.audit.events.groups import NO_GROUP
 from facetool.groups.collection import MediaCollection
-from facetool.groups.decisions import NO_GROUP, counted
 from facetool.gui.groups.views import GroupList, Tile
 from facetool.gui.widgets.controls import column, text_field
 from facetool.gui.widgets.dialogs import answer_row
 from facetool.tags import NO_TAGS
+from facetool.wording import counted
 
 
 class CollectionList(GroupList):

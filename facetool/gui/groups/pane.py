@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QPushButton, QWidget
 
+from facetool.audit.events.groups import NO_GROUP
 from facetool.groups.collection import MediaCollection
-from facetool.groups.deciding import Suggested
-from facetool.groups.decisions import NO_GROUP, counted
+from facetool.groups.suggesting import Suggested
 from facetool.groups.together import faces_together
 from facetool.gui.groups.browser import FaceBrowser, face_ribbon, group_ribbon
 from facetool.gui.groups.listing import GroupPicker
@@ -17,8 +17,9 @@ from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, column, frame, label, row, set_role
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.query_form import QueryForm
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO
 from facetool.tags import NO_TAGS, Tags
+from facetool.wording import counted
 
 _CLASH = "Caution: two are in sight at once."
 _ORDER = "The least certain come first."
@@ -249,7 +250,7 @@ class GroupPane(QWidget):
 
     def _search_now(self) -> None:
         if (name := self._state.name) and (group := self._state.group):
-            top = self._session.top
+            top = self._session.setup.top
             self._session.search_as_group(
                 lambda job: self._groups.search(name, group.number, top=top, job=job), group.tags
             )

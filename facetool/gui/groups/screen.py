@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from facetool.cases import summary
 from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS
-from facetool.groups.decisions import counted, describe_decision, describe_history
+from facetool.groups.decisions import describe_history
 from facetool.groups.sightings import MEDIA_EXTENSIONS
 from facetool.gui.groups.listing import CollectionList
 from facetool.gui.groups.pane import GroupPane
@@ -31,7 +31,8 @@ from facetool.gui.widgets.pasting import local_paths
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
-from facetool.models.families import BUILT_IN_FAMILIES
+from facetool.models.families import family_named
+from facetool.wording import counted
 
 _FILTER = file_filter("Photos, videos and manifests", MEDIA_EXTENSIONS | MANIFEST_EXTENSIONS)
 _HALF_WIDTH = 2.0
@@ -189,9 +190,7 @@ class GroupsScreen(QWidget):
             else None
         )
         self.undo.setEnabled(is_free and last is not None)
-        self.undo.setToolTip(
-            plain_tip(f"{describe_decision(last)} (Ctrl+Z)" if last else "Nothing to undo")
-        )
+        self.undo.setToolTip(plain_tip(f"{last.event} (Ctrl+Z)" if last else "Nothing to undo"))
         self._show_caution()
         if collection is not self.list.collection:
             self._show_collection()
@@ -232,12 +231,14 @@ class GroupsScreen(QWidget):
             self.list.verticalScrollBar().setValue(place)
             self.list.choose(self.state.chosen)
         run = collection.last_run if collection else None
-        family = run.facts["matcher"] if run else None
-        matcher = f" Grouped with {family}{_WEAK * (family in BUILT_IN_FAMILIES)}." if run else ""
+        matcher = ""
+        if run:
+            caveat = "" if family_named(run.matcher).is_deep else _WEAK
+            matcher = f" Grouped with {run.matcher}{caveat}."
         self.summary.setText(
             collection.summary() + matcher if collection and collection.file_count else ""
         )
-        self.summary.setToolTip(plain_tip(run.details["basis"]) if run else "")
+        self.summary.setToolTip(plain_tip(run.basis) if run else "")
         self.failed.fill([(it.path, it.reason) for it in collection.failed] if collection else [])
         self.tabs.setTabText(
             self.tabs.indexOf(self.failed), f"Files with a problem ({len(self.failed.rows):,})"

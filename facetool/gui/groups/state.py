@@ -5,9 +5,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from facetool.groups.collection import Group, MediaCollection
-from facetool.groups.deciding import Decided, Examination
-from facetool.groups.decisions import NO_GROUP, own_entries
+from facetool.audit.events.groups import NO_GROUP
+from facetool.groups.collection import Group, MediaCollection, own_entries
+from facetool.groups.deciding import Regrouped
+from facetool.groups.suggesting import Examination
 from facetool.gui.session import Session
 from facetool.imaging.face import FaceChoice
 from facetool.job import Job
@@ -115,7 +116,7 @@ class GroupState(QObject):
 
     def decide(
         self,
-        decision: Callable[[str], Decided],
+        decision: Callable[[str], Regrouped],
         then: Callable[[], object] = lambda: None,
         follows: bool = False,
     ) -> None:
@@ -123,7 +124,7 @@ class GroupState(QObject):
         if not (name := self.name):
             return
 
-        def show(decided: Decided) -> None:
+        def show(decided: Regrouped) -> None:
             if name == self.name:
                 self._show(
                     decided.collection,

@@ -30,8 +30,9 @@ from facetool.intake.manifest import TablePath
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
-from facetool.models.families import UNTRAINABLE_FAMILIES
-from facetool.models.packs import DOWNLOADS, InstalledPack
+from facetool.models.families import BASELINES
+from facetool.models.packs.catalogue import DOWNLOADS
+from facetool.models.packs.record import InstalledPack
 from facetool.models.registry import DEEP_MODEL_GAIN
 from facetool.models.training import TrainingOptions
 
@@ -195,7 +196,7 @@ class ModelsScreen(QWidget):
         families = list(dict.fromkeys(matcher.family for matcher in matchers))
         for box, names in (
             (self.preferred, families),
-            (self.family, [f for f in families if f not in UNTRAINABLE_FAMILIES]),
+            (self.family, [f for f in families if f not in BASELINES]),
         ):
             box.clear()
             box.addItems(names)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter
 
 from facetool.gui.widgets.plots import Plot
 from facetool.gui.widgets.theme import colours
-from facetool.search.results import RankChanges
+from facetool.search.rank_changes import RankChanges
 
 _RANK_TICKS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, 1_000_000)
 _LABELLED_RANKS, _CLICK_PIXELS = 8, 8

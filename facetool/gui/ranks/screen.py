@@ -9,7 +9,7 @@ from facetool.gui.session import Session
 from facetool.gui.widgets.cards import thumbnail_of
 from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, splitter
 from facetool.gui.widgets.tables import TextTable
-from facetool.search.results import RankChanges
+from facetool.search.rank_changes import RankChanges
 
 
 class RanksScreen(QWidget):

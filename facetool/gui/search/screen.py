@@ -25,7 +25,8 @@ from facetool.gui.widgets.pasting import image_reader, local_paths
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.imaging.quality import describe_flaws
-from facetool.search.results import LEAD_NOTICE, Candidate
+from facetool.search.results import Candidate
+from facetool.wording import LEAD_NOTICE
 
 
 class SearchScreen(QWidget):
@@ -93,7 +94,9 @@ class SearchScreen(QWidget):
         self.picker.picked.connect(session.set_probe)
         self.form.edited.connect(session.set_query)
         self.top.activated.connect(
-            lambda: session.set_query(session.tags, session.matcher, self.top.currentData())
+            lambda: session.set_query(
+                session.setup.tags, session.setup.matcher, self.top.currentData()
+            )
         )
         self.grid.chosen.connect(lambda photo: session.select(photo.subject))
         self.grid.opened.connect(self.compare_requested)
@@ -132,8 +135,8 @@ class SearchScreen(QWidget):
             self._session.search()
 
     def _show_query(self) -> None:
-        self.form.show_query(self._session.tags, self._session.matcher)
-        self.top.setCurrentIndex(self.top.findData(self._session.top))
+        self.form.show_query(self._session.setup.tags, self._session.setup.matcher)
+        self.top.setCurrentIndex(self.top.findData(self._session.setup.top))
 
     def _enable_search(self) -> None:
         """Once it has searched, changes search by themselves, and a repeat is only recorded."""

@@ -30,8 +30,8 @@ from facetool.gui.shell.status import MessageBar, StatusBar
 from facetool.gui.widgets.controls import column, frame
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.theme import THEMES, apply_theme
-from facetool.search.results import LEAD_NOTICE
 from facetool.shipped import RESOURCES
+from facetool.wording import LEAD_NOTICE
 from facetool.workspace.api import Workspace
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from facetool.gui.widgets.theme import THEMES
-from facetool.search.results import LEAD_NOTICE
+from facetool.wording import LEAD_NOTICE
 
 if TYPE_CHECKING:
     from facetool.gui.shell.main_window import MainWindow

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from facetool.gui.tasks import Tasks
 from facetool.gui.widgets.controls import button, frame, label, row
-from facetool.search.results import LEAD_NOTICE
+from facetool.wording import LEAD_NOTICE
 
 _REFRESH_MS = 150  # Work that ends sooner than this never flickers into view.
 

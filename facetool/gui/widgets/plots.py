@@ -8,8 +8,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QResizeEvent
 
+from facetool.audit.events.searches import Curve
 from facetool.gui.widgets.controls import plain_tip
 from facetool.gui.widgets.theme import colours
+from facetool.wording import qualified
 
 _LEGEND_COLUMN_WIDTH = 180
 _MOST_POINTS_SMOOTHED = 200  # Qt is slow to smooth a long, thick line.
@@ -98,7 +100,7 @@ class ScorePlot(Plot):
         self.pointer = pg.InfiniteLine(
             label=" ", labelOpts={"position": 1, "anchors": [(0, 0), (1, 0)]}
         )
-        self._curves: Sequence[dict[str, Any]] = ()
+        self._curves: Sequence[Curve] = ()
         self._histogram: tuple[np.ndarray, np.ndarray] | None = None
         self._scores: list[float] = []
         self._selected: tuple[int | None, str] = (None, "")
@@ -107,7 +109,7 @@ class ScorePlot(Plot):
 
     def show_scores(
         self,
-        curves: Sequence[dict[str, Any]],
+        curves: Sequence[Curve],
         scores: Sequence[float],
         histogram: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
@@ -152,13 +154,15 @@ class ScorePlot(Plot):
             extent += edges.tolist()
         styles = ((theme.impostor, Qt.PenStyle.SolidLine), (theme.genuine, Qt.PenStyle.DashLine))
         curves = self._curves
-        self.setToolTip(plain_tip("\n".join(f"{it['name']}: {it['population']}" for it in curves)))
+        self.setToolTip(plain_tip("\n".join(f"{it.name}: {it.population}" for it in curves)))
         for curve, (colour, line) in zip(curves, styles, strict=False):
-            scores, density = np.array(curve["scores"]), np.array(curve["density"])
+            scores, density = np.array(curve.scores), np.array(curve.density)
             fill = QColor(colour)
             fill.setAlpha(28)
-            source = "gallery" if curve["population"].endswith("in this gallery") else "training"
-            pen, name = self.pen(colour, 2, line), f"{curve['name']} ({source})"
+            pen, name = (
+                self.pen(colour, 2, line),
+                qualified(curve.name, {curve.source: curve.source}),
+            )
             self.add_curve(scores, density, pen=pen, name=name, fillLevel=0, brush=fill)
             heights.append(density.max())
             extent += scores[density > 0].tolist()

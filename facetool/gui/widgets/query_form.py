@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import caption, captioned, column, combo, label, row
 from facetool.matching.matcher import Matcher
-from facetool.matching.selection import untrained_labels
-from facetool.models.registry import AUTO
+from facetool.matching.selection import AUTO, MatcherChoice, untrained_labels
 from facetool.tags import KNOWN_LABELS, MAX_AGE, NO_TAGS, Tags
+from facetool.wording import qualified
 
 _UNKNOWN_AGE = -1
 _AGE_PAUSE_MS = 350
@@ -74,8 +74,11 @@ class QueryForm(QWidget):
         if age != self.age.value():
             self.age.setValue(age)
         self._age_pause.stop()
+        choice = MatcherChoice.parse(matcher)
+        family = choice.family or self._preferred
+        if choice.is_by_tags and family in self._matchers and self.matcher.findData(matcher) < 0:
+            self.matcher.addItem(f"Auto ({family})", matcher)  # A case was searched that way.
         self.matcher.setCurrentIndex(max(self.matcher.findData(matcher), 0))
-        family = self._preferred if matcher == AUTO else matcher.partition("/")[0]
         untrained = untrained_labels(self._matchers.get(family, []), tags) if self._matchers else {}
         names = " or ".join(untrained.values())
         self.hint.setText(f"No {family} matcher is trained for {names}. Train one under Models.")
@@ -108,8 +111,10 @@ class QueryForm(QWidget):
             if family != self._preferred and len(matchers) > 1:
                 self.matcher.addItem(f"Auto ({family})", f"{family}/{AUTO}")
             for matcher in matchers:
-                is_balanced = not matcher.cohort.labels and "held_out" in matcher.card
-                self.matcher.addItem(matcher.name + " (balanced)" * is_balanced, matcher.name)
+                is_balanced = not matcher.cohort.labels and matcher.card.is_trained
+                self.matcher.addItem(
+                    qualified(matcher.name, {"balanced": is_balanced}), matcher.name
+                )
                 for demographic, value in matcher.cohort.labels:
                     if demographic not in (*self.labels, "age"):
                         self._add_demographic(demographic, len(self.labels) + 1)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from facetool.audit.log import AuditLog, Details
+from facetool.audit.events.base import Event
+from facetool.audit.log import AuditLog
 from facetool.models.packs.moves import Moves, make_moves
 from facetool.store.database import Database
 
@@ -13,14 +14,14 @@ _SETTING = "pack-moves"
 
 
 @contextmanager
-def recorded_change(audit: AuditLog, folder: Path, action: str, facts: Details) -> Iterator[Moves]:
+def recorded_change(audit: AuditLog, folder: Path, event: Event) -> Iterator[Moves]:
     """The moves commit with the entry and are made after it: now, or by whoever comes next."""
     database, moves = audit.database, Moves()
     with database.writing():
         finish_pack_changes(database, folder)
         yield moves
         database.set_setting(_SETTING, json.dumps(moves))
-        audit.record(action, facts)
+        audit.record(event)
     finish_pack_changes(database, folder)
 
 

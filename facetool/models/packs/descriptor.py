@@ -11,6 +11,8 @@ import numpy as np
 from facetool.errors import FileError, refuse_newer
 from facetool.features.embedding import ARCFACE_POINTS, ARCFACE_SIDE, EmbeddingSettings
 from facetool.files import read_at_most
+from facetool.matching.selection import ALL, AUTO
+from facetool.models.families import KNOWN_FAMILIES
 from facetool.models.packs.catalogue import KNOWN_FILES
 
 FORMAT_VERSION = 1
@@ -19,7 +21,7 @@ SIDES = range(16, 1025)
 # A name becomes a file name, also on systems that ignore case.
 NAME_PATTERN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,39}")
 RESERVED_NAMES = frozenset(
-    {"4sf", "4sf-paper", "lbp", "gabor", "auto", "all", *(file.name for file in KNOWN_FILES)}
+    {AUTO, ALL, *(it.name for it in KNOWN_FAMILIES), *(it.name for it in KNOWN_FILES)}
 )
 _SETTING_KEYS = [field.name for field in fields(EmbeddingSettings)]
 _KEYS = ["format_version", "name", "title", "licence", "source", *_SETTING_KEYS]

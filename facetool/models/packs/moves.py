@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
+from facetool.audit.events.base import Event
 from facetool.errors import naming_file
 from facetool.files import delete, sync_folder, within
 
 Moves = list[tuple[str, str | None]]
 """Each file's name, and its new one. None deletes it."""
 
-Changing = Callable[[Path, str, dict[str, Any]], AbstractContextManager[Moves]]
-"""Given the folder, an action and its facts, it collects moves and then sees that they are made."""
+Changing = Callable[[Path, Event], AbstractContextManager[Moves]]
+"""Given the folder, and the event, it collects moves and then sees that they are made."""
 
 
 def make_moves(folder: Path, moves: Moves) -> None:
@@ -27,7 +27,7 @@ def make_moves(folder: Path, moves: Moves) -> None:
 
 
 @contextmanager
-def unrecorded_change(folder: Path, _action: str, _facts: dict[str, Any]) -> Iterator[Moves]:
+def unrecorded_change(folder: Path, _event: Event) -> Iterator[Moves]:
     moves = Moves()
     yield moves
     make_moves(folder, moves)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.errors import FacetoolError, FileError, naming_file
 from facetool.features.embedding import OnnxEmbedding
 from facetool.files import delete, durable, file_sha256, make_folder, partial_beside, sync_folder
@@ -59,7 +60,7 @@ class ModelPacks:
     def remove(self, name: str) -> None:
         """Delete a model, even a damaged one."""
         self._require(name)
-        with self._changing(self.folder, "remove-model", {"model": name}) as moves:
+        with self._changing(self.folder, ModelRemoved(model=name)) as moves:
             moves += [(self._record_path(name).name, None), (self._model_path(name).name, None)]
 
     def verify(self, name: str) -> None:
@@ -81,7 +82,7 @@ class ModelPacks:
 
     def _install(self, found: Sequence["ReadyPack"], hashes: dict[str, str], job: Job) -> None:
         job.report("Installing", 0, 1)
-        with self._changing(self.folder, "add-models", {"models": hashes}) as moves:
+        with self._changing(self.folder, ModelsAdded(models=hashes)) as moves:
             for ready in found:
                 self._refuse_clash(ready.pack)
             new = [it for it in found if not self._is_intact(it.pack.name, it.pack.sha256)]

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from facetool.audit.events.gallery import Expunged
+from facetool.audit.events.models import ModelRemoved, ModelsAdded
+from facetool.audit.events.workspace import BackedUp, Repaired
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, partial_beside, sync_folder
@@ -23,7 +26,7 @@ from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.leftovers import remove_leftovers
 
 # Other work only adds files that the copied records do not name, or rows past their counts.
-_CHANGES_FILES = ("expunge", "add-models", "remove-model", "repair")
+_CHANGES_FILES = (Expunged, ModelsAdded, ModelRemoved, Repaired)
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup
     finally:
         delete(staged)
     if not gallery.database.is_read_only:
-        audit.record("backup", {"head": backup.head})
+        audit.record(BackedUp(head=backup.head))
     return backup
 
 

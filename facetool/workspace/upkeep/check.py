@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from facetool.audit.events.workspace import Repaired
 from facetool.audit.log import AuditLog
 from facetool.audit.verification import verify_chain
 from facetool.errors import FileError
@@ -63,7 +64,7 @@ def check_workspace(
                 findings.append(finding)  # One by one, to be kept if the stage fails.
     finally:
         if mended := Counter[str](finding.part for finding in findings if finding.is_mended):
-            audit.record("repair", dict(mended))
+            audit.record(Repaired(**mended))
     return WorkspaceCheck(findings)
 
 

@@ -9,8 +9,8 @@ from facetool.files import delete, within
 from facetool.gallery.records import Gallery
 from facetool.job import Job
 from facetool.modelfile import ARRAYS_SUFFIX, CARD_SUFFIX, load_model
-from facetool.models.packs import ModelPacks
 from facetool.models.packs.record import RECORD_SUFFIX
+from facetool.models.packs.store import ModelPacks
 from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.findings import Finding, derivable
 

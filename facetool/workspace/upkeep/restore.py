@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from facetool.audit.events.gallery import Expunged
+from facetool.audit.events.workspace import Restored
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, replacing, sync_folder, within
@@ -115,7 +117,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
                 advice = "Restore into a new folder, or give --replace to move it aside"
                 reason = " ".join(["there is a workspace here.", *plan.losses(), advice])
                 raise FileError(folder, reason)
-            audit.record("restore", plan.to_dict())
+            audit.record(Restored(**plan.to_dict()))
         copy_files(backup, staged, files_under(backup, *SUBFOLDERS), "Copying files", job)
         set_access(staged, shared_with(folder) if (folder / DATABASE_NAME).exists() else None)
         with replacing(staged / _PLAN) as file:
@@ -143,7 +145,7 @@ def _compare(folder: Path, restored: AuditLog) -> Restoration:
         return Restoration(restored.head())
     known = {own for (own,) in restored.database.rows("SELECT hash FROM audit")}
     undone = [action for own, action in entries if own not in known]
-    return Restoration(restored.head(), aside, head, len(undone), undone.count("expunge"))
+    return Restoration(restored.head(), aside, head, len(undone), undone.count(Expunged.action))
 
 
 def _free_name(folder: Path) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from facetool.models.packs import ModelPacks
+from facetool.models.packs.store import ModelPacks
 
 
 @pytest.fixture

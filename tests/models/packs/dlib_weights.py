@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from facetool.job import Job
-from facetool.models.packs import ModelPacks
+from facetool.models.packs.store import ModelPacks
 
 
 @pytest.fixture(scope="session")

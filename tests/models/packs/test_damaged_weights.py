@@ -4,7 +4,7 @@ import pytest
 
 from facetool.errors import FileError
 from facetool.job import Job
-from facetool.models.packs import ModelPacks
+from facetool.models.packs.store import ModelPacks
 
 NAME = "dlib_face_recognition_resnet_model_v1.dat"
 

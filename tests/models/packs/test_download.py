@@ -9,7 +9,8 @@ import pytest
 
 from facetool.errors import CancelledError, FacetoolError
 from facetool.job import Job
-from facetool.models.packs import DOWNLOADS, Download, catalogue
+from facetool.models.packs import catalogue
+from facetool.models.packs.catalogue import DOWNLOADS, Download
 from tests.models.packs.small_models import small_model, snapshot
 
 YUNET_PATH = "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx"

@@ -31,7 +31,7 @@ def test_looking_writes_nothing(packs, tmp_path):
 
 def test_listing_imports_no_runtime(real_packs):
     script = (
-        "import sys, pathlib; from facetool.models.packs import ModelPacks;"
+        "import sys, pathlib; from facetool.models.packs.store import ModelPacks;"
         "print(len(ModelPacks(pathlib.Path(sys.argv[1])).installed()),"
         "{'onnx', 'onnxruntime', 'huggingface_hub'} & set(sys.modules))"
     )

@@ -5,6 +5,7 @@ import sqlite3
 import pytest
 
 from facetool import FacetoolError, Workspace
+from facetool.audit.events.workspace import Repaired
 from facetool.shipped import DEMO
 from tests.formats.kept_files import PROBE
 
@@ -44,7 +45,7 @@ def test_templates_and_terms_are_rebuilt_to_the_same_scores(used, scores, name, 
     assert set(damage_of(used.check())) == {("templates", True)}
     assert used.check().findings == []
     assert scores(used) == pytest.approx(before, abs=0.05)
-    assert used.audit.has_since(0, "repair")
+    assert used.audit.has_since(0, Repaired)
 
 
 def test_a_flipped_bit_is_never_shown_as_a_result(used):

@@ -1,10 +1,15 @@
 """An examiner's opinion on one pair. It holds none of the algorithm's figures."""
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from pydantic import TypeAdapter
+
+from facetool.audit.events.base import Impersonal, Personal
+from facetool.audit.events.photos import GAP
 from facetool.errors import FacetoolError
 
 MAX_NOTE_LENGTH = 20_000
@@ -31,7 +36,9 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class Observation:
-    finding: str | None = None
+    """What an examiner found of one component: one of `FINDINGS`, and a note."""
+
+    finding: Personal[str | None] = None
     note: str = ""
 
 
@@ -41,13 +48,15 @@ class Mark:
 
     on_probe: Point
     on_candidate: Point
-    photo: str
+    photo: Personal[str]
     note: str = ""
 
 
 @dataclass(frozen=True)
 class Opinion:
-    conclusion: int | None = None
+    """A conclusion from -2 (different people) to 2 (the same person), and what it rests on."""
+
+    conclusion: Impersonal[int | None] = None
     checklist: Mapping[str, Observation] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
     note: str = ""
@@ -77,15 +86,18 @@ class Opinion:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        marks = (
-            Mark(tuple(mark["on_probe"]), tuple(mark["on_candidate"]), mark["photo"], mark["note"])
-            for mark in fields.get("marks", ())
-        )
-        checklist = {name: Observation(**it) for name, it in fields.get("checklist", {}).items()}
-        return cls(fields.get("conclusion"), checklist, tuple(marks), fields.get("note", ""))
+        return _reader().validate_python(fields)
+
+
+@functools.cache
+def _reader() -> TypeAdapter:
+    return TypeAdapter(Opinion)
 
 
 def checked_text(text: str) -> str:
-    if len(text) > MAX_NOTE_LENGTH:
+    """Return a note without its outer spaces, or refuse one that is too long."""
+    if (
+        len(text.replace(GAP, "...")) > MAX_NOTE_LENGTH
+    ):  # A gap may be longer than what it replaced.
         raise FacetoolError(f"A note takes at most {MAX_NOTE_LENGTH:,} characters.")
     return text.strip()

@@ -1,0 +1,249 @@
+"""What is done in a case. `cases.case` folds these into the case as it stands."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, Field
+
+from facetool.audit.events.base import (
+    CaseEvent,
+    Fact,
+    HiddenFact,
+    Id,
+    Identity,
+    Impersonal,
+    Public,
+    Record,
+    Shown,
+    StoredTags,
+    Time,
+    records_in,
+)
+from facetool.audit.events.opinion import Opinion, checked_text
+from facetool.audit.events.photos import (
+    CasePhoto,
+    EvidencePhoto,
+    Likeness,
+    LocatedFace,
+    OrGap,
+    ProbeState,
+)
+from facetool.audit.events.searches import Curve, GalleryState, Histogram, Listing, Query, Searched
+from facetool.tags import NO_TAGS
+
+Key = Annotated[str, Field(pattern="^[A-Z]{4}$")]
+Note = Annotated[str, AfterValidator(checked_text)]
+Head = Annotated[str, Field(pattern="^[0-9]{1,18}:[0-9a-f]{64}$")]
+
+
+class CaseOpened(CaseEvent, action="open-case"):
+    """Every case's first event."""
+
+    name: Public[str]
+    blind: Fact[bool]
+    review_copy: Fact[bool] = False
+
+
+class Noted(CaseEvent, action="note"):
+    """An examiner added a note to the case."""
+
+    is_own_work = is_review_work = True
+    text: Note
+
+
+class ProbeEvent(CaseEvent):
+    """An event about one of the case's probes."""
+
+    probe_id: Fact[Identity[Id]]
+
+
+class ProbeAdded(ProbeEvent, action="add-probe"):
+    """A face became a probe of the case."""
+
+    probe: Shown[OrGap[ProbeState]]
+
+
+class ProbeCorrected(ProbeAdded, action="correct-probe"):
+    """A probe's crop, turn, stretch or eyes were changed."""
+
+
+class FeaturesNoted(ProbeEvent, action="note-features"):
+    """An examiner described the probe's own features."""
+
+    is_own_work = is_review_work = True
+    text: Note
+
+
+class Unblinded(ProbeEvent, action="unblinding"):
+    """Work elsewhere may have shown someone who a blind probe is."""
+
+    is_review_work, needs_open_case = True, False
+    cause: Fact[str]
+    cause_by: Fact[str]
+    cause_at: Fact[Time]
+
+
+class PoolRecord(Record):
+    """The other faces of a group that was searched as a whole."""
+
+    group: int
+    size: int
+    """Of the whole group, which may have more faces than were pooled."""
+
+    members: str
+    """A name for just these faces."""
+
+    caution: str | None
+    photos: Sequence[OrGap[EvidencePhoto]]
+
+
+class MaskedListing(Likeness):
+    """A candidate as a blind examiner sees them: a random key, and their photos."""
+
+    key: Impersonal[Key]
+    photos: Sequence[OrGap[CasePhoto]] = ()
+    """The one that matched, and then the subject's others."""
+
+    expunged: Impersonal[bool] = False
+
+
+class CaseListing(Listing, MaskedListing):
+    """A candidate on the list of a search in a case."""
+
+
+class CaseQuery(Query, ProbeEvent):
+    """The part of a search in a case that a blind examiner may see."""
+
+    requested_matcher: Public[str]
+    top: Public[int]
+    gallery: Public[GalleryState]
+    earlier_searches: Fact[int] = 0
+    """For a probe's first search in the case, how many came before it outside."""
+
+    group: Fact[int | None] = None
+    pool: Public[PoolRecord | None] = None
+    candidates: Shown[Sequence[MaskedListing]]
+
+    def faces(self) -> list[LocatedFace]:
+        return list(records_in([self.probe, self.pool], LocatedFace))
+
+
+class MaskedSearch(CaseQuery, action="search", marker="masked"):
+    """A search in a blind examiner's view or in a review copy. Its list is in order of key."""
+
+    masked: Public[Literal[True]]
+
+    def scored_photos(self) -> set[str]:
+        return set()
+
+
+class CaseSearched(Searched, CaseQuery, action="search"):
+    """A search in a case, with all that a report needs to show it as it was seen."""
+
+    candidates: Sequence[CaseListing]
+    verdict: Impersonal[str]
+    explanation: Impersonal[str]
+    histogram: Impersonal[Histogram]
+    curves: Impersonal[list[Curve]]
+    card: Impersonal[list[tuple[str, str]]]
+    facetool: Impersonal[str]
+
+    def for_blind_examiner(self) -> MaskedSearch:
+        listed = sorted(self.candidates, key=lambda it: it.key)
+        candidates = [MaskedListing(**vars(it)) for it in listed]
+        return MaskedSearch.model_validate(vars(self) | {"masked": True, "candidates": candidates})
+
+
+class CandidateEvent(ProbeEvent):
+    """An examiner's work on one candidate. Which one they dwell on is a hint to the next."""
+
+    is_own_work = is_review_work = True
+    candidate: HiddenFact[Identity[Key]]
+
+
+class CandidateViewed(CandidateEvent, action="view"):
+    """An examiner looked at one of a candidate's photos."""
+
+    needs_open_case = False
+    photo: Fact[int]
+
+
+class Decided(CandidateEvent, action="decide"):
+    """An examiner committed an opinion. `blind` is whether they had seen no figure or name."""
+
+    blind: Fact[bool]
+    opinion: Opinion
+
+
+class OpinionsWithheld(ProbeEvent, action="decide", marker="withheld"):
+    """It stands for all the opinions on a probe that the reader may not see yet."""
+
+    withheld: Public[Literal[True]]
+
+
+class Milestone(CaseEvent):
+    """A step in the case's life, which its report lists under `title`."""
+
+    needs_open_case = False
+    title: ClassVar[str]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Closed(Milestone, action="close"):
+    title = "Closed"
+
+
+class Reopened(Milestone, action="reopen"):
+    title = "Reopened"
+
+
+class Held(Milestone, action="hold"):
+    title = "Put on legal hold"
+
+
+class Released(Milestone, action="release"):
+    title = "Released from legal hold"
+
+
+class Revealed(Milestone, action="reveal"):
+    title = "Seen whole without giving an opinion"
+
+
+class GapLeft(Milestone, action="gap"):
+    title = "A person was expunged"
+
+
+class PastSearch(Record):
+    """One search in a probe's history, without its candidates."""
+
+    probe: Identity[Impersonal[Id]]
+    uid: Impersonal[Id]
+    at: Impersonal[Time]
+    examiner: Impersonal[str]
+    matcher: Impersonal[str]
+    tags: StoredTags = NO_TAGS
+    members: Impersonal[str | None] = None
+    all_ranks_viewed: Impersonal[bool]
+
+
+class Exported(Milestone, action="export"):
+    """A report, candidate lists or an archive left the workspace."""
+
+    kind: Fact[str]
+    searches_elsewhere: Shown[Sequence[PastSearch]] = ()
+    """They are not the case's events, yet a report made from its archive must list them."""
+
+    def __str__(self) -> str:
+        return f"Exported: {self.kind}"
+
+
+class Imported(Milestone, action="import"):
+    """Events were added from an archive."""
+
+    source_head: Fact[Head]
+    entries: Fact[int]
+
+    def __str__(self) -> str:
+        return f"Imported from an archive: {self.source_head}"

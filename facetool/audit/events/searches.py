@@ -1,0 +1,185 @@
+"""Comparing faces outside a case. A search within one extends these, in `cases`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from facetool.audit.events.base import (
+    CaseEvent,
+    Event,
+    Fact,
+    Id,
+    Identity,
+    Impersonal,
+    Number,
+    Personal,
+    Public,
+    Record,
+    Sha256,
+    Shown,
+    StoredTags,
+    records_in,
+)
+from facetool.audit.events.photos import FileRecord, Likeness, LocatedFace, OrGap, ProbeRecord
+from facetool.tags import NO_TAGS
+
+Share = Annotated[float, Field(gt=1e-100, le=1)]
+
+
+class Curve(Record):
+    """A distribution of scores, as it was drawn."""
+
+    name: str
+    population: str
+    source: Literal["gallery", "training", ""] = ""
+    scores: Annotated[list[Number], Field(min_length=1)]
+    density: list[Number]
+
+    @model_validator(mode="after")
+    def _has_a_density_for_each_score(self) -> Self:
+        if len(self.scores) != len(self.density):
+            raise ValueError("a curve's scores and densities differ in number")
+        return self
+
+
+class Histogram(Record):
+    """The scores of every photo in the gallery."""
+
+    counts: list[Annotated[int, Field(ge=0, lt=10**12)]]
+    edges: list[Number]
+
+    @model_validator(mode="after")
+    def _has_an_edge_round_each_count(self) -> Self:
+        if len(self.edges) != len(self.counts) + 1:
+            raise ValueError("a histogram's edges do not fit its counts")
+        return self
+
+
+class GalleryState(Record):
+    """The gallery at a search. `rows` is the length of the template store, which only grows."""
+
+    subjects: int
+    photos: int
+    rows: int
+
+
+class RatedScore(Record):
+    """A score, with its false match rate (FMR) and likelihood ratio where it has them."""
+
+    score: Impersonal[Number]
+    fmr: Impersonal[Share | None]
+    fmr_is_bound: Impersonal[bool]
+    fmr_population: Impersonal[str | None]
+    why_unrated: Personal[str] = ""
+    likelihood_ratio: float | None = None
+    likelihood_ratio_is_capped: bool = False
+    likelihood_ratio_population: Personal[str | None] = None
+
+
+class Listing(Likeness, RatedScore):
+    """One candidate on a search's list."""
+
+    rank: Impersonal[int]
+    subject: Identity[str | None] = None
+    name: Personal[str] = ""
+    image: Personal[str | None] = None
+    image_sha256: Identity[Sha256 | None] = None
+    poor: Personal[str] = ""
+    expected_unrelated: Impersonal[Number | None]
+    fpir: Impersonal[Share | None] = None
+    stands_out: Impersonal[bool | None] = None
+    """None in a search by release 0.1.0, whose rates could be too low."""
+
+    expunged: Impersonal[bool] = False
+
+
+class Query(Event):
+    """What any comparison was asked to do."""
+
+    probe: Shown[OrGap[ProbeRecord]]
+    tags: Shown[StoredTags] = NO_TAGS
+    matcher: Public[str]
+    matcher_version: Fact[str]
+    reason: Shown[Personal[str]]
+
+    def faces(self) -> list[LocatedFace]:
+        """Return the faces that were compared, but for any that have been expunged."""
+        return list(records_in(self.probe, LocatedFace))
+
+    def scored_photos(self) -> set[str]:
+        return {face.sha256 for face in self.faces()}
+
+
+class Answer(Query):
+    """What any comparison said beside its scores."""
+
+    notice: Impersonal[str]
+    gallery_rates_version: Impersonal[str | None]
+    notes: Impersonal[list[str]]
+
+
+class Verified(Answer, RatedScore, action="verify"):
+    """One pair was scored."""
+
+    other: OrGap[ProbeRecord]
+
+    def faces(self) -> list[LocatedFace]:
+        return list(records_in([self.probe, self.other], LocatedFace))
+
+
+class Searched(Answer, action="search"):
+    """The gallery was searched."""
+
+    pooled_faces: Impersonal[int] = 1
+    stands_out: Impersonal[bool]
+    fpir: Annotated[Impersonal[float | None], Field(alias="chance_without_mate")]
+    gallery: Public[GalleryState]
+    templates: Impersonal[str]
+    candidates: Sequence[Listing]
+
+
+class RanksViewed(CaseEvent, action="view-ranks"):
+    """A search's ranks under every matcher were viewed, in a case or outside one."""
+
+    needs_open_case = False
+    search: Fact[Id]
+    probe: Shown[OrGap[FileRecord]]
+
+
+class BatchEvent(Event):
+    """Work that showed how many photos score against one another."""
+
+    photos: Sequence[OrGap[FileRecord]] = ()
+
+    def scored_photos(self) -> set[str]:
+        return {it.sha256 for it in records_in(self.photos, FileRecord) if it.sha256}
+
+
+class MatrixScored(BatchEvent, action="matrix"):
+    """Every photo of a manifest was scored against every other."""
+
+    photo_count: Fact[int]
+
+
+class DocumentChecked(Event, action="check-document"):
+    """A photo was checked against a document's, at these two false match rates."""
+
+    outcome: Fact[str]
+    matcher_version: Fact[str]
+    match_fmr: Fact[float]
+    no_match_fmr: Fact[float]
+    photo: OrGap[FileRecord]
+    document: OrGap[FileRecord]
+
+
+class DocumentsChecked(Event, action="check-documents"):
+    """A table of pairs was checked, with this many of each outcome."""
+
+    outcomes: Fact[dict[str, int]]
+
+
+class ChecksExported(Event, action="export-checks"):
+    """The outcomes of a table of pairs were saved."""
+
+    rows: Fact[int]

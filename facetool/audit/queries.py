@@ -1,0 +1,70 @@
+"""Questions about the whole log that SQLite answers without loading every event."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from facetool.audit.events.photos import FaceRecord
+from facetool.audit.log import AuditLog
+from facetool.tags import Tags
+
+_LISTED = "(SELECT value FROM json_each(?1))"
+_CASE_PHOTOS = """
+    SELECT case_id, facts, json_extract(details, '$.probe') AS photo, probe AS sha256
+    FROM audit JOIN audit_details USING (number) WHERE action = 'add-probe'
+    UNION ALL
+    SELECT case_id, facts, pooled.value, json_extract(pooled.value, '$.sha256') FROM audit
+    CROSS JOIN audit_details USING (number), json_each(details, '$.pool.photos') AS pooled
+    WHERE case_id IN (SELECT id FROM cases) AND action = 'search'
+      AND json_extract(facts, '$.group')"""
+
+
+@dataclass(frozen=True)
+class LoggedSearch:
+    """One search of a probe. It holds no candidates, since it may be one of a blind case."""
+
+    uid: str
+    case_id: str | None
+    searched_at: str
+    examiner: str
+    matcher: str
+    tags: Tags
+    all_ranks_viewed: bool
+    members: str | None = None
+    """Where a group's other faces were searched with it, a name for just those faces."""
+
+    def to_dict(self) -> dict[str, object]:
+        return vars(self) | {"tags": self.tags.to_dict()}
+
+
+def searches_of_photo(audit: AuditLog, sha256: str) -> list[tuple[FaceRecord, LoggedSearch]]:
+    """Return each search of any face in a photo, in any case or none, oldest first."""
+    rows = audit.database.rows(
+        """SELECT action, uid, case_id, at, examiner, json_extract(facts, '$.search'),
+                  json_extract(details, '$.probe.face', '$.matcher', '$.tags', '$.pool.members')
+           FROM audit_details JOIN audit USING (number)
+           WHERE probe = ? AND action IN ('search', 'view-ranks') ORDER BY number""",
+        sha256,
+    )
+    viewed = {search for *_, search, _ in rows}
+    found = []
+    for action, uid, case_id, at, examiner, _, extract in rows:
+        if action == "search":
+            face, matcher, tags, members = json.loads(extract)
+            query = (matcher, Tags(**tags or {}), uid in viewed, members)
+            found.append((FaceRecord(**face), LoggedSearch(uid, case_id, at, examiner, *query)))
+    return found
+
+
+def probes_holding(audit: AuditLog, hashes: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the IDs of each case and probe that has one of these photos, alone or in a pool."""
+    query = f"""SELECT DISTINCT case_id, json_extract(facts, '$.probe') FROM ({_CASE_PHOTOS})
+                WHERE sha256 IN {_LISTED}"""
+    return audit.database.rows(query, json.dumps(list(hashes)))
+
+
+def frames_from(audit: AuditLog, videos: Iterable[str]) -> set[str]:
+    """Return the hashes of the frames that cases have taken from the videos with these hashes."""
+    query = f"""SELECT sha256 FROM ({_CASE_PHOTOS})
+                WHERE json_extract(photo, '$.video.sha256') IN {_LISTED}"""
+    return {sha256 for (sha256,) in audit.database.rows(query, json.dumps(list(videos)))}

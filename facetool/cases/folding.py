@@ -1,0 +1,74 @@
+"""Work out a case from its entries in the audit log, which are its only record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from facetool.audit.events import cases as events
+from facetool.audit.events.base import records_in
+from facetool.audit.events.photos import CasePhoto, ProbeState
+from facetool.audit.events.searches import RanksViewed
+from facetool.audit.log import Entry, entries_of
+from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision, is_by
+
+
+def build_case(entries: Sequence[Entry], viewer: str = "") -> Case:
+    """Fold a case's entries, hiding nothing. `blinding.case_for` gives an examiner's view."""
+    opened, case_id = entries[0].event, entries[0].case_id
+    assert case_id
+    case = Case(case_id, opened.name, opened.blind, opened.review_copy, viewer, entries)
+    probes: dict[str, CaseProbe] = {}
+    is_held_here = False
+    ranks_viewed = {entry.event.search for entry in entries_of(entries, RanksViewed)}
+    for entry in entries:
+        match event := entry.event:
+            case events.Closed() | events.Reopened():
+                case.is_closed = isinstance(event, events.Closed)
+            case events.Held() | events.Released():
+                # A release from another workspace cannot lift a hold that was placed in this one.
+                if not entry.is_imported:
+                    is_held_here = isinstance(event, events.Held)
+                case.is_on_hold = is_held_here or isinstance(event, events.Held)
+            case events.ProbeAdded():
+                new = CaseProbe(event.probe_id, len(probes) + 1)
+                (probe := probes.setdefault(event.probe_id, new)).states.append(entry)
+                probe.photo = next(records_in(event, ProbeState), probe.photo)
+            case events.FeaturesNoted():
+                probes[event.probe_id].features.append(entry)
+            case events.Unblinded():
+                probes[event.probe_id].unblindings.append(entry)
+            case events.CaseQuery():
+                _add_search(probes[event.probe_id], entry, entry.uid in ranks_viewed)
+            case events.OpinionsWithheld():
+                probes[event.probe_id].has_withheld_opinions = True
+            case events.Decided():
+                _add_decision(probes[event.probe_id], entry)
+    case.probes = list(probes.values())
+    return case
+
+
+def _add_search(probe: CaseProbe, entry: Entry[events.CaseQuery], ranks_viewed: bool) -> None:
+    """Put the latest search's candidates first, in its order."""
+    earlier = {candidate.key: candidate for candidate in probe.candidates}
+    listed = entry.event.candidates
+    new_keys = [it.key for it in listed if it.key not in earlier and probe.searches]
+    probe.searches.append(CaseSearch(entry, new_keys, ranks_viewed))
+    probe.candidates = []
+    for item in listed:
+        candidate = earlier.pop(item.key, None) or CaseCandidate(item.key)
+        named = (item.subject, item.name) if isinstance(item, events.CaseListing) else (None, "")
+        candidate.subject, candidate.name = named
+        candidate.is_expunged = item.expunged
+        candidate.photos = [photo for photo in item.photos if isinstance(photo, CasePhoto)]
+        probe.candidates.append(candidate)
+    probe.candidates += earlier.values()
+    if probe.is_masked:
+        probe.candidates.sort(key=lambda candidate: candidate.key)
+
+
+def _add_decision(probe: CaseProbe, entry: Entry[events.Decided]) -> None:
+    (candidate,) = (it for it in probe.candidates if it.key == entry.event.candidate)
+    candidate.decisions = [
+        replace(it, is_superseded=True) if is_by(it.entry, entry.examiner) else it
+        for it in candidate.decisions
+    ]
+    candidate.decisions.append(Decision(entry))

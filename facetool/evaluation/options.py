@@ -1,0 +1,28 @@
+"""What an evaluation is asked to do. This module is light, so that a search can start with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from facetool.imaging.face import FaceChoice
+
+DEFAULT_FAR = 0.001
+
+
+@dataclass(frozen=True)
+class StudyOptions:
+    """Which matchers `Workspace.evaluate` tests, and at which false accept rate (a fraction)."""
+
+    far: float = DEFAULT_FAR
+    matchers: Sequence[str] = ()
+    """By default, the preferred family, `auto` and the baselines; with `split`, the baselines."""
+
+    face: FaceChoice = None
+    split: bool = False
+    """Train on half of the subjects, and test on the others."""
+
+    features: Sequence[str] = ()
+    """The families that `split` trains. By default, the preferred one."""
+
+    seed: int = 0
+    keep: bool = False
+    """Put the matchers that `split` trains in use."""

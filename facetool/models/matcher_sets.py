@@ -1,0 +1,132 @@
+"""Each family's matchers in use: shipped, trained here, or frozen from the gallery.
+
+A set is a folder that is written once and never changed, since past searches cite its versions.
+A setting names the one in use.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from facetool.audit.events.gallery import Expunged
+from facetool.audit.events.models import FamilyReset, MatchersReplaced, Trained
+from facetool.audit.log import AuditLog
+from facetool.errors import FacetoolError, naming_file
+from facetool.features.extractor import Extractor
+from facetool.files import delete, make_folder, partial_beside, sync_folder
+from facetool.matching.card import Card
+from facetool.matching.matcher import Matcher
+from facetool.matching.scorer import FoldedScorer
+from facetool.models.families import family_named
+from facetool.models.storage import copy_without, load_fingerprints, load_matchers, save_matchers
+from facetool.shipped import MODELS
+from facetool.tags import EVERYONE
+
+
+class MatcherSets:
+    """Load, install and replace the sets in one workspace. An extractor stands for its family."""
+
+    def __init__(self, audit: AuditLog, folder: Path) -> None:
+        self.audit, self._database, self._folder = audit, audit.database, folder
+        self._loaded: dict[Path, list[Matcher]] = {}
+
+    def in_use(self, extractor: Extractor) -> list[Matcher]:
+        """List the family's matchers, the balanced one first."""
+        name, folder = extractor.name, self.folder_of(extractor)
+        if folder is None:
+            version = hashlib.sha256(f"native {extractor.key}".encode()).hexdigest()
+            native = FoldedScorer(extractor.metric, extractor.step)
+            card = Card(name=name, family=name, version=version)
+            return [Matcher(name, EVERYONE, native, None, card)]
+        if folder not in self._loaded:
+            self._loaded[folder] = load_matchers(folder, extractor)
+        return self._loaded[folder]
+
+    def folder_of(self, extractor: Extractor) -> Path | None:
+        """Return the folder of the set in use, or None if the family gives its native scores."""
+        if name := self._database.setting(_setting(extractor)):
+            return self._folder / name
+        return MODELS / extractor.name if (MODELS / extractor.name).is_dir() else None
+
+    def trained_on(self, extractor: Extractor) -> np.ndarray:
+        """Return (n,) uint64 fingerprints of the subjects and photos that the set learned from."""
+        folder = self.folder_of(extractor)
+        return load_fingerprints(folder) if folder else np.empty(0, np.uint64)
+
+    def is_first_use(self, extractor: Extractor) -> bool:
+        """Whether this is a deep family, and nothing has yet fixed how its scores are made."""
+        is_set = self._database.setting(_setting(extractor)) is not None
+        return family_named(extractor.name).is_deep and not is_set
+
+    def keep_native(self, extractor: Extractor) -> None:
+        """Fix a deep family's scores as its network gives them."""
+        self._database.set_setting(_setting(extractor), "")
+
+    def install(
+        self, extractor: Extractor, matchers: Sequence[Matcher], trained_on: np.ndarray, since: int
+    ) -> list[Matcher]:
+        """Put a set in use. `since` is the audit log's count from before its faces were read."""
+        with self._database.writing(), self._staging() as staged:
+            if self.audit.has_since(since, Expunged):
+                raise FacetoolError(
+                    "Someone was expunged meanwhile, and these matchers may hold their face. "
+                    "Try again."
+                )
+            saved = save_matchers(staged, matchers, extractor.key, trained_on)
+            versions = [matcher.version for matcher in saved]
+            name = self._place(staged, extractor.name, versions)
+            self._database.set_setting(_setting(extractor), name)
+            self.audit.record(Trained(family=extractor.name, versions=versions))
+        return saved
+
+    def reset(self, extractor: Extractor) -> None:
+        """Go back to the shipped set, or to native scores."""
+        with self._database.writing():
+            self._database.forget_settings(_setting(extractor))
+            self.audit.record(FamilyReset(family=extractor.name))
+
+    def forget(self, people: np.ndarray) -> list[Path]:
+        """Replace each set that holds these fingerprints, and return the old ones to delete."""
+        stale = []
+        for folder in sorted(self._folder.glob("[!.]*")):
+            with self._staging() as staged:
+                if versions := copy_without(folder, people, staged):
+                    family = folder.name.rpartition("-")[0]
+                    name = self._place(staged, family, versions)
+                    self._database.rows(
+                        "UPDATE settings SET value = ? WHERE value = ?", name, folder.name
+                    )
+                    self.audit.record(MatchersReplaced(family=family, versions=versions))
+                    stale.append(folder)
+                    self._loaded.pop(folder, None)
+        return stale
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        """Use it inside `Database.writing`, so that a check never takes it for a leftover."""
+        staged = partial_beside(self._folder / "set")
+        with naming_file(self._folder):
+            make_folder(self._folder)
+            try:
+                yield staged
+            finally:
+                delete(staged)
+
+    def _place(self, staged: Path, family: str, versions: Sequence[str]) -> str:
+        name = f"{family}-{hashlib.sha256(''.join(versions).encode()).hexdigest()[:16]}"
+        folder = self._folder / name
+        if folder.exists():  # Training again mends a damaged copy, which is never absent meanwhile.
+            for path in list(staged.iterdir()):
+                path.replace(folder / path.name)
+            sync_folder(folder)
+        else:
+            staged.rename(folder)
+            sync_folder(self._folder)
+        return name
+
+
+def _setting(extractor: Extractor) -> str:
+    return f"matchers/{extractor.name}/{extractor.key}"

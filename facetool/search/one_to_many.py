@@ -1,0 +1,96 @@
+"""1:N search: rank the gallery's subjects against a probe."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from facetool.audit.log import AuditLog
+from facetool.audit.queries import LoggedSearch, searches_of_photo
+from facetool.errors import FacetoolError
+from facetool.extraction.index import all_photos
+from facetool.extraction.probe import OtherFaces, ProbeSource, extract_faces, open_probe
+from facetool.gallery.scan import scan
+from facetool.imaging.face import Face, FaceChoice, is_same_place
+from facetool.job import Job
+from facetool.rates.probe_rates import SCORES_NEEDED
+from facetool.search.preparation import Preparer
+from facetool.search.query import Query
+from facetool.search.rating import confounded_notes, rate_probe
+from facetool.search.results import SearchResult
+
+
+def search_gallery(
+    preparer: Preparer,
+    source: ProbeSource,
+    query: Query,
+    job: Job,
+    *,
+    face: FaceChoice = None,
+    others: OtherFaces = (),
+    notes: Sequence[str] = (),
+    record: Callable[[SearchResult], object] | None = None,
+) -> SearchResult:
+    """Prepare, extract, scan, rate and record one search.
+
+    The last three are for a search within a case. With `others`, each score is the mean over the
+    probe and those faces. `record` writes the audit entry in place of the usual one.
+    """
+    gallery, audit = preparer.gallery, preparer.audit
+
+    # Prepare: choose the probe's face and the matcher, and bring the gallery up to date.
+    index = preparer.index(query.matcher.family)
+    probe = open_probe(index.pipeline, source, face)
+    place, tags = probe.face_in_original(), query.tags or probe.tags
+    prepared = preparer.for_search(index, query.matcher, tags, job)
+    matcher, snapshot = prepared.matcher, prepared.snapshot
+
+    # Extract: a template for each face, and the worst of their flaws.
+    templates, flaws = extract_faces(index.pipeline, probe, others, job)
+
+    # Scan: score every photo, and rank each subject by their best.
+    (ranking,) = scan([matcher.scorer], [prepared.terms], templates, snapshot)
+    hits, histogram = ranking.top_and_histogram(max(query.top, SCORES_NEEDED))
+
+    # Rate: how often an impostor reaches each score, and so who stands out.
+    rating = rate_probe(prepared, templates, flaws, hits, snapshot.subject_count)
+    hits = hits[: max(query.top, rating.standing_out)]
+    index.store.require_sound([hit.row for hit in hits], matcher, snapshot)
+    photos = all_photos(gallery, [hit.photo for hit in hits])
+    candidates = rating.candidates(hits, photos, index.flaws(photos, job))
+    result = SearchResult(
+        probe,
+        tags,
+        matcher,
+        prepared.reason,
+        notes=(*notes, *prepared.notes, *confounded_notes(flaws, candidates[: query.top])),
+        rates_version=prepared.rates.version if prepared.rates else None,
+        curves=rating.search_curves(histogram),
+        candidates=candidates[: query.top],
+        standing_out=sum(candidate.stands_out for candidate in candidates),
+        histogram=histogram,
+        gallery_subjects=snapshot.subject_count,
+        gallery_photos=snapshot.photo_count,
+        gallery_rows=len(snapshot.photos),
+        templates_key=index.store.key,
+        templates=templates,
+        others=others,
+    )
+
+    # Record: nobody sees a result that is not in the audit log.
+    job.report("Searching", 1, 1)  # The last moment at which it can be cancelled.
+    with audit.database.writing():
+        if not all(gallery.has_subject(it.subject) for it in result.candidates):
+            raise FacetoolError("A candidate was expunged during the search. Search again.")
+        if record:
+            record(result)
+        else:
+            audit.record(result.to_event())
+        return replace(result, history=search_history(audit, probe.photo.sha256, place))
+
+
+def search_history(audit: AuditLog, sha256: str, face: Face) -> list[LoggedSearch]:
+    """Return a probe's searches, in any case or none. The first is its primary search.
+
+    Two people in one photo are two probes. `face` is in the original's pixels.
+    """
+    searches = searches_of_photo(audit, sha256)
+    return [search for place, search in searches if is_same_place(Face(**vars(place)), face)]

@@ -1,0 +1,55 @@
+"""1:1 verification: score one pair of faces, and rate the score against the gallery."""
+
+from facetool.extraction.probe import Probe, extract_faces
+from facetool.gallery.scan import scan
+from facetool.gallery.templates import SAMPLE_PHOTOS
+from facetool.job import Job
+from facetool.matching.selection import MatcherChoice
+from facetool.rates.impostor_model import FEWEST_FOR_RATES
+from facetool.rates.score_rates import ScoreRates
+from facetool.search.preparation import Preparer
+from facetool.search.rating import Rating, rate_probe
+from facetool.search.results import Verification
+from facetool.tags import Tags
+
+
+def verify_pair(
+    preparer: Preparer, probe: Probe, other: Probe, tags: Tags, choice: MatcherChoice, job: Job
+) -> Verification:
+    """Score `probe` against `other` and record it. The tags describe the probe."""
+    index = preparer.index(choice.family)
+    first, flaws = extract_faces(index.pipeline, probe, (), job)
+    second, other_flaws = extract_faces(index.pipeline, other, (), job)
+    prepared = preparer.for_pair(index, choice, tags, job)
+    scorer, family = prepared.matcher.scorer, prepared.matcher.family
+    score = float(scorer.scores(first, second, scorer.terms(second))[0, 0])
+
+    if prepared.rates:
+        hits = scan([scorer], [prepared.terms], first, prepared.snapshot)[0].top(SAMPLE_PHOTOS)
+        rating = rate_probe(prepared, first, flaws, hits, len(hits))
+    elif preparer.gallery.counts()[0] < FEWEST_FOR_RATES:
+        rating = Rating(flaws)
+    else:
+        unread = (
+            f"Rates come from the gallery, which {family} has not read yet: refresh it on the "
+            f"Models screen, or with `facetool models refresh {family}`."
+        )
+        rating = Rating(flaws, unrated=ScoreRates(why_unrated=unread))
+    rates = rating.pair(score, other_flaws)
+    if probe.photo.sha256 == other.photo.sha256:
+        prepared.notes.append("Both faces come from the same file.")
+    result = Verification(
+        probe,
+        tags,
+        prepared.matcher,
+        prepared.reason,
+        notes=tuple(prepared.notes),
+        rates_version=prepared.rates.version if prepared.rates else None,
+        curves=rating.pair_curves() if rates.rate else [],
+        other=other,
+        score=score,
+        meaning=rates,
+        gallery_share=rating.rates.surely_common(score) if rating.rates else None,
+    )
+    preparer.audit.record(result.to_event())
+    return result
