@@ -1,6 +1,6 @@
 """`facetool case` and `facetool report`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,17 +11,19 @@ from facetool.audit.events.opinion import CONCLUSIONS, Observation, Opinion
 from facetool.cases import summary
 from facetool.cases.api import Cases
 from facetool.cases.case import Case, CaseProbe, CaseSearch
-from facetool.cli import options
-from facetool.cli.output import say, say_json, say_table, terminal_job
+from facetool.cli.command import Call, Commands
+from facetool.cli.options import argument, option
+from facetool.cli.output import Table, terminal_job
 from facetool.wording import LEAD_NOTICE
 
-app = typer.Typer(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
-Name = Annotated[str, typer.Argument(metavar="CASE", help="The case's name.")]
+app = Commands(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
+Name = Annotated[str, argument("The case's name.", metavar="CASE")]
 ProbeNumber = Annotated[int, typer.Option("--probe", min=1, help="The probe's number in the case.")]
-Folder = options.WorkspaceOption
 
 
 class Conclusion(StrEnum):
+    """The five conclusions, as they are typed."""
+
     STRONG_DIFFERENT = "strong-different"
     DIFFERENT = "different"
     INCONCLUSIVE = "inconclusive"
@@ -31,133 +33,101 @@ class Conclusion(StrEnum):
 
 @app.command()
 def new(
-    context: typer.Context,
+    call: Call,
     name: Name,
     blind: Annotated[
         bool, typer.Option("--blind", help="Hide names and scores until decisions are committed.")
     ] = False,
-    workspace: Folder = None,
 ) -> None:
     """Open a case. `facetool search --case` then searches within it."""
-    case = options.open_workspace(context, workspace).cases.create(name, blind=blind)
-    say(f"Opened case {case.name} ({case.status}).")
+    case = call.open().cases.create(name, blind=blind)
+    call.show(case, f"Opened case {case.name} ({case.status}).")
 
 
 @app.command("list")
-def list_cases(
-    context: typer.Context, workspace: Folder = None, as_json: options.JsonOption = False
-) -> None:
+def list_cases(call: Call) -> None:
     """List the cases, the newest first."""
-    cases = options.open_workspace(context, workspace).cases
+    cases = call.open().cases
     rows = [(case.name, case.status, len(case.probes)) for case in map(cases.get, cases.names())]
-    if as_json:
-        say_json(
-            {"cases": [dict(zip(("name", "status", "probes"), row, strict=True)) for row in rows]}
-        )
-    else:
-        say_table(("Case", "Status", "Probes"), rows)
+    listed = [dict(zip(("name", "status", "probes"), row, strict=True)) for row in rows]
+    call.show({"cases": listed}, Table(("Case", "Status", "Probes"), rows))
 
 
 @app.command()
-def show(
-    context: typer.Context,
-    name: Name,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def show(call: Call, name: Name) -> None:
     """Print a case, as far as you may see it."""
-    case = options.open_workspace(context, workspace).cases.get(name)
-    if as_json:
-        say_json(case.to_dict())
-        return
-    say(f"Case {case.name} ({case.status}), opened by {summary.signature(case.entries[0])}")
-    for probe in case.probes:
-        _say_probe(probe)
-    say(
-        "",
-        *(f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes),
-        LEAD_NOTICE,
-    )
+    case = call.open().cases.get(name)
+    opener = summary.signature(case.entries[0])
+    heading = f"Case {case.name} ({case.status}), opened by {opener}"
+    notes = (f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes)
+    call.show(case, heading, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
 
 
 @app.command()
-def note(context: typer.Context, name: Name, text: str, workspace: Folder = None) -> None:
+def note(call: Call, name: Name, text: str) -> None:
     """Add a note."""
-    options.open_workspace(context, workspace).cases.add_note(name, text)
-    say("Noted.")
+    call.open().cases.add_note(name, text)
+    call.show({"case": name, "note": text}, "Noted.")
 
 
 @app.command()
-def features(
-    context: typer.Context, name: Name, text: str, probe: ProbeNumber = 1, workspace: Folder = None
-) -> None:
+def features(call: Call, name: Name, text: str, probe: ProbeNumber = 1) -> None:
     """Note the probe's own features, which a blind case needs before it shows candidates."""
-    cases = options.open_workspace(context, workspace).cases
+    cases = call.open().cases
     cases.note_features(name, probe, text)
-    say_case_probe(case := cases.get(name), case.probe(probe), as_json=False)
+    show_case_probe(call, case := cases.get(name), case.probe(probe))
 
 
 @app.command()
-def again(
-    context: typer.Context,
-    name: Name,
-    probe: ProbeNumber = 1,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def again(call: Call, name: Name, probe: ProbeNumber = 1) -> None:
     """Repeat a probe's latest search, and show who is new."""
     with terminal_job() as job:
-        found = options.open_workspace(context, workspace).cases.search_again(name, probe, job)
-    say_case_probe(found.case, found.probe, as_json)
+        found = call.open().cases.search_again(name, probe, job)
+    show_case_probe(call, found.case, found.probe)
 
 
 @app.command()
 def decide(
-    context: typer.Context,
+    call: Call,
     name: Name,
-    key: Annotated[str, typer.Argument(help="The candidate's key, from `case show`.")],
+    key: Annotated[str, argument("The candidate's key, from `case show`.")],
     conclusion: Conclusion,
     finding: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COMPONENT=FINDING", help="Such as nose=similar; repeatable."),
+        list[str] | None, option("COMPONENT=FINDING", "Such as nose=similar; repeatable.")
     ] = None,
     text: Annotated[str | None, typer.Option("--note", help="Your reasons.")] = None,
-    workspace: Folder = None,
 ) -> None:
     """Draft your opinion on a candidate. It can change until `case commit`."""
-    cases = options.open_workspace(context, workspace).cases
+    cases = call.open().cases
     draft = cases.get(name).candidate(key)[1].draft or Opinion()
     pairs = (item.lower().partition("=") for item in finding or ())
-    checklist = {
-        **draft.checklist,
-        **{component: Observation(found) for component, _, found in pairs},
-    }
+    checklist = {**draft.checklist, **{part: Observation(found) for part, _, found in pairs}}
     level = dict(zip(Conclusion, CONCLUSIONS, strict=True))[conclusion]
     opinion = Opinion(level, checklist, draft.marks, draft.note if text is None else text)
     cases.save_draft(name, key, opinion)
-    say(f"Drafted: {opinion.conclusion_text}.")
+    call.show({"key": key, "conclusion": level}, f"Drafted: {opinion.conclusion_text}.")
 
 
 @app.command()
-def commit(context: typer.Context, name: Name, workspace: Folder = None) -> None:
+def commit(call: Call, name: Name) -> None:
     """Commit your drafts. A decision can then be superseded, but never edited."""
-    say(f"Committed {options.open_workspace(context, workspace).cases.commit(name)} decisions.")
+    count = call.open().cases.commit(name)
+    call.show({"committed": count}, f"Committed {count} decisions.")
 
 
 def _add_status_command(word: str, help_text: str, change: Callable[[Cases, str], None]) -> None:
     @app.command(word, help=help_text)
-    def command(context: typer.Context, name: Name, workspace: Folder = None) -> None:
-        cases = options.open_workspace(context, workspace).cases
+    def command(call: Call, name: Name) -> None:
+        cases = call.open().cases
         change(cases, name)
-        say(f"Case {name}: {cases.get(name).status}.")
+        status = cases.get(name).status
+        call.show({"name": name, "status": status}, f"Case {name}: {status}.")
 
 
-_add_status_command("close", "Close a case.", lambda cases, name: cases.set_closed(name, True))
-_add_status_command("reopen", "Reopen a case.", lambda cases, name: cases.set_closed(name, False))
-_add_status_command("hold", "Place a legal hold.", lambda cases, name: cases.set_hold(name, True))
-_add_status_command(
-    "release", "Lift a legal hold.", lambda cases, name: cases.set_hold(name, False)
-)
+_add_status_command("close", "Close a case.", lambda it, name: it.set_closed(name, True))
+_add_status_command("reopen", "Reopen a case.", lambda it, name: it.set_closed(name, False))
+_add_status_command("hold", "Place a legal hold.", lambda it, name: it.set_hold(name, True))
+_add_status_command("release", "Lift a legal hold.", lambda it, name: it.set_hold(name, False))
 _add_status_command(
     "reveal", "See a decided case whole, as a supervisor. It is recorded.", Cases.reveal
 )
@@ -165,55 +135,47 @@ _add_status_command(
 
 @app.command()
 def export(
-    context: typer.Context,
+    call: Call,
     name: Name,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help=".csv or .json for lists; .ftcase for an archive.")
-    ],
+    out: Annotated[Path, option("FILE", ".csv or .json for lists; .ftcase for an archive.")],
     for_review: Annotated[
         bool, typer.Option("--for-review", help="An archive for a second examiner.")
     ] = False,
-    workspace: Folder = None,
 ) -> None:
     """Write the candidate lists, or an archive that another workspace can import."""
-    exports = options.open_workspace(context, workspace).exports
+    exports = call.open().exports
     if out.suffix.lower() in (".csv", ".json") and not for_review:
         written = exports.candidate_lists(name, out)
     else:
         written = exports.archive(name, out, for_review=for_review)
-    say(f"Wrote {written}.")
+    call.show({"out": str(written)}, f"Wrote {written}.")
 
 
 @app.command("import")
-def import_case(context: typer.Context, archive: Path, workspace: Folder = None) -> None:
+def import_case(call: Call, archive: Path) -> None:
     """Import a case archive, or merge a review that has come back."""
-    name = options.open_workspace(context, workspace).exports.import_archive(archive)
-    say(f"Imported case {name}.")
+    name = call.open().exports.import_archive(archive)
+    call.show({"name": name}, f"Imported case {name}.")
 
 
 def report(
-    context: typer.Context,
-    name: Name,
-    out: Annotated[Path, typer.Option(metavar="FILE.pdf", help="Where to write it.")],
-    workspace: Folder = None,
+    call: Call, name: Name, out: Annotated[Path, option("FILE.pdf", "Where to write it.")]
 ) -> None:
     """Write a case's PDF report."""
     with terminal_job() as job:
-        say(f"Wrote {options.open_workspace(context, workspace).exports.report(name, out, job)}.")
+        written = call.open().exports.report(name, out, job)
+    call.show({"out": str(written)}, f"Wrote {written}.")
 
 
-def say_case_probe(case: Case, probe: CaseProbe, as_json: bool) -> None:
-    if as_json:
-        say_json({"notice": LEAD_NOTICE, "case": case.name} | probe.to_dict())
-    else:
-        say(f"Case {case.name} ({case.status})")
-        _say_probe(probe, probe.searches[-1] if probe.searches else None)
-        say("", LEAD_NOTICE)
+def show_case_probe(call: Call, case: Case, probe: CaseProbe) -> None:
+    """Print a probe with its latest search, as far as the examiner may see them."""
+    facts = {"notice": LEAD_NOTICE, "case": case.name} | probe.to_dict()
+    lines = _probe_lines(probe, probe.searches[-1] if probe.searches else None)
+    call.show(facts, f"Case {case.name} ({case.status})", lines, "", LEAD_NOTICE)
 
 
-def _say_probe(probe: CaseProbe, search: CaseSearch | None = None) -> None:
-    say("", f"Probe {probe.number}: {probe.file_name}", *summary.probe_lines(probe), "")
-    say_table(summary.SEARCH_HEADERS, summary.search_rows(probe))
+def _probe_lines(probe: CaseProbe, search: CaseSearch | None = None) -> Iterator[object]:
+    yield from ("", f"Probe {probe.number}: {probe.file_name}", *summary.probe_lines(probe), "")
+    yield Table(summary.SEARCH_HEADERS, summary.search_rows(probe))
     if probe.candidates:
-        say("")
-        say_table(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search))
+        yield from ("", Table(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search)))

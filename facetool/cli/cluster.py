@@ -1,332 +1,264 @@
 """`facetool cluster` and `facetool groups`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from facetool.cases.summary import signature
-from facetool.cli import options, table_options
-from facetool.cli.cases import Folder, Name, say_case_probe
-from facetool.cli.output import say, say_json, say_table, terminal_job, warn, warn_of
-from facetool.cli.searching import say_search
-from facetool.groups.collection import (
-    GROUP_NOTICE,
-    PREDATES_FLAWS,
-    CollectedFace,
-    MediaCollection,
-)
+from facetool.cli import options
+from facetool.cli.cases import Name, show_case_probe
+from facetool.cli.command import Call, Commands
+from facetool.cli.options import argument, option
+from facetool.cli.output import Table, terminal_job, warn, warn_of
+from facetool.cli.searching import search_lines
+from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS, CollectedFace, MediaCollection
 from facetool.groups.decisions import describe_history
 from facetool.groups.flaw_tally import FlawTally
 from facetool.groups.together import faces_together, groups_together
 from facetool.imaging.quality import describe_flaws
 from facetool.matching.selection import AUTO
 from facetool.search.query import DEFAULT_TOP
-from facetool.tags import Tags
+from facetool.tags import NO_TAGS
 
 if TYPE_CHECKING:  # Other commands start without them.
     from facetool.groups.deciding import Regrouped
-    from facetool.groups.grouping import Grouping
+    from facetool.groups.grouping import GroupedFace, Grouping
+    from facetool.intake.video import Moment
 
 _MOST_SQUEEZES_LISTED = 5
+_FACE = "Take one face a photo. Default: all."
 
-app = typer.Typer(
+app = Commands(
     help="The groups in a case's collection: check, correct and search.", no_args_is_help=True
 )
-GroupNumber = Annotated[int, typer.Argument(metavar="GROUP", help="The group's number.")]
+GroupNumber = Annotated[int, argument("The group's number.", metavar="GROUP")]
 GroupOption = Annotated[int | None, typer.Option("--group", help="Only this group.")]
-Faces = Annotated[list[int], typer.Argument(metavar="FACE...", help="From `groups show --group`.")]
+Faces = Annotated[list[int], argument("From `groups show --group`.", metavar="FACE...")]
 
 
 def cluster(
-    context: typer.Context,
-    sources: Annotated[list[Path], typer.Argument(help="Photos, videos, folders or manifests.")],
-    face: Annotated[
-        str | None,
-        typer.Option(metavar="central|largest|N", help="Take one face a photo. Default: all."),
-    ] = None,
+    call: Call,
+    sources: Annotated[list[Path], argument("Photos, videos, folders or manifests.")],
+    face: Annotated[Any, option("central|largest|N", _FACE, parser=options.parse_face)] = None,
     case: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Add to this case's collection, and group it all."),
+        str | None, option("NAME", "Add to this case's collection, and group it all.")
     ] = None,
     stretch: options.StretchOption = None,
-    sheet: table_options.SheetOption = None,
-    column: table_options.ColumnOption = None,
+    sheet: options.SheetOption = None,
+    column: options.ColumnOption = None,
     scheduler: options.SchedulerOption = None,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
 ) -> None:
     """Group the faces in photos and videos by person."""
     from facetool.groups.grouping import Grouping
 
-    choice, stretch = options.parse_face(face), options.parse_stretch(stretch)
-    mapped = [table_options.mapped(source, None, sheet, column) for source in sources]
-    groups = options.open_workspace(context, workspace, scheduler).groups
+    mapped = list(map(options.TableOptions(None, sheet, column).mapped, sources))
+    groups = call.open(scheduler).groups
     with terminal_job() as job:
         found = (
-            groups.cluster(*mapped, face=choice, stretch=stretch, job=job)
+            groups.cluster(*mapped, face=face, stretch=stretch, job=job)
             if case is None
-            else groups.add(case, *mapped, face=choice, stretch=stretch, job=job)
+            else groups.add(case, *mapped, face=face, stretch=stretch, job=job)
         )
     warn_of("skipped", found.skipped)
     warn_of("failed", found.failed)
-    if as_json:
-        say_json(found.to_dict())
-    elif isinstance(found, Grouping):
-        _say_grouping(found)
+    if isinstance(found, Grouping):
+        call.show(found, _grouping_lines(found))
     else:
-        say(found.summary())
-        _say_collection(found.collection)
+        call.show(found, found.summary(), _collection_lines(found.collection))
     if found.failed:
         raise typer.Exit(1)
 
 
 @app.command()
 def show(
-    context: typer.Context,
+    call: Call,
     name: Name,
     group: Annotated[
         int | None, typer.Option(help="List this group's faces; 0 lists the ungrouped.")
     ] = None,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
 ) -> None:
     """List the groups, or one group's faces with the least certain first."""
-    collection = options.open_workspace(context, workspace).groups.get(name)
-    faces = (
-        None if group is None else collection.group(group).faces if group else collection.ungrouped
-    )
-    if as_json:
-        say_json(collection.to_dict(faces))
-    elif faces is None:
-        warn_of("failed", collection.failed)
-        _say_collection(collection)
-    else:
-        _say_faces(map(collection.face, faces.tolist()))
+    collection = call.open().groups.get(name)
+    if group is None:
+        warn_of("failed", () if call.as_json else collection.failed)
+        call.show(collection, _collection_lines(collection))
+        return
+    faces = collection.group(group).faces if group else collection.ungrouped
+    rows = map(_face_row, map(collection.face, faces.tolist()))
+    table = Table(("Face", "Score", "Confirmed", "At", "File", "Flaw"), rows)
+    call.show(collection.to_dict(faces) if call.as_json else {}, table, GROUP_NOTICE)
 
 
 @app.command()
-def regroup(
-    context: typer.Context,
-    name: Name,
-    scheduler: options.SchedulerOption = None,
-    workspace: Folder = None,
-) -> None:
+def regroup(call: Call, name: Name, scheduler: options.SchedulerOption = None) -> None:
     """Finish a stopped job, or catch up with a new model. Decisions stand."""
     with terminal_job() as job:
-        collection = options.open_workspace(context, workspace, scheduler).groups.regroup(name, job)
+        collection = call.open(scheduler).groups.regroup(name, job)
     warn_of("failed", collection.failed)
-    _say_collection(collection)
+    call.show(collection, _collection_lines(collection))
 
 
 @app.command()
-def remove(context: typer.Context, name: Name, paths: list[Path], workspace: Folder = None) -> None:
+def remove(call: Call, name: Name, paths: list[Path]) -> None:
     """Take files or folders out of the collection. The files themselves are untouched."""
-    count = options.open_workspace(context, workspace).groups.remove(name, paths)
-    say(f"Files taken out of the collection: {count:,}.")
+    count = call.open().groups.remove(name, paths)
+    call.show({"removed": count}, f"Files taken out of the collection: {count:,}.")
 
 
 @app.command()
 def merge(
-    context: typer.Context,
-    name: Name,
-    groups: Annotated[list[int], typer.Argument(metavar="GROUP...")],
-    workspace: Folder = None,
+    call: Call, name: Name, groups: Annotated[list[int], typer.Argument(metavar="GROUP...")]
 ) -> None:
     """Merge groups into the one with the lowest number."""
-    _say_decided(options.open_workspace(context, workspace).groups.merge(name, groups))
+    _show_decided(call, call.open().groups.merge(name, groups))
 
 
 @app.command()
-def split(context: typer.Context, name: Name, faces: Faces, workspace: Folder = None) -> None:
+def split(call: Call, name: Name, faces: Faces) -> None:
     """Make a new group of these faces."""
-    _say_decided(options.open_workspace(context, workspace).groups.split(name, faces))
+    _show_decided(call, call.open().groups.split(name, faces))
 
 
 @app.command()
 def move(
-    context: typer.Context,
+    call: Call,
     name: Name,
     faces: Faces,
-    to: Annotated[int, typer.Option(metavar="GROUP", help="0 leaves them ungrouped.")],
-    workspace: Folder = None,
+    to: Annotated[int, option("GROUP", "0 leaves them ungrouped.")],
 ) -> None:
     """Move faces to another group, or out of theirs."""
-    _say_decided(options.open_workspace(context, workspace).groups.move(name, faces, to or None))
+    _show_decided(call, call.open().groups.move(name, faces, to or None))
 
 
 @app.command()
-def confirm(
-    context: typer.Context, name: Name, group: GroupNumber, workspace: Folder = None
-) -> None:
+def confirm(call: Call, name: Name, group: GroupNumber) -> None:
     """Record that you have checked a group's faces by eye."""
-    _say_decided(options.open_workspace(context, workspace).groups.confirm(name, group))
+    _show_decided(call, call.open().groups.confirm(name, group))
 
 
 @app.command()
-def tag(
-    context: typer.Context,
-    name: Name,
-    group: GroupNumber,
-    gender: options.GenderOption = None,
-    race: options.RaceOption = None,
-    age: options.AgeOption = None,
-    more: options.TagOption = None,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def tag(call: Call, name: Name, group: GroupNumber, typed: options.TagOptions) -> None:
     """Set a group's tags, and have their cohort's matcher re-examine it."""
-    tags = Tags(**options.parse_tags(gender, race, age, more))
-    warn(options.open_workspace(context, workspace).groups.tag(name, group, tags).text + ".")
-    suggest(context, name, group, workspace, as_json)
+    warn(call.open().groups.tag(name, group, typed.over(NO_TAGS)).text + ".")
+    suggest(call, name, group)
 
 
 @app.command()
-def suggest(
-    context: typer.Context,
-    name: Name,
-    group: GroupNumber,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def suggest(call: Call, name: Name, group: GroupNumber) -> None:
     """List the splits and merges that the matcher for a group's tags suggests."""
     with terminal_job() as job:
-        found = options.open_workspace(context, workspace).groups.examine(name, group, job)
-    if as_json:
-        say_json(found.to_dict())
-        return
-    say(found.reason)
+        found = call.open().groups.examine(name, group, job)
+
     rows = [(it, f"{it.score:.2f}", " ".join(map(str, it.faces))) for it in found.suggestions]
-    say_table(("Suggestion", "Score", "Faces"), rows) if rows else say("It suggests no change.")
-    say(GROUP_NOTICE)
+    table = Table(("Suggestion", "Score", "Faces"), rows)
+    call.show(found, found.reason, table if rows else "It suggests no change.", GROUP_NOTICE)
 
 
 @app.command()
-def undo(context: typer.Context, name: Name, workspace: Folder = None) -> None:
+def undo(call: Call, name: Name) -> None:
     """Undo the latest decision on the groups. It stays on record."""
     with terminal_job() as job:
-        _say_decided(options.open_workspace(context, workspace).groups.undo(name, job))
+        _show_decided(call, call.open().groups.undo(name, job))
 
 
 @app.command()
-def history(context: typer.Context, name: Name, workspace: Folder = None) -> None:
+def history(call: Call, name: Name) -> None:
     """List all that was done to the collection."""
-    lines = describe_history(options.open_workspace(context, workspace).cases.get(name).entries)
-    say_table(("By", "Step"), [(signature(entry), text) for entry, text in lines])
+    lines = describe_history(call.open().cases.get(name).entries)
+    rows = [(signature(entry), text) for entry, text in lines]
+    steps = [{"by": by, "step": step} for by, step in rows]
+    call.show({"history": steps}, Table(("By", "Step"), rows))
 
 
 @app.command()
-def together(
-    context: typer.Context,
-    name: Name,
-    group: GroupOption = None,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def together(call: Call, name: Name, group: GroupOption = None) -> None:
     """List the groups that appear in the same photos, or at the same time in a video."""
-    collection = options.open_workspace(context, workspace).groups.get(name)
+    collection = call.open().groups.get(name)
     pairs = groups_together(collection, None if group is None else collection.group(group).number)
-    if as_json:
-        say_json({"notice": GROUP_NOTICE, "together": [vars(pair) for pair in pairs]})
-    else:
-        say_table(("Group", "Group", "Files"), [(it.one, it.other, it.files) for it in pairs])
-        say(GROUP_NOTICE)
+    table = Table(("Group", "Group", "Files"), [(it.one, it.other, it.files) for it in pairs])
+    call.show({"notice": GROUP_NOTICE, "together": list(map(vars, pairs))}, table, GROUP_NOTICE)
 
 
 @app.command()
-def probe(context: typer.Context, name: Name, face: int, workspace: Folder = None) -> None:
+def probe(call: Call, name: Name, face: int) -> None:
     """Make a face, from a photo or a video, a probe of the case."""
-    opened = options.open_workspace(context, workspace)
+    opened = call.open()
     with terminal_job() as job:
         added = opened.groups.use_as_probe(name, face, job)
-    say(f"Probe {added.number}: {added.file_name}")
+    call.show(added, f"Probe {added.number}: {added.file_name}")
 
 
 @app.command()
 def search(
-    context: typer.Context,
+    call: Call,
     name: Name,
     group: GroupNumber,
     matcher: options.MatcherOption = AUTO,
     top: Annotated[int, typer.Option(min=1, help="How many candidates to list.")] = DEFAULT_TOP,
     scheduler: options.SchedulerOption = None,
-    workspace: Folder = None,
-    as_json: options.JsonOption = False,
 ) -> None:
     """Search the gallery with a whole group as the probe, under the group's tags."""
-    groups = options.open_workspace(context, workspace, scheduler).groups
+    groups = call.open(scheduler).groups
     with terminal_job() as job:
         found = groups.search(name, group, matcher=matcher, top=top, job=job)
     if found.result is None:
-        say_case_probe(found.case, found.probe, as_json)
-    elif as_json:
-        say_json(found.to_dict() | {"group": group, "probe_number": found.probe.number})
+        show_case_probe(call, found.case, found.probe)
     else:
-        say(f"Probe {found.probe.number}, with {found.probe.searches[-1].faces_text}")
-        say_search(found.result, None)
+        facts = found.to_dict() | {"group": group, "probe_number": found.probe.number}
+        heading = f"Probe {found.probe.number}, with {found.probe.searches[-1].faces_text}"
+        call.show(facts, heading, search_lines(found.result))
 
 
 def _score(certainty: float | None) -> str:
     return "" if certainty is None else f"{certainty:.2f}"
 
 
-def _flaw_lines(flawed: FlawTally) -> list[str]:
-    lines = [str(flawed)] if flawed.faces else []
+def _time(moment: "Moment | None") -> str:
+    return moment.timestamp if moment else ""
+
+
+def _flaw_lines(flawed: FlawTally) -> Iterator[str]:
+    if flawed.faces:
+        yield str(flawed)
     for path, stretch in list(flawed.squeezed.items())[:_MOST_SQUEEZES_LISTED]:
-        lines.append(f"To undo the squeeze, give {path} again with about --stretch {stretch:g}.")
+        yield f"To undo the squeeze, give {path} again with about --stretch {stretch:g}."
     if (more := len(flawed.squeezed) - _MOST_SQUEEZES_LISTED) > 0:
-        lines.append(f"And {more:,} more, which --json lists.")
-    return lines
+        yield f"And {more:,} more, which --json lists."
 
 
-def _say_grouping(found: "Grouping") -> None:
+def _grouping_lines(found: "Grouping") -> Iterator[object]:
+    def row(it: "GroupedFace") -> tuple[object, ...]:
+        group, flaws = it.group or "none", describe_flaws(it.flaws)
+        return group, _score(it.certainty), _time(it.moment), it.path, flaws
+
     faces = sorted(found.faces, key=lambda it: (not it.group, it.group or 0, it.certainty or 0))
-    rows = [
-        (
-            it.group or "none",
-            _score(it.certainty),
-            it.moment.timestamp if it.moment else "",
-            it.path,
-            describe_flaws(it.flaws),
-        )
-        for it in faces
-    ]
-    say_table(("Group", "Score", "At", "File", "Flaw"), rows)
-    say("", found.summary(), *_flaw_lines(found.flawed), *filter(None, [found.basis]), GROUP_NOTICE)
+    yield Table(("Group", "Score", "At", "File", "Flaw"), map(row, faces))
+    yield from ("", found.summary(), *_flaw_lines(found.flawed), found.basis or None, GROUP_NOTICE)
 
 
-def _say_collection(collection: MediaCollection) -> None:
+def _collection_lines(collection: MediaCollection) -> Iterator[object]:
     rows = [(it.number, len(it.faces), it.status, it.tags) for it in collection.groups]
-    say_table(("Group", "Faces", "Status", "Tags"), rows)
-    basis = [collection.last_run.basis] if collection.last_run else []
-    say("", collection.summary(), *_flaw_lines(collection.flawed), *basis)
+    yield Table(("Group", "Faces", "Status", "Tags"), rows)
+    yield from ("", collection.summary(), *_flaw_lines(collection.flawed))
+    if collection.last_run:
+        yield collection.last_run.basis
     if collection.flawed.faces:
-        say("`facetool groups show --group N` names each face's flaw; 0 lists the ungrouped.")
+        yield "`facetool groups show --group N` names each face's flaw; 0 lists the ungrouped."
     if collection.predates_flaws:
         warn(f"{PREDATES_FLAWS} `facetool groups regroup` does that.")
     if collection.is_unfinished:
         warn("The work on this collection was stopped. `facetool groups regroup` finishes it.")
-    say(GROUP_NOTICE)
+    yield GROUP_NOTICE
 
 
-def _say_faces(faces: Iterable[CollectedFace]) -> None:
-    rows = [
-        (
-            it.id,
-            _score(it.certainty),
-            "yes" if it.is_confirmed else "no",
-            it.moment.timestamp if it.moment else "",
-            it.file.path,
-            describe_flaws(it.flaws),
-        )
-        for it in faces
-    ]
-    say_table(("Face", "Score", "Confirmed", "At", "File", "Flaw"), rows)
-    say(GROUP_NOTICE)
+def _face_row(it: CollectedFace) -> tuple[object, ...]:
+    confirmed, flaws = "yes" if it.is_confirmed else "no", describe_flaws(it.flaws)
+    return it.id, _score(it.certainty), confirmed, _time(it.moment), it.file.path, flaws
 
 
-def _say_decided(decided: "Regrouped") -> None:
-    say(f"{decided.text}.")
+def _show_decided(call: Call, decided: "Regrouped") -> None:
+    call.show(decided, f"{decided.text}.")
     if decided.group and faces_together(decided.collection, decided.group, decided.group):
         warn(f"Two faces of group {decided.group} are in sight at once, in one photo or video.")

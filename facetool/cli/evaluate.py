@@ -6,62 +6,52 @@ from typing import Annotated, cast
 
 import typer
 
-from facetool.cli import options, table_options
-from facetool.cli.output import say, say_json, say_table, terminal_job, warn_of
-from facetool.evaluation.options import DEFAULT_FAR
+from facetool.cli import options
+from facetool.cli.command import Call
+from facetool.cli.options import argument, option
+from facetool.cli.output import Table, say, say_json, terminal_job, warn_of
+from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
+
+_MATCHER = (
+    "A matcher or a whole family; repeatable. Default: the preferred family, auto, lbp and gabor."
+)
 
 
 class ScoreKind(StrEnum):
+    """The values of `--direction`."""
+
     SIMILARITY = "similarity"
     DISTANCE = "distance"
 
 
 def evaluate(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report and tables.")],
-    manifest: Annotated[
-        Path | None, typer.Argument(help="A CSV or XLSX manifest of test photos.")
-    ] = None,
-    scores: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Another matcher's scores, a pair a row.")
-    ] = None,
+    call: Call,
+    out: Annotated[Path, option("DIR", "Where to write the report and tables.")],
+    manifest: Annotated[Path | None, argument("A CSV or XLSX manifest of test photos.")] = None,
+    scores: Annotated[Path | None, option("CSV", "Another matcher's scores, a pair a row.")] = None,
     direction: Annotated[
         ScoreKind | None, typer.Option(help="What --scores holds. Default: as its header says.")
     ] = None,
-    far: Annotated[
-        float, typer.Option(metavar="F", help="The false accept rate, as a fraction.")
-    ] = DEFAULT_FAR,
-    matcher: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="A matcher or a whole family; repeatable. Default: the preferred family, auto, "
-            "lbp and gabor.",
-        ),
-    ] = None,
+    far: Annotated[float, option("F", "The false accept rate, as a fraction.")] = DEFAULT_FAR,
+    matcher: Annotated[list[str] | None, option("NAME", _MATCHER)] = None,
     face: options.FaceOption = None,
     split: Annotated[
         bool, typer.Option("--split", help="Train on half of the subjects; test on the others.")
     ] = False,
     features: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A family for --split to train; repeatable."),
+        list[str] | None, option("NAME", "A family for --split to train; repeatable.")
     ] = None,
     keep: Annotated[
         bool, typer.Option("--keep", help="Put the matchers that --split trains in use.")
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same report.")] = 0,
-    dates: table_options.DatesOption = None,
-    sheet: table_options.SheetOption = None,
-    column: table_options.ColumnOption = None,
+    *,
+    table: options.TableOptions,
     scheduler: options.SchedulerOption = None,
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
 ) -> None:
     """Measure accuracy and false matches in each cohort, and write an HTML report."""
     # Imported here, so that the other commands start without them.
     from facetool.evaluation.export import check_folder
-    from facetool.evaluation.options import StudyOptions
     from facetool.intake.score_table import Direction
 
     for is_wrong, advice in (
@@ -73,25 +63,23 @@ def evaluate(
     ):
         if is_wrong:
             raise typer.BadParameter(advice)
-    choice = options.parse_face(face)
-    study = StudyOptions(far, matcher or (), choice, split, features or (), seed, keep)
+    study = StudyOptions(far, matcher or (), face, split, features or (), seed, keep)
     check_folder(out)
-    opened = options.open_workspace(context, workspace, scheduler)
+    opened = call.open(scheduler)
     with terminal_job() as job:
         if scores:
             kind = cast(Direction | None, direction)
-            table = table_options.mapped(scores, dates, sheet, column)
-            result = opened.evaluate_scores(table, far, job, direction=kind, seed=seed)
+            mapped = table.mapped(scores)
+            result = opened.evaluate_scores(mapped, far, job, direction=kind, seed=seed)
         else:
             assert manifest
-            table = table_options.mapped(manifest, dates, sheet, column)
-            result = opened.evaluate(table, study, job)
+            result = opened.evaluate(table.mapped(manifest), study, job)
     report = result.export(out)
     warn_of("not enrolled", result.failed)
-    if as_json:
+    if call.as_json:
         say_json(result.to_dict() | {"report": str(report)})
     else:
         summary = result.summary
         say(f"{summary.title}. {summary.caption}", "")
-        say_table(summary.headers, summary.rows)
+        say(Table(summary.headers, summary.rows))
         say("", *result.notes, f"Wrote {report}.", result.notice)

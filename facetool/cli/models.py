@@ -4,139 +4,113 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from facetool.cli import options
-from facetool.cli.output import say, say_json, say_table, terminal_job, warn
+from facetool.cli.command import Call, Commands
+from facetool.cli.options import argument
+from facetool.cli.output import Table, say, say_json, terminal_job, warn
 from facetool.matching.matcher import Matcher
 from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
 from facetool.models.packs.catalogue import DOWNLOADS
 from facetool.models.packs.record import InstalledPack
 from facetool.tags import NO_TAGS
 
-app = typer.Typer(help="The matchers and deep models of the workspace.", no_args_is_help=True)
-Family = Annotated[str, typer.Argument(help="A family, such as 4sf.")]
+app = Commands(help="The matchers and deep models of the workspace.", no_args_is_help=True)
+Family = Annotated[str, argument("A family, such as 4sf.")]
 
 
 @app.command("list")
-def list_models(
-    context: typer.Context,
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def list_models(call: Call) -> None:
     """List the matchers, with their held-out figures."""
-    models = options.open_workspace(context, workspace).models
+    models = call.open().models
     matchers, preferred = models.all_matchers(), models.preferred_family()
-    if as_json:
-        cards, packs = (
-            [m.card.to_dict() for m in matchers],
-            [_pack_json(pack) for pack in models.packs()],
-        )
-        say_json({"preferred": preferred, "matchers": cards, "models": packs})
+    if call.as_json:
+        packs = [_pack_json(pack) for pack in models.packs()]
+        say_json({"preferred": preferred} | _cards(matchers) | {"models": packs})
         return
-    say_matchers(matchers)
-    say("", f"auto uses the {preferred} family.")
-    _say_packs(models.packs(), as_json=False)
+    say(matcher_table(matchers), "", f"auto uses the {preferred} family.")
+    _show_packs(call, models.packs())
     for name, download in DOWNLOADS.items():
         if name not in models.families():
             say(f"`facetool models get {name}` downloads {download}.")
 
 
 @app.command()
-def show(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A matcher, such as 4sf/female.")],
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def show(call: Call, name: Annotated[str, argument("A matcher, such as 4sf/female.")]) -> None:
     """Print a matcher's card."""
-    matcher = options.open_workspace(context, workspace).models.select(name, NO_TAGS).matcher
-    if as_json:
-        say_json(matcher.card.to_dict())
-    else:
-        say(*(f"{label}: {text}" for label, text in card_lines(matcher)))
+    matcher = call.open().models.select(name, NO_TAGS).matcher
+    call.show(matcher.card, *(f"{label}: {text}" for label, text in card_lines(matcher)))
 
 
 @app.command()
-def get(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(help=" or ".join(DOWNLOADS))],
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def get(call: Call, name: Annotated[str, argument(" or ".join(DOWNLOADS))]) -> None:
     """Download a deep model, with the YuNet detector, from its makers' Hugging Face page."""
-    models = options.open_workspace(context, workspace).models
+    models = call.open().models
     if download := DOWNLOADS.get(name.lower()):
         warn(f"Downloading {download} from {download.page}")
     with terminal_job() as job:
         packs = models.get(name, job)
-    _say_packs(packs, as_json)
+    _show_packs(call, packs)
 
 
 @app.command()
 def add(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(help="A folder of model files, or one file.")],
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
+    call: Call, folder: Annotated[Path, argument("A folder of model files, or one file.")]
 ) -> None:
     """Install deep models from a folder, with no network."""
-    models = options.open_workspace(context, workspace).models
+    models = call.open().models
     with terminal_job() as job:
         packs = models.add(folder, job)
-    _say_packs(packs, as_json)
+    _show_packs(call, packs)
 
 
 @app.command()
-def remove(context: typer.Context, name: Family, workspace: options.WorkspaceOption = None) -> None:
+def remove(call: Call, name: Family) -> None:
     """Delete a downloaded or added model."""
-    options.open_workspace(context, workspace).models.remove(name)
-    say(f"Removed {name}.")
+    call.open().models.remove(name)
+    call.show({"removed": name}, f"Removed {name}.")
 
 
 @app.command()
-def prefer(
-    context: typer.Context, family: Family, workspace: options.WorkspaceOption = None
-) -> None:
+def prefer(call: Call, family: Family) -> None:
     """Set the family that auto uses; `auto` returns to the best one installed."""
-    models = options.open_workspace(context, workspace).models
+    models = call.open().models
     models.prefer(family)
-    say(f"auto uses the {models.preferred_family()} family.")
+    preferred = models.preferred_family()
+    call.show({"preferred": preferred}, f"auto uses the {preferred} family.")
 
 
 @app.command()
 def refresh(
-    context: typer.Context,
-    family: Annotated[str | None, typer.Argument(help="Default: the preferred family.")] = None,
-    workspace: options.WorkspaceOption = None,
+    call: Call, family: Annotated[str | None, argument("Default: the preferred family.")] = None
 ) -> None:
     """Make a family's missing templates, and freeze its calibration anew from the gallery."""
-    opened = options.open_workspace(context, workspace)
+    opened = call.open()
     with terminal_job() as job:
         matchers = opened.refresh(family, job)
-    say(f"Refreshed from the gallery: {', '.join(matcher.name for matcher in matchers)}.")
+    names = ", ".join(matcher.name for matcher in matchers)
+    call.show(_cards(matchers), f"Refreshed from the gallery: {names}.")
 
 
 @app.command()
-def reset(
-    context: typer.Context, family: Family, workspace: options.WorkspaceOption = None
-) -> None:
+def reset(call: Call, family: Family) -> None:
     """Stop using the matchers trained here, and go back to the family's own."""
-    models = options.open_workspace(context, workspace).models
+    models = call.open().models
     models.reset(family)
-    say_matchers(models.matchers(family))
+    matchers = models.matchers(family)
+    call.show(_cards(matchers), matcher_table(matchers))
 
 
-def say_matchers(matchers: Sequence[Matcher]) -> None:
-    say_table(SUMMARY_HEADERS, map(summary_row, matchers))
+def matcher_table(matchers: Sequence[Matcher]) -> Table:
+    """Tabulate matchers with their held-out figures."""
+    return Table(SUMMARY_HEADERS, map(summary_row, matchers))
 
 
-def _say_packs(packs: Sequence[InstalledPack], as_json: bool) -> None:
+def _cards(matchers: Sequence[Matcher]) -> dict[str, object]:
+    return {"matchers": [matcher.card.to_dict() for matcher in matchers]}
+
+
+def _show_packs(call: Call, packs: Sequence[InstalledPack]) -> None:
     warn(*(f"{pack.name}: {pack.warning}" for pack in packs if pack.warning))
-    if as_json:
-        say_json({"models": [_pack_json(pack) for pack in packs]})
-    else:
-        say(*(f"Installed: {pack}" for pack in packs))
+    call.show({"models": list(map(_pack_json, packs))}, *(f"Installed: {pack}" for pack in packs))
 
 
 def _pack_json(pack: InstalledPack) -> dict[str, object]:

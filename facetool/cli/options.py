@@ -1,5 +1,9 @@
 """The options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,78 +12,44 @@ import typer
 from facetool.errors import FacetoolError
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
+from facetool.intake.manifest import MappedManifest
 from facetool.intake.record import Eyes
-from facetool.tags import MAX_AGE, Tags
-from facetool.workspace.api import Workspace
-
-WorkspaceOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--workspace",
-        metavar="DIR",
-        help="The workspace folder. Default: FACETOOL_WORKSPACE, else your data folder.",
-    ),
-]
-SchedulerOption = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Read the photos on this Dask cluster."),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-FaceOption = Annotated[
-    str | None,
-    typer.Option(
-        "--face",
-        metavar="central|largest|N",
-        help="Which face to take from a photo with several; N counts from the left.",
-    ),
-]
-StretchOption = Annotated[
-    float | None,
-    typer.Option(
-        "--stretch",
-        metavar="FACTOR",
-        help="Multiply the width by this, to undo a squeeze: 2 for a half-width recording.",
-    ),
-]
-GenderOption = Annotated[str | None, typer.Option("--gender", help="The probe's gender, if known.")]
-RaceOption = Annotated[str | None, typer.Option("--race", help="The probe's race, if known.")]
-AgeOption = Annotated[
-    int | None, typer.Option("--age", min=0, max=MAX_AGE, help="The age in the photo, if known.")
-]
-TagOption = Annotated[
-    list[str] | None,
-    typer.Option("--tag", metavar="COLUMN=VALUE", help="A further tag, such as region=north."),
-]
-MatcherOption = Annotated[
-    str, typer.Option("--matcher", metavar="NAME", help="auto, or a name from `models list`.")
-]
+from facetool.intake.table import TableMapping
+from facetool.tags import MAX_AGE, NO_TAGS, Tags
 
 
-def open_workspace(
-    context: typer.Context, folder: Path | None, scheduler: str | None = None
-) -> Workspace:
-    """`--workspace` may stand before the command or after it."""
-    return context.with_resource(
-        Workspace(folder or context.obj["workspace"], context.obj["examiner"], scheduler=scheduler)
-    )
+def option(metavar: str, help_text: str, **settings: Any) -> Any:
+    """Declare an option that takes a value, and is named after its parameter."""
+    return typer.Option(metavar=metavar, help=help_text, **settings)
 
 
-def parse_face(text: str | None) -> FaceChoice:
-    match text and text.lower():
-        case None:
-            return None
+def argument(help_text: str, **settings: Any) -> Any:
+    """Declare a positional argument."""
+    return typer.Argument(help=help_text, **settings)
+
+
+@contextmanager
+def wrong_usage_of(name: str) -> Iterator[None]:
+    """Report a value that the block refuses as wrong usage of the named option."""
+    try:
+        yield
+    except FacetoolError as error:
+        raise typer.BadParameter(str(error), param_hint=name) from None
+
+
+def parse_face(text: str) -> FaceChoice:
+    """Read `central`, `largest` or a face's number."""
+    match text.lower():
         case "central":
             return "central"
         case "largest":
             return "largest"
-        case str(number) if number.isdecimal():
+        case number if number.isdecimal():
             return int(number)
     raise typer.BadParameter("give central, largest or a face's number", param_hint="--face")
 
 
-def parse_eyes(text: str | None) -> Eyes | None:
-    if text is None:
-        return None
+def _parse_eyes(text: str) -> Eyes:
     try:
         left_x, left_y, right_x, right_y = map(float, text.split(","))
     except ValueError:
@@ -87,33 +57,82 @@ def parse_eyes(text: str | None) -> Eyes | None:
     return (left_x, left_y), (right_x, right_y)
 
 
-def parse_edit(crop: str | None, turn: int, stretch: float | None = None) -> Edit:
-    try:
-        left, top, right, bottom = map(int, crop.split(",")) if crop else (0,) * 4
-    except ValueError:
-        raise typer.BadParameter("a crop is four whole numbers", param_hint="--crop") from None
-    if turn % 90:
-        raise typer.BadParameter("give 90, 180 or 270", param_hint="--turn")
-    box = (left, top, right, bottom) if crop else None
-    return Edit(box, turn // 90 % 4, parse_stretch(stretch) or 1.0)
+def eyes_option(help_text: str) -> Any:
+    """Declare an option whose value is the two eyes, in pixels."""
+    return option("X1,Y1,X2,Y2", help_text, parser=_parse_eyes)
 
 
-def parse_stretch(stretch: float | None) -> float | None:
-    try:
+def _check_stretch(stretch: float | None) -> float | None:
+    with wrong_usage_of("--stretch"):
         return None if stretch is None else Edit(stretch=stretch).stretch
-    except FacetoolError as error:
-        raise typer.BadParameter(str(error), param_hint="--stretch") from None
 
 
-def parse_tags(
-    gender: str | None, race: str | None, age: int | None, more: list[str] | None
-) -> dict[str, Any]:
-    """Return the arguments of `Tags` as they were typed, so that `unknown` can replace a record's."""
-    if any("=" not in tag for tag in more or ()):
-        raise typer.BadParameter("write it as COLUMN=VALUE", param_hint="--tag")
-    other = dict(tag.split("=", 1) for tag in more or ())
-    try:
-        Tags(gender, race, age, other)
-        return {"gender": gender, "race": race, "age": age, "other": other}
-    except FacetoolError as error:
-        raise typer.BadParameter(str(error), param_hint="--tag") from None
+_WORKSPACE = "The workspace folder. Default: FACETOOL_WORKSPACE, else your data folder."
+_FACE = "Which face to take from a photo with several; N counts from the left."
+_STRETCH = "Multiply the width by this, to undo a squeeze: 2 for a half-width recording."
+_COLUMN = "What a table's column holds, such as Nr=subject or Notes=ignore; repeatable."
+_DATES = "How a table's 01/02/1990 is to be read."
+
+WorkspaceOption = Annotated[Path | None, option("DIR", _WORKSPACE)]
+SchedulerOption = Annotated[str | None, option("ADDRESS", "Read the photos on this Dask cluster.")]
+MatcherOption = Annotated[str, option("NAME", "auto, or a name from `models list`.")]
+FaceOption = Annotated[Any, option("central|largest|N", _FACE, parser=parse_face)]
+"""A `FaceChoice`. Typer takes no union, so what a parser returns is declared as `Any`."""
+
+StretchOption = Annotated[float | None, option("FACTOR", _STRETCH, callback=_check_stretch)]
+RaceOption = Annotated[str | None, typer.Option(help="The probe's race, if known.")]
+TagOption = Annotated[
+    list[str] | None, option("COLUMN=VALUE", "A further tag, such as region=north.")
+]
+SheetOption = Annotated[str | None, option("NAME", "The workbook's sheet to read.")]
+ColumnOption = Annotated[list[str] | None, option("HEADER=MEANING", _COLUMN)]
+
+
+@dataclass
+class TagOptions:
+    """The options that tag a probe."""
+
+    gender: Annotated[str | None, typer.Option(help="The probe's gender, if known.")] = None
+    race: RaceOption = None
+    age: Annotated[
+        int | None, typer.Option(min=0, max=MAX_AGE, help="The age in the photo, if known.")
+    ] = None
+    tag: TagOption = None
+
+    def __post_init__(self) -> None:
+        if any("=" not in tag for tag in self.tag or ()):
+            raise typer.BadParameter("write it as COLUMN=VALUE", param_hint="--tag")
+        with wrong_usage_of("--tag"):
+            self.over(NO_TAGS)
+
+    def over(self, recorded: Tags) -> Tags:
+        """Return a record's tags, with each one that was typed put in its place."""
+        other = dict(tag.split("=", 1) for tag in self.tag or ())
+        return recorded.overridden(self.gender, self.race, self.age, other)
+
+
+class DateOrder(StrEnum):
+    """The values of `--dates`."""
+
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+@dataclass
+class TableOptions:
+    """The options that settle what a table leaves open."""
+
+    dates: Annotated[DateOrder | None, typer.Option(case_sensitive=False, help=_DATES)] = None
+    sheet: SheetOption = None
+    column: ColumnOption = None
+
+    def mapped(self, path: Path) -> Path | MappedManifest:
+        """Return the path, together with how to read it if any of the options was given."""
+        if any("=" not in column for column in self.column or ()):
+            raise typer.BadParameter("write it as HEADER=MEANING", param_hint="--column")
+        if not (self.dates or self.sheet or self.column):
+            return path
+        pairs = (column.rsplit("=", 1) for column in self.column or ())
+        meanings: dict[str | int, str] = {header: it.strip().lower() for header, it in pairs}
+        day_first = None if self.dates is None else self.dates is DateOrder.DAY_FIRST
+        return MappedManifest(path, TableMapping(meanings, day_first, self.sheet))

@@ -9,6 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from facetool.intake.record import Failure
@@ -18,40 +19,57 @@ _MOST_FAILURES_SHOWN = 50
 _ROWS_MEASURED = 20_000
 
 
+@dataclass(frozen=True)
+class Table:
+    """Rows for `say` to print in columns. They are read only as they are printed."""
+
+    headers: Sequence[str]
+    rows: Iterable[Sequence[object]]
+
+
 def printable(text: object) -> str:
-    """A name or a path cannot move the cursor, or start a line of its own."""
+    """Escape control characters, so that a name cannot move the cursor or start a line."""
     return "".join(
         ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(text)
     )
 
 
 def say(*lines: object) -> None:
+    """Print each line, `Table` or iterator of them to stdout, passing over any None."""
     for line in lines:
-        print(printable(line))
+        if isinstance(line, Table):
+            _say_table(line)
+        elif isinstance(line, Iterator):
+            say(*line)
+        elif line is not None:
+            print(printable(line))
 
 
 def warn(*lines: object) -> None:
-    for line in lines:
+    """Print each line that is not empty to stderr."""
+    for line in filter(None, lines):
         print(printable(line), file=sys.stderr)
 
 
 def say_json(result: Any) -> None:
+    """Print a result as JSON."""
     print(json.dumps(result, indent=1))
 
 
 def say_json_list(key: str, items: Iterable[Any]) -> None:
-    """An object with one list, which may be too long to hold. An item has a line."""
+    """Print an object with one list, an item a line, without holding the list in memory."""
     print(f"{{{json.dumps(key)}: [", end="")
     for number, item in enumerate(items):
-        print("," * bool(number), json.dumps(item), sep="\n ", end="")
+        print("," if number else "", json.dumps(item), sep="\n ", end="")
     print("\n]}")
 
 
-def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _say_table(table: Table) -> None:
     """The first rows set the columns' widths, so that the rest need not be held."""
     from rich.cells import cell_len  # Wide scripts take two columns a letter.
 
-    lines = ([printable(cell) for cell in row] for row in itertools.chain([headers], rows))
+    rows = itertools.chain([table.headers], table.rows)
+    lines = ([printable(cell) for cell in row] for row in rows)
     first = list(itertools.islice(lines, _ROWS_MEASURED))
     widths = [max(map(cell_len, column)) for column in zip(*first, strict=True)]
     for line in itertools.chain(first, lines):
@@ -60,6 +78,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def warn_of(word: str, failures: Sequence[Failure]) -> None:
+    """Print the first failures to stderr, each after `word`."""
     warn(*(f"{word}: {f.path}: {f.reason}" for f in failures[:_MOST_FAILURES_SHOWN]))
     if len(failures) > _MOST_FAILURES_SHOWN:
         warn(f"{word}: {len(failures) - _MOST_FAILURES_SHOWN:,} more; --json lists them all")
@@ -67,7 +86,7 @@ def warn_of(word: str, failures: Sequence[Failure]) -> None:
 
 @contextmanager
 def terminal_job() -> Iterator[Job]:
-    """A job that draws a bar on a terminal. Ctrl+C stops it cleanly, and a second one at once."""
+    """Yield a job that draws a progress bar. Ctrl+C stops it cleanly, and a second one at once."""
     with _progress_bar() as on_progress:
         job = Job(on_progress)
 

@@ -1,85 +1,62 @@
 """`facetool gallery review`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from facetool.cli import options
-from facetool.cli.output import say, say_json, say_table, warn_of
+from facetool.cli.command import Call, Commands, with_option_groups
+from facetool.cli.options import argument
+from facetool.cli.output import Table, warn_of
 
-review = typer.Typer(
-    help="Photos with several faces, which wait for you to choose one.",
-    invoke_without_command=True,
-)
-Number = Annotated[int, typer.Argument(help="The photo's number in the queue.")]
+review = Commands(invoke_without_command=True)
+Number = Annotated[int, argument("The photo's number in the queue.")]
 
 
 @review.callback()
-def list_waiting(
-    context: typer.Context,
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
-) -> None:
-    if context.invoked_subcommand:
-        context.obj["workspace"] = workspace or context.obj["workspace"]
+@with_option_groups
+def list_waiting(call: Call) -> None:
+    """Photos with several faces, which wait for you to choose one."""
+    if call.context.invoked_subcommand:
+        call.context.obj["workspace"] = call.workspace
         return
-    entries = options.open_workspace(context, workspace).review_queue.entries()
-    if as_json:
-        say_json({"waiting": [entry.to_dict() for entry in entries]})
-    elif entries:
-        rows = ((it.id, it.record.subject, it.record.name, it.record.path) for it in entries)
-        say_table(("Number", "Subject", "Name", "File"), rows)
-    else:
-        say("No photo waits for review.")
+    entries = call.open().review_queue.entries()
+    rows = ((it.id, it.record.subject, it.record.name, it.record.path) for it in entries)
+    table = Table(("Number", "Subject", "Name", "File"), rows)
+    waiting = [entry.to_dict() for entry in entries]
+    call.show({"waiting": waiting}, table if entries else "No photo waits for review.")
 
 
 @review.command()
-def faces(
-    context: typer.Context,
-    number: Number,
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
-) -> None:
+def faces(call: Call, number: Number) -> None:
     """List a photo's faces from the left, with where each is."""
-    probe = options.open_workspace(context, workspace).review_queue.open(number)
+    probe = call.open().review_queue.open(number)
     eyes = [face.eyes.astype(float).round(1).ravel().tolist() for face in probe.faces]
-    if as_json:
-        listed = [{"face": n, "eyes": it} for n, it in enumerate(eyes, 1)]
-        say_json({"path": probe.photo.name, "faces": listed})
-    else:
-        say(probe.photo.name)
-        say_table(("Face", "Eyes"), ((n, ",".join(map(str, it))) for n, it in enumerate(eyes, 1)))
+    listed = [{"face": n, "eyes": it} for n, it in enumerate(eyes, 1)]
+    table = Table(("Face", "Eyes"), ((n, ",".join(map(str, it))) for n, it in enumerate(eyes, 1)))
+    call.show({"path": probe.photo.name, "faces": listed}, probe.photo.name, table)
 
 
 @review.command()
 def choose(
-    context: typer.Context,
+    call: Call,
     number: Number,
     face: options.FaceOption = None,
-    eyes: Annotated[
-        str | None, typer.Option(metavar="X1,Y1,X2,Y2", help="The eyes, in place of --face.")
-    ] = None,
-    workspace: options.WorkspaceOption = None,
-    as_json: options.JsonOption = False,
+    eyes: Annotated[Any, options.eyes_option("The eyes, in place of --face.")] = None,
 ) -> None:
     """Enrol a photo with the face that you choose."""
     if (face is None) == (eyes is None):
         raise typer.BadParameter("give either --face or --eyes")
-    choice, marked = options.parse_face(face), options.parse_eyes(eyes)
-    opened = options.open_workspace(context, workspace)
-    chosen = opened.open_probe(opened.review_queue.open(number), face=choice, eyes=marked)
+
+    opened = call.open()
+    chosen = opened.open_probe(opened.review_queue.open(number), face=face, eyes=eyes)
     result = opened.review_queue.resolve(number, chosen)
     warn_of("check", result.flagged)
-    if as_json:
-        say_json(result.to_dict())
-    else:
-        say(f"Enrolled {chosen.photo.name}.")
+    call.show(result, f"Enrolled {chosen.photo.name}.")
 
 
 @review.command()
-def dismiss(
-    context: typer.Context, number: Number, workspace: options.WorkspaceOption = None
-) -> None:
+def dismiss(call: Call, number: Number) -> None:
     """Take a photo out of the queue without enrolling it."""
-    options.open_workspace(context, workspace).review_queue.dismiss(number)
-    say(f"Dismissed number {number}.")
+    call.open().review_queue.dismiss(number)
+    call.show({"dismissed": number}, f"Dismissed number {number}.")

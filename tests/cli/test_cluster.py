@@ -69,6 +69,10 @@ def test_a_case_from_collection_to_search(cli, enrolled, folder):
     run("groups", "remove", "C", folder / "d1.jpg")
     assert "2 groups, and 0 ungrouped" in run("groups", "regroup", "C").out
     assert "Re-examined group 1 with 4sf/male" in run("groups", "history", "C").out
+    assert run("groups", "confirm", "C", "1", "--json").json["group"] == 1
+    assert "Confirmed" in run("groups", "history", "C", "--json").json["history"][-1]["step"]
+    assert run("groups", "remove", "C", folder / "a1.jpg", "--json").json == {"removed": 1}
+    assert run("groups", "regroup", "C", "--json").json["faces"]
 
 
 def test_a_squeeze_is_undone_and_an_unlikely_stretch_is_wrong_usage(cli, tmp_path):

@@ -4,7 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+import typer
+from PIL import Image
 
+from facetool.cli.main import app
 from facetool.shipped import DEMO
 
 
@@ -146,3 +149,42 @@ def test_a_gallery_of_several_pages_is_listed_whole(cli, enrolled, demo_rows, mo
     everyone = [row["subject"] for row in demo_rows("gallery")]
     assert [it["subject"] for it in cli(*command, "--json").json["subjects"]] == everyone
     assert [line.split()[0] for line in cli(*command).out.splitlines()[1:]] == everyone
+
+
+def test_every_command_has_json_and_a_workspace():
+    def commands(group):
+        for command in group.commands.values():
+            yield from commands(command) if hasattr(command, "commands") else [command]
+
+    for command in commands(typer.main.get_command(app)):
+        names = {name for parameter in command.params for name in parameter.opts}
+        assert {"--json", "--workspace"} <= names, command.name
+
+
+def test_commands_that_change_something_print_json_alone(cli, enrolled, photos, tmp_path):
+    def run(*arguments):
+        result = cli(*arguments, "--workspace", enrolled.folder, "--json")
+        assert result.code == 0, result.err
+        return result.json
+
+    assert run("case", "new", "C")["probes"] == []
+    run("search", photos["probe"], "--case", "C", "--top", 1)
+    (candidate,) = run("case", "features", "C", "Smiling")["candidates"]
+    assert run("case", "decide", "C", candidate["key"], "same")["conclusion"] == 1
+    assert run("case", "commit", "C") == {"committed": 1}
+    assert run("case", "note", "C", "Seen")["note"] == "Seen"
+    out = str(tmp_path / "lists.csv")
+    assert run("case", "export", "C", "--out", out) == {"out": out}
+    assert run("case", "close", "C") == {"name": "C", "status": "closed"}
+    assert run("gallery", "expunge", "D-016", "--yes")["subject"] == "D-016"
+    assert run("models", "prefer", "lbp") == {"preferred": "lbp"}
+    assert len(run("models", "reset", "4sf")["matchers"]) == 3
+
+
+def test_verify_stretches_the_first_photo(cli, workspace, photos, tmp_path):
+    whole = Image.open(photos["probe"])
+    whole.resize((whole.width // 2, whole.height)).save(half := tmp_path / "half.png")
+    verify = ("verify", half, photos["probe"], "--workspace", workspace.folder, "--stretch")
+    probe, *others = cli(*verify, 2).out.splitlines()
+    assert probe.endswith("width stretched by 2") and "stretched by" not in "".join(others)
+    assert cli(*verify, 0).code == 2

@@ -1,0 +1,83 @@
+"""What every command shares: `--workspace`, `--json`, and options that come in groups."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Annotated, Any
+
+import typer
+
+from facetool.cli.options import WorkspaceOption
+from facetool.cli.output import say, say_json
+from facetool.workspace.api import Workspace
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Command = Callable[..., None]
+
+
+@dataclass
+class Call:
+    """One run of a command, with the options that all commands have."""
+
+    context: typer.Context
+    workspace: WorkspaceOption = None
+    as_json: JsonOption = False
+
+    def __post_init__(self) -> None:
+        # `--workspace` may stand before the command or after it.
+        self.workspace = self.workspace or self.context.obj["workspace"]
+        self.examiner: str | None = self.context.obj["examiner"]
+
+    def open(self, scheduler: str | None = None) -> Workspace:
+        """Open the workspace until the command ends."""
+        workspace = Workspace(self.workspace, self.examiner, scheduler=scheduler)
+        return self.context.with_resource(workspace)
+
+    def show(self, result: Any, *lines: object) -> None:
+        """Print the lines or, with `--json`, the result: a dict or anything with `to_dict`."""
+        if self.as_json:
+            say_json(result if isinstance(result, dict) else result.to_dict())
+        else:
+            say(*lines)
+
+
+def with_option_groups(command: Command) -> Command:
+    """Show Typer each dataclass parameter as its fields, and hand the command the dataclass."""
+    call, *others = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {}
+    shown: list[inspect.Parameter] = []
+    for parameter in (*others, call):  # The help lists the common options last.
+        if is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            shown += _options_of(groups[parameter.name])
+        else:
+            shown.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(*(values.pop(field.name) for field in fields(group)))
+        command(**values)
+
+    run.__signature__, run.__annotations__ = inspect.Signature(shown), {}  # type: ignore[attr-defined]
+    return run
+
+
+@functools.cache
+def _options_of(group: Any) -> list[inspect.Parameter]:
+    return [it.replace(kind=it.KEYWORD_ONLY) for it in inspect.signature(group).parameters.values()]
+
+
+class Commands(typer.Typer):
+    """A Typer application whose commands take a `Call` first, and may take other option groups."""
+
+    def command(self, name: str | None = None, **settings: Any) -> Callable[[Any], Any]:
+        """Return a decorator that registers a command, and leaves the function as it was."""
+        register = super().command(name, **settings)
+
+        def decorate(command: Command) -> Command:
+            register(with_option_groups(command))
+            return command
+
+        return decorate
