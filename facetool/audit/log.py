@@ -28,6 +28,7 @@ E = TypeVar("E", bound=Event, covariant=True)
 
 
 def now() -> str:
+    """Return the time in UTC, to the second, as entries record it."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -65,6 +66,7 @@ class StoredEntry:
 
     @classmethod
     def of(cls, entry: Entry) -> "StoredEntry":
+        """Split an entry's event into its facts and its details."""
         facts, details = entry.event.to_stored()
         if entry.is_imported:
             facts["imported"] = True
@@ -72,7 +74,7 @@ class StoredEntry:
         return cls(entry.action, *who, facts, details)
 
     def parsed(self) -> Entry:
-        """Raises one of `MISSHAPEN` unless it is what facetool writes."""
+        """Return the typed entry. Raises one of `MISSHAPEN` unless it is what facetool writes."""
         kind = event_type(self.action, bool(self.case_id), self.details)
         who = (self.examiner, self.account, self.case_id, self.uid, self.at)
         return Entry(kind.from_stored(self.facts, self.details), *who, "imported" in self.facts)
@@ -96,6 +98,7 @@ def os_account() -> str:
 
 
 def chain_hash(*columns: object) -> str:
+    """Return the SHA-256 of values, as the chain and its digests take it."""
     return hashlib.sha256(json.dumps(columns).encode()).hexdigest()
 
 
@@ -112,6 +115,7 @@ class AuditLog:
         on_record: Callable[["AuditLog", Entry], None] = lambda *_: None,
     ) -> None:
         self.database, self.account, self._on_record = database, os_account(), on_record
+        self._last_read: dict[tuple, Entry] = {}
         self.set_examiner(examiner)
 
     def set_examiner(self, name: str | None) -> None:
@@ -142,6 +146,7 @@ class AuditLog:
 
     def redact(self, changed: Iterable[Entry]) -> dict[str, str]:
         """Replace these entries' details. An `Expunged` event must record the digests returned."""
+        self._last_read = {}
         number_of = "SELECT number FROM audit WHERE uid = ?"
         return {
             it.uid: self._store_details(self.database.value(number_of, it.uid), it.details)
@@ -153,9 +158,11 @@ class AuditLog:
         return "{}:{}".format(*self._last())
 
     def count(self) -> int:
+        """Return the number of entries."""
         return self._last()[0]
 
     def of_case(self, case_id: str) -> list[Entry]:
+        """Return all of a case's entries in order, with nothing hidden."""
         return self._entries("case_id = ?", case_id)
 
     def mentioning(self, *texts: str) -> list[Entry]:
@@ -201,14 +208,17 @@ class AuditLog:
         query = f"""SELECT number, action, examiner, account, case_id, uid, at, facts, details
                     FROM audit LEFT JOIN audit_details USING (number)
                     WHERE {condition} ORDER BY number"""
-        entries = []
-        for number, *columns, facts, details in self.database.rows(query, value):
-            try:
-                contents = json.loads(facts), json.loads(details or "{}")
-                entries.append(StoredEntry(*[*columns, *contents]).parsed())
-            except MISSHAPEN:
-                raise self._damaged(number) from None
-        return entries
+        # Work on a case reads it again at every step, so the last reading is kept by its rows.
+        known, rows = self._last_read, self.database.rows(query, value)
+        self._last_read = read = {row: known.get(row) or self._parsed(*row) for row in rows}
+        return list(read.values())
+
+    def _parsed(self, number: int, *columns: Any) -> Entry:
+        try:
+            contents = json.loads(columns[-2]), json.loads(columns[-1] or "{}")
+            return StoredEntry(*columns[:-2] + contents).parsed()
+        except MISSHAPEN:
+            raise self._damaged(number) from None
 
     def _damaged(self, number: int) -> FileError:
         reason = f"entry {number} of the audit log is damaged. Run `facetool audit verify`"

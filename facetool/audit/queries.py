@@ -9,14 +9,13 @@ from facetool.audit.log import AuditLog
 from facetool.tags import Tags
 
 _LISTED = "(SELECT value FROM json_each(?1))"
-_CASE_PHOTOS = """
-    SELECT case_id, facts, json_extract(details, '$.probe') AS photo, probe AS sha256
-    FROM audit JOIN audit_details USING (number) WHERE action = 'add-probe'
-    UNION ALL
-    SELECT case_id, facts, pooled.value, json_extract(pooled.value, '$.sha256') FROM audit
-    CROSS JOIN audit_details USING (number), json_each(details, '$.pool.photos') AS pooled
+_IS_BLIND = """EXISTS (SELECT 1 FROM audit AS opened WHERE opened.case_id = audit.case_id
+    AND opened.action = 'open-case' AND json_extract(opened.facts, '$.blind'))"""
+_PROBES = f"audit JOIN audit_details USING (number) WHERE action = 'add-probe' AND {_IS_BLIND}"
+_POOLED = f"""audit CROSS JOIN audit_details USING (number),
+    json_each(details, '$.pool.photos') AS pooled
     WHERE case_id IN (SELECT id FROM cases) AND action = 'search'
-      AND json_extract(facts, '$.group')"""
+      AND json_extract(facts, '$.group') AND {_IS_BLIND}"""
 
 
 @dataclass(frozen=True)
@@ -56,15 +55,18 @@ def searches_of_photo(audit: AuditLog, sha256: str) -> list[tuple[FaceRecord, Lo
     return found
 
 
-def probes_holding(audit: AuditLog, hashes: Iterable[str]) -> list[tuple[str, str]]:
-    """Return the IDs of each case and probe that has one of these photos, alone or in a pool."""
-    query = f"""SELECT DISTINCT case_id, json_extract(facts, '$.probe') FROM ({_CASE_PHOTOS})
-                WHERE sha256 IN {_LISTED}"""
+def blind_probes_holding(audit: AuditLog, hashes: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the IDs of each blind case and probe that has one of these photos, or pools it."""
+    query = f"""SELECT case_id, json_extract(facts, '$.probe') FROM {_PROBES} AND probe IN {_LISTED}
+                UNION SELECT case_id, json_extract(facts, '$.probe') FROM {_POOLED}
+                AND json_extract(pooled.value, '$.sha256') IN {_LISTED}"""
     return audit.database.rows(query, json.dumps(list(hashes)))
 
 
 def frames_from(audit: AuditLog, videos: Iterable[str]) -> set[str]:
-    """Return the hashes of the frames that cases have taken from the videos with these hashes."""
-    query = f"""SELECT sha256 FROM ({_CASE_PHOTOS})
-                WHERE json_extract(photo, '$.video.sha256') IN {_LISTED}"""
+    """Return the hashes of the frames that blind cases have taken from these videos."""
+    query = f"""SELECT probe FROM {_PROBES}
+                AND json_extract(details, '$.probe.video.sha256') IN {_LISTED}
+                UNION SELECT json_extract(pooled.value, '$.sha256') FROM {_POOLED}
+                AND json_extract(pooled.value, '$.video.sha256') IN {_LISTED}"""
     return {sha256 for (sha256,) in audit.database.rows(query, json.dumps(list(videos)))}

@@ -39,9 +39,11 @@ class Cases:
         return self._store.get(name)
 
     def add_note(self, name: str, text: str) -> None:
+        """Add a note to the case, for good."""
         self._audit.record(events.Noted(text=_note(text)), self._store.open_for_change(name).id)
 
     def set_closed(self, name: str, is_closed: bool) -> None:
+        """Close or reopen a case. A closed one can be read and exported, but not added to."""
         if (case := self.get(name)).is_closed != is_closed:
             self._audit.record(events.Closed() if is_closed else events.Reopened(), case.id)
 

@@ -21,6 +21,7 @@ _COLUMNS = (
 
 
 def as_json(case: Case, head: str) -> bytes:
+    """Write the lists as JSON, with the audit log's `head`."""
     return json.dumps(_lists(case, head), indent=2).encode()
 
 

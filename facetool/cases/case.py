@@ -73,6 +73,7 @@ class CaseCandidate:
         return len({decision.opinion.conclusion for decision in self.standing}) > 1
 
     def decision_of(self, examiner: str) -> Decision | None:
+        """Return an examiner's latest decision, if they have made one."""
         return next((it for it in self.standing if is_by(it.entry, examiner)), None)
 
     def to_dict(self) -> dict[str, Any]:
@@ -172,6 +173,7 @@ class CaseProbe:
         return [(result, it) for result in results for it in result.candidates if it.key == key]
 
     def latest_listing(self, key: str) -> events.CaseListing | None:
+        """Return a candidate's figures in the last search to list them, unless withheld."""
         return next((listing for _, listing in reversed(self.listings(key))), None)
 
     def to_dict(self) -> dict[str, Any]:
@@ -247,6 +249,7 @@ class Case:
         return None
 
     def candidate(self, key: str) -> tuple[CaseProbe, CaseCandidate]:
+        """Find a candidate by their key, with the probe that they are listed for."""
         for probe in self.probes:
             for candidate in probe.candidates:
                 if candidate.key == key.upper():
@@ -266,6 +269,7 @@ class Case:
 
 
 def is_by(entry: Entry, examiner: str) -> bool:
+    """Whether an entry is this examiner's, whatever the letter case of the name."""
     return entry.examiner.casefold() == examiner.casefold()
 
 

@@ -81,7 +81,7 @@ class CaseExports:
         return out
 
     def archive(self, name: str, out: Path, *, for_review: bool = False) -> Path:
-        """Write the whole case, or a copy with no opinion in it. A reviewer returns theirs whole."""
+        """Write the whole case, or a copy for review that has no opinion in it."""
         out = _checked(out, EXTENSION)
         with self._database.writing():
             case = self._cases.get(name)
@@ -132,7 +132,7 @@ class CaseExports:
             return self._database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
 
     def _history(self, case: Case, probe: CaseProbe) -> list[PastSearch]:
-        """List every known search of the probe, oldest first: here, and where the case came from."""
+        """List every known search of the probe, oldest first, here and in earlier workspaces."""
         exports = (entry.event for entry in entries_of(case.entries, Exported))
         found = [
             it for export in exports for it in export.searches_elsewhere if it.probe == probe.id

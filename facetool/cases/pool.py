@@ -30,9 +30,11 @@ class PooledFace:
 
     @classmethod
     def of(cls, photo: Photo, face: Face, video: Frame | None, edit: Edit) -> Self:
+        """Keep a face of an original photo, without its pixels."""
         return cls(photo.name, photo.data, photo.sha256, photo.extension, face, video, edit)
 
     def open(self) -> Probe:
+        """Decode it again."""
         return Probe.of(decode_photo(self.data, self.name), self.face, self.edit)
 
 

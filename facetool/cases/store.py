@@ -23,6 +23,7 @@ class CaseStore:
         self.audit, self.gallery, self.database = audit, gallery, audit.database
 
     def names(self) -> list[str]:
+        """Name every case, the newest first."""
         return [
             name for (name,) in self.database.rows("SELECT name FROM cases ORDER BY rowid DESC")
         ]
@@ -83,6 +84,7 @@ class CaseStore:
             self.database.rows("INSERT INTO drafts VALUES (?, ?, ?, ?)", *place, text)
 
     def open_probe(self, probe: CaseProbe) -> Probe:
+        """Read a case's probe as it was last corrected."""
         if probe.photo is None:
             raise FacetoolError(f"Probe {probe.number} has been expunged.")
         return self.open_photo(probe.photo, probe.file_name)

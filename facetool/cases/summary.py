@@ -19,10 +19,12 @@ CANDIDATE_HEADERS = (
 
 
 def signature(entry: Entry) -> str:
+    """Say who made an entry, and when."""
     return f"{entry.examiner} (account {entry.account}), {when(entry)}"
 
 
 def when(entry: Entry) -> str:
+    """Spell an entry's time to the minute."""
     return f"{entry.at[:16].replace('T', ' ')} UTC"
 
 
@@ -47,6 +49,7 @@ def probe_lines(probe: CaseProbe) -> list[str]:
 
 
 def unblinding_text(probe: CaseProbe, event: Unblinded) -> str:
+    """Say who may have learned of a blind probe, and how."""
     if event.cause == GROUPING:
         return f"{event.cause_by} grouped this photo among files that include an enrolled one"
     if event.cause == REMOVAL_PREVIEW:
@@ -111,6 +114,7 @@ def marked(title: str, listing: CaseListing, is_new: bool = False) -> str:
 
 
 def odds(listing: CaseListing) -> str:
+    """Put the false match rate into a few words."""
     return Rate(listing.fmr, listing.fmr_is_bound).odds if listing.fmr else "no rate"
 
 
@@ -120,6 +124,7 @@ def fpir_text(listing: CaseListing) -> str:
 
 
 def rates_text(listing: CaseListing) -> str:
+    """Put a candidate's rates into sentences."""
     if not listing.fmr:
         return f"It has no false match rate. {listing.why_unrated}".strip()
     fmr = f"False match rate: {odds(listing)}, among {listing.fmr_population}."
@@ -129,6 +134,7 @@ def rates_text(listing: CaseListing) -> str:
 
 
 def opinions_text(candidate: CaseCandidate) -> str:
+    """Sum up the opinions on a candidate, and the viewer's draft, in one line."""
     parts = [f"{it.entry.examiner}: {it.opinion.conclusion_text}" for it in candidate.standing]
     if candidate.draft:
         parts.append(f"your draft: {candidate.draft.conclusion_text}")
@@ -136,6 +142,7 @@ def opinions_text(candidate: CaseCandidate) -> str:
 
 
 def decision_lines(decision: Decision) -> list[str]:
+    """Give a decision in full: its conclusion, author, findings and note."""
     opinion = decision.opinion
     findings = (
         f"{name}: {it.finding or ''} {it.note}".strip() for name, it in opinion.checklist.items()

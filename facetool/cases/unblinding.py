@@ -7,7 +7,7 @@ from facetool.audit.events.groups import FacesGrouped, FilesGrouped
 from facetool.audit.events.photos import Frame
 from facetool.audit.events.searches import Searched
 from facetool.audit.log import AuditLog, Entry, entries_of
-from facetool.audit.queries import frames_from, probes_holding
+from facetool.audit.queries import blind_probes_holding, frames_from
 from facetool.cases.blinding import case_for
 from facetool.extraction.probe import recorded_face
 from facetool.groups.collection_store import CollectionStore
@@ -29,12 +29,12 @@ def record_unblindings(audit: AuditLog, cause: Entry, more: Iterable[str] = ()) 
         return
     if isinstance(cause.event, FacesGrouped | FilesGrouped):  # Nothing else reads a video.
         hashes |= frames_from(audit, hashes)
-    for case_id, probe_id in probes_holding(audit, hashes):
+    for case_id, probe_id in blind_probes_holding(audit, hashes):
         if _is_own_work(cause, case_id, probe_id):
             continue
         case = case_for(audit.of_case(case_id), audit.examiner)
         probe = case.probe(probe_id)
-        if case.is_blind and (probe.is_masked or not probe.searches) and probe.photo:
+        if (probe.is_masked or not probe.searches) and probe.photo:
             held = [probe.photo, *(it for search in probe.searches for it in search.pooled)]
             scored = (it for it in held if it.sha256 in hashes)
             if any(_shows(audit, cause, it.sha256, recorded_face(it)) for it in scored):

@@ -35,6 +35,8 @@ _UPDATES_A_COMMIT = 32
 
 @dataclass
 class Enrolment:
+    """What became of the photos that were offered to the gallery."""
+
     enrolled: int = 0
     unchanged: int = 0
     updated: int = 0
@@ -51,12 +53,16 @@ class Enrolment:
     cancelled: bool = False
 
     def summary(self) -> str:
+        """Give the counts in a sentence or two."""
         counts = {"updated": self.updated, "failed": len(self.failed), "skipped": len(self.skipped)}
         parts = [f"{self.enrolled:,} enrolled", f"{self.unchanged:,} unchanged"]
         parts += [f"{count:,} {word}" for word, count in counts.items() if count]
-        waiting = f" Of the failed, {self.waiting:,} went to the review queue."
-        stopped = " Stopped early: enrol the same source again to finish."
-        return ", ".join(parts) + "." + waiting * bool(self.waiting) + stopped * self.cancelled
+        sentences = [f"{', '.join(parts)}."]
+        if self.waiting:
+            sentences.append(f"Of the failed, {self.waiting:,} went to the review queue.")
+        if self.cancelled:
+            sentences.append("Stopped early: enrol the same source again to finish.")
+        return " ".join(sentences)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,13 +72,14 @@ class Enrolment:
 
 
 class Enroller:
-    """One run. It commits as it goes, so running it again after a stop finishes the job."""
+    """One enrolment. It commits as it goes, so running it again after a stop finishes it."""
 
     def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
         self._pipeline, self._gallery = index.pipeline, index.gallery
         self._writer, self._result = EnrolmentWriter(index, audit, link), Enrolment()
 
     def run(self, intake: Intake, choice: FaceChoice, job: Job) -> Enrolment:
+        """Enrol the records. A cancelled job returns what it finished."""
         self._result.skipped = intake.skipped
         try:
             new = Records(self._new_records(intake.records, choice, job))

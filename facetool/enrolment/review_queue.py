@@ -19,21 +19,22 @@ from facetool.store.originals import check_unchanged, read_unchanged
 
 
 class ReviewQueue:
-    """An entry is named by its number, which is never given out again."""
+    """`Workspace.review_queue`. An entry is named by its number, which is never reused."""
 
     def __init__(self, gallery: Gallery, models: Models, audit: AuditLog) -> None:
         self._gallery, self._models, self._audit = gallery, models, audit
         self._waiting = gallery.waiting
 
     def count(self) -> int:
+        """Return how many photos are waiting."""
         return self._waiting.count()
 
     def entries(self, limit: int = -1) -> list[WaitingPhoto]:
-        """Oldest first."""
+        """List the waiting photos, oldest first."""
         return self._waiting.oldest(limit)
 
     def open(self, number: int) -> Probe:
-        """The photo with its faces, and none chosen. Viewing is recorded."""
+        """Open a waiting photo with its faces, and none chosen. Viewing is recorded."""
         entry = self._entry(number)
         path, data = entry.record.path, self._waiting.image(number)
         if data is None:

@@ -46,12 +46,13 @@ class Update:
 
 
 class EnrolmentWriter:
-    """Everything is checked and written under the write lock, so no other process comes between."""
+    """Check and write batches under the write lock, so that no other process comes between."""
 
     def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
         self._index, self._gallery, self._audit, self._link = index, index.gallery, audit, link
 
     def add(self, batch: Sequence[Finished]) -> Written:
+        """Enrol the photos that were read, and queue those with several faces."""
         written, subjects, templates, queued = Written(), [], [], list[int]()
         detector = self._index.pipeline.detector.key
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
@@ -69,6 +70,7 @@ class EnrolmentWriter:
         return written
 
     def update(self, batch: Sequence[Update]) -> Written:
+        """Bring enrolled photos into line with their sources."""
         written = Written()
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
             for update in batch:
@@ -76,6 +78,7 @@ class EnrolmentWriter:
         return written
 
     def is_needed(self, update: Update, known: GalleryPhoto) -> bool:
+        """Whether the update would change anything."""
         return (
             not update.is_intact
             or self._needs_copy(update, known)
@@ -206,11 +209,12 @@ class EnrolmentWriter:
 
 
 def is_near(eyes: Eyes | np.ndarray, known: GalleryPhoto) -> bool:
+    """Whether (2, 2) eye positions are those of the photo's enrolled face."""
     return bool(np.abs(np.asarray(eyes) - known.face.eyes).max() < 0.25 * known.face.eye_distance)
 
 
 def check_same_face(record: Record, reading: Reading, known: GalleryPhoto) -> None:
-    """A subject has one face in a photo, so a second choice must not pass for the first."""
+    """Refuse a second face of one photo under one subject, which would pass for the first."""
     if not is_near(reading.face.eyes, known):
         reason = f"it is enrolled under {known.subject} with another face"
         raise FileError(record.path, f"{reason}. Expunge that first")

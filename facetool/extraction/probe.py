@@ -67,19 +67,21 @@ class Probe:
 
     @classmethod
     def of(cls, original: Photo, face: Face, edit: Edit = NO_EDIT) -> Self:
-        """A photo whose face is already known, in the pixels of the original."""
+        """Make a probe of a photo whose face is already known, in the pixels of the original."""
         if edit != NO_EDIT:
             face = face.moved(edit.from_original(original))
         return cls(edit.apply(original), (face,), face, original, edit)
 
     def choose(self, choice: FaceChoice) -> Self:
+        """Return the probe with one of its faces chosen."""
         return replace(self, face=choose_face(self.faces, choice, self.photo))
 
     def required_face(self) -> Face:
+        """Return the chosen face, or refuse the photo for having none or several."""
         return self.face or choose_face(self.faces, None, self.photo)
 
     def face_in_original(self) -> Face:
-        """It says where the face is. After a stretch, only `photo` shows its true shape."""
+        """Return the face in the original's pixels. A squeezed face is still squeezed there."""
         return self.required_face().moved(self.edit.to_original(self.original))
 
     @cached_property
@@ -93,12 +95,14 @@ class Probe:
         return total_stretch(self.edit.stretch, needed) if needed else None
 
     def describe(self) -> str:
+        """Say what was found in the photo, and how good the chosen face is."""
         stretch = f"{self.edit.stretch_text.capitalize()}." if self.edit.stretch_text else ""
         return " ".join(str(it) for it in (stretch, self._describe_faces(), self.transaction) if it)
 
     def _describe_faces(self) -> str:
         if self.face:
-            return "Eyes placed by hand. " * self.face.manual + self.quality.summary
+            summary = self.quality.summary
+            return f"Eyes placed by hand. {summary}" if self.face.manual else summary
         if self.faces:
             return f"{len(self.faces)} faces were found. Click the one to use."
         return "No face was found. If there is one, mark its eyes."
@@ -117,7 +121,11 @@ class Probe:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return self.to_record().model_dump(mode="json")
+        """Describe the chosen face, or with none chosen, those that were found."""
+        if self.face:
+            return self.to_record().model_dump(mode="json")
+        faces = [face.to_dict() for face in self.faces]
+        return {"path": self.photo.name, "sha256": self.photo.sha256, "faces": faces}
 
 
 def recorded_face(photo: LocatedFace) -> Face:

@@ -42,9 +42,13 @@ class OwningCase(Protocol):
 
 
 class OwningCases(Protocol):
-    def get(self, name: str) -> OwningCase: ...
+    """Where collections find their cases. `cases.store.CaseStore` is one."""
 
-    def open_for_change(self, name: str) -> OwningCase: ...
+    def get(self, name: str) -> OwningCase:
+        """Return a case to read."""
+
+    def open_for_change(self, name: str) -> OwningCase:
+        """Return a case, or refuse if it cannot be added to."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Addition:
     skipped: Sequence[Failure]
 
     def summary(self) -> str:
+        """Give the counts in a sentence."""
         return (
             f"Added {counted(self.new, 'file')}; {self.unchanged:,} already in the case; "
             f"{len(self.failed):,} with a problem."
@@ -82,6 +87,7 @@ class Collections:
         self.database, self.store = audit.database, CollectionStore(audit.database)
 
     def get(self, name: str) -> MediaCollection:
+        """Return a case's collection as it stands."""
         with self.database.reading():
             case = self._cases.get(name)
             return MediaCollection(self.store, case.id, case.entries)
@@ -92,6 +98,7 @@ class Collections:
         return case, MediaCollection(self.store, case.id, case.entries)
 
     def is_outdated(self, collection: MediaCollection) -> bool:
+        """Whether the model or the detector has changed since it was grouped."""
         run = collection.last_run
         return bool(run and len(collection.ids) and run.templates != self.models.pipeline().key)
 
@@ -103,6 +110,7 @@ class Collections:
         stretch: float | None,
         job: Job,
     ) -> Addition:
+        """Register and read new files, and then group the whole collection."""
         edit, case = stretching(stretch), self._open_case(name)
         pipeline, _ = grouping_tools(self.models)
         intake = gather_media(sources, job)
@@ -134,6 +142,7 @@ class Collections:
         return Addition(collection, new, unchanged, failed, intake.skipped)
 
     def regroup(self, name: str, job: Job) -> MediaCollection:
+        """Read whatever is unread or outdated, and then group the whole collection."""
         case, (pipeline, matcher) = self._open_case(name), grouping_tools(self.models)
         self._intake(case, pipeline).read(job)
         while not self._group(name, pipeline, matcher, job):
@@ -141,6 +150,7 @@ class Collections:
         return self.get(name)
 
     def remove(self, name: str, paths: Iterable[str | os.PathLike[str]]) -> int:
+        """Take out these files, or those below these folders, and count them."""
         wanted = {_plain(path) for path in paths}
         with self.database.writing():
             case, collection = self.open(name)
@@ -243,7 +253,7 @@ class Collections:
     def _open_case(self, name: str) -> OwningCase:
         if (case := self._cases.open_for_change(name)).is_review_copy:
             raise FacetoolError(
-                "A review copy has no photos and videos to group: they stay with the first examiner."
+                "A review copy has no photos and videos: they stay with the first examiner."
             )
         return case
 

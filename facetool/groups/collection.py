@@ -35,6 +35,8 @@ PREDATES_FLAWS = "These files have yet to be grouped with covered and degraded f
 
 @dataclass(frozen=True)
 class CollectedFace:
+    """One face in a photo or a video frame of a collection."""
+
     id: int
     file: CollectedFile
     moment: Moment | None
@@ -53,6 +55,8 @@ class CollectedFace:
 
 @dataclass(frozen=True)
 class Group:
+    """Faces that may all be of one person."""
+
     number: int
     faces: np.ndarray = field(repr=False, compare=False)
     """IDs, with the unchecked before the confirmed, and the least certain of each first."""
@@ -70,6 +74,11 @@ class Group:
 
 
 class MediaCollection:
+    """A case's photos and videos, with the faces found in them and their groups.
+
+    `ids`, `files`, `labels`, `certainty` and `is_placed` are (faces,) arrays in order of ID.
+    """
+
     def __init__(self, store: CollectionStore, case_id: str, entries: Sequence[Entry]) -> None:
         self.entries = own_entries(entries)
         self.decisions = fold_decisions(self.entries)
@@ -136,31 +145,37 @@ class MediaCollection:
         return [Failure(str(file.path), str(file.problem)) for file in files]
 
     def all_files(self) -> Iterable[CollectedFile]:
+        """List every file, even those with no face."""
         return map(file_of, self._files.values())
 
     def paths_of(self, faces: Iterable[int]) -> list[Path]:
+        """Return the paths of the files that these faces are in."""
         files = np.unique(self.files[self.rows(faces)]).tolist()
         return [file_of(self._files[file]).path for file in files]
 
     def hashes(self) -> list[str]:
+        """Return the files' SHA-256 hashes, sorted."""
         return sorted(row[2] for row in self._files.values() if row[2])
 
     def summary(self) -> str:
+        """Give the counts in a sentence."""
         return (
             f"{counted(len(self.ids), 'face')} in {counted(self.file_count, 'file')}: "
             f"{counted(len(self.groups), 'group')}, and {len(self.ungrouped):,} ungrouped."
         )
 
     def has_group(self, number: int) -> bool:
+        """Whether a group of this number has any face."""
         return number in self._groups
 
     def group(self, number: int) -> Group:
+        """Find a group by its number."""
         if number not in self._groups:
             raise FacetoolError(f"There is no group {number} in this case.")
         return self._groups[number]
 
     def rows(self, faces: Iterable[int]) -> np.ndarray:
-        """Where faces stand in the columns."""
+        """Return where the faces with these IDs stand in the arrays."""
         wanted = list(faces)
         last = int(self.ids[-1]) if len(self.ids) else 0
         rows = np.searchsorted(self.ids, [min(max(face, 0), last) for face in wanted])
@@ -170,6 +185,7 @@ class MediaCollection:
         return rows
 
     def face(self, number: int) -> CollectedFace:
+        """Find a face by its ID."""
         (row,), number = self.rows([number]), int(number)
         group, certainty = int(self.labels[row]), float(self.certainty[row])
         moment, track = place_in_video(self._places.get(number))
@@ -185,6 +201,7 @@ class MediaCollection:
         )
 
     def appearances(self, rows: np.ndarray) -> "list[Appearance]":
+        """Return the file, tracklet and flaws of each row, which constrain the clustering."""
         from facetool.groups.clustering import Appearance  # A search starts without it.
 
         pairs = zip(self.ids[rows].tolist(), self.files[rows].tolist(), strict=True)
@@ -254,6 +271,7 @@ def face_json(
     flaws: Flaws,
     stretch: float,
 ) -> Any:
+    """Describe a face as `cluster --json` does, in a case or outside one."""
     return {
         "path": path,
         "cluster": group,

@@ -1,7 +1,7 @@
 """The files and faces of each case's collection, in the workspace's database.
 
-Files are linked by path and hash, since a collection of video can be far larger than a workspace should
-be. What the examiner decides is not here: see `group_decisions`.
+Files are linked by path and hash, since video can be far larger than a workspace should be. What
+the examiner decides is in the audit log: see `decisions`.
 """
 
 import json
@@ -28,6 +28,8 @@ _OF_A_CASE = (
 
 @dataclass(frozen=True)
 class CollectedFile:
+    """A photo or a video of a collection, which stays where it is on disk."""
+
     id: int
     path: Path
     sha256: str | None
@@ -54,6 +56,8 @@ class CollectedFile:
 
 @dataclass(frozen=True)
 class StoredFace:
+    """A face as it was detected, with the keys of the detector and pipeline that read it."""
+
     id: int
     face: Face
     detector: str
@@ -62,15 +66,18 @@ class StoredFace:
 
 
 def choice_key(rule: FaceChoice, eyes: Eyes | None) -> str:
+    """Name a way of choosing faces, as it is stored."""
     return json.dumps([None if eyes else rule, eyes])
 
 
 def choice_of(key: str) -> tuple[FaceChoice, Eyes | None]:
+    """Read what `choice_key` gave."""
     rule, eyes = json.loads(key)
     return rule, eyes and (tuple(eyes[0]), tuple(eyes[1]))
 
 
 def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, None]:
+    """Read a face's stored moment and track. A face in a photo has neither."""
     if stored is None:
         return None, None
     moment, track = json.loads(stored)
@@ -78,6 +85,7 @@ def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, Non
 
 
 def file_of(row: Sequence[Any]) -> CollectedFile:
+    """Make a file of one of `CollectionStore.file_rows`."""
     number, source, sha256, choices, problem, stretch, is_unreachable = row
     path = Path(os.fsdecode(source))
     return CollectedFile(
@@ -86,17 +94,21 @@ def file_of(row: Sequence[Any]) -> CollectedFile:
 
 
 class CollectionStore:
+    """Read and write the rows of every collection. Call a write inside `Database.writing`."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
 
     def file_rows(self, case_id: str) -> list[Any]:
-        """Plain rows for `file_of`, which a large collection turns into objects only as it needs them."""
+        """Return plain rows for `file_of`, since a large collection needs few as objects."""
         return self._files("case_id = ? ORDER BY id", case_id)
 
     def file(self, number: int) -> CollectedFile | None:
+        """Find a file by its ID."""
         return next(map(file_of, self._files("id = ?", number)), None)
 
     def file_with_content(self, case_id: str, sha256: str) -> CollectedFile | None:
+        """Find a case's file by its hash."""
         # The + keeps SQLite to the index of hashes: the other would read the whole collection.
         rows = self._files("sha256 = ? AND +case_id = ?", sha256, case_id)
         return next(map(file_of, rows), None)
@@ -110,12 +122,14 @@ class CollectionStore:
         why: str | None,
         stretch: float,
     ) -> None:
+        """List a file in a case. `why` is its problem, if it could not be opened."""
         self.database.rows(
             "INSERT INTO collection_files VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
             *(case_id, os.fsencode(path), sha256, json.dumps(choices), why, stretch),
         )
 
     def update_file(self, file: CollectedFile) -> None:
+        """Save a file's path, choices and problem."""
         self.database.rows(
             """UPDATE collection_files SET source = ?, choice = ?, problem = ?, is_unreachable = ?
                WHERE id = ?""",
@@ -124,13 +138,13 @@ class CollectionStore:
         )
 
     def restretch(self, file: CollectedFile, stretch: float) -> None:
-        """Its faces were found in a picture of another shape, so it waits to be read afresh."""
+        """Give a file a new stretch and drop its faces, so that it is read afresh."""
         self.database.rows("DELETE FROM collection_faces WHERE file = ?", file.id)
         self.database.rows("UPDATE collection_files SET stretch = ? WHERE id = ?", stretch, file.id)
         self.update_file(replace(file, choices=dict.fromkeys(file.choices, False), problem=None))
 
     def forget_faceless(self, case_id: str, path: Path, except_sha256: str | None) -> None:
-        """A failure is forgotten once something else lies at its path."""
+        """Forget a failed file, now that something else lies at its path."""
         self.database.rows(
             """DELETE FROM collection_files WHERE case_id = ? AND source = ?
                AND (sha256 IS NULL OR sha256 IS NOT ?)
@@ -139,10 +153,11 @@ class CollectionStore:
         )
 
     def remove_files(self, numbers: Collection[int]) -> None:
+        """Delete files, with their faces."""
         self.database.rows(f"DELETE FROM collection_files WHERE id IN {_LISTED}", _listed(numbers))
 
     def face_rows(self, case_id: str) -> list[Any]:
-        """ID, file, automatic group, certainty, place, flaws and needed stretch.
+        """Return each face's ID, file, automatic group, certainty, place, flaws and stretch.
 
         The group is 0 for none, and -1 before grouping.
         """
@@ -154,9 +169,10 @@ class CollectionStore:
         )
 
     def faces_in(self, file: int) -> list[StoredFace]:
+        """List a file's faces."""
         rows = self.database.rows(
-            """SELECT id, face, detector, moment, pipeline
-               FROM collection_faces JOIN collection_readings USING (id) WHERE file = ? ORDER BY id""",
+            """SELECT id, face, detector, moment, pipeline FROM collection_faces
+               JOIN collection_readings USING (id) WHERE file = ? ORDER BY id""",
             file,
         )
         return [
@@ -167,7 +183,7 @@ class CollectionStore:
         ]
 
     def add_face(self, file: int, moment: Moment | None, track: Track | None) -> int:
-        """It is whole only after `set_reading`, in the same transaction."""
+        """Return a new face's ID. `set_reading` must follow in the same transaction."""
         place = json.dumps([asdict(moment), asdict(track)]) if moment and track else None
         return self.database.value(
             "INSERT INTO collection_faces (file, moment, pipeline) VALUES (?, ?, '') RETURNING id",
@@ -183,6 +199,7 @@ class CollectionStore:
         template: np.ndarray,
         jpeg: bytes,
     ) -> None:
+        """Save a face's place, its (dimensions,) int8 template and its thumbnail."""
         self.database.rows(
             "UPDATE collection_faces SET pipeline = ? WHERE id = ?", pipeline, number
         )
@@ -193,23 +210,24 @@ class CollectionStore:
         )
 
     def set_quality(self, number: int, quality: Quality) -> None:
+        """Save a face's flaws, and the stretch that it seems to need."""
         self.database.rows(
             "UPDATE collection_faces SET flaws = ?, needed_stretch = ? WHERE id = ?",
             *(json.dumps(quality.flaws), quality.stretch, number),
         )
 
     def files_unassessed(self, case_id: str) -> list[int]:
-        """Those with a face from before flaws were kept."""
+        """Return the IDs of the files with a face from before flaws were kept."""
         query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND flaws IS NULL ORDER BY file"
         return [file for (file,) in self.database.rows(query, case_id)]
 
     def files_read_otherwise(self, case_id: str, pipeline: str) -> list[int]:
-        """Those with a face whose template is from another model or detector."""
+        """Return the IDs of the files with a face that another model or detector read."""
         query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND pipeline != ? ORDER BY file"
         return [file for (file,) in self.database.rows(query, case_id, pipeline)]
 
     def templates(self, faces: Iterable[int], pipeline: str) -> tuple[np.ndarray, np.ndarray]:
-        """The IDs, ascending, of those of `faces` that this pipeline read, and their templates."""
+        """Return the IDs of those faces that this pipeline read, ascending, and their templates."""
         rows = self.database.rows(
             f"""SELECT id, template FROM collection_faces JOIN collection_readings USING (id)
                 WHERE id IN {_LISTED} AND pipeline = ? ORDER BY id""",
@@ -220,19 +238,21 @@ class CollectionStore:
         return numbers, templates.reshape(len(rows), -1 if rows else 0)
 
     def thumbnail(self, face: int) -> bytes:
-        """Empty for a face that has been removed."""
+        """Return a face's JPEG portrait, which is empty if the face has been removed."""
         return self.database.value("SELECT jpeg FROM collection_readings WHERE id = ?", face) or b""
 
     def set_column(self, column: str, faces: np.ndarray, values: np.ndarray) -> None:
-        """`column` is `grouped` or `certainty`. NaN is stored as NULL."""
+        """Set `grouped` or `certainty` for these faces. NaN is stored as NULL."""
         cells = [None if np.isnan(value) else value for value in values.tolist()]
         self.database.rows(
             f"""UPDATE collection_faces SET {column} = json_extract(cell.value, '$[1]')
-                FROM json_each(?) AS cell WHERE collection_faces.id = json_extract(cell.value, '$[0]')""",
+                FROM json_each(?) AS cell
+                WHERE collection_faces.id = json_extract(cell.value, '$[0]')""",
             json.dumps(list(zip(faces.tolist(), cells, strict=True))),
         )
 
     def is_any_enrolled(self, hashes: Collection[str]) -> bool:
+        """Whether the gallery holds a photo with one of these hashes."""
         query = f"SELECT 1 FROM photos WHERE sha256 IN {_LISTED} LIMIT 1"
         return bool(self.database.rows(query, json.dumps(list(hashes))))
 
@@ -242,6 +262,7 @@ class CollectionStore:
         return hashes if self.is_any_enrolled(hashes) else set()
 
     def cases_holding(self, hashes: Collection[str]) -> list[str]:
+        """Return the IDs of the cases that have a file with one of these hashes."""
         query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
         return [case_id for (case_id,) in self.database.rows(query, json.dumps(list(hashes)))]
 

@@ -52,6 +52,7 @@ class Regrouped:
 
 
 def plan_merge(collection: MediaCollection, groups: Iterable[int]) -> Change:
+    """Plan to merge groups into the one with the lowest number."""
     merged = [collection.group(number) for number in sorted(set(groups))]
     if len(merged) < 2:
         raise FacetoolError("A merge takes two or more groups.")
@@ -61,6 +62,7 @@ def plan_merge(collection: MediaCollection, groups: Iterable[int]) -> Change:
 
 
 def plan_split(collection: MediaCollection, faces: Collection[int]) -> Change:
+    """Plan to make a new group of these faces."""
     only, *others = set(collection.labels[collection.rows(faces)].tolist()) or {NO_GROUP}
     if only != NO_GROUP and not others and len(collection.group(only).faces) == len(set(faces)):
         raise FacetoolError(f"Those faces are the whole of group {only} already.")
@@ -68,6 +70,7 @@ def plan_split(collection: MediaCollection, faces: Collection[int]) -> Change:
 
 
 def plan_confirm(collection: MediaCollection, group: int, seen: Collection[int] | None) -> Change:
+    """Plan to confirm a group's unchecked faces, or only those of them that were `seen`."""
     found = collection.group(group)
     faces = set(found.faces[: found.unchecked].tolist())
     if not (faces := faces if seen is None else faces & set(seen)):

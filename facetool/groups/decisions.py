@@ -34,6 +34,7 @@ class GroupDecisions:
 
 
 def fold_decisions(entries: Sequence[Entry]) -> GroupDecisions:
+    """Replay a collection's decisions in order, leaving out those that were undone."""
     undone = {entry.event.decision for entry in entries_of(entries, DecisionUndone)}
     made = entries_of(entries, GroupsDecided)
     used = [it.event.last_group for it in entries_of(entries, FacesGrouped)]

@@ -14,6 +14,8 @@ _NEAR = 0.2
 
 @dataclass(frozen=True)
 class FlawTally:
+    """A count of the faces with a poor flaw, and of each kind of flaw."""
+
     faces: int
     kinds: dict[str, int]
     """The number of faces with each poor flaw, by its words."""
@@ -23,7 +25,7 @@ class FlawTally:
 
     @classmethod
     def of(cls, flaws: Iterable[Flaws], squeezes: Iterable[tuple[str, float]]) -> Self:
-        """`squeezes` has the path and the estimated stretch of each face that looks squeezed."""
+        """Count the flaws. `squeezes` has each squeezed face's path and estimated stretch."""
         poor = [it for it in flaws if describe_flaws(it)]
         kinds = Counter(describe_flaws({aspect: it[aspect]}) for it in poor for aspect in it)
         estimates: dict[str, list[float]] = {}
@@ -41,7 +43,7 @@ class FlawTally:
         return statistics.median_low(self.squeezed.values()) if self.squeezed else None
 
     def needing_about(self, stretch: float) -> list[str]:
-        """The squeezed files that one factor would serve. Another recorder's may need another."""
+        """List the squeezed files that one factor would serve. Another recorder's may not be."""
         return [path for path, it in self.squeezed.items() if abs(it / stretch - 1) <= _NEAR]
 
     def __str__(self) -> str:

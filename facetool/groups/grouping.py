@@ -31,6 +31,8 @@ from facetool.wording import counted
 
 @dataclass(frozen=True)
 class GroupedFace:
+    """One face of a grouping outside any case. Its certainty is its mean score in its group."""
+
     path: str
     group: int | None
     certainty: float | None
@@ -42,7 +44,7 @@ class GroupedFace:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Faces in the order of their files. Groups are numbered from 1, the largest first."""
+    """Faces grouped outside any case, in file order. Group 1 is the largest."""
 
     faces: list[GroupedFace]
     matcher: str
@@ -63,6 +65,7 @@ class Grouping:
         return FlawTally.of((it.flaws for it in self.faces), squeezes)
 
     def summary(self) -> str:
+        """Give the counts in a sentence."""
         loose = sum(face.group is None for face in self.faces)
         faces, groups = counted(len(self.faces), "face"), counted(self.group_count, "group")
         stretched = f", {Edit(stretch=self.stretch).stretch_text}" if self.stretch != 1 else ""
@@ -98,6 +101,7 @@ def gather_media(sources: Sequence[Source], job: Job) -> Intake:
 
 
 def stretching(stretch: float | None) -> Edit:
+    """Return the edit for a stretch factor, or refuse an unlikely one. None is no stretch."""
     return Edit(stretch=1.0 if stretch is None else float(stretch))
 
 
@@ -154,7 +158,7 @@ def group_files(
 
 
 def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:
-    """The examiners' decisions, as positions in `rows`."""
+    """Return the examiners' decisions, as positions in `rows`."""
     placed: dict[int, list[int]] = {}
     positions = np.flatnonzero(collection.is_placed[rows])
     for position, group in zip(positions.tolist(), collection.labels[rows[positions]], strict=True):
@@ -164,7 +168,7 @@ def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:
 
 
 def numbered(collection: MediaCollection, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """A group number for each of `rows`. A group keeps the number that its faces had.
+    """Return a group number for each of `rows`, keeping the number that a group's faces had.
 
     A decided group is followed by its placed faces, and any other by its largest share of faces.
     """

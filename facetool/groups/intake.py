@@ -46,6 +46,7 @@ class Arrival:
 
 
 def fingerprint(records: Sequence[Record], rule: FaceChoice, job: Job) -> list[Arrival]:
+    """Hash each file, or note why it cannot be read."""
     arrivals = []
     for done, record in enumerate(records):
         job.report("Checking for new files", done, len(records))
@@ -61,12 +62,16 @@ def fingerprint(records: Sequence[Record], rule: FaceChoice, job: Job) -> list[A
 
 
 def check_unchanged(file: CollectedFile, job: Job) -> None:
+    """Refuse a file that no longer has its recorded hash."""
     if file_sha256(file.path, job.check) != file.sha256:
         raise FileError(file.path, _CHANGED)
 
 
 def photo_of(file: CollectedFile, moment: Moment | None, job: Job) -> Photo:
-    """A frame is checked by its own checksum, which is far quicker than hashing its video."""
+    """Read a file's photo, or its frame at `moment`, and refuse it if it has changed.
+
+    A frame is checked by its own checksum, which is far quicker than hashing its video.
+    """
     if moment:
         return frame_photo(file.path, moment, job)
     if (photo := read_photo(file.path)).sha256 != file.sha256:
@@ -75,7 +80,7 @@ def photo_of(file: CollectedFile, moment: Moment | None, job: Job) -> Photo:
 
 
 class CollectionIntake:
-    """`check_open` runs before each write, and refuses if the case has been closed meanwhile."""
+    """Read one case's files. `check_open` runs before each write, and may refuse it."""
 
     def __init__(
         self,
@@ -114,7 +119,7 @@ class CollectionIntake:
         return new
 
     def read(self, job: Job) -> None:
-        """Every waiting file, and every face whose template is from another model or detector."""
+        """Read every waiting file, and every face that another model or detector read."""
         with self._store.database.writing():
             for file, faces in self._outdated():
                 if not faces[0].moment:  # A new detector may see faces that the old one missed.
@@ -134,7 +139,7 @@ class CollectionIntake:
         self.assess(job)
 
     def assess(self, job: Job) -> None:
-        """The faces that were read before flaws were kept."""
+        """Assess the faces that were read before flaws were kept."""
         files = map(self._store.file, self._store.files_unassessed(self._case_id))
         wanted = [(it, face) for it in files if it for face in self._store.faces_in(it.id)]
         work = functools.partial(self._pipeline.map, assess_known_face)

@@ -25,14 +25,14 @@ from facetool.job import Job
 from facetool.models.families import texture_extractor
 
 MEDIA_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
-MOST_TRACKS = 20_000
+MOST_TRACKLETS = 20_000
 _NO_FACE = "no face was found"
 _DOUBLE_WIDTH = Edit(stretch=2)
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """One face. `moment` and `track` are None in a photo."""
+    """One face with its template. `moment` and `track` are None in a photo."""
 
     face: Face
     template: np.ndarray = field(repr=False)
@@ -68,12 +68,11 @@ def read_sightings(
     job: Job,
     edit: Edit = NO_EDIT,
 ) -> Iterator[Sightings | Failure]:
-    """One result for each file, in order. With no `choice`, every face is taken.
+    """Yield the faces of each file, in order. With no `choice`, every face is taken.
 
-    Faces are sought, and placed, in each photo or frame as it is after `edit`.
-
-    Videos are decoded here, and their frames go to the workers as photos do. So one long video
-    uses every core, and only this machine needs PyAV.
+    Faces are sought, and placed, in each photo or frame as it is after `edit`. Videos are decoded
+    here, and their frames go to the workers as photos do. So one long video uses every core, and
+    only this machine needs PyAV.
     """
     records = [p if isinstance(p, Record) else Record(Path(p), "") for p in paths]
     sent: deque[Moment | _End | None] = deque()  # None stands for a photo.
@@ -88,7 +87,7 @@ def read_sightings(
                 job.report(
                     f"Finding faces, at {step.timestamp[:-4]} of a video", done, len(records)
                 )
-                if isinstance(result, list) and len(tracker.tracklets) <= MOST_TRACKS:
+                if isinstance(result, list) and len(tracker.tracklets) <= MOST_TRACKLETS:
                     tracker.add(step, result)
                 step, result = next(steps)
             if isinstance(step, _End):
@@ -101,7 +100,7 @@ def read_sightings(
 
 
 def frame_photo(path: Path, moment: Moment, job: Job | None = None) -> Photo:
-    """Exactly the frame in which a sighting was made, as a PNG."""
+    """Return exactly the frame in which a sighting was made, as a PNG."""
     pixels = frame_at(Path(path), moment, (job or Job()).check)
     return decode_photo(_encoded(pixels, "PNG"), f"{path} at {moment.timestamp}")
 
@@ -154,8 +153,8 @@ def _paired(
 
 
 def _video_sightings(record: Record, tracker: Tracker[Sighting], end: _End) -> Sightings | Failure:
-    if len(tracker.tracklets) > MOST_TRACKS:
-        reason = f"the video has more than the limit of {MOST_TRACKS:,} tracks of faces"
+    if len(tracker.tracklets) > MOST_TRACKLETS:
+        reason = f"the video has more than the limit of {MOST_TRACKLETS:,} tracks of faces"
         return Failure(str(record.path), reason, record)
     faces = [
         replace(detection.found, moment=moment, track=tracklet.track)
@@ -181,7 +180,7 @@ def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection[Si
         for f in faces
     ]
     if isinstance(request, _FrameRequest):
-        return [_detection(pipeline, pixels, sighting) for sighting in sightings]
+        return [_detection(pixels, sighting) for sighting in sightings]
     return Sightings(request.path, photo.sha256, sightings)
 
 
@@ -192,7 +191,7 @@ def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
     return edit == NO_EDIT and width < height and all(stretch > 1 for stretch in stretches)
 
 
-def _detection(pipeline: Pipeline, pixels: np.ndarray, sighting: Sighting) -> Detection[Sighting]:
+def _detection(pixels: np.ndarray, sighting: Sighting) -> Detection[Sighting]:
     # Every family is tracked by the built-in one's texture, whose scale is known.
     extractor = texture_extractor()
     look = extractor.template(pixels, sighting.face) * extractor.step

@@ -16,6 +16,8 @@ MOST_PAIRS = 1000
 
 @dataclass(frozen=True)
 class Together:
+    """Two groups, and the number of files that show both at once."""
+
     one: int
     other: int
     files: int
@@ -25,7 +27,7 @@ class Together:
 
 
 def groups_together(collection: MediaCollection, group: int | None = None) -> list[Together]:
-    """The commonest `MOST_PAIRS` pairs, of all groups or of those with `group`."""
+    """List the commonest `MOST_PAIRS` pairs, of all groups or of those with `group`."""
     size, codes = int(collection.labels.max(initial=0)) + 1, [np.empty(0, np.int64)]
     for one, other in _meetings(collection, collection.labels != NO_GROUP):
         low, high = np.sort([collection.labels[one], collection.labels[other]], axis=0)
@@ -37,7 +39,7 @@ def groups_together(collection: MediaCollection, group: int | None = None) -> li
 
 
 def faces_together(collection: MediaCollection, one: int, other: int) -> list[int]:
-    """The faces by which two groups meet, file by file. Given one group twice, its own clashes."""
+    """List the faces by which two groups meet. Given one group twice, list its own clashes."""
     found: list[int] = []
     for first, second in _meetings(collection, np.isin(collection.labels, (one, other))):
         is_wanted = (collection.labels[first] != collection.labels[second]) | (one == other)

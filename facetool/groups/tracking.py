@@ -10,12 +10,12 @@ from facetool.intake.video import Moment, Track
 
 Found = TypeVar("Found")
 
-FRAMES_A_TRACK = 3
+FRAMES_A_TRACKLET = 3
 LONGEST_GAP = 1.0
 """Seconds for which a face may go unseen."""
 
-# A track that breaks costs little, since clustering joins it again, while one that crosses a cut
-# makes two people one. So looks must be more alike than strangers' are, which is less in a small
+# A tracklet that breaks costs little, since clustering joins it again, while one that crosses a cut
+# makes two people one. So looks must be more alike than impostors' are, which is less in a small
 # face, and must not change far more suddenly than they have so far.
 _EYE_DISTANCES, _LEAST_COSINES = (14, 28), (0.5, 0.7)
 _SUDDEN, _STEADY_CHANGE = 2.5, 0.04
@@ -37,7 +37,7 @@ class Detection(Generic[Found]):
 
 @dataclass(eq=False)
 class Tracklet(Generic[Found]):
-    """A track in the making. It holds only its ends and its best frames."""
+    """One face followed through consecutive frames. It keeps only its ends and best frames."""
 
     number: int
     first: tuple[Moment, Detection[Found]]
@@ -51,7 +51,7 @@ class Tracklet(Generic[Found]):
         return Track(self.number, first.number, last.number, first.seconds, last.seconds)
 
     def likeness(self, detection: Detection[Found]) -> float:
-        """0 unless the face could be this track's."""
+        """Return the cosine with the last detection, or 0 if this cannot be the same face."""
         last = self.last[1]
         small, large = sorted([last.face.size, detection.face.size])
         moved = np.linalg.norm(last.face.centre - detection.face.centre)
@@ -65,6 +65,7 @@ class Tracklet(Generic[Found]):
         return likeness if min(likeness, self.first[1].look @ detection.look) >= least else 0
 
     def add(self, moment: Moment, detection: Detection[Found]) -> None:
+        """Extend it by one detection, and keep that if it is among the best."""
         if detection is not self.last[1]:
             change = 1 - float(self.last[1].look @ detection.look)
             self.largest_change = max(self.largest_change or _STEADY_CHANGE, change)
@@ -74,26 +75,28 @@ class Tracklet(Generic[Found]):
         ranked, self.best = sorted(offered, key=lambda seen: -seen[1].quality), []
         for seen in ranked:
             gaps = (abs(seen[0].seconds - kept.seconds) for kept, _ in self.best)
-            if len(self.best) < FRAMES_A_TRACK and all(g >= _SECONDS_BETWEEN_KEPT for g in gaps):
+            if len(self.best) < FRAMES_A_TRACKLET and all(g >= _SECONDS_BETWEEN_KEPT for g in gaps):
                 self.best.append(seen)
         self.best.sort(key=lambda seen: seen[0].number)
 
 
 class Tracker(Generic[Found]):
+    """Link one video's detections into tracklets, a frame at a time."""
+
     def __init__(self) -> None:
         self.tracklets: list[Tracklet[Found]] = []
         self._open: list[Tracklet[Found]] = []
 
     def add(self, moment: Moment, detections: list[Detection[Found]]) -> None:
-        """The faces of the next sampled frame."""
+        """Take the faces of the next sampled frame."""
         waiting = [t for t in self._open if abs(moment.seconds - t.last[0].seconds) <= LONGEST_GAP]
-        pairs = [(tracklet.likeness(g), tracklet, g) for tracklet in waiting for g in detections]
+        pairs = [(tracklet.likeness(it), tracklet, it) for tracklet in waiting for it in detections]
         continued: dict[Detection[Found], Tracklet[Found]] = {}
         for likeness, tracklet, detection in sorted(pairs, key=lambda pair: -pair[0]):
             if likeness and tracklet in waiting and detection not in continued:
                 continued[detection] = tracklet
                 waiting.remove(tracklet)
-        # Unseen tracks end when a new face appears. Left open, one could overlap a later track
+        # Unseen tracklets end when a new face appears. Left open, one could overlap a later one
         # of the same person, and the two would then count as different people.
         newcomers = [detection for detection in detections if detection not in continued]
         self._open = [] if newcomers else waiting

@@ -48,6 +48,7 @@ class Family:
         return self.built_in is None
 
     def require_learner(self) -> MakeLearner:
+        """Return what trains its matchers, or refuse a family that has nothing to learn."""
         if self.learner is None:
             raise FacetoolError(
                 f"{self.name} is one of the paper's untrained baselines, so it has nothing to "

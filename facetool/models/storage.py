@@ -99,7 +99,7 @@ def load_fingerprints(folder: Path) -> np.ndarray:
 def pack_calibration(
     cohort: Cohort, calibration: Calibration | None
 ) -> tuple[dict[str, np.ndarray], list[dict[str, Any]]]:
-    """The arrays, and the `calibrations` entry of the card."""
+    """Return a calibration's arrays, and the `calibrations` entry of its card."""
     if calibration is None:
         return {}, []
     arrays = {f"calibration.0.{name}": array for name, array in calibration.arrays().items()}
@@ -107,7 +107,7 @@ def pack_calibration(
 
 
 def unpack_calibration(model: ModelFile, cohort: Cohort) -> Calibration | None:
-    """The cohort's own. The format has room for others."""
+    """Read the cohort's own calibration from a model. The format has room for others."""
     for number, entry in enumerate(model.card["calibrations"]):
         prefix, fields = f"calibration.{number}.", dict(entry)
         if Cohort.from_dict(fields.pop("cohort")) == cohort:

@@ -71,6 +71,7 @@ class Training:
         return [f"No matcher for {', '.join(names)}: {why}." for why, names in cohorts.items()]
 
     def summary(self) -> str:
+        """Say what was trained, skipped and left unused, a line each."""
         lines = [f"Trained and now in use: {', '.join(m.name for m in self.matchers)}."]
         lines += [self.replacement_note] if self.replacement_note else []
         lines += [f"Check {note}." for note in self.notes]
@@ -120,7 +121,7 @@ def train_family(
 def fit_matchers(
     extractor: Extractor, data: Dataset, origin: str, options: TrainingOptions, job: Job
 ) -> Training:
-    """Train, and store nothing. `origin` is the manifest or workspace to name in a refusal."""
+    """Train matchers, and store nothing. `origin` names the data in a refusal."""
     records = data.enrolled
     # A file listed twice would pose as a perfect match of its subject.
     rows = list({(r.subject, data.hashes[row]): row for row, r in enumerate(records)}.values())

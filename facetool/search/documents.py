@@ -215,6 +215,7 @@ def _doubt_about_photos(result: Verification) -> str | None:
 
 
 def write_checks(result: DocumentChecks, path: Path) -> None:
+    """Save the outcomes as a CSV file."""
     check_output(path, ".csv")
     rows = [check.to_dict() for check in result.checks]
     with replacing(path) as file:

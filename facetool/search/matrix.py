@@ -36,6 +36,7 @@ class ScoreMatrix:
     notes: list[str]
 
     def save(self, path: Path) -> None:
+        """Write the scores as a `.npy` file."""
         with replacing(path) as file:
             np.save(file, self.scores)
 

@@ -56,6 +56,7 @@ class Preparer:
         return Index(self.gallery, self.models.pipeline(family))
 
     def matchers(self, index: Index) -> list[Matcher]:
+        """List the matchers of an index's family, the balanced one first."""
         return self.models.sets.in_use(index.pipeline.extractor)
 
     def for_search(self, index: Index, choice: MatcherChoice, tags: Tags, job: Job) -> Prepared:
@@ -109,9 +110,8 @@ class Preparer:
         ]
         sets, extractor = self.models.sets, index.pipeline.extractor
         if sets.is_first_use(extractor) and freeze_reference(sets, index, snapshot):
-            notes.append(
-                f"{extractor.name} now has a reference set from this gallery, and a new score scale."
-            )
+            change = "a reference set from this gallery, and a new score scale"
+            notes.append(f"{extractor.name} now has {change}.")
         return snapshot, notes
 
     def refresh(self, family: str | None, job: Job) -> list[Matcher]:

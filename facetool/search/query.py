@@ -13,7 +13,7 @@ DEFAULT_TOP, MAX_CANDIDATES = 20, 10_000
 
 @dataclass(frozen=True)
 class Query:
-    """The tags, the matcher and the length of the list. No tags means those of the probe's record."""
+    """What one search is asked. With no tags, those of the probe's own record are used."""
 
     tags: Tags | None
     matcher: MatcherChoice

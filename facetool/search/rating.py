@@ -72,11 +72,13 @@ class Rating:
         return self._score_rates(score, self.rates.of_pair(score), _own_cohort(self.rates), other)
 
     def search_curves(self, histogram: tuple[np.ndarray, np.ndarray]) -> list[Curve]:
+        """Return the impostor distribution for a search, and the genuine one if it applies."""
         if not (rates := self.rates):
             return []
         return [search_curve(rates, histogram, _whole_gallery(rates)), *self._genuine(rates)]
 
     def pair_curves(self) -> list[Curve]:
+        """Return the impostor distribution for a pair, and the genuine one if it applies."""
         rates = self.rates
         return [pair_curve(rates, _own_cohort(rates)), *self._genuine(rates)] if rates else []
 

@@ -33,6 +33,7 @@ class Scored:
     curves: list[Curve] = field(repr=False)
 
     def to_event(self) -> Answer:
+        """Describe it as the audit log records it."""
         return Answer(
             notice=LEAD_NOTICE,
             probe=self.probe.to_record(),
@@ -95,7 +96,7 @@ class Candidate:
         return self.fpir.in_searches if self.fpir else "no rate"
 
     def describe(self) -> list[str]:
-        """A sentence for each thing that is known of the score, the most useful first."""
+        """Return a sentence for each thing that is known of the score, the most useful first."""
         sentences = [self.meaning.describe_rate()]
         if self.expected_unrelated is not None:
             count = describe_count(self.expected_unrelated)
@@ -109,6 +110,7 @@ class Candidate:
         return sentences
 
     def to_record(self) -> Listing:
+        """Describe the candidate as the audit log records them."""
         return Listing(
             **vars(self.meaning.to_record(self.score)),
             rank=self.rank,

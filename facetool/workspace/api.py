@@ -71,6 +71,7 @@ FilePath = str | os.PathLike[str]
 
 
 def default_folder() -> Path:
+    """Return FACETOOL_WORKSPACE, or else the workspace in the user's data folder."""
     chosen = os.environ.get("FACETOOL_WORKSPACE")
     return Path(chosen) if chosen else platformdirs.user_data_path("facetool", False) / "workspace"
 
@@ -119,6 +120,7 @@ class Workspace:
         return Groups(self._case_searcher)
 
     def close(self) -> None:
+        """Close the database. A `with` block does this on leaving."""
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -139,7 +141,7 @@ class Workspace:
         return enrolment
 
     def plan_expunge(self, subject: str) -> Expunction:
-        """What `expunge` would touch, and the cases that would block it."""
+        """Find what `expunge` would touch, and the cases that would block it."""
         return self._expunger.plan(subject)
 
     def expunge(self, subject: str) -> Expunction:
@@ -152,6 +154,7 @@ class Workspace:
         self.audit.record(Shared(group=group))
 
     def verify_audit(self, head: str | None = None) -> AuditCheck:
+        """Check the whole hash chain, and against a `head` that was kept elsewhere if given."""
         return verify_chain(self._database, head)
 
     def check(self, *, repair: bool = True, job: Job | None = None) -> WorkspaceCheck:
@@ -194,7 +197,7 @@ class Workspace:
         return open_probe(self.models.pipeline(), source, face, eyes, edit, image)
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
-        """The original, checked against its hash, with its enrolled face. Viewing is recorded."""
+        """Open an enrolled photo's original, checked against its hash. Viewing is recorded."""
         photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
         self.audit.record(PhotoViewed(photo=enrolled.id))
         return Probe.of(
@@ -202,7 +205,7 @@ class Workspace:
         )
 
     def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
-        """What in each gallery photo could make a stranger look like it."""
+        """Return the flaws of each gallery photo that could make an impostor look like it."""
         return self._preparer.index(None).flaws(enrolled, job)
 
     def search(
@@ -223,10 +226,11 @@ class Workspace:
         return search_gallery(self._preparer, probe, query, job or Job(), face=face)
 
     def rank_changes(self, result: SearchResult, job: Job | None = None) -> RankChanges:
-        """The ranks under all matchers. The search's record then shows that they were viewed."""
+        """Rank under every matcher. The search's record then shows that this was viewed."""
         return rank_changes(self._preparer, result, job or Job())
 
     def search_history(self, probe: FilePath | Probe) -> list[LoggedSearch]:
+        """List every recorded search of this face, the primary one first."""
         opened = self.open_probe(probe)
         return search_history(self.audit, opened.photo.sha256, opened.face_in_original())
 
@@ -240,6 +244,7 @@ class Workspace:
         face: FaceChoice = None,
         job: Job | None = None,
     ) -> Verification:
+        """Score one pair, and record it. The tags describe the probe."""
         first, second = self.open_probe(probe, face), self.open_probe(other, face)
         choice = MatcherChoice.parse(matcher)
         return verify_pair(self._preparer, first, second, tags or first.tags, choice, job or Job())
@@ -257,7 +262,7 @@ class Workspace:
         face: FaceChoice = None,
         job: Job | None = None,
     ) -> DocumentCheck:
-        """Match, no match or refer. What the document states chooses the matcher."""
+        """Decide match, no match or refer. What the document states chooses the matcher."""
         pair = Pair(Path(photo), Path(document), with_age(tags, birth_date, photo_date))
         return self._checker(rates, matcher, face).check(pair, job or Job())
 
@@ -270,10 +275,11 @@ class Workspace:
         face: FaceChoice = None,
         job: Job | None = None,
     ) -> DocumentChecks:
-        """A row that cannot be checked says why, and the others go on."""
+        """Check each pair of a table. A row that cannot be checked says why."""
         return self._checker(rates, matcher, face).check_all(read_pairs(table), job or Job())
 
     def export_checks(self, checks: DocumentChecks, path: FilePath) -> None:
+        """Save the outcomes of `check_documents` as a CSV file."""
         write_checks(checks, Path(path))
         self.audit.record(ChecksExported(rows=len(checks.checks)))
 

@@ -49,6 +49,7 @@ class Expunction:
         return any(holding.blocks for holding in self.cases)
 
     def describe(self) -> list[str]:
+        """Say what is held of the subject and where, a line each."""
         lines = [f"{self.subject} has {counted(self.photos, 'enrolled photo')}."]
         if self.waiting:
             lines.append(f"Photos of theirs that wait for review: {self.waiting}.")
@@ -76,12 +77,13 @@ class Expunger:
         self._audit, self._gallery, self._models = audit, gallery, models
 
     def plan(self, subject: str) -> Expunction:
+        """Find what an expunge would touch. For a blind case, asking is an unblinding."""
         found = self._find(subject)
         self._record_unblindings(found)
         return found.plan
 
     def expunge(self, subject: str) -> Expunction:
-        """The records go in one transaction, and the files after it."""
+        """Remove the subject. The records go in one transaction, and the files after it."""
         finish_erasures(self._gallery)
         with self._audit.database.writing():
             found = self._find(subject)

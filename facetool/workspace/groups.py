@@ -104,7 +104,7 @@ class Groups:
         )
 
     def confirm(self, name: str, group: int, seen: Collection[int] | None = None) -> Regrouped:
-        """Record that a group's faces were checked by eye. `seen` leaves out any that came since."""
+        """Record that a group's faces were checked by eye, or only those that were `seen`."""
         return decide(self._collections, name, lambda it: deciding.plan_confirm(it, group, seen))
 
     def tag(self, name: str, group: int, tags: Tags) -> Regrouped:

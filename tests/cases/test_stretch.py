@@ -78,7 +78,8 @@ def test_a_probe_from_before_stretching_is_not_seen_as_corrected(tmp_path):
 def test_an_archive_cannot_hold_an_unlikely_stretch(first, squeezed, stretch):
     first.cases.create("C-1")
     (entry,) = first.cases.add_probe("C-1", first.open_probe(squeezed, edit=Edit(stretch=2))).states
-    assert (stored := StoredEntry.of(entry)).parsed() == entry
+    stored = StoredEntry.of(entry)
+    assert stored.parsed() == entry
     stored.details["probe"]["edit"]["stretch"] = stretch
     with pytest.raises(ValueError, match="stretch"):
         stored.parsed()

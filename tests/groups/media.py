@@ -1,4 +1,4 @@
-"""Collections whose right grouping is known: each person's photos are retouched copies of one face."""
+"""Files whose right grouping is known: a person's photos are retouched copies of one face."""
 
 import numpy as np
 from PIL import Image, ImageEnhance

@@ -13,6 +13,7 @@ from facetool.search.documents import CheckRates
 from facetool.shipped import DEMO
 from facetool.wording import LEAD_NOTICE
 from tests.cli.conftest import cli  # noqa: F401
+from tests.intake.transactions import PERSON, face, transaction
 
 PHOTO, DOCUMENT = DEMO / "probes/D-016.jpg", DEMO / "gallery/D-016.jpg"
 STRANGER = DEMO / "gallery/D-001.jpg"
@@ -171,3 +172,13 @@ def test_the_command_checks_one_pair(cli, enrolled, mixed, photos):  # noqa: F81
     assert len(read_pairs(mixed)) == 6
     wrong = [(PHOTO,), (PHOTO, DOCUMENT, "--match-fmr", 5), ("--pairs", mixed, "--gender", "F")]
     assert [check(*arguments).code for arguments in wrong] == [2, 2, 2]
+
+
+def test_the_documents_own_record_chooses_the_matcher(enrolled, mate, tmp_path):
+    live, document = tmp_path / "live.eft", tmp_path / "document.eft"
+    live.write_bytes(transaction(face(mate.read_bytes()), people=[PERSON | {24: "M"}]))
+    document.write_bytes(transaction(face(DOCUMENT.read_bytes())))
+    checked = enrolled.check_document(live, document)
+    assert (checked.matcher, checked.pair.tags) == ("4sf/female", Tags("female", "black", 29))
+    assert enrolled.check_document(live, DOCUMENT).pair.tags == Tags()
+    assert enrolled.check_document(live, document, Tags("male")).pair.tags == Tags("m", "b", 29)

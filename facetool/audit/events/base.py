@@ -18,6 +18,8 @@ from facetool.tags import Tags
 
 
 class Marks(Flag):
+    """What a field may be spared. The aliases below put them on fields."""
+
     CHAINED = auto()
     SHOWN = auto()
     IMPERSONAL = auto()
@@ -89,6 +91,7 @@ class Event(Record):
 
     @classmethod
     def from_stored(cls, facts: JsonObject, details: JsonObject) -> Self:
+        """Validate an event from its stored facts and details."""
         chained = {name: facts[key] for name, key in _facts(cls).items() if key in facts}
         return cls.model_validate(details | chained)
 
@@ -134,6 +137,7 @@ def event_type(action: str, is_in_case: bool, details: JsonObject) -> type[Event
 
 
 def is_record(value: object) -> bool:
+    """Whether a value has fields that carry marks. Tags are one value."""
     return isinstance(value, Record) or (is_dataclass(value) and not isinstance(value, Tags))
 
 

@@ -192,26 +192,38 @@ class Milestone(CaseEvent):
 
 
 class Closed(Milestone, action="close"):
+    """The case was closed to further work."""
+
     title = "Closed"
 
 
 class Reopened(Milestone, action="reopen"):
+    """A closed case was opened again."""
+
     title = "Reopened"
 
 
 class Held(Milestone, action="hold"):
+    """The case was put on legal hold."""
+
     title = "Put on legal hold"
 
 
 class Released(Milestone, action="release"):
+    """The legal hold was lifted."""
+
     title = "Released from legal hold"
 
 
 class Revealed(Milestone, action="reveal"):
+    """A supervisor saw a blind case whole."""
+
     title = "Seen whole without giving an opinion"
 
 
 class GapLeft(Milestone, action="gap"):
+    """Someone whom the case held was expunged."""
+
     title = "A person was expunged"
 
 

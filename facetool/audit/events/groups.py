@@ -27,6 +27,8 @@ class CollectionEvent(CaseEvent):
 
 
 class FilesAdded(CollectionEvent, action="add-files"):
+    """Photos and videos were added, from `source_count` files, folders and manifests."""
+
     files: Fact[int]
     source_count: Fact[int]
     sources: Shown[Sequence[OrGap[FileRecord]]]
@@ -43,6 +45,8 @@ class FilesAdded(CollectionEvent, action="add-files"):
 
 
 class FilesRemoved(CollectionEvent, action="remove-files"):
+    """Files were taken out of the collection."""
+
     files: Fact[int]
     sources: Shown[Sequence[OrGap[FileRecord]]]
 
@@ -51,6 +55,8 @@ class FilesRemoved(CollectionEvent, action="remove-files"):
 
 
 class FacesGrouped(CollectionEvent, action="group-faces"):
+    """The collection's faces were clustered."""
+
     faces: Fact[int]
     flawed: Fact[int | None] = None
     """None in a run by release 0.1.0, which took no account of flaws."""
@@ -103,12 +109,16 @@ class GroupsDecided(CollectionEvent, action="decide-groups"):
 
 
 class DecisionUndone(CollectionEvent, action="undo-groups"):
+    """The decision with this `uid` was undone."""
+
     decision: Fact[Id]
     regroups: Fact[bool]
     """A later grouping was built on the decision, and has to be made again."""
 
 
 class GroupExamined(CollectionEvent, action="examine-group"):
+    """A cohort matcher was asked what it would change in a group."""
+
     group: Fact[int]
     matcher: Fact[str]
     matcher_version: Fact[str]

@@ -86,6 +86,7 @@ class Opinion:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        """Read what `to_dict` gave."""
         return _reader().validate_python(fields)
 
 

@@ -116,7 +116,7 @@ class Answer(Query):
 
     notice: Impersonal[str]
     gallery_rates_version: Impersonal[str | None]
-    notes: Impersonal[list[str]]
+    notes: list[str]
 
 
 class Verified(Answer, RatedScore, action="verify"):

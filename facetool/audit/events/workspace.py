@@ -4,10 +4,14 @@ from facetool.audit.events.base import Event, Fact
 
 
 class Shared(Event, action="share"):
+    """The workspace was shared with an OS group, or with None made its owner's alone."""
+
     group: Fact[str | None]
 
 
 class BackedUp(Event, action="backup"):
+    """A backup was made, whose audit log ends at `head`."""
+
     head: Fact[str]
 
 

@@ -80,12 +80,14 @@ class Archive:
     zipped: zipfile.ZipFile
 
     def original(self, address: str, sha256: str) -> bytes:
+        """Return a photo's bytes, checked against its hash."""
         data = _read(self.path, self.zipped, _ORIGINALS + address)
         if hashlib.sha256(data).hexdigest() != sha256:
             raise damaged(self.path, f"photo {address} does not match its hash")
         return data
 
     def check_original(self, address: str, sha256: str) -> None:
+        """Refuse a photo that cannot be decoded, or is not of the kind that its name says."""
         photo = decode_photo(self.original(address, sha256), f"{self.path}: {address}")
         if not address.endswith(photo.extension):
             raise damaged(self.path, f"photo {address} is in another format than its name says")
@@ -113,6 +115,7 @@ def open_archive(path: Path) -> Iterator[Archive]:
 
 
 def damaged(path: Path, why: str) -> FileError:
+    """Make the refusal of an archive that facetool cannot have written."""
     return FileError(path, f"this archive is damaged or inconsistent: {why}")
 
 

@@ -29,7 +29,7 @@ MAX_SEARCHES_A_PROBE, MAX_CANDIDATES_A_PROBE, MAX_DECISIONS_A_CANDIDATE = 500, 2
 
 
 class ListingGuard(io.BufferedReader):
-    """zipfile reads the list of members in one piece, and then makes an object of each."""
+    """A file that refuses a huge list of members, which zipfile would read in one piece."""
 
     is_listing = True
 
@@ -40,7 +40,7 @@ class ListingGuard(io.BufferedReader):
 
 
 def check_sizes(path: Path, zipped: zipfile.ZipFile) -> None:
-    """By the sizes that the members state. No member is ever read past its own."""
+    """Limit the sizes that the members state. No member is ever read past its own."""
     sizes = [(member.filename, member.file_size) for member in zipped.infolist()]
     photos = [size for name, size in sizes if name != INDEX]
     index = max((size for name, size in sizes if name == INDEX), default=0)
@@ -50,21 +50,24 @@ def check_sizes(path: Path, zipped: zipfile.ZipFile) -> None:
 
 
 def check_expansion(path: Path, zipped: zipfile.ZipFile) -> None:
+    """Refuse photos that expand to far more than the archive."""
     photos = sum(member.file_size for member in zipped.infolist() if member.filename != INDEX)
     limit = MAX_FILE_BYTES + MAX_PHOTO_EXPANSION * path.stat().st_size
     _require(path, photos, limit, "bytes of photos for a file of its size")
 
 
 def check_values(path: Path, index: bytes) -> None:
-    """Each value follows one of these marks. Those within text count too, and are few."""
+    """Limit the JSON values, by counting the marks that come before each."""
     _require(path, sum(map(index.count, (b",", b"[", b":"))), MAX_VALUES, "values")
 
 
 def check_entry_count(path: Path, count: int) -> None:
+    """Limit the number of entries."""
     _require(path, count, MAX_ENTRIES, "entries")
 
 
 def check_work(path: Path, entries: Sequence[Entry]) -> None:
+    """Limit the searches, candidates and decisions, which folding a case multiplies."""
     searches = [entry.event for entry in entries_of(entries, CaseQuery)]
     listed = {(search.probe_id, it.key) for search in searches for it in search.candidates}
     decided = (entry.event.candidate for entry in entries_of(entries, Decided))

@@ -10,24 +10,27 @@ Cell = str | Block | Sequence[Block]
 
 
 def heading(level: int, text: str) -> Block:
+    """Make a heading. Level 1 is the highest."""
     return {"kind": "heading", "level": level, "text": text}
 
 
 def paragraph(text: str, style: str = "plain") -> Block:
-    """`style` is plain, strong, faint or alarm."""
+    """Make a paragraph, whose `style` is plain, strong, faint or alarm."""
     return {"kind": "paragraph", "text": text, "style": style}
 
 
 def warning(text: str) -> Block:
+    """Make a boxed warning."""
     return {"kind": "warning", "text": text}
 
 
 def fields(pairs: Iterable[Sequence[str]]) -> Block:
+    """Make a list of labels and their texts."""
     return {"kind": "fields", "rows": list(pairs)}
 
 
 def table(columns: dict[str, float], rows: Iterable[Sequence[Cell]]) -> Block:
-    """Each heading has its share of the width, or 0 for as much as its cells need."""
+    """Make a table. Each heading has its share of the width, or 0 for what its cells need."""
     return {
         "kind": "table",
         "headers": list(columns),
@@ -37,22 +40,26 @@ def table(columns: dict[str, float], rows: Iterable[Sequence[Cell]]) -> Block:
 
 
 def side_by_side(*pictures: Block) -> Block:
+    """Set pictures in one row."""
     return {"kind": "pictures", "pictures": pictures}
 
 
 def strip(pictures: Iterable[Block]) -> Block:
-    """Small pictures, in as many rows as they need."""
+    """Set small pictures in as many rows as they need."""
     return {"kind": "strip", "pictures": list(pictures)}
 
 
 def when(at: str) -> str:
+    """Spell an entry's time for the page."""
     return at.replace("T", " ").replace("Z", " UTC")
 
 
 def author(entry: Entry) -> str:
+    """Say who made an entry, where and when."""
     origin = ", in another workspace" if entry.is_imported else ""
     return f"{entry.examiner} (OS account {entry.account}{origin}), {when(entry.at)}"
 
 
 def signed(text: str, entry: Entry) -> list[Block]:
+    """Follow a text with who wrote it."""
     return [paragraph(text), paragraph(author(entry), "faint")]

@@ -26,6 +26,7 @@ _LONGEST_CAPTION = 40
 def group_blocks(
     case: Case, collection: MediaCollection, thumbnail: Callable[[int], bytes], pictures: Pictures
 ) -> Iterator[Block]:
+    """Lay out a case's groups and their history, or nothing if it has no collection."""
     if not (history := describe_history(case.entries)):
         return
     yield heading(1, "Groups")

@@ -26,6 +26,7 @@ from facetool.job import Job
 
 
 def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
+    """Lay out the title, and who made the report."""
     yield {"kind": "title", "text": f"Case {case.name}"}
     yield fields(
         [
@@ -44,7 +45,7 @@ def body_blocks(
     pictures: Pictures,
     job: Job,
 ) -> Iterator[Block]:
-    """`histories` has every search of each probe, by the probe's ID."""
+    """Lay out all that follows the title. `histories` has each probe's searches, by its ID."""
     if case.has_withheld_parts:
         yield warning(
             f"Parts of this case are withheld from {case.viewer}, and so from this report: a blind "

@@ -24,6 +24,7 @@ _DISAGREEMENT = "The examiners disagree."
 
 
 def opinion_blocks(probe: CaseProbe, pictures: Pictures, job: Job) -> Iterator[Block]:
+    """Lay out the opinions on a probe's candidates, with the photos compared."""
     yield heading(2, f"Examiners' opinions on probe {probe.number}")
     decided = [candidate for candidate in probe.candidates if candidate.decisions]
     yield paragraph(
@@ -62,6 +63,7 @@ def _first_photo(candidate: CaseCandidate) -> CasePhoto | None:
 
 
 def keyed_title(candidate: CaseCandidate) -> str:
+    """Name a candidate with their key."""
     return f"{candidate.key}: {candidate.title}" if candidate.subject else candidate.title
 
 

@@ -31,7 +31,7 @@ _BACKDROP = 225
 
 
 class Pictures:
-    """Collects the files that its blocks name. A photo that cannot be shown says why."""
+    """Make picture blocks, and collect the files that they name. One that fails says why."""
 
     def __init__(self, read_pixels: Callable[[CasePhoto], np.ndarray]) -> None:
         self.files: dict[str, bytes] = {}
@@ -40,6 +40,8 @@ class Pictures:
         self._pixels = lru_cache(2)(lambda sha256: read_pixels(self._photos[sha256]))
 
     def whole(self, photo: CasePhoto | None, caption: str) -> Block:
+        """Show a whole original."""
+
         def shrunk(pixels: np.ndarray, _: Face) -> tuple[np.ndarray, list[Block]]:
             scale = min(1, LARGE * _PIXELS_A_MILLIMETRE / max(pixels.shape))
             size = [max(1, round(scale * length)) for length in pixels.shape[1::-1]]
@@ -54,7 +56,7 @@ class Pictures:
         size: int = LARGE,
         marks: Sequence[tuple[int, Point]] = (),
     ) -> Block:
-        """With the eyes level and any squeeze undone.
+        """Show a face with the eyes level and any squeeze undone, `size` millimetres a side.
 
         `marks` are numbered points in the original's pixels.
         """
@@ -77,6 +79,7 @@ class Pictures:
         return self._picture(photo, caption, size, levelled)
 
     def thumbnail(self, jpeg: bytes, caption: str) -> Block:
+        """Show a stored JPEG portrait, small and square."""
         block = {"kind": "picture", "caption": caption, "size": SMALL}
         try:
             pixels = decode_photo(jpeg, caption).pixels
@@ -136,7 +139,7 @@ def _framed(pixels: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
 
 
 def histogram(search: CaseSearched) -> Block:
-    """Places are shares of the plot's width and height. Each series is scaled to its own peak."""
+    """Plot a search's scores. Places are shares of the plot, and each series peaks at 1."""
     edges, curves = np.array(search.histogram.edges), search.curves
     top = [it.score for it in search.candidates[:1]]
     axis = Axis(np.concatenate([edges, top, *(it.scores for it in curves)]), False, 0, 1000)

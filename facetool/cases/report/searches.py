@@ -25,7 +25,7 @@ from facetool.wording import qualified
 def search_blocks(
     probe: CaseProbe, history: Sequence[PastSearch], pictures: Pictures
 ) -> Iterator[Block]:
-    """`history` is every search of the probe, in the case or not, the primary one first."""
+    """Lay out a probe's searches. `history` has those outside the case too, oldest first."""
     yield heading(2, f"Searches of probe {probe.number}")
     if not history:
         yield paragraph("This probe has not been searched.")
@@ -58,6 +58,7 @@ def search_blocks(
 
 
 def card_blocks(case: Case) -> Iterator[Block]:
+    """Lay out the card of each matcher that the case used, as it then was."""
     results = (search.result for probe in case.probes for search in probe.searches)
     cards = {(it.matcher, it.matcher_version): it.card for it in results if it}
     if cards:
