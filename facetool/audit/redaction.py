@@ -1,4 +1,4 @@
-"""Taking one person out of events, as the marks on their fields direct, and leaving gaps."""
+"""Taking one person out of events, as each of their fields declares, and leaving gaps."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from facetool.audit.events.base import Marks, is_record, marks_of, records_in
+from facetool.audit.events.base import Handling, handling_of, is_record, records_in
 from facetool.audit.events.cases import MaskedListing, ProbeAdded
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import GAP, Gap, Likeness
@@ -50,7 +50,11 @@ class Person:
 
 def identities_of(record: Any) -> set[str]:
     """Return the values that say whom a record is about."""
-    names = (name for name, marks in marks_of(record.__class__).items() if Marks.IDENTITY in marks)
+    names = (
+        name
+        for name, handling in handling_of(record.__class__).items()
+        if Handling.IDENTITY in handling
+    )
     return {value for name in names if (value := getattr(record, name))}
 
 
@@ -97,20 +101,22 @@ def _cleaned(value: Any, person: Person | None, identities: set[str], erase: boo
 
 
 def _cleaned_record(record: Any, person: Person | None, identities: set[str], erase: bool) -> Any:
-    declared, fields = marks_of(record.__class__), vars(record)
+    declared, fields = handling_of(record.__class__), vars(record)
     is_theirs = bool(identities & identities_of(record))
     if isinstance(record, Gap):
         return record
     if isinstance(record, Likeness):
         if is_theirs:
-            kept = {name: it for name, it in fields.items() if Marks.IMPERSONAL in declared[name]}
+            kept = {
+                name: it for name, it in fields.items() if Handling.IMPERSONAL in declared[name]
+            }
             return kept | {"expunged": True}
         erase = False  # It shows someone else.
     else:
         erase = erase or is_theirs or any(isinstance(it, Gap) for it in fields.values())
     cleaned = {}
-    for name, marks in declared.items():
-        is_text = not marks & (Marks.IMPERSONAL | Marks.STRUCTURED)
-        goes = erase and Marks.IMPERSONAL not in marks
+    for name, handling in declared.items():
+        is_text = not handling & (Handling.IMPERSONAL | Handling.STRUCTURED)
+        goes = erase and Handling.IMPERSONAL not in handling
         cleaned[name] = _cleaned(fields[name], person if is_text else None, identities, goes)
     return {name: it for name, it in cleaned.items() if it is not _DROPPED}

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from facetool.audit.events.searches import Answer, Curve, GalleryState, Listing, Searched, Verified
+from facetool.audit.events.searches import (
+    Compared,
+    Curve,
+    GalleryState,
+    Listing,
+    Searched,
+    Verified,
+)
 from facetool.audit.queries import LoggedSearch
 from facetool.extraction.probe import OtherFaces, Probe
 from facetool.gallery.records import GalleryPhoto
@@ -32,9 +39,9 @@ class Scored:
 
     curves: list[Curve] = field(repr=False)
 
-    def to_event(self) -> Answer:
+    def to_event(self) -> Compared:
         """Describe it as the audit log records it."""
-        return Answer(
+        return Compared(
             notice=LEAD_NOTICE,
             probe=self.probe.to_record(),
             tags=self.tags,

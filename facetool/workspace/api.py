@@ -16,7 +16,6 @@ from facetool.audit.log import AuditLog
 from facetool.audit.queries import LoggedSearch
 from facetool.audit.verification import AuditCheck, verify_chain
 from facetool.cases.api import Cases
-from facetool.cases.exports import CaseExports
 from facetool.cases.searching import CaseSearcher
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import record_unblindings
@@ -62,7 +61,8 @@ from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_
 from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.restore import Restoration, restore
 
-if TYPE_CHECKING:  # Evaluation is imported on use, so that a search starts without it.
+if TYPE_CHECKING:  # These are imported on use, so that a search starts without them.
+    from facetool.cases.exports import CaseExports
     from facetool.evaluation.result import Evaluation
     from facetool.intake.score_table import Direction
     from facetool.workspace.groups import Groups
@@ -109,13 +109,20 @@ class Workspace:
         self._expunger = Expunger(self.audit, self.gallery, self.models)
         self._case_searcher = CaseSearcher(CaseStore(self.audit, self.gallery), self._preparer)
         self.cases = Cases(self._case_searcher)
-        self.exports = CaseExports(self._case_searcher.store)
         self.review_queue = ReviewQueue(self.gallery, self.models, self.audit)
         finish_interrupted_work(self.gallery)
 
     @functools.cached_property
+    def exports(self) -> "CaseExports":
+        """Reports, candidate lists and archives of cases."""
+        from facetool.cases.exports import CaseExports
+
+        return CaseExports(self._case_searcher.store)
+
+    @functools.cached_property
     def groups(self) -> "Groups":
-        from facetool.workspace.groups import Groups  # A search starts without it.
+        """Photos and videos, grouped by person."""
+        from facetool.workspace.groups import Groups
 
         return Groups(self._case_searcher)
 

@@ -1,4 +1,4 @@
-"""The marks on events' fields, and what happens to a field or an event that has none."""
+"""What events' fields declare, and what happens to a field that declares nothing."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ import pytest
 
 from facetool import FacetoolError, Opinion, Tags
 from facetool.audit.events import base
-from facetool.audit.events.base import CaseEvent, Event, Fact, Marks, marks_of
+from facetool.audit.events.base import CaseEvent, Event, Fact, Handling, handling_of
 from facetool.audit.events.cases import CaseSearched, MaskedListing, MaskedSearch, ProbeEvent
 from facetool.audit.events.photos import GAP, FileRecord, Gap, OrGap
 from facetool.audit.log import Entry, StoredEntry, entries_of
@@ -69,11 +69,11 @@ def test_a_field_added_to_a_search_is_masked(first, start_case):
     (search,) = entries_of(start_case(first).case.entries, CaseSearched)
     masked = Extended(**vars(search.event), second_best="D-099").for_blind_examiner()
     assert "D-099" not in json.dumps(masked.to_stored())
-    assert all(Marks.SHOWN in marks for marks in marks_of(MaskedSearch).values())
+    assert all(Handling.SHOWN in it for it in handling_of(MaskedSearch).values())
     assert set(MaskedListing.model_fields) == {"key", "photos", "expunged"}
 
 
-def test_unmarked_fields_are_erased_with_their_person_and_cleaned_of_others():
+def test_undeclared_fields_are_erased_with_their_person_and_cleaned_of_others():
     class Measured(Event):
         photo: OrGap[FileRecord]
         remark: str

@@ -1,8 +1,8 @@
 """What an event is, and how each of its fields declares who may see it and what becomes of it.
 
-A field with no mark is the safest kind. It lies beside the hash chain, a blind examiner does not
-see it, it is erased with the person whom its record is about, and as text it is cleaned of anyone
-else who is expunged. Each mark below relaxes one of those.
+A field that declares nothing gets the safest handling. It lies beside the hash chain, a blind
+examiner does not see it, it is erased with the person whom its record is about, and as text it is
+cleaned of anyone else who is expunged. Each of the aliases below relaxes some of that.
 """
 
 import functools
@@ -17,8 +17,8 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidat
 from facetool.tags import Tags
 
 
-class Marks(Flag):
-    """What a field may be spared. The aliases below put them on fields."""
+class Handling(Flag):
+    """How a field departs from the safest handling. Fields declare it through the aliases."""
 
     CHAINED = auto()
     SHOWN = auto()
@@ -28,20 +28,20 @@ class Marks(Flag):
 
 
 T = TypeVar("T")
-Shown = Annotated[T, Marks.SHOWN]
+Shown = Annotated[T, Handling.SHOWN]
 """A blind examiner may see it, and all that it holds."""
 
-Impersonal = Annotated[T, Marks.IMPERSONAL]
+Impersonal = Annotated[T, Handling.IMPERSONAL]
 """It says nothing of the person whom its record is about, so an expunge leaves it."""
 
-Personal = Annotated[T, Marks.STRUCTURED]
+Personal = Annotated[T, Handling.STRUCTURED]
 """It is erased with that person, and cannot mention anyone else."""
 
-Identity = Annotated[T, Marks.STRUCTURED | Marks.IDENTITY]
+Identity = Annotated[T, Handling.STRUCTURED | Handling.IDENTITY]
 """It says whom its record is about: a subject, a photo's hash, a probe or a candidate."""
 
 Public = Shown[Impersonal[T]]
-HiddenFact = Annotated[T, Marks.CHAINED | Marks.IMPERSONAL]
+HiddenFact = Annotated[T, Handling.CHAINED | Handling.IMPERSONAL]
 Fact = Shown[HiddenFact[T]]
 """It is in the hash chain, and so there for ever: only counts, versions and random IDs."""
 
@@ -103,12 +103,16 @@ class Event(Record):
     @classmethod
     def shown_facts(cls, facts: JsonObject) -> JsonObject:
         """Return those of the stored facts that cannot unblind anyone."""
-        shown = {key for name, key in _facts(cls).items() if Marks.SHOWN in marks_of(cls)[name]}
+        shown = {
+            key for name, key in _facts(cls).items() if Handling.SHOWN in handling_of(cls)[name]
+        }
         return {key: value for key, value in facts.items() if key in shown}
 
     def for_blind_examiner(self) -> "Event | None":
         """Return what a blind examiner may see of it: by default, all of it or nothing."""
-        return self if all(Marks.SHOWN in it for it in marks_of(type(self)).values()) else None
+        return (
+            self if all(Handling.SHOWN in it for it in handling_of(type(self)).values()) else None
+        )
 
     def scored_photos(self) -> set[str]:
         """Return the hashes of the photos whose scores it showed, which can unblind a case."""
@@ -137,20 +141,22 @@ def event_type(action: str, is_in_case: bool, details: JsonObject) -> type[Event
 
 
 def is_record(value: object) -> bool:
-    """Whether a value has fields that carry marks. Tags are one value."""
+    """Whether a value has fields that declare their handling. Tags are one value."""
     return isinstance(value, Record) or (is_dataclass(value) and not isinstance(value, Tags))
 
 
 @functools.cache
-def marks_of(record_type: type) -> dict[str, Marks]:
-    """Return the marks on each field of a record or a dataclass."""
+def handling_of(record_type: type) -> dict[str, Handling]:
+    """Return the handling of each field of a record or a dataclass."""
     if issubclass(record_type, Record):
         notes = {name: field.metadata for name, field in record_type.model_fields.items()}
     else:
         hints = get_type_hints(record_type, include_extras=True)
         notes = {name: getattr(hint, "__metadata__", []) for name, hint in hints.items()}
     return {
-        name: functools.reduce(Marks.__or__, (it for it in own if isinstance(it, Marks)), Marks(0))
+        name: functools.reduce(
+            Handling.__or__, (it for it in own if isinstance(it, Handling)), Handling(0)
+        )
         for name, own in notes.items()
     }
 
@@ -169,5 +175,5 @@ def records_in(value: object, kind: type[T]) -> Iterator[T]:
 
 @functools.cache
 def _facts(event: type[Event]) -> Mapping[str, str]:
-    chained = (name for name, marks in marks_of(event).items() if Marks.CHAINED in marks)
+    chained = (name for name, it in handling_of(event).items() if Handling.CHAINED in it)
     return {name: _STORED_AS.get(name, name) for name in chained}

@@ -28,7 +28,14 @@ from facetool.audit.events.photos import (
     OrGap,
     ProbeState,
 )
-from facetool.audit.events.searches import Curve, GalleryState, Histogram, Listing, Query, Searched
+from facetool.audit.events.searches import (
+    Comparison,
+    Curve,
+    GalleryState,
+    Histogram,
+    Listing,
+    Searched,
+)
 from facetool.tags import NO_TAGS
 
 Key = Annotated[str, Field(pattern="^[A-Z]{4}$")]
@@ -111,7 +118,7 @@ class CaseListing(Listing, MaskedListing):
     """A candidate on the list of a search in a case."""
 
 
-class CaseQuery(Query, ProbeEvent):
+class CaseQuery(Comparison, ProbeEvent):
     """The part of a search in a case that a blind examiner may see."""
 
     requested_matcher: Public[str]

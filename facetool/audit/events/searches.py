@@ -94,7 +94,7 @@ class Listing(Likeness, RatedScore):
     expunged: Impersonal[bool] = False
 
 
-class Query(Event):
+class Comparison(Event):
     """What any comparison was asked to do."""
 
     probe: Shown[OrGap[ProbeRecord]]
@@ -111,7 +111,7 @@ class Query(Event):
         return {face.sha256 for face in self.faces()}
 
 
-class Answer(Query):
+class Compared(Comparison):
     """What any comparison said beside its scores."""
 
     notice: Impersonal[str]
@@ -119,7 +119,7 @@ class Answer(Query):
     notes: list[str]
 
 
-class Verified(Answer, RatedScore, action="verify"):
+class Verified(Compared, RatedScore, action="verify"):
     """One pair was scored."""
 
     other: OrGap[ProbeRecord]
@@ -128,7 +128,7 @@ class Verified(Answer, RatedScore, action="verify"):
         return list(records_in([self.probe, self.other], LocatedFace))
 
 
-class Searched(Answer, action="search"):
+class Searched(Compared, action="search"):
     """The gallery was searched."""
 
     pooled_faces: Impersonal[int] = 1
