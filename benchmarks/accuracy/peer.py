@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import loky
+import joblib
 import numpy as np
 
 from benchmarks.peer_face_recognition import encode
@@ -15,5 +15,5 @@ _BATCH = 32
 def peer_scores(records: Sequence[Record]) -> np.ndarray:
     paths = [record.path for record in records]
     batches = (paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH))
-    encodings = np.vstack(list(loky.get_reusable_executor().map(encode, batches)))
+    encodings = np.vstack(joblib.Parallel(n_jobs=-1)(map(joblib.delayed(encode), batches)))
     return np.array([-np.linalg.norm(encodings - row, axis=1) for row in encodings])

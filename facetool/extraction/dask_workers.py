@@ -1,10 +1,14 @@
-"""The workers of a Dask cluster. They are sent the models and each file, and share no disk."""
+"""The workers of a Dask cluster. They are sent the models and each file, and share no disk.
+
+This uses Dask's own executor. joblib's Dask backend waits for ever on a task that kills its
+workers, and does the work in this process when the cluster has one thread.
+"""
 
 import functools
 import hashlib
 import ipaddress
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
@@ -24,12 +28,14 @@ _SECONDS_BETWEEN_COUNTS = 1
 _ENCRYPTION_SETTING = "distributed.comm.require-encryption"
 
 Work = Callable[[Path, Batch], list]
-"""Takes the folder that holds the models, wherever it runs."""
+"""Reads a batch, given the folder that holds the models on the machine where it runs."""
 
 
 class DaskWorkers:
-    def __init__(self, address: str, work: Work, packs: Path, models: list[str]) -> None:
-        """`models` are the names of the packs in `packs` that the work needs."""
+    """A connection to a Dask scheduler whose workers have been sent the models."""
+
+    def __init__(self, address: str, work: Work, packs: Path, models: Iterable[str]) -> None:
+        """Connect to `address`, and send the `models` from the folder `packs`."""
         self._address, self._client = address, _connect(address)
         self._counted_at, self._seen_at, self._count = 0.0, time.monotonic(), 0
         self._here = ThreadPoolExecutor(1)
@@ -47,6 +53,7 @@ class DaskWorkers:
         self._executor = self._client.get_executor(pure=False)
 
     def submit(self, batch: Batch) -> Future:
+        """Send a batch to the cluster, with its files' contents."""
         if all(0 < it.size <= MAX_FILE_BYTES for it in batch):
             try:
                 sent = [replace(it, data=it.data or it.path.read_bytes()) for it in batch]
@@ -57,6 +64,7 @@ class DaskWorkers:
         return self._here.submit(self._work_here, batch)
 
     def count(self) -> int:
+        """Return the cluster's worker threads. Raise if it is lost, or long without any."""
         if (now := time.monotonic()) - self._counted_at > _SECONDS_BETWEEN_COUNTS:
             try:
                 self._counted_at, self._count = now, sum(self._client.nthreads().values())
@@ -73,6 +81,7 @@ class DaskWorkers:
         return self._count
 
     def close(self) -> None:
+        """Abandon unfinished batches, and disconnect."""
         self._here.shutdown(wait=False, cancel_futures=True)
         self._client.close()
 
@@ -106,7 +115,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 class _Models(distributed.WorkerPlugin):
-    """The scheduler keeps it, and hands it to each worker that joins or restarts."""
+    """Model files, which the scheduler hands to each worker that joins or restarts."""
 
     def __init__(self, files: dict[str, bytes]) -> None:
         self._files = files
@@ -114,6 +123,7 @@ class _Models(distributed.WorkerPlugin):
         self.name = f"facetool-{digest.hexdigest()[:16]}"
 
     def setup(self, worker: distributed.Worker) -> None:
+        """Write the files into the worker's own folder."""
         use_one_thread()
         folder = Path(worker.local_directory, self.name)
         folder.mkdir(exist_ok=True)

@@ -27,38 +27,46 @@ from facetool.job import Job, Result
 from facetool.shipped import missing_extra
 
 THUMBNAIL_SIZE = (128, 160)
+BatchWork = Callable[["Pipeline", Batch], list]
 
 
 class Detector(Protocol):
+    """A face detector with landmarks. `key` identifies its model and version."""
+
     key: str
 
-    def find(self, pixels: np.ndarray) -> list[Face]: ...
+    def find(self, pixels: np.ndarray) -> list[Face]:
+        """Detect every face in (height, width, 3) RGB pixels."""
 
-    def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face: ...
+    def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
+        """Place a face from its eyes: (2, 2), each as x and y in pixels."""
 
 
 @dataclass(frozen=True)
 class Reading:
+    """What is extracted from one photo: its hash, face, thumbnail, quality and template."""
+
     sha256: str
     extension: str
     face: Face
-    template: np.ndarray
     thumbnail: bytes = field(repr=False)
     quality: Quality
+    template: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
+    """(dimensions,) int8."""
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A detector and one family's extractor. It holds no network, so a worker can be sent it."""
+    """A detector and one family's extractor, loaded on use so that a worker can be sent it."""
 
     family: str
     packs: Path
     pack_names: tuple[str, ...]
-    """The models in the folder `packs` that it needs."""
+    """The models that it needs from the folder `packs`."""
 
     load_detector: Callable[[Path], Detector]
     load_extractor: Callable[[Path], Extractor]
-    """Each is given `packs`, and keeps what it loads."""
+    """Each loader is given `packs`, and caches what it loads."""
 
     scheduler: str | None = None
     """The address of a Dask cluster to read files on."""
@@ -73,17 +81,18 @@ class Pipeline:
 
     @property
     def key(self) -> str:
-        """Names everything that makes a template."""
+        """A hash that identifies everything that goes into making a template."""
         return hashlib.sha256(f"{self.detector.key} {self.extractor.key}".encode()).hexdigest()
 
     def face_from_eyes(self, photo: Photo, eyes: Eyes | np.ndarray) -> Face:
+        """Place a face from two marked eyes, in pixels, or refuse marks that cannot be eyes."""
         try:
             return self.detector.from_eyes(photo.pixels, np.asarray(eyes))
         except ValueError as error:
             raise FileError(photo.name, str(error)) from None
 
     def face_again(self, photo: Photo, known: Face, known_by: str | None) -> Face:
-        """An enrolled face as this detector places it: the same person, never a bystander."""
+        """Return a known face as this detector places it: the same person, never a bystander."""
         if known_by == self.detector.key:
             return known
         if known.manual:
@@ -91,7 +100,11 @@ class Pipeline:
         return next((f for f in self.detector.find(photo.pixels) if is_same_place(f, known)), known)
 
     def locate(self, request: Request, *, one_only: bool) -> tuple[Photo, list[Face]]:
-        """The picture as edited, and the face asked for. Failing that, all unless `one_only`."""
+        """Return the edited picture, and the face that the request asks for.
+
+        Where it asks for none, every detected face is returned, unless `one_only` requires a
+        choice.
+        """
         original = request.original()
         photo = request.edit.apply(original)
         if request.known_face:
@@ -105,17 +118,19 @@ class Pipeline:
         return photo, faces
 
     def read(self, request: Request) -> Reading | FileError:
+        """Read one photo in this process."""
         return self._read_batch([request])[0]
 
     def read_all(
         self, requests: Iterable[Request], job: Job
     ) -> Generator[Reading | FileError, None, None]:
+        """Read photos in order, on workers if there are enough of them."""
         return self._map_batches(Pipeline._read_batch, requests, job)
 
     def read_records(
         self, records: Iterable[Record], choice: FaceChoice, job: Job, total: int
     ) -> Iterator[tuple[Record, Reading | FileError]]:
-        """`records` is drawn on as the work goes, and `total` is only for the progress."""
+        """Yield each record with its reading, lazily. `total` is only for the progress."""
         records, ahead = itertools.tee(records)
         requests = (Request(r.path, choice, r.eyes, data=r.data) for r in ahead if not r.problem)
         with closing(self.read_all(requests, job)) as readings:
@@ -130,14 +145,14 @@ class Pipeline:
         requests: Iterable[Request],
         job: Job,
     ) -> Generator[Result | FileError, None, None]:
-        """Each request's result, or the FileError that `function` raised for it, in order.
+        """Yield each request's result, or the FileError that `function` raised, in order.
 
         `function` must be importable by name, since it may run in another process or machine.
         """
         return self._map_batches(functools.partial(_one_by_one, function), requests, job)
 
     def _map_batches(
-        self, function: "BatchWork", requests: Iterable[Request], job: Job
+        self, function: BatchWork, requests: Iterable[Request], job: Job
     ) -> Generator[Any, None, None]:
         work = functools.partial(_work, function, self)
         cluster = functools.partial(self._cluster, self.scheduler, work) if self.scheduler else None
@@ -148,12 +163,12 @@ class Pipeline:
             raise FacetoolError(f"A cluster needs {missing_extra('dask')}.")
         from facetool.extraction.dask_workers import DaskWorkers
 
-        return DaskWorkers(address, work, self.packs, list(self.pack_names))
+        return DaskWorkers(address, work, self.packs, self.pack_names)
 
     def _read_batch(self, batch: Batch) -> list[Reading | FileError]:
-        """A network runs a fifth faster on several faces at once."""
+        """Read photos together, since a network runs a fifth faster on several faces at once."""
         extractor, _ = self.extractor, self.detector  # A damaged model is not a photo's fault.
-        found: list[Callable[[np.ndarray], Reading] | FileError] = []
+        found: list[Reading | FileError] = []
 
         def faces() -> Iterator[tuple[np.ndarray, Face]]:
             for request in batch:
@@ -163,39 +178,30 @@ class Pipeline:
                     found.append(_bare(error))
                     continue
                 portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
-                found.append(
-                    functools.partial(
-                        Reading,
-                        photo.sha256,
-                        photo.extension,
-                        face,
-                        thumbnail=portrait,
-                        quality=quality,
-                    )
-                )
+                found.append(Reading(photo.sha256, photo.extension, face, portrait, quality))
                 yield photo.pixels, face
 
         templates = iter(extractor.templates(faces()))
-        return [it if isinstance(it, FileError) else it(next(templates)) for it in found]
+        return [
+            it if isinstance(it, FileError) else replace(it, template=next(templates))
+            for it in found
+        ]
 
 
 def thumbnail(pixels: np.ndarray, face: Face) -> bytes:
-    """A JPEG portrait of the face with its eyes level."""
+    """Return a JPEG portrait of the face with its eyes level."""
     portrait = cv2.cvtColor(warp(pixels, to_thumbnail(face), THUMBNAIL_SIZE), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 def to_thumbnail(face: Face) -> np.ndarray:
-    """The (2, 3) matrix from a photo's pixels to those of this face's thumbnail."""
+    """Return the (2, 3) matrix from a photo's pixels to those of this face's thumbnail."""
     width, height = THUMBNAIL_SIZE
     across, down = face.eyes[1] - face.eyes[0]
     angle, zoom = float(np.degrees(np.arctan2(down, across))), 0.8 * width / face.size
     matrix = np.array(cv2.getRotationMatrix2D(face.centre.tolist(), angle, zoom))
     matrix[:, 2] += np.array([width / 2, height * 0.58]) - face.centre
     return matrix
-
-
-BatchWork = Callable[[Pipeline, Batch], list]
 
 
 def _work(function: BatchWork, pipeline: Pipeline, packs: Path, batch: Batch) -> list:
@@ -216,5 +222,5 @@ def _one_by_one(
 
 
 def _bare(error: FileError) -> FileError:
-    """Without the frames that raised it, which would keep a photo's pixels alive."""
+    """Copy an error without its traceback, which would keep a photo's pixels alive."""
     return copy.copy(error)

@@ -1,8 +1,13 @@
-"""Running a function over many files, in order: in this process, on every core, or on a cluster."""
+"""Running a function over many files, in order: in this process, on every core, or on a cluster.
+
+The process pool is joblib's, but `run_in_order` feeds it. `joblib.Parallel` would read ahead of a
+slow consumer without limit, draw the requests on another thread, and wait with no way to cancel.
+"""
 
 import itertools
 import multiprocessing
 import os
+import queue
 import signal
 import sys
 import threading
@@ -10,7 +15,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Protocol
 
 from facetool.errors import FacetoolError
@@ -26,13 +31,16 @@ _BATCHES_AHEAD_A_WORKER, _BYTES_AHEAD = 8, 500_000_000
 
 
 class Workers(Protocol):
-    def submit(self, batch: Batch) -> Future: ...
+    """Processes that run one function on batches of requests, here or on a cluster."""
+
+    def submit(self, batch: Batch) -> Future:
+        """Start on a batch. The future holds the list of its results."""
 
     def count(self) -> int:
-        """How many there are now. Raises if the work can no longer finish."""
-        ...
+        """Return how many are working now. Raise if the work can no longer finish."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Abandon whatever is unfinished, and let the workers go."""
 
 
 def run_in_order(
@@ -41,7 +49,11 @@ def run_in_order(
     job: Job,
     cluster: Callable[[], Workers] | None = None,
 ) -> Iterator[Result]:
-    """Only a few requests are drawn ahead of the results. Closing the iterator stops the work."""
+    """Yield `work`'s result for each request, in order. Closing the iterator stops the work.
+
+    Only a few requests are drawn ahead of the results. A small job stays in this process, unless
+    `cluster` is given to connect to one.
+    """
     requests = iter(requests)
     first, is_worth_workers = _first_few(requests)
     if not first or not (cluster or is_worth_workers):
@@ -69,7 +81,7 @@ def run_in_order(
 
 
 def _first_few(requests: Iterator[Request]) -> tuple[Batch, bool]:
-    """All of them, or enough to show that workers are worth starting."""
+    """Draw requests until they are worth starting workers for, and return whether they are."""
     first, size = [], 0
     for request in requests:
         first.append(request)
@@ -87,7 +99,7 @@ def _has_room(pending: deque[tuple[Future, int]], workers: int) -> bool:
 
 
 def _batches(requests: Iterable[Request]) -> Iterator[Batch]:
-    """Small files travel together, and large ones alone so that every worker gets some."""
+    """Group small files, and leave large ones alone so that every worker gets some."""
     batch, size = [], 0
     for request in requests:
         batch.append(request)
@@ -100,13 +112,13 @@ def _batches(requests: Iterable[Request]) -> Iterator[Batch]:
 
 
 class _Processes:
-    """One on each core of this machine."""
+    """A worker process on each core of this machine."""
 
     def __init__(self, work: Callable[[Batch], list]) -> None:
-        import loky  # A search never needs it.
+        from joblib.externals import loky  # A search never needs it.
 
         self._work, self._count = work, loky.cpu_count()
-        # loky's own way of starting a process spares scripts a `__main__` guard, but it needs a
+        # joblib's own way of starting a process spares scripts a `__main__` guard, but it needs a
         # Python to run, which a desktop build does not have.
         is_frozen = getattr(sys, "frozen", False)
         self._executor = loky.ProcessPoolExecutor(
@@ -123,6 +135,10 @@ class _Processes:
         return self._count
 
     def close(self) -> None:
+        # The pool's own thread fails, with a traceback, on batches still queued after the kill.
+        with suppress(queue.Empty):
+            while True:
+                self._executor._work_ids.get_nowait()
         self._executor.shutdown(kill_workers=True)
 
 
@@ -142,7 +158,7 @@ def _start_process(parent: int) -> None:
 
 
 def use_one_thread() -> None:
-    """There is a worker on every core already."""
+    """Limit this process's OpenCV and BLAS to one thread, since every core has a worker."""
     import cv2
     from threadpoolctl import threadpool_limits
 

@@ -2,6 +2,7 @@ import itertools
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -55,3 +56,26 @@ def test_a_script_needs_no_main_guard_and_its_workers_end_when_it_is_killed(tmp_
         script.kill()
         script.wait()
         script.communicate(timeout=60)  # The output ends only when every worker has let go of it.
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_job_on_another_thread_is_not_disturbed_when_one_is_stopped():
+    def start():
+        return run_in_order(lambda batch: [it.path for it in batch], numbered(2000), Job())
+
+    with ThreadPoolExecutor(1) as thread:
+        kept, stopped = start(), start()
+        first = thread.submit(next, kept).result()
+        next(stopped)
+        stopped.close()
+        assert [first, *thread.submit(list, kept).result()] == [it.path for it in numbered(2000)]
+
+
+def test_a_small_job_stays_in_this_process_and_a_search_does_not_import_joblib(enrolled, photos):
+    assert set(run_in_order(lambda _: [os.getpid()], numbered(100), Job())) == {os.getpid()}
+    enrolled.search(photos["probe"])
+    code = (
+        "import sys, facetool; facetool.Workspace(sys.argv[1]).search(sys.argv[2]);"
+        "sys.exit('joblib' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, enrolled.folder, photos["probe"]], check=True)
