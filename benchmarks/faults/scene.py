@@ -16,7 +16,7 @@ from facetool.shipped import DEMO
 from tools.small_model import small_model, write_model
 
 EXPUNGED, PROBE = "T-001", DEMO / "train/T-002_3.jpg"
-OLD_WORKSPACE = Path(__file__).parents[2] / "tests/formats/kept/workspace-1.zip"
+OLD_WORKSPACE = Path(__file__).parents[2] / "tests/formats/kept/workspace-2.zip"
 _SUBJECTS = 30
 _RECORDED = ("train", "add-models", "expunge", "decide")
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -171,9 +170,7 @@ class Gallery:
             ),
             None if flaws is None else json.dumps(flaws),
         )
-        self.database.rows(
-            "INSERT INTO thumbnails VALUES (?, ?, ?)", photo, thumbnail, zlib.crc32(thumbnail)
-        )
+        self.database.rows("INSERT INTO thumbnails VALUES (?1, ?2, crc32(?2))", photo, thumbnail)
         return photo
 
     def set_flaws(self, photo: int, flaws: Flaws) -> None:

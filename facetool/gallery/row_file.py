@@ -104,7 +104,6 @@ class RowFile(_Rows):
         self._sums = _Rows(database, path.with_name(path.name + SUMS_SUFFIX), "<u4", 1)
 
     def append(self, rows: np.ndarray) -> None:
-        self.sum_older_rows()
         rows = np.ascontiguousarray(rows, self._dtype).reshape(len(rows), self._width)
         super().append(rows)
         self._sums.append(_checksums(rows))
@@ -117,22 +116,16 @@ class RowFile(_Rows):
         super().discard()
         self._sums.discard()
 
-    def sum_older_rows(self) -> None:
-        """Those of a format 1 workspace. Call inside `Database.writing`."""
-        if (summed := len(self._sums)) < (count := len(self)):
-            self._sums.append(_checksums(self.read(count)[summed:]))
-
     def damaged_rows(self) -> np.ndarray:
         """Rows that are gone or altered, or whose checksums are."""
         is_damaged = np.ones(len(self), bool)
         rows, sums = self.surviving(), self._sums.surviving()[:, 0]
         both = min(len(rows), len(sums))
         is_damaged[:both] = _checksums(rows[:both]) != sums[:both]
-        is_damaged[len(self._sums) : len(rows)] = False
         return np.flatnonzero(is_damaged)
 
     def require_sound(self, rows: np.ndarray) -> None:
-        count = len(self._sums)
+        count = len(self)
         rows = rows[rows < count]
         if (_checksums(self.read(count)[rows]) != self._sums.read(count)[rows, 0]).any():
             raise FileError(self.path, DAMAGED)

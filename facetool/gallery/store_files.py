@@ -82,8 +82,6 @@ class StoreFiles:
             if is_all_lost or (is_terms and file.path in damage.rows):
                 file.discard()
         self._erase(unusable)
-        for file in self.files():
-            file.sum_older_rows()
         for photo in damage.lost_photos.tolist():
             self._database.rows("INSERT INTO pending_templates VALUES (?, ?)", self.key, photo)
 
@@ -99,15 +97,6 @@ class StoreFiles:
     def _erase(self, rows: np.ndarray) -> None:
         for file in self.files():
             file.erase(rows)
-
-
-def sum_older_rows(database: Database, root: Path) -> None:
-    """Give the rows of a format 1 workspace their checksums."""
-    names = {name for (name,) in database.rows("SELECT name FROM row_files")}
-    if any(not it.endswith(SUMS_SUFFIX) and it + SUMS_SUFFIX not in names for it in names):
-        with database.writing():
-            for file in (it for store in all_stores(database, root) for it in store.files()):
-                file.sum_older_rows()
 
 
 def all_stores(database: Database, root: Path) -> list[StoreFiles]:

@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -10,12 +11,16 @@ from typing import Any
 
 from facetool.errors import FileError, refuse_newer
 from facetool.store.locks import WAIT_SECONDS, BusyError, holding, is_writable
-from facetool.store.schema import FORMAT_VERSION, STEPS
+from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
 
 OPEN_LOCK = "open"
 READ_ONLY = "the workspace is read-only, and this work must be recorded in it"
 _BUSY = f"another window or command has kept the workspace busy for {WAIT_SECONDS} s. Try again"
 _DAMAGED = "the database is damaged. `facetool gallery restore` brings back a backup"
+_TOO_OLD = (
+    "this workspace has format 1, from before facetool's first release. Open it once with "
+    "facetool 0.1.0, which upgrades it"
+)
 _REASONS = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
@@ -39,7 +44,7 @@ class Database:
         self.mappings: dict[Path, tuple[object, Any]] = {}
         """Memory maps, each with a mark of what it maps. Mapping afresh costs a search 10 ms."""
 
-        refuse_newer_workspace(path)
+        refuse_unknown_format(path)
         try:
             if not (self.is_read_only or is_ours_alone):
                 self._held.enter_context(holding(path, OPEN_LOCK))
@@ -155,6 +160,7 @@ class Database:
             connection.execute(f"PRAGMA {pragma}")
         # SQLite folds the case of ASCII letters only.
         connection.create_function("casefold", 1, str.casefold, deterministic=True)
+        connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
         return connection
 
     def _migrate(self) -> None:
@@ -168,13 +174,14 @@ class Database:
                 self.rows("PRAGMA journal_mode = WAL")
         with self.writing():
             # Read again, since another process may have got here first.
-            for version in range(self.value("PRAGMA user_version"), FORMAT_VERSION):
+            current = self.value("PRAGMA user_version")
+            for version in range(max(current + 1, FIRST_FORMAT), FORMAT_VERSION + 1):
                 for statement in STEPS[version].split(";\n"):
                     self.rows(statement)
-                self.rows(f"PRAGMA user_version = {version + 1}")
+                self.rows(f"PRAGMA user_version = {version}")
 
 
-def refuse_newer_workspace(path: Path) -> None:
+def refuse_unknown_format(path: Path) -> None:
     """It writes nothing. A file that cannot be read is left for the real opening to explain."""
     with (
         suppress(sqlite3.DatabaseError),
@@ -182,6 +189,8 @@ def refuse_newer_workspace(path: Path) -> None:
     ):
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         refuse_newer(path, "workspace", version, FORMAT_VERSION)
+        if 0 < version < FIRST_FORMAT:
+            raise FileError(path, _TOO_OLD)
 
 
 def _read_only_uri(path: Path) -> str:

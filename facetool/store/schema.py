@@ -1,9 +1,9 @@
-"""The workspace's tables. Step n takes a workspace from format n - 1 to format n.
+"""The workspace's tables: the first released format, and a step to each later one.
 
 A released step is never edited. Statements end with a semicolon at the end of a line.
 """
 
-_FORMAT_1 = """
+_FORMAT_2 = """
 CREATE TABLE subjects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     label TEXT NOT NULL UNIQUE,
@@ -23,7 +23,13 @@ CREATE TABLE photos (
     UNIQUE (subject, sha256)
 );
 CREATE INDEX photos_by_content ON photos (sha256);
-CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos, jpeg BLOB NOT NULL);
+CREATE INDEX tags_by_subject ON photos (subject, tags);
+CREATE INDEX sources_by_subject ON photos (subject, source);
+CREATE TABLE thumbnails (
+    photo INTEGER PRIMARY KEY REFERENCES photos,
+    jpeg BLOB NOT NULL,
+    crc INTEGER
+);
 
 -- A store holds a template for every photo up to last_photo, but for those that are pending.
 CREATE TABLE template_stores (
@@ -69,10 +75,8 @@ CREATE TABLE drafts (
     candidate TEXT NOT NULL,
     opinion TEXT NOT NULL,    -- JSON
     PRIMARY KEY (case_id, examiner, candidate)
-)
-"""
+);
 
-_FORMAT_2 = """
 -- Counts for each block of 1,024 subject IDs, so that counting and paging read no other row.
 -- A trigger's inner statements end in mid-line, to keep it in one piece.
 CREATE TABLE tallies (
@@ -80,9 +84,6 @@ CREATE TABLE tallies (
     subjects INTEGER NOT NULL,
     photos INTEGER NOT NULL
 );
-INSERT INTO tallies
-    SELECT id >> 10, count(*), sum((SELECT count(*) FROM photos WHERE subject = subjects.id))
-    FROM subjects GROUP BY 1;
 CREATE TRIGGER subject_added AFTER INSERT ON subjects BEGIN
     INSERT INTO tallies VALUES (new.id >> 10, 1, 0)
     ON CONFLICT (block) DO UPDATE SET subjects = subjects + 1; END;
@@ -92,10 +93,6 @@ CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
     UPDATE tallies SET photos = photos + 1 WHERE block = new.subject >> 10; END;
 CREATE TRIGGER photo_removed AFTER DELETE ON photos BEGIN
     UPDATE tallies SET photos = photos - 1 WHERE block = old.subject >> 10; END;
-CREATE INDEX tags_by_subject ON photos (subject, tags);
-CREATE INDEX sources_by_subject ON photos (subject, source);
-
-ALTER TABLE thumbnails ADD COLUMN crc INTEGER;
 
 CREATE TABLE review_queue (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -111,7 +108,7 @@ CREATE TABLE review_images (
     data BLOB NOT NULL
 );
 
--- A case's pile of faces to group.
+-- A case's collection of faces to group. Format 3 renames these.
 CREATE TABLE pile_files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     case_id TEXT NOT NULL,
@@ -146,6 +143,14 @@ ALTER TABLE pile_readings RENAME COLUMN finder TO detector;
 ALTER TABLE pile_files RENAME TO collection_files;
 ALTER TABLE pile_faces RENAME TO collection_faces;
 ALTER TABLE pile_readings RENAME TO collection_readings;
+DROP INDEX pile_files_by_case;
+DROP INDEX pile_files_by_content;
+DROP INDEX pile_faces_by_file;
+CREATE INDEX collection_files_by_case ON collection_files (case_id, source);
+CREATE INDEX collection_files_by_content ON collection_files (sha256);
+CREATE INDEX collection_faces_by_file ON collection_faces (file);
+-- Release 0.1.0 left thumbnails without a checksum when it upgraded an older workspace.
+UPDATE thumbnails SET crc = crc32(CAST(jpeg AS BLOB)) WHERE crc IS NULL;
 -- Flaws are JSON. They are NULL for a face from an earlier format, until it is first needed.
 ALTER TABLE photos ADD COLUMN flaws TEXT;
 ALTER TABLE collection_faces ADD COLUMN flaws TEXT;
@@ -158,5 +163,7 @@ ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL
 """
 
 TALLY_BLOCK = 1024
-STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
-FORMAT_VERSION = len(STEPS)
+STEPS = {2: _FORMAT_2, 3: _FORMAT_3}
+"""The statements that lead to each format, from the one before or from an empty file."""
+
+FIRST_FORMAT, FORMAT_VERSION = min(STEPS), max(STEPS)

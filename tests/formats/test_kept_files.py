@@ -128,7 +128,7 @@ def with_version(path, key):
 
 @pytest.mark.parametrize("has_crashed", [False, True])
 def test_a_newer_workspace_is_refused_untouched(tmp_path, has_crashed):
-    shutil.unpack_archive(KEPT / "workspace-1.zip", tmp_path / "live")
+    shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path / "live")
     with closing(sqlite3.connect(tmp_path / "live/workspace.db")) as connection:
         connection.execute("PRAGMA user_version = 99")
         if not has_crashed:
@@ -139,7 +139,7 @@ def test_a_newer_workspace_is_refused_untouched(tmp_path, has_crashed):
         return {path: it for path, it in contents(newer).items() if not path.name.endswith("-shm")}
 
     before = lasting()
-    shutil.unpack_archive(KEPT / "workspace-1.zip", tmp_path / "backup")
+    shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path / "backup")
     for attempt in (
         lambda: Workspace(newer),
         lambda: Workspace.restore(newer, tmp_path / "other"),
@@ -150,6 +150,37 @@ def test_a_newer_workspace_is_refused_untouched(tmp_path, has_crashed):
         ):
             attempt()
     assert lasting() == before and not (tmp_path / "other").exists()
+
+
+def test_a_workspace_from_before_the_first_release_is_refused_untouched(tmp_path):
+    shutil.unpack_archive(KEPT / "workspace-2.zip", old := tmp_path / "old")
+    with closing(sqlite3.connect(old / "workspace.db")) as connection:
+        connection.execute("PRAGMA user_version = 1")
+    before = contents(old)
+    for attempt in (lambda: Workspace(old), lambda: Workspace.restore(old, tmp_path / "other")):
+        with pytest.raises(FacetoolError, match=r"workspace\.db: .*format 1.*0\.1\.0"):
+            attempt()
+    assert contents(old) == before
+
+
+def test_thumbnails_that_the_first_release_left_without_checksums_are_sound(tmp_path):
+    shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "workspace.db")) as connection, connection:
+        connection.execute("UPDATE thumbnails SET crc = NULL")
+    with Workspace(tmp_path) as workspace:
+        assert workspace.check(repair=False).findings == []
+
+
+def test_a_new_workspace_has_the_tables_of_an_upgraded_one(workspace, tmp_path):
+    def layout(opened):
+        return opened.gallery.database.rows(
+            """SELECT it.name, tbl_name, columns.* FROM sqlite_master AS it
+               LEFT JOIN pragma_table_info(it.name) AS columns ORDER BY it.name, cid"""
+        )
+
+    shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path / "old")
+    with Workspace(tmp_path / "old") as upgraded:
+        assert layout(upgraded) == layout(workspace)
 
 
 def test_a_workspace_that_a_newer_release_migrates_meanwhile_takes_no_more_work(workspace):
@@ -163,7 +194,7 @@ def test_a_workspace_that_a_newer_release_migrates_meanwhile_takes_no_more_work(
     "pattern", ["matchers/*/balanced.card.json", "rates/*.card.json", "packs/small.pack.json"]
 )
 def test_a_newer_model_is_refused_untouched(tmp_path, pattern):
-    shutil.unpack_archive(KEPT / "workspace-1.zip", tmp_path)
+    shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path)
     with Workspace(tmp_path) as workspace:
         workspace.search(PROBE, matcher="small")  # It freezes the rates.
     with Workspace(tmp_path) as workspace:

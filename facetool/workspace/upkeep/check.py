@@ -13,7 +13,6 @@ from facetool.audit.log import AuditLog
 from facetool.audit.verification import verify_chain
 from facetool.errors import FileError
 from facetool.gallery.records import Gallery
-from facetool.gallery.store_files import sum_older_rows
 from facetool.job import Job
 from facetool.models.packs.changes import finish_pack_changes
 from facetool.models.registry import Models
@@ -32,7 +31,6 @@ def finish_interrupted_work(gallery: Gallery) -> None:
     with suppress(FileError):
         finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
         finish_erasures(gallery)
-        sum_older_rows(gallery.database, gallery.templates)
 
 
 def check_workspace(

@@ -1,6 +1,5 @@
 """Checking thumbnails and templates, and making them again from the originals."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -21,23 +20,15 @@ _NEEDS_ORIGINAL = "It can be made again only once its original is back"
 
 
 def check_thumbnails(gallery: Gallery, repair: bool, job: Job) -> Iterator[Finding]:
-    query = """SELECT id, CAST(jpeg AS BLOB), crc FROM photos LEFT JOIN thumbnails ON photo = id
-               WHERE id > ? ORDER BY id LIMIT ?"""
-    last, total = 0, gallery.database.value("SELECT max(id) FROM photos")
-    while rows := gallery.database.rows(query, last, _ROWS_A_READ):
-        job.report("Checking thumbnails", last, total)
-        last = rows[-1][0]
-        for photo in gallery.photos([id_ for id_, *stored in rows if not _is_whole(*stored)]):
+    query = """SELECT id FROM photos LEFT JOIN thumbnails ON photo = id
+               WHERE id >= ?1 AND id < ?1 + ?2
+               AND crc IS NOT crc32(CAST(coalesce(jpeg, '') AS BLOB))"""
+    last = gallery.database.value("SELECT max(id) FROM photos") or 0
+    for first in range(1, last + 1, _ROWS_A_READ):
+        job.report("Checking thumbnails", first - 1, last)
+        damaged = gallery.database.rows(query, first, _ROWS_A_READ)
+        for photo in gallery.photos([number for (number,) in damaged]):
             yield _mend_thumbnail(gallery, photo, repair)
-
-
-def _is_whole(jpeg: bytes | None, crc: int | None) -> bool:
-    """A thumbnail of format 1 has no checksum, so it need only decode."""
-    if jpeg is None or crc is not None:
-        return jpeg is not None and zlib.crc32(jpeg) == crc
-    with suppress(FileError):
-        return bool(decode_photo(jpeg, "thumbnail"))
-    return False
 
 
 def _mend_thumbnail(gallery: Gallery, photo: GalleryPhoto, repair: bool) -> Finding:
@@ -49,8 +40,9 @@ def _mend_thumbnail(gallery: Gallery, photo: GalleryPhoto, repair: bool) -> Find
     if repair:
         jpeg = thumbnail(original.pixels, photo.face)
         gallery.database.rows(
-            "INSERT OR REPLACE INTO thumbnails SELECT id, ?, ? FROM photos WHERE id = ?",
-            *(jpeg, zlib.crc32(jpeg), photo.id),
+            "INSERT OR REPLACE INTO thumbnails SELECT id, ?1, crc32(?1) FROM photos WHERE id = ?2",
+            jpeg,
+            photo.id,
         )
     return derivable("thumbnail", photo.path, problem, "It was made again", repair)
 

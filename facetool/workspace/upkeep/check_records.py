@@ -52,8 +52,9 @@ def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
 def check_collections(database: Database) -> Iterator[Finding]:
     """A face's template must be there, and as long as most others from its model."""
     sources = database.rows(
-        """WITH faces AS MATERIALIZED (SELECT file, pipeline, length(template) AS size
-                                       FROM collection_faces LEFT JOIN collection_readings USING (id)),
+        """WITH faces AS MATERIALIZED (
+               SELECT file, pipeline, length(template) AS size
+               FROM collection_faces LEFT JOIN collection_readings USING (id)),
            sizes AS (SELECT pipeline, size, count(*) AS n FROM faces GROUP BY 1, 2),
            usual AS (SELECT pipeline, size, max(n) FROM sizes WHERE size GROUP BY 1)
            SELECT DISTINCT source FROM faces LEFT JOIN usual USING (pipeline)

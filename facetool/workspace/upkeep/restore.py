@@ -13,7 +13,7 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, replacing, sync_folder, within
 from facetool.job import Job
-from facetool.store.database import OPEN_LOCK, Database, refuse_newer_workspace
+from facetool.store.database import OPEN_LOCK, Database, refuse_unknown_format
 from facetool.store.locks import BusyError, holding
 from facetool.workspace.access import (
     DATABASE_NAME,
@@ -81,7 +81,7 @@ def restore(
     ):
         raise FileError(backup, "a backup and the workspace cannot lie within one another")
     for each in (backup, folder):
-        refuse_newer_workspace(each / DATABASE_NAME)
+        refuse_unknown_format(each / DATABASE_NAME)
     with naming_file(folder):
         make_private_folder(folder)
     try:

@@ -10,7 +10,7 @@ from tests.formats.kept_files import KEPT, PROBE
 def used_folder(tmp_path_factory):
     """The kept workspace, brought up to date: two families, trained matchers and two cases."""
     folder = tmp_path_factory.mktemp("used")
-    shutil.unpack_archive(KEPT / "workspace-1.zip", folder)
+    shutil.unpack_archive(KEPT / "workspace-2.zip", folder)
     with Workspace(folder) as workspace:
         for matcher in ("4sf", "small"):
             workspace.search(PROBE, matcher=matcher)

@@ -93,8 +93,8 @@ def test_a_changed_linked_photo_and_a_cases_lost_probe_are_reported(used, tmp_pa
 def test_a_photo_in_the_review_queue_is_checked_and_backed_up(used, photos, tmp_path):
     assert used.enroll(photos["pair"]).waiting == 1
     with Workspace(used.backup(tmp_path / "backup").folder) as copy:
-        assert copy.gallery.waiting.image(1) == photos["pair"].read_bytes()
-    used.gallery.database.rows("UPDATE review_images SET data = substr(data, 2)")
+        assert copy.gallery.waiting.image(2) == photos["pair"].read_bytes()
+    used.gallery.database.rows("UPDATE review_images SET data = substr(data, 2) WHERE id = 2")
     assert damage_of(used.check()) == [("original", False)]
     used.enroll(photos["pair"])
     assert used.check().findings == []
@@ -104,8 +104,10 @@ def test_a_collections_lost_templates_are_named_by_their_files(used):
     paths = [DEMO / f"gallery/D-00{n}.jpg" for n in range(1, 5)]
     used.groups.add("Open case", *paths)
     assert used.check().findings == []
-    used.gallery.database.rows("DELETE FROM collection_readings WHERE id = 1")
-    used.gallery.database.rows("UPDATE collection_readings SET template = x'01' WHERE id = 3")
+    database = used.gallery.database
+    first = database.value("SELECT max(id) FROM collection_readings") - len(paths) + 1
+    database.rows("DELETE FROM collection_readings WHERE id = ?", first)
+    database.rows("UPDATE collection_readings SET template = x'01' WHERE id = ?", first + 2)
     assert {it.path for it in used.check().findings} == {str(paths[0]), str(paths[2])}
 
 
@@ -115,7 +117,7 @@ def test_thumbnails_and_counts_are_made_again(used):
     before, counts = used.gallery.thumbnail(photo.id), used.gallery.counts()
     altered = before[:-50] + bytes([before[-50] ^ 1]) + before[-49:]
     run("UPDATE thumbnails SET jpeg = ? WHERE photo = ?", altered, photo.id)
-    run("UPDATE thumbnails SET jpeg = substr(jpeg, 1, 700) WHERE photo = 2")  # It has no checksum.
+    run("UPDATE thumbnails SET jpeg = substr(jpeg, 1, 700) WHERE photo = 2")
     run("DELETE FROM thumbnails WHERE photo = 3")
     run("UPDATE tallies SET photos = 1")
     assert damage_of(used.check()) == [("database", True), *[("thumbnail", True)] * 3]
