@@ -4,7 +4,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 sys.path.append(SPECPATH)
 from icons import write_icons
@@ -29,6 +29,8 @@ analysis = Analysis(
         *collect_data_files("cv2", includes=["data/*frontalface_alt2.xml", "data/*profileface.xml"]),
         *copy_metadata("facetool"),
     ],
+    # The window imports each screen by its name.
+    hiddenimports=collect_submodules("facetool.gui"),
     # Libraries mention these, and facetool never runs them. readline is under the GPL.
     excludes=["readline", "setuptools", "tkinter"],
     # Its licence asks that the source be at hand.

@@ -31,7 +31,7 @@ _MOST_SQUEEZES_LISTED = 5
 _FACE = "Take one face a photo. Default: all."
 
 app = Commands(
-    help="The groups in a case's collection: check, correct and search.", no_args_is_help=True
+    help="The groups in a case's files: check, correct and search.", no_args_is_help=True
 )
 GroupNumber = Annotated[int, argument("The group's number.", metavar="GROUP")]
 GroupOption = Annotated[int | None, typer.Option("--group", help="Only this group.")]
@@ -43,7 +43,7 @@ def cluster(
     sources: Annotated[list[Path], argument("Photos, videos, folders or manifests.")],
     face: Annotated[Any, option("central|largest|N", _FACE, parser=options.parse_face)] = None,
     case: Annotated[
-        str | None, option("NAME", "Add to this case's collection, and group it all.")
+        str | None, option("NAME", "Add to this case's files, and group them all.")
     ] = None,
     stretch: options.StretchOption = None,
     sheet: options.SheetOption = None,
@@ -102,9 +102,9 @@ def regroup(call: Call, name: Name, scheduler: options.SchedulerOption = None) -
 
 @app.command()
 def remove(call: Call, name: Name, paths: list[Path]) -> None:
-    """Take files or folders out of the collection. The files themselves are untouched."""
+    """Take files or folders out of the groups. The files themselves are untouched."""
     count = call.open().groups.remove(name, paths)
-    call.show({"removed": count}, f"Files taken out of the collection: {count:,}.")
+    call.show({"removed": count}, f"Files taken out of the groups: {count:,}.")
 
 
 @app.command()
@@ -165,7 +165,7 @@ def undo(call: Call, name: Name) -> None:
 
 @app.command()
 def history(call: Call, name: Name) -> None:
-    """List all that was done to the collection."""
+    """List all that was done to the groups."""
     lines = describe_history(call.open().cases.get(name).entries)
     rows = [(signature(entry), text) for entry, text in lines]
     steps = [{"by": by, "step": step} for by, step in rows]
@@ -249,7 +249,7 @@ def _collection_lines(collection: MediaCollection) -> Iterator[object]:
     if collection.predates_flaws:
         warn(f"{PREDATES_FLAWS} `facetool groups regroup` does that.")
     if collection.is_unfinished:
-        warn("The work on this collection was stopped. `facetool groups regroup` finishes it.")
+        warn("The work on these files was stopped. `facetool groups regroup` finishes it.")
     yield GROUP_NOTICE
 
 

@@ -33,6 +33,11 @@ class Session(QObject):
     models_changed = Signal()
     case_changed = Signal()
     subject_expunged = Signal()
+    screen_requested = Signal(str)
+    """The title of a screen to show. No screen knows another, so each asks through this."""
+
+    pair_requested = Signal(object, str)
+    """An enrolled photo to show in Compare, and its heading."""
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -225,6 +230,19 @@ class Session(QObject):
         if subject != self.selected:
             self.selected = subject
             self.selection_changed.emit()
+
+    def go_to(self, screen: str) -> None:
+        """Show the screen with this title."""
+        self.screen_requested.emit(screen)
+
+    def compare_candidate(self) -> None:
+        """Show the selected candidate beside the probe that found them."""
+        if self.searched_probe_id:  # Another may have been chosen under Cases.
+            self.choose_case_probe(self.searched_probe_id)
+        if found := self.candidate:
+            self.pair_requested.emit(found.photo, f"Rank {found.rank}: {found.photo.title}")
+        else:
+            self.go_to("Compare")
 
     def _wait_for_search(self) -> None:
         """A search that followed by itself could land in the wrong case, or unblind one."""

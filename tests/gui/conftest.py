@@ -71,3 +71,35 @@ def dialog_gives(monkeypatch):
         monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_, **__: str(path))
 
     return answer
+
+
+@pytest.fixture
+def use_manifest(window, dialog_gives, pick):
+    """With a subject column, the second, whose header nobody could know."""
+    from PySide6.QtWidgets import QPushButton
+
+    from facetool.gui.widgets.mapping_preview import MappingPreview
+
+    def use(screen, button_text, path):
+        dialog_gives(path)
+        next(it for it in screen.findChildren(QPushButton) if it.text() == button_text).click()
+        window.settle()
+        preview = window.findChild(MappingPreview)
+        assert not preview.go.isEnabled()
+        preview.columns.selectRow(1)
+        pick(preview.meaning, "Subject ID")
+        window.settle()
+        preview.go.click()
+        window.settle()
+
+    return use
+
+
+@pytest.fixture
+def searched(window, photos, click):
+    from tests.gui.acting import drop
+
+    drop(window, photos["probe"])
+    click(window.search.go)
+    window.settle()
+    return window

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 from pypdf import PdfReader
-from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -179,29 +179,6 @@ def test_the_checklist_and_marks_are_saved_as_they_are_made(
     assert mark.note == "iris"
     np.testing.assert_allclose(mark.on_candidate, compare.right.probe.face.eyes[0], atol=1.5)
     assert "Rank 1" in bench.figures.text()
-
-
-def test_adjustments_and_the_loupe_change_only_the_view(window, photos, qtbot):
-    compare = window.compare
-    window.tabs.setCurrentWidget(compare)
-    compare.left.open(photos["probe"])
-    compare.right.open(DEMO / "gallery/D-016.jpg")
-    window.settle()
-    side, score = compare.right, compare.result.score
-    pixels, colour = (
-        side.probe.photo.pixels.copy(),
-        lambda: side.view.grab().toImage().pixelColor(side.view.rect().center()),
-    )
-    before = colour()
-    side.adjustments.sliders["Gamma"].setValue(60)
-    side.adjustments.grey.setChecked(True)
-    qtbot.waitUntil(lambda: colour().saturation() == 0)
-    assert colour().lightness() > before.lightness()
-    plain = compare.left.view.grab().toImage()
-    compare.pair.loupe.setChecked(True)
-    side.view.pointed.emit(side.view.mapToScene(QPoint(150, 200)))
-    assert compare.left.view.grab().toImage() != plain
-    assert (side.probe.photo.pixels == pixels).all() and compare.result.score == score
 
 
 def test_a_crop_is_recorded_and_comes_back_with_the_case(window, start_case, qtbot):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from facetool import Tags
 from facetool.extraction import probe
 from facetool.groups import sightings
 from facetool.gui.compare.pair_view import Side
@@ -96,3 +97,22 @@ def test_the_gallery_names_the_selected_subjects_flaw(workspace, open_window, tm
     screen.grid.go_to(1)
     window.settle()
     assert not screen.flaws.isVisible()
+
+
+def test_a_poor_probe_is_called_so_wherever_its_score_is_shown(window, tmp_path):
+    faint = Image.open(DEMO / "gallery/D-016.jpg").point(lambda level: 100 + level // 13)
+    faint.save(tmp_path / "faint.png")
+    window.session.open_probe(tmp_path / "faint.png", Tags("male"))
+    window.settle()
+    # The demo's faces are so alike that nobody really stands out.
+    window.session.result = replace(window.session.result, standing_out=1)
+    window.session.result_changed.emit()
+    assert window.search.verdict.text() == "The top candidate stands out, but the probe is poor"
+    window.search.compare.click()
+    window.settle()
+    assert window.compare.warning.text().startswith("The first photo is too poor to rely on: very")
+    window.session.workspace.cases.create("14")
+    window.session.open_case("14")
+    window.session.search()
+    window.settle()
+    assert "too poor to rely on" in window.compare.workbench.figures.text()

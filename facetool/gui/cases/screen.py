@@ -4,15 +4,9 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QUrl, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QListWidget,
-    QMenu,
-    QPushButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QListWidget, QMenu, QPushButton, QWidget
 
 from facetool.cases import summary
 from facetool.gui.session import Session
@@ -36,9 +30,6 @@ _ARCHIVES = file_filter("Case archives", [".ftcase"])
 
 
 class CasesScreen(QWidget):
-    search_requested = Signal()
-    compare_requested = Signal()
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._workspace, self._lane = (
@@ -131,7 +122,10 @@ class CasesScreen(QWidget):
         )
         reopen = button("&Open in Search", "Load the probe as it was left", self._open_in_search)
         self.adjudicate = button(
-            "&Adjudicate", "Work through the candidates", self.compare_requested.emit, "primary"
+            "&Adjudicate",
+            "Work through the candidates",
+            lambda: session.go_to("Compare"),
+            "primary",
         )
         self.searches, self.candidates = TextTable("Searches"), TextTable("Candidates")
         # Cut in the middle, one examiner's name would run into another's conclusion.
@@ -144,7 +138,7 @@ class CasesScreen(QWidget):
         )
         self._probe = OrEmpty(
             frame(details),
-            button("Go to Search", "Open a probe", self.search_requested.emit, "primary"),
+            button("Go to Search", "Open a probe", lambda: session.go_to("Search"), "primary"),
         )
 
         self.notes, self.note = label(), text_field("Add a note to the case, and press Return")
@@ -174,9 +168,7 @@ class CasesScreen(QWidget):
 
     def _check_log(self) -> None:
         self._lane.start(
-            "Checking the log",
-            lambda _: self._workspace.verify_audit().summary,
-            self._say,
+            "Checking the log", lambda _: self._workspace.verify_audit().summary, self._say
         )
 
     def _save(self, title: str, write: Callable[[str, Path], Path], suffix: str) -> None:
@@ -225,7 +217,7 @@ class CasesScreen(QWidget):
 
     def _open_in_search(self) -> None:
         self._session.reopen_case_probe()
-        self.search_requested.emit()
+        self._session.go_to("Search")
 
     def _show_case(self) -> None:
         session, case, probe = self._session, self._session.case, self._session.case_probe

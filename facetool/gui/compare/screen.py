@@ -12,7 +12,7 @@ from facetool.gui.compare.pair_view import PairView
 from facetool.gui.compare.workbench import Workbench
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import OrEmpty, column, frame, label, scrolling, splitter
-from facetool.gui.widgets.pasting import local_paths
+from facetool.gui.widgets.dialogs import local_paths
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.matching.selection import AUTO

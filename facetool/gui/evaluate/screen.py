@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 from facetool.evaluation.figures import Section, Table
 from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.evaluation.result import Evaluation
+from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
     OrEmpty,
@@ -23,7 +24,6 @@ from facetool.gui.widgets.controls import (
     splitter,
 )
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder
-from facetool.gui.widgets.figure_views import SectionView
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.intake.manifest import TablePath
 from facetool.job import Job

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from PySide6.QtCore import QMimeData, QTimer, Signal
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtGui import QPixmapCache, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -23,8 +23,13 @@ from facetool.gui.widgets.controls import (
     row,
     splitter,
 )
-from facetool.gui.widgets.dialogs import SOURCE_FILTER, ask_for_files, ask_for_folder, confirm
-from facetool.gui.widgets.pasting import local_paths
+from facetool.gui.widgets.dialogs import (
+    SOURCE_FILTER,
+    ask_for_files,
+    ask_for_folder,
+    confirm,
+    local_paths,
+)
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.sources import Source
 from facetool.workspace.expunging import Expunction
@@ -36,8 +41,6 @@ _REVIEW_TIP = "Choose the face in each photo that shows several"
 
 
 class GalleryScreen(QWidget):
-    compare_requested = Signal(object)
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._gallery = session, session.workspace.gallery
@@ -91,7 +94,7 @@ class GalleryScreen(QWidget):
         self.filter.textChanged.connect(lambda: self._typing_pause.start())
         self.grid.subject_chosen.connect(self._show_subject)
         for grid in (self.grid, self.photos):
-            grid.opened.connect(self.compare_requested)
+            grid.opened.connect(lambda photo: session.pair_requested.emit(photo, photo.title))
         self.enrolling.stale.connect(self._reload)
         session.gallery_changed.connect(self._reload)
 

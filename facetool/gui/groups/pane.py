@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QListWidget, QPushButton, QWidget
 
@@ -27,8 +27,6 @@ _MOST_CHECKED_FOR_CLASHES = 2000
 
 
 class GroupPane(QWidget):
-    search_requested = Signal()
-
     def __init__(self, session: Session, state: GroupState) -> None:
         super().__init__()
         self._session, self._state, self._groups = session, state, state.groups
@@ -74,7 +72,7 @@ class GroupPane(QWidget):
         self.remove = self._for_faces(
             "Remove file…",
             "Shift+Del",
-            "Take their files out of the collection",
+            "Take their files out of the groups",
             self._ask_to_remove,
         )
         self.count = label(role="muted", wrap=False)
@@ -220,7 +218,7 @@ class GroupPane(QWidget):
         if collection := self._state.collection:
             paths = collection.paths_of(self.browser.chosen())
             question = (
-                f"Take {counted(len(paths), 'file')} out of the collection, with every face in them? "
+                f"Take {counted(len(paths), 'file')} out of the groups, with every face in them? "
                 "This cannot be undone, but the files themselves are untouched."
             )
             confirm(self, question, "Remove", lambda: self._state.remove(paths))
@@ -236,7 +234,7 @@ class GroupPane(QWidget):
                 self._session.reopen_case_probe()
                 if group and not known.searches:
                     self._session.set_query(group.tags, AUTO)
-                self.search_requested.emit()
+                self._session.go_to("Search")
 
         self._lane.start(
             "Adding the probe",
@@ -254,7 +252,7 @@ class GroupPane(QWidget):
             self._session.search_as_group(
                 lambda job: self._groups.search(name, group.number, top=top, job=job), group.tags
             )
-            self.search_requested.emit()
+            self._session.go_to("Search")
 
     def _suggestion(self) -> Suggested | None:
         found, place = self._state.examination, self.suggestions.currentRow()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QMimeData, QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -26,8 +26,7 @@ from facetool.gui.widgets.controls import (
     row,
     splitter,
 )
-from facetool.gui.widgets.dialogs import ask_for_files, ask_for_folder, file_filter
-from facetool.gui.widgets.pasting import local_paths
+from facetool.gui.widgets.dialogs import ask_for_files, ask_for_folder, file_filter, local_paths
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
@@ -41,8 +40,6 @@ _CHOICES = (("Every face", None), ("The central face", "central"), ("The largest
 
 
 class GroupsScreen(QWidget):
-    search_requested = Signal()
-    cases_requested = Signal()
     notice = GROUP_NOTICE
 
     def __init__(self, session: Session) -> None:
@@ -72,9 +69,7 @@ class GroupsScreen(QWidget):
             )
         )
         self.caution = label()
-        self.regroup = button(
-            "&Group now", "Read what is left, and group the collection", state.regroup
-        )
+        self.regroup = button("&Group now", "Read what is left, and group the files", state.regroup)
         self._banner = frame(
             row(self.caution, self.regroup, grow=self.caution, margin=6), "caution"
         )
@@ -94,7 +89,7 @@ class GroupsScreen(QWidget):
         self.history = LongTable("History", ("Step", "By"))
         self.tabs = QTabWidget()
         self.tabs.setProperty("role", "inner")
-        self.tabs.tabBar().setAccessibleName("Views of the collection")
+        self.tabs.tabBar().setAccessibleName("Views of the photos and videos")
         for view, title in (
             (self.pane, "Faces"),
             (self.together, "Appear together"),
@@ -104,7 +99,7 @@ class GroupsScreen(QWidget):
             self.tabs.addTab(view, title)
         groups = frame(column(self.list.detector, self.list, grow=self.list))
         self._go_to_cases = button(
-            "Go to Cases", "Open a case", self.cases_requested.emit, "primary"
+            "Go to Cases", "Open a case", lambda: session.go_to("Cases"), "primary"
         )
         self._start = button(
             "Add a folder…", "Group its photos and videos", self.ask_for_folder, "primary"
@@ -126,7 +121,6 @@ class GroupsScreen(QWidget):
 
         self.list.selected.connect(lambda: state.choose(self.list.chosen() or state.chosen))
         self.list.dropped_on.connect(lambda place: self.pane.move_faces(self.list.numbers[place]))
-        self.pane.search_requested.connect(self.search_requested)
         state.changed.connect(self._show)
         state.said.connect(self.status.setText)
         session.case_changed.connect(state.follow_case)
@@ -211,7 +205,9 @@ class GroupsScreen(QWidget):
     def _show_caution(self) -> None:
         state, text = self.state, ""
         if state.collection and state.is_outdated:
-            text = "The model has changed since this collection was grouped. Your decisions will stand."
+            text = (
+                "The model has changed since these files were grouped. Your decisions will stand."
+            )
         elif state.collection and state.collection.is_unfinished:
             text = f"The work is not finished. Files still to read: {state.collection.unread:,}."
         elif state.collection and state.collection.predates_flaws:

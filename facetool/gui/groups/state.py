@@ -32,7 +32,7 @@ class GroupState(QObject):
         """The numbers of the groups on show. `NO_GROUP` stands for the ungrouped faces."""
 
         self.examination: Examination | None = None
-        # Loads share the queue with decisions, so that an older collection never lands on a newer one.
+        # Loads share the queue with decisions, so that an old state never lands on a newer one.
         self._saving = session.tasks.lane(is_queue=True)
         self._working, self._examining = session.tasks.lane(), session.tasks.lane()
 
@@ -109,9 +109,7 @@ class GroupState(QObject):
     def remove(self, paths: Sequence[Path]) -> None:
         self._work(
             "Removing files",
-            lambda name, _: (
-                f"Files taken out of the collection: {self.groups.remove(name, paths):,}."
-            ),
+            lambda name, _: f"Files taken out of the groups: {self.groups.remove(name, paths):,}.",
         )
 
     def decide(

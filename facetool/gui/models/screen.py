@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from facetool.evaluation.calibrated import tippett_chart
 from facetool.gui.session import Session
+from facetool.gui.widgets.chart_view import chart_panel
 from facetool.gui.widgets.controls import (
     button,
     captioned,
@@ -23,7 +24,6 @@ from facetool.gui.widgets.controls import (
     splitter,
 )
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder, confirm
-from facetool.gui.widgets.figure_views import item_view
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import TablePath
@@ -220,7 +220,7 @@ class ModelsScreen(QWidget):
             for name, text in card_lines(self._matchers[index.row()]):
                 self.card.addRow(label(name, "muted", wrap=False), label(text))
             if chart := tippett_chart(self._matchers[index.row()]):
-                self.card.addRow(item_view(chart))
+                self.card.addRow(chart_panel(chart))
 
 
 def _installed(packs: list[InstalledPack]) -> str:

@@ -1,6 +1,6 @@
 """How the candidates' ranks move from one matcher to another (paper, Fig. 7)."""
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -14,9 +14,6 @@ from facetool.search.rank_changes import RankChanges
 
 class RanksScreen(QWidget):
     """Ranks are fetched only while this screen shows, because seeing them is recorded."""
-
-    compare_requested = Signal()
-    search_requested = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -37,11 +34,11 @@ class RanksScreen(QWidget):
         panes = splitter("ranks", {self.table: 560, chart: 780})
         self.content = OrEmpty(
             frame(column(self.summary, panes, grow=panes)),
-            button("Go to Search", "Open a probe", self.search_requested.emit, "primary"),
+            button("Go to Search", "Open a probe", lambda: session.go_to("Search"), "primary"),
         )
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
-        self.table.activated.connect(self.compare_requested)
+        self.table.activated.connect(session.compare_candidate)
         self.chart.subject_clicked.connect(session.select, Qt.ConnectionType.QueuedConnection)
         session.result_changed.connect(self._forget)
         session.selection_changed.connect(self._show_selection)

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Signal
+from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
+from facetool.gui.search.pasting import image_reader
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import (
@@ -19,9 +20,8 @@ from facetool.gui.widgets.controls import (
     set_role,
     splitter,
 )
-from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file
+from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file, local_paths
 from facetool.gui.widgets.face_picker import FacePicker
-from facetool.gui.widgets.pasting import image_reader, local_paths
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.imaging.quality import describe_flaws
@@ -30,9 +30,6 @@ from facetool.wording import LEAD_NOTICE
 
 
 class SearchScreen(QWidget):
-    compare_requested = Signal()
-    gallery_requested = Signal()
-
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -65,7 +62,7 @@ class SearchScreen(QWidget):
         self.plot, self.subject, self.details = ScorePlot(), label(role="heading"), label()
         self.notes = label(role="muted")
         self.compare = button(
-            "&Compare side by side", "Examine the pair (Return)", self.compare_requested.emit
+            "&Compare side by side", "Examine the pair (Return)", session.compare_candidate
         )
         words = scrolling(column(self.subject, self.details, self.notes, None))
         evidence = column(
@@ -78,10 +75,10 @@ class SearchScreen(QWidget):
             "Open a probe…", "Open a probe photo", self.ask_for_probe, "primary"
         )
         self._enrol_action = button(
-            "Enrol a gallery", "Go to Gallery", self.gallery_requested.emit, "primary"
+            "Enrol a gallery", "Go to Gallery", lambda: session.go_to("Gallery"), "primary"
         )
         self._adjudicate_action = button(
-            "Adjudicate", "Go to Compare", self.compare_requested.emit, "primary"
+            "Adjudicate", "Go to Compare", session.compare_candidate, "primary"
         )
         self._list = results
         self.results = OrEmpty(
@@ -99,7 +96,7 @@ class SearchScreen(QWidget):
             )
         )
         self.grid.chosen.connect(lambda photo: session.select(photo.subject))
-        self.grid.opened.connect(self.compare_requested)
+        self.grid.opened.connect(session.compare_candidate)
         self.plot.mark_clicked.connect(
             lambda n: session.select(self.grid.cards.cards[n].photo.subject)
         )
@@ -212,11 +209,7 @@ class SearchScreen(QWidget):
     def _card(self, candidate: Candidate) -> Card:
         flaws = describe_flaws(candidate.flaws)
         fpir = candidate.fpir_text.replace("at most", "≤")  # The words do not fit a card.
-        lines = (
-            candidate.photo.title,
-            flaws or f"score {candidate.score:.2f}",
-            fpir,
-        )
+        lines = (candidate.photo.title, flaws or f"score {candidate.score:.2f}", fpir)
         marks = {
             "stands out": candidate.stands_out,
             "true match": candidate.subject == self._session.mate,

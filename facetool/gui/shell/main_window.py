@@ -1,21 +1,15 @@
 """The window: its screens and remembered layout."""
 
-import functools
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any
 
 import platformdirs
 from PySide6.QtCore import QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import (
-    QApplication,
-    QMainWindow,
-    QSplitter,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from facetool.demo import Example
 from facetool.gallery.records import GalleryPhoto
@@ -25,7 +19,7 @@ from facetool.gui.session import Session
 from facetool.gui.shell.case_chooser import CaseChooser
 from facetool.gui.shell.demo_bar import DemoBar
 from facetool.gui.shell.menus import add_menus
-from facetool.gui.shell.screen_tabs import ScreenTabs
+from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
 from facetool.gui.shell.status import MessageBar, StatusBar
 from facetool.gui.widgets.controls import column, frame
 from facetool.gui.widgets.dialogs import confirm
@@ -34,22 +28,13 @@ from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
 from facetool.workspace.api import Workspace
 
-if TYPE_CHECKING:
-    from facetool.gui.cases.screen import CasesScreen
-    from facetool.gui.compare.screen import CompareScreen
-    from facetool.gui.documents.screen import DocumentsScreen
-    from facetool.gui.evaluate.screen import EvaluateScreen
-    from facetool.gui.gallery.screen import GalleryScreen
-    from facetool.gui.groups.screen import GroupsScreen
-    from facetool.gui.models.screen import ModelsScreen
-    from facetool.gui.ranks.screen import RanksScreen
-
-Screen = TypeVar("Screen", bound=QWidget)
 _FIRST_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
-    """A screen is imported and built on first use, so it must start from the session as it is."""
+    """The window: one session, and the tabs, menus and bars around it."""
+
+    search: SearchScreen  # Always the first on show, so it is imported with the window.
 
     def __init__(
         self, workspace: Workspace, settings_file: Path, examples: Sequence[Example] = ()
@@ -65,21 +50,14 @@ class MainWindow(QMainWindow):
         if audit.examiner == audit.account:  # None was given for this run.
             audit.set_examiner(str(self._settings.value("examiner", "")))
         self.session = session = Session(workspace, self)
-        screens: dict[str, Callable[[], QWidget]] = {
-            "Search": lambda: self.search,
-            "Rank changes": lambda: self.ranks,
-            "Compare": lambda: self.compare,
-            "Cases": lambda: self.cases,
-            "Groups": lambda: self.groups,
-            "Documents": lambda: self.documents,
-            "Gallery": lambda: self.gallery,
-            "Models": lambda: self.models,
-            "Evaluate": lambda: self.evaluate,
-        }
+
         self.case_chooser = CaseChooser(session)
-        self.tabs = ScreenTabs(screens, self.case_chooser)
+        self.tabs = ScreenTabs(session, self.case_chooser)
         self.messages, self.status = MessageBar(session.tasks), StatusBar(session.tasks)
         self.tabs.switched.connect(self._show_notice)
+        self.tabs.built.connect(self._restore_panes)
+        session.screen_requested.connect(self.tabs.open)
+        session.pair_requested.connect(self._compare)
         log = FaultLog(settings_file.with_name("faults.log"))
         session.tasks.faulted.connect(lambda fault: session.tasks.failed.emit(log.write(fault)))
         self._may_lose_drafts = False
@@ -89,7 +67,7 @@ class MainWindow(QMainWindow):
         layout.setSpacing(0)
         self.setCentralWidget(frame(layout))
         self.setStatusBar(self.status)
-        add_menus(self)
+        add_menus(self, session, self.tabs, self.theme, self.set_theme)
 
         self.tabs.setCurrentWidget(self.search)
         self.demo.example_opened.connect(self._follow_example)
@@ -99,71 +77,12 @@ class MainWindow(QMainWindow):
         if examples:
             self.demo.buttons.buttons()[0].click()
 
-    @functools.cached_property
-    def search(self) -> SearchScreen:
-        screen = SearchScreen(self.session)
-        screen.compare_requested.connect(self.compare_candidate)
-        screen.gallery_requested.connect(self.on("Gallery"))
-        return self._adopt("Search", screen)
-
-    @functools.cached_property
-    def ranks(self) -> "RanksScreen":
-        from facetool.gui.ranks.screen import RanksScreen
-
-        screen = RanksScreen(self.session)
-        screen.search_requested.connect(self.on("Search"))
-        screen.compare_requested.connect(self.compare_candidate)
-        return self._adopt("Rank changes", screen)
-
-    @functools.cached_property
-    def compare(self) -> "CompareScreen":
-        from facetool.gui.compare.screen import CompareScreen
-
-        return self._adopt("Compare", CompareScreen(self.session))
-
-    @functools.cached_property
-    def cases(self) -> "CasesScreen":
-        from facetool.gui.cases.screen import CasesScreen
-
-        screen = CasesScreen(self.session)
-        screen.search_requested.connect(self.on("Search"))
-        screen.compare_requested.connect(self.on("Compare"))
-        return self._adopt("Cases", screen)
-
-    @functools.cached_property
-    def groups(self) -> "GroupsScreen":
-        from facetool.gui.groups.screen import GroupsScreen
-
-        screen = GroupsScreen(self.session)
-        screen.search_requested.connect(self.on("Search"))
-        screen.cases_requested.connect(self.on("Cases"))
-        return self._adopt("Groups", screen)
-
-    @functools.cached_property
-    def documents(self) -> "DocumentsScreen":
-        from facetool.gui.documents.screen import DocumentsScreen
-
-        return self._adopt("Documents", DocumentsScreen(self.session))
-
-    @functools.cached_property
-    def gallery(self) -> "GalleryScreen":
-        from facetool.gui.gallery.screen import GalleryScreen
-
-        screen = GalleryScreen(self.session)
-        screen.compare_requested.connect(lambda photo: self._compare(photo, photo.title))
-        return self._adopt("Gallery", screen)
-
-    @functools.cached_property
-    def models(self) -> "ModelsScreen":
-        from facetool.gui.models.screen import ModelsScreen
-
-        return self._adopt("Models", ModelsScreen(self.session))
-
-    @functools.cached_property
-    def evaluate(self) -> "EvaluateScreen":
-        from facetool.gui.evaluate.screen import EvaluateScreen
-
-        return self._adopt("Evaluate", EvaluateScreen(self.session))
+    def __getattr__(self, folder: str) -> Any:
+        """Return a screen by its folder's name, as in `window.gallery`."""
+        for title in SCREENS:
+            if SCREENS[title] == folder:
+                return self.tabs.screen_titled(title)
+        raise AttributeError(folder)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasImage())
@@ -207,21 +126,10 @@ class MainWindow(QMainWindow):
         elif self.size() != _FIRST_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _adopt(self, title: str, screen: Screen) -> Screen:
-        self.tabs.add(title, screen)
+    def _restore_panes(self, screen: QWidget) -> None:
         for panes in screen.findChildren(QSplitter):
             if state := self._settings.value(f"panes/{panes.objectName()}"):
                 panes.restoreState(state)
-        return screen
-
-    def on(self, title: str, then: Callable[[], object] = lambda: None) -> Callable[[], None]:
-        """An action that opens the screen with this title, and then does its work there."""
-
-        def run() -> None:
-            self.tabs.open(title)
-            then()
-
-        return run
 
     def _show_notice(self) -> None:
         self.status.notice.setText(getattr(self.tabs.currentWidget(), "notice", LEAD_NOTICE))
@@ -229,14 +137,6 @@ class MainWindow(QMainWindow):
     def _follow_example(self) -> None:
         if self.tabs.bar.currentIndex() != self.tabs.titles.index("Rank changes"):
             self.tabs.setCurrentWidget(self.search)
-
-    def compare_candidate(self) -> None:
-        if searched := self.session.searched_probe_id:  # Another may have been chosen under Cases.
-            self.session.choose_case_probe(searched)
-        if candidate := self.session.candidate:
-            self._compare(candidate.photo, f"Rank {candidate.rank}: {candidate.photo.title}")
-        else:
-            self.tabs.open("Compare")
 
     def _compare(self, photo: GalleryPhoto, title: str) -> None:
         self.compare.show_pair(photo, title)

@@ -1,12 +1,32 @@
 """Tabs whose screens are built on first use, so that the window opens at once."""
 
-from collections.abc import Callable
+import importlib
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 
+from facetool.gui.session import Session
 from facetool.gui.widgets.controls import column, row
+
+SCREENS = {
+    "Search": "search",
+    "Rank changes": "ranks",
+    "Compare": "compare",
+    "Cases": "cases",
+    "Groups": "groups",
+    "Documents": "documents",
+    "Gallery": "gallery",
+    "Models": "models",
+    "Evaluate": "evaluate",
+}
+"""Each tab's title, and its folder in `facetool.gui`.
+
+The folder `ranks` has a `screen.py` whose `RanksScreen(session)` is a widget. It is imported and
+built on first use, so it must start from the session as it then is. A screen may have `take(mime)`
+for dropped files, and a `notice` of its own for the status bar.
+"""
 
 
 class _Stack(QStackedWidget):
@@ -21,17 +41,18 @@ class _Stack(QStackedWidget):
 
 
 class ScreenTabs(QWidget):
-    """`screens` gives each title a function that returns the same screen every time."""
+    """The tab bar, and the screen that is on show."""
 
     switched = Signal()
+    built = Signal(QWidget)
 
-    def __init__(self, screens: dict[str, Callable[[], QWidget]], corner: QWidget) -> None:
+    def __init__(self, session: Session, corner: QWidget) -> None:
         super().__init__()
-        self.titles, self._screens = list(screens), screens
-        self._built: dict[QWidget, int] = {}
+        self._session, self.titles = session, list(SCREENS)
+        self._screens: dict[str, QWidget] = {}
         self.bar, self._stack = QTabBar(drawBase=False, expanding=False), _Stack()
         self.bar.setAccessibleName("Screens")
-        for title in screens:
+        for title in SCREENS:
             self.bar.addTab(title)
         # On a very small or much enlarged display, a screen scrolls rather than being cut off.
         self.area = QScrollArea(widgetResizable=True)
@@ -54,23 +75,33 @@ class ScreenTabs(QWidget):
     def is_switching(self) -> bool:
         return self._pause.isActive()
 
-    def add(self, title: str, screen: QWidget) -> None:
-        self._built[screen] = self.titles.index(title)
-        self._stack.addWidget(screen)
-        self._pause.start()
+    def screen_titled(self, title: str) -> Any:
+        """Return a screen, building it if this is its first use."""
+        if title not in self._screens:
+            folder = SCREENS[title]
+            module = importlib.import_module(f"facetool.gui.{folder}.screen")
+            screen = self._screens[title] = getattr(module, f"{folder.title()}Screen")(
+                self._session
+            )
+            self._stack.addWidget(screen)
+            self._pause.start()
+            self.built.emit(screen)
+        return self._screens[title]
 
-    def open(self, title: str) -> None:
+    def open(self, title: str) -> Any:
+        """Switch to a screen, and return it."""
         self.bar.setCurrentIndex(self.titles.index(title))
+        return self.screen_titled(title)
 
     def currentWidget(self) -> QWidget | None:
         return self._stack.currentWidget()
 
     def setCurrentWidget(self, screen: QWidget) -> None:
-        self.bar.setCurrentIndex(self._built[screen])
+        self.open(next(title for title, it in self._screens.items() if it is screen))
         self._stack.setCurrentWidget(screen)
 
     def _show(self) -> None:
-        screen = self._screens[self.titles[self.bar.currentIndex()]]()
+        screen = self.screen_titled(self.titles[self.bar.currentIndex()])
         if not self.is_switching:
             self._stack.setCurrentWidget(screen)
 

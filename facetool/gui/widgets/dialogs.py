@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -91,3 +91,8 @@ def ask_to_save(parent: QWidget, title: str, name: str, write: Callable[[Path], 
         confirm(parent, f"{out} already exists. Replace it?", "Replace", lambda: write(out))
     else:
         write(out)
+
+
+def local_paths(mime: QMimeData) -> list[Path]:
+    """Return the files of a drop or paste. A web address is never fetched."""
+    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]

@@ -142,11 +142,7 @@ class ScorePlot(Plot):
         if self._histogram:
             counts, edges = self._histogram
             density = counts / counts.sum() / np.diff(edges)
-            style = {
-                "brush": theme.bars,
-                "pen": theme.panel,
-                "name": "Probe against gallery",
-            }
+            style = {"brush": theme.bars, "pen": theme.panel, "name": "Probe against gallery"}
             self.plotItem.addItem(
                 pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style)
             )

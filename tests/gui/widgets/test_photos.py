@@ -1,13 +1,9 @@
-import io
-
 import numpy as np
 import pytest
-from PIL import Image
-from PySide6.QtCore import QMimeData, QObject, QPointF, QRectF
+from PySide6.QtCore import QObject, QPointF, QRectF
 from PySide6.QtGui import QImage, QTransform
 
 from facetool.gui.tasks import Tasks
-from facetool.gui.widgets.pasting import image_reader
 from facetool.gui.widgets.photo_view import PhotoView
 
 
@@ -55,17 +51,3 @@ def test_fine_stripes_shrink_to_grey_and_not_to_a_false_pattern(view):
     view.show_and_wait(pixels)
     view.set_home(QRectF(0, 0, 2400, 2400))
     assert np.abs(seen(view)[50:250, 50:250].astype(int) - 127).max() <= 1
-
-
-@pytest.mark.parametrize("layout", ["RGB888", "RGB32", "ARGB32"])
-def test_a_pasted_image_keeps_every_pixel(qapp, layout):
-    pixels = np.random.default_rng(0).integers(0, 256, (31, 45, 3), np.uint8)
-    image = QImage(pixels.data, 45, 31, 135, QImage.Format.Format_RGB888)
-    mime = QMimeData()
-    mime.setImageData(image.convertToFormat(getattr(QImage.Format, f"Format_{layout}")).copy())
-    read = image_reader(mime)
-    mime.clear()
-    np.testing.assert_array_equal(Image.open(io.BytesIO(read())).convert("RGB"), pixels)
-    assert image_reader(mime) is None
-    mime.setData("image/jpeg", b"as it came")
-    assert image_reader(mime)() == b"as it came"

@@ -1,26 +1,21 @@
-"""An evaluation's tables, charts and pictures as widgets."""
+"""A chart of an evaluation or a matcher's card, which pans and zooms."""
 
 import html
-from collections import deque
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
-from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
-from facetool.gui.widgets.controls import column, frame, label, pixmap_of, scrolling
+from facetool.evaluation.figures import Chart, Item
+from facetool.gui.widgets.controls import column, frame, label
 from facetool.gui.widgets.photo_view import ARROWS
 from facetool.gui.widgets.plots import Plot
-from facetool.gui.widgets.tables import TextTable
 from facetool.gui.widgets.theme import colours
 
 _LINES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
 _ZOOM_KEYS = {"+": 0.8, "=": 0.8, "-": 1.25}
 _CHART_HEIGHT = 310
-_PAINTING_PAUSE_MS = 25
-_MOST_ROWS_SHOWN = 16
-_PICTURES_A_ROW = 6
 
 
 class ChartView(Plot):
@@ -88,63 +83,14 @@ class ChartView(Plot):
         self._readout.setText(f"Near {x:.3g}: {', '.join(values)}" if values else " ")
 
 
-class SectionView(QWidget):
-    """Charts stand two abreast, and anything else takes the whole width.
-
-    Items are built one a turn of the event loop, since a page of charts would stall it.
-    """
-
-    def __init__(self, section: Section) -> None:
-        super().__init__()
-        self._grid, self._cell = QGridLayout(), 0
-        for side in (0, 1):
-            self._grid.setColumnStretch(side, 1)
-        self.setLayout(column(scrolling(column(self._grid, None), section.title)))
-        self.waiting = deque(section.items)
-        self._add_next()
-
-    def _add_next(self) -> None:
-        if self.waiting:
-            item = self.waiting.popleft()
-            span = 1 if isinstance(item, Chart) else 2
-            self._cell += self._cell % span
-            self._grid.addWidget(item_view(item), *divmod(self._cell, 2), 1, span)
-            self._cell += span
-            QTimer.singleShot(_PAINTING_PAUSE_MS, self, self._add_next)
-
-
-def item_view(item: Item) -> QWidget:
-    parts: list[QWidget]
-    if isinstance(item, Chart):
-        readout = label(" ", "muted")
-        readout.setFixedHeight(2 * readout.fontMetrics().height())
-        parts = [ChartView(item, readout), readout]
-    else:
-        parts = [_table_view(item) if isinstance(item, Table) else _pictures_view(item)]
+def figure_panel(item: Item, *parts: QWidget) -> QWidget:
+    """Put a figure's widgets in a panel, under its title and caption."""
     words = label(item.title, "heading"), label(item.caption, "muted")
     return frame(column(*words, *parts, None, margin=10), "panel")
 
 
-def _table_view(table: Table) -> QWidget:
-    view = TextTable(table.title)
-    view.fill(table.headers, table.rows)
-    rows_height = view.verticalHeader().defaultSectionSize() * min(
-        len(table.rows), _MOST_ROWS_SHOWN
-    )
-    edges = (
-        view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()
-    )
-    view.setFixedHeight(rows_height + edges + 4)
-    return view
-
-
-def _pictures_view(pictures: Pictures) -> QWidget:
-    grid, across = QGridLayout(), pictures.columns or _PICTURES_A_ROW
-    for number, (caption, jpeg) in enumerate(pictures.items):
-        picture, words = QLabel(), label(caption)
-        picture.setPixmap(pixmap_of(jpeg))
-        picture.setAccessibleName(caption)
-        words.setFixedWidth(150)
-        grid.addLayout(column(picture, words, None), number // across, number % across)
-    grid.setColumnStretch(across, 1)
-    return frame(grid)
+def chart_panel(chart: Chart) -> QWidget:
+    """Show a chart in a panel, over a line that reads off its values at the pointer."""
+    readout = label(" ", "muted")
+    readout.setFixedHeight(2 * readout.fontMetrics().height())
+    return figure_panel(chart, ChartView(chart, readout), readout)

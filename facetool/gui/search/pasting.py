@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable
-from pathlib import Path
 
 from PIL import Image
 from PySide6.QtCore import QMimeData
@@ -37,8 +36,3 @@ def image_reader(mime: QMimeData) -> Callable[[], bytes] | None:
         return file.getvalue()
 
     return encode
-
-
-def local_paths(mime: QMimeData) -> list[Path]:
-    """The files of a drop or paste. A web address is never fetched."""
-    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]

@@ -1,0 +1,73 @@
+"""An evaluation's tables, charts and pictures as widgets."""
+
+from collections import deque
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
+from facetool.gui.widgets.chart_view import chart_panel, figure_panel
+from facetool.gui.widgets.controls import column, frame, label, pixmap_of, scrolling
+from facetool.gui.widgets.tables import TextTable
+
+_PAINTING_PAUSE_MS = 25
+_MOST_ROWS_SHOWN = 16
+_PICTURES_A_ROW = 6
+
+
+class SectionView(QWidget):
+    """Charts stand two abreast, and anything else takes the whole width.
+
+    Items are built one a turn of the event loop, since a page of charts would stall it.
+    """
+
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self._grid, self._cell = QGridLayout(), 0
+        for side in (0, 1):
+            self._grid.setColumnStretch(side, 1)
+        self.setLayout(column(scrolling(column(self._grid, None), section.title)))
+        self.waiting = deque(section.items)
+        self._add_next()
+
+    def _add_next(self) -> None:
+        if self.waiting:
+            item = self.waiting.popleft()
+            span = 1 if isinstance(item, Chart) else 2
+            self._cell += self._cell % span
+            self._grid.addWidget(_item_view(item), *divmod(self._cell, 2), 1, span)
+            self._cell += span
+            QTimer.singleShot(_PAINTING_PAUSE_MS, self, self._add_next)
+
+
+def _item_view(item: Item) -> QWidget:
+    if isinstance(item, Chart):
+        return chart_panel(item)
+    return figure_panel(
+        item, _table_view(item) if isinstance(item, Table) else _pictures_view(item)
+    )
+
+
+def _table_view(table: Table) -> QWidget:
+    view = TextTable(table.title)
+    view.fill(table.headers, table.rows)
+    rows_height = view.verticalHeader().defaultSectionSize() * min(
+        len(table.rows), _MOST_ROWS_SHOWN
+    )
+    edges = (
+        view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()
+    )
+    view.setFixedHeight(rows_height + edges + 4)
+    return view
+
+
+def _pictures_view(pictures: Pictures) -> QWidget:
+    grid, across = QGridLayout(), pictures.columns or _PICTURES_A_ROW
+    for number, (caption, jpeg) in enumerate(pictures.items):
+        picture, words = QLabel(), label(caption)
+        picture.setPixmap(pixmap_of(jpeg))
+        picture.setAccessibleName(caption)
+        words.setFixedWidth(150)
+        grid.addLayout(column(picture, words, None), number // across, number % across)
+    grid.setColumnStretch(across, 1)
+    return frame(grid)
