@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import facetool
 from facetool import Workspace
 from facetool.cli.main import app, run
 from tests.doc_files import write_example_files
@@ -27,11 +28,10 @@ NOT_RUN = re.compile(
 )
 # What a reader would replace with something of their own. dlib's weights may not be installed.
 STAND_INS = {
+    "administration.md": {"DIR": "model", "NAME": "mine", "/media/safe/monday": "monday"},
     "cases.md": {"CKWQ": lambda it: it.cases.get("2027/14").probes[0].candidates[0].key},
-    "deep-models.md": {"DIR": "model", "NAME": "mine"},
     "evaluation.md": {"dlib": "lbp"},
     "groups.md": {"412": "12", "413": "13"},
-    "reliability.md": {"/media/safe/monday": "monday"},
 }
 # What an earlier page has told the reader to do.
 FIRST = {
@@ -128,8 +128,10 @@ def test_the_examples_run(page, desk, capsys):
         elif language == "python":
             with Workspace() as workspace:
                 exec(text, {"workspace": workspace})
-    if page.name == "api.md":
-        assert "1 D-016" in capsys.readouterr().out
+    if page.name == "reference.md":
+        printed = capsys.readouterr().out
+        assert "1 D-016" in printed
+        assert "1 decision committed" in printed
 
 
 @pytest.mark.parametrize(
@@ -148,6 +150,11 @@ def test_the_examples_run(page, desk, capsys):
 def test_an_example_that_has_drifted_fails(drifted, complaint, desk):
     with pytest.raises(Exception, match=complaint):
         follow(drifted, {})
+
+
+@pytest.mark.parametrize("name", facetool.__all__)
+def test_the_reference_documents_each_exported_name(name):
+    assert re.search(rf"`{name}[`(]", (ROOT / "docs/reference.md").read_text("utf-8"))
 
 
 def test_ci_runs_the_readmes_test_command():
