@@ -31,7 +31,10 @@ _UNIT_HEADROOM = 8
 
 @dataclass(frozen=True)
 class EmbeddingSettings:
-    """How a model wants its face: `(pixel - mean) / std`, in the order of `channels`."""
+    """How a model wants its face: `(pixel - mean) / std`, in the order of `channels`.
+
+    `size` is the crop's (width, height), and `points` are where the face's five points go in it.
+    """
 
     mean: tuple[float, ...]
     std: tuple[float, ...]
@@ -47,7 +50,7 @@ class EmbeddingSettings:
 
 
 class OnnxEmbedding(Extractor):
-    """Safe to share between threads."""
+    """An extractor that runs an ONNX face embedding. Safe to share between threads."""
 
     def __init__(self, name: str, model: bytes, settings: EmbeddingSettings) -> None:
         self.name = name
@@ -68,9 +71,11 @@ class OnnxEmbedding(Extractor):
         self.step = np.full(dimensions, limit / 127, np.float32)
 
     def template(self, pixels: np.ndarray, face: Face) -> np.ndarray:
+        """Return the (dimensions,) int8 template of `face` in an RGB photo."""
         return quantise(self.embed(pixels, face), self.step)
 
     def templates(self, faces: Iterable[tuple[np.ndarray, Face]]) -> list[np.ndarray]:
+        """Return what `template` gives for each photo and face, in one batch where possible."""
         # A batch of one takes another path through onnxruntime, which may round differently, so
         # only a model that always runs a pair can take several faces at once.
         if not self.settings.mirror:
@@ -79,11 +84,11 @@ class OnnxEmbedding(Extractor):
         return list(quantise(self._embed_crops(crops), self.step)) if crops else []
 
     def embed(self, pixels: np.ndarray, face: Face) -> np.ndarray:
-        """The (dimensions,) float32 vector that `template` rounds."""
+        """Return the (dimensions,) float32 vector that `template` rounds."""
         return self.embed_crop(self._crop(pixels, face))
 
     def embed_crop(self, crop: np.ndarray) -> np.ndarray:
-        """The vector of an RGB crop that is already aligned."""
+        """Return the (dimensions,) vector of an aligned (height, width, 3) RGB crop."""
         return self._embed_crops([crop])[0]
 
     def _crop(self, pixels: np.ndarray, face: Face) -> np.ndarray:
@@ -98,7 +103,7 @@ class OnnxEmbedding(Extractor):
         return vectors / lengths if self.metric == "cosine" else vectors
 
     def _run(self, crops: list[np.ndarray]) -> np.ndarray:
-        """(len(crops), dimensions)."""
+        """Return the model's raw (len(crops), dimensions) output."""
         if len(crops) > 1 and self._input.shape[:1] == [1]:
             return np.vstack([self._run([crop]) for crop in crops])
         planes = np.stack(crops).transpose(0, 3, 1, 2)

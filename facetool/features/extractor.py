@@ -11,6 +11,8 @@ Metric = Literal["cosine", "euclidean"]
 
 
 class Extractor(Protocol):
+    """Turns a detected face into a template."""
+
     name: str
     """The family's name, as in `--matcher`."""
 
@@ -23,13 +25,14 @@ class Extractor(Protocol):
     """(dimensions,) float32: `template * step` is the face in the family's own metric space."""
 
     def template(self, pixels: np.ndarray, face: Face) -> np.ndarray:
-        """The (dimensions,) int8 template of `face` in an RGB photo."""
+        """Return the (dimensions,) int8 template of `face` in an RGB photo."""
         ...
 
     def templates(self, faces: Iterable[tuple[np.ndarray, Face]]) -> list[np.ndarray]:
-        """Exactly what `template` gives for each photo and face. No photo is kept meanwhile."""
+        """Return exactly what `template` gives for each photo and face, keeping no photo."""
         return [self.template(pixels, face) for pixels, face in faces]
 
 
 def quantise(vectors: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Round (..., dimensions) vectors to int8, in units of the (dimensions,) `step`."""
     return np.clip(np.rint(vectors / step), -127, 127).astype(np.int8)

@@ -9,7 +9,7 @@ _SIGMA_IN_WAVELENGTHS = 3 / np.pi * np.sqrt(np.log(2) / 2)
 
 
 def gabor_response(image: np.ndarray, wavelength: float, angle: float) -> np.ndarray:
-    """The complex convolution of a float32 image with one filter."""
+    """Convolve a float32 image with a complex filter: `wavelength` pixels, `angle` radians."""
     sigma = _SIGMA_IN_WAVELENGTHS * wavelength
     size = 2 * int(np.ceil(3 * sigma)) + 1
     # OpenCV's kernels come flipped, which turns its correlation into a convolution.
@@ -26,4 +26,5 @@ def gabor_response(image: np.ndarray, wavelength: float, angle: float) -> np.nda
 
 
 def phase_bins(response: np.ndarray) -> np.ndarray:
+    """Return the bin, from 0 to 23, of each complex response's phase."""
     return np.floor(np.angle(response) * (PHASE_BINS / (2 * np.pi))).astype(int) % PHASE_BINS

@@ -25,7 +25,7 @@ MIRRORED_BIN = np.array([*_BIN_OF_CODE[[_mirrored(code) for code in _UNIFORM_COD
 
 
 def lbp_bins(image: np.ndarray, radius: int) -> np.ndarray:
-    """For each pixel of a float32 image, one of 58 uniform patterns, or 58 for any other."""
+    """Code each pixel of a float32 image as one of 58 uniform patterns, or 58 for any other."""
     height, width = image.shape
     margin = radius + 1
     padded = cv2.copyMakeBorder(image, margin, margin, margin, margin, cv2.BORDER_REFLECT)

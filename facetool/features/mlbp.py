@@ -19,7 +19,7 @@ from facetool.shipped import MODELS
 BASIS_KIND = "mlbp-basis"
 SHIPPED_BASIS = MODELS / "4sf-basis"
 
-# Chosen on folds of the training set; docs/matching.md compares them with the paper's.
+# Chosen on folds of the training set, in place of the paper's.
 _SIZE = (128, 128)
 _FRAME = ((38.5, 46.0), (88.5, 46.0), (63.5, 75.0), (42.5, 99.0), (84.5, 99.0))
 _SIGMAS = (0.7, 4.0)
@@ -28,7 +28,7 @@ _CELL, _SPAN = 8, 2
 
 
 def mlbp_patches(pixels: np.ndarray, face: Face) -> np.ndarray:
-    """(120, 177) histograms: a row for each patch of the face's left half, plus its mirror twin.
+    """Return (120, 177) histograms: each patch of the face's left half plus its mirror twin.
 
     Adding the two halves cancels much of a head's turn and of light from one side.
     """
@@ -44,7 +44,7 @@ def mlbp_patches(pixels: np.ndarray, face: Face) -> np.ndarray:
 
 
 class MlbpExtractor(Extractor):
-    """PCA for each patch and then over the whole face, which keeps the basis small."""
+    """The `4sf` extractor. PCA for each patch, then over the face, keeps its basis small."""
 
     name = "4sf"
     metric: Metric = "cosine"
@@ -60,10 +60,11 @@ class MlbpExtractor(Extractor):
         self._axis_scale = model.arrays["axis_scale"]
 
     def template(self, pixels: np.ndarray, face: Face) -> np.ndarray:
+        """Return the (dimensions,) int8 template of `face` in an RGB photo."""
         return quantise(self.embed(pixels, face), self.step)
 
     def embed(self, pixels: np.ndarray, face: Face) -> np.ndarray:
-        """The (dimensions,) float32 vector that `template` rounds."""
+        """Return the (dimensions,) float32 vector that `template` rounds."""
         centred = mlbp_patches(pixels, face) - self._mean
         components = (centred[:, None] @ self._patch_axes).ravel()
         return self._axes @ components * self._axis_scale

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def open_session(model: bytes) -> Any:
-    """An onnxruntime InferenceSession. Several threads may run it at once."""
+    """Return an onnxruntime InferenceSession, which several threads may run at once."""
     # onnxruntime reads this as it is imported, so nothing else in facetool may import it.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

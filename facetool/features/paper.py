@@ -16,7 +16,7 @@ from facetool.imaging.face import Face
 
 _SIZE = 128
 _PATCH = 12
-# The rest are ours, chosen on the training set: docs/matching.md has the reason.
+# The paper fixes the two above. The rest were chosen on the training set.
 _EYES = ((38.5, 46.0), (88.5, 46.0))
 _SIGMAS = (1.0, 2.0)
 _LBP_STEP, _GABOR_STEP = 6, 12
@@ -28,7 +28,10 @@ LBP_PATCH_BINS = lbp.BINS * len(_RADII)
 
 
 class _HistogramExtractor(Extractor):
-    """A template holds each patch's counts, and `step` makes each histogram sum to one."""
+    """Histograms of per-pixel codes in each patch, with one map of codes for each setting.
+
+    A template holds the counts, and `step` makes each histogram sum to one.
+    """
 
     metric: Metric = "euclidean"
 
@@ -54,6 +57,8 @@ class _HistogramExtractor(Extractor):
 
 
 class LbpExtractor(_HistogramExtractor):
+    """The paper's local binary patterns at two radii (IV-B1)."""
+
     def __init__(self, name: str = "lbp") -> None:
         super().__init__(name, lbp.BINS, _LBP_STEP, _RADII)
 
@@ -62,6 +67,8 @@ class LbpExtractor(_HistogramExtractor):
 
 
 class GaborExtractor(_HistogramExtractor):
+    """The paper's Gabor phases, at three wavelengths and four orientations (IV-B2)."""
+
     def __init__(self) -> None:
         angles = [turn * np.pi / _ORIENTATIONS for turn in range(_ORIENTATIONS)]
         self._filters = list(itertools.product(_WAVELENGTHS, angles))

@@ -6,9 +6,10 @@ import numpy as np
 
 
 def patch_histograms(codes: np.ndarray, bins: int, cell: int, span: int) -> np.ndarray:
-    """(rows, columns, bins) counts in patches of `span` x `span` cells, one cell apart.
+    """Count codes in patches of `span` x `span` cells, one cell apart: (rows, columns, bins).
 
-    `codes` is square. Pixels that do not fill a cell are left out, evenly on all sides.
+    `codes` is square, and a cell is `cell` pixels a side. Pixels that do not fill a cell are left
+    out, evenly on all sides.
     """
     cells = len(codes) // cell
     margin = (len(codes) - cells * cell) // 2

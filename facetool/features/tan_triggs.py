@@ -9,7 +9,7 @@ _TAU = 10.0
 
 
 def tan_triggs(grey: np.ndarray, sigmas: tuple[float, float]) -> np.ndarray:
-    """Gamma, a difference of Gaussians of the two `sigmas`, then contrast equalisation."""
+    """Apply gamma, a difference of Gaussians (`sigmas`, in pixels) and contrast equalisation."""
     image = (grey.astype(np.float32) + 1) ** _GAMMA
     inner, outer = (cv2.GaussianBlur(image, (0, 0), sigma) for sigma in sigmas)
     image = inner - outer

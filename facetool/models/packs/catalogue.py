@@ -5,31 +5,30 @@ from dataclasses import dataclass
 from facetool.features.embedding import EmbeddingSettings
 
 HUB = "https://huggingface.co"
-NON_COMMERCIAL = "non-commercial research only"
-NON_COMMERCIAL_WARNING = (
-    "InsightFace releases its models for non-commercial research only. "
-    "Check that your use is allowed before you rely on this model."
-)
-INSIGHTFACE_SOURCE = "https://github.com/deepinsight/insightface"
 INSIGHTFACE_FILES = frozenset({"w600k_r50.onnx", "w600k_mbf.onnx", "glintr100.onnx"})
 ARCFACE_SETTINGS = EmbeddingSettings(mean=(127.5,) * 3, std=(127.5,) * 3)
 
 
 @dataclass(frozen=True)
-class KnownFile:
+class Descriptor:
+    """What a model is called, where it comes from, and how it wants its input."""
+
     name: str
     title: str
     licence: str
     source: str
+    settings: EmbeddingSettings | None
+    """None for the detector."""
+    warning: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownFile(Descriptor):
+    """A published model file, with its hash and its size in bytes."""
+
     file_name: str
     sha256: str
     size: int
-    settings: EmbeddingSettings | None
-    """None for the detector."""
-
-    @property
-    def repository(self) -> str:
-        return self.source.removeprefix(f"{HUB}/")
 
 
 YUNET = KnownFile(
@@ -96,23 +95,29 @@ class Download:
         return YUNET, self.model
 
     @property
-    def title(self) -> str:
-        return self.model.title
-
-    @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
-
-    @property
-    def licence(self) -> str:
-        return f"{self.model.licence}, YuNet {YUNET.licence}"
 
     @property
     def page(self) -> str:
         return self.model.source
 
     def __str__(self) -> str:
-        return f"{self.title} ({self.size / 1e6:.0f} MB; {self.licence})"
+        licences = f"{self.model.licence}, YuNet {YUNET.licence}"
+        return f"{self.model.title} ({self.size / 1e6:.0f} MB; {licences})"
 
 
 DOWNLOADS = {model.name: Download(model) for model in (SFACE, AURAFACE)}
+
+
+def insightface(name: str) -> Descriptor:
+    """Describe one of InsightFace's recognition models, which are known by file name alone."""
+    return Descriptor(
+        name,
+        f"InsightFace {name}",
+        "non-commercial research only",
+        "https://github.com/deepinsight/insightface",
+        ARCFACE_SETTINGS,
+        "InsightFace releases its models for non-commercial research only. "
+        "Check that your use is allowed before you rely on this model.",
+    )

@@ -1,21 +1,31 @@
 """Adding or removing a model and recording it, as one step that a kill cannot split."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from facetool.audit.events.base import Event
 from facetool.audit.log import AuditLog
-from facetool.models.packs.moves import Moves, make_moves
+from facetool.errors import naming_file
+from facetool.files import delete, sync_folder, within
 from facetool.store.database import Database
+
+Moves = list[tuple[str, str | None]]
+"""Each file's name, and its new one. None deletes it."""
+
+Changing = Callable[[Path, Event], AbstractContextManager[Moves]]
+"""Given the folder and the event, collects moves and then sees that they are made."""
 
 _SETTING = "pack-moves"
 
 
 @contextmanager
 def recorded_change(audit: AuditLog, folder: Path, event: Event) -> Iterator[Moves]:
-    """The moves commit with the entry and are made after it: now, or by whoever comes next."""
+    """Collect moves, commit them together with `event`, and then make them.
+
+    If the process is killed in between, `finish_pack_changes` makes them later.
+    """
     database, moves = audit.database, Moves()
     with database.writing():
         finish_pack_changes(database, folder)
@@ -26,7 +36,28 @@ def recorded_change(audit: AuditLog, folder: Path, event: Event) -> Iterator[Mov
 
 
 def finish_pack_changes(database: Database, folder: Path) -> None:
+    """Make any moves that were committed and not yet made."""
     if database.setting(_SETTING):
         with database.writing():
-            make_moves(folder, json.loads(database.setting(_SETTING) or "[]"))
+            _make_moves(folder, json.loads(database.setting(_SETTING) or "[]"))
             database.forget_settings(_SETTING)
+
+
+@contextmanager
+def unrecorded_change(folder: Path, _event: Event) -> Iterator[Moves]:
+    """Collect moves and make them, in a folder that has no audit log."""
+    moves = Moves()
+    yield moves
+    _make_moves(folder, moves)
+
+
+def _make_moves(folder: Path, moves: Moves) -> None:
+    """Rename and delete files. Repeating it after a kill does no harm."""
+    for name, new_name in moves:
+        path = within(folder, name)
+        if new_name is None:
+            delete(path)
+        elif path.exists():
+            with naming_file(folder / new_name):
+                path.replace(within(folder, new_name))
+                sync_folder(folder)

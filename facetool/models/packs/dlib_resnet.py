@@ -15,29 +15,21 @@ from onnx import TensorProto, helper, numpy_helper
 
 SIDE = 150
 DIMENSIONS = 128
-# The channels of each residual block. A block marked True halves the picture first.
-_BLOCKS = (
-    *[(32, False)] * 3,
-    (64, True),
-    *[(64, False)] * 3,
-    (128, True),
-    *[(128, False)] * 2,
-    (256, True),
-    *[(256, False)] * 2,
-    (256, True),
-)
+# Each stage's channels and residual blocks. All but the first begin by halving the picture.
+_STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
 # Fixed, so that a newer onnx package does not write a file that onnxruntime cannot read yet.
 _IR_VERSION = 8
 _OPSET = 13
 
 
 def convert(dat: bytes) -> bytes:
-    """The ONNX model: (n, 3, 150, 150) normalised RGB in, (n, 128) out."""
+    """Build the ONNX model: (n, 3, 150, 150) normalised RGB in, (n, 128) out."""
     graph = _Graph(_parameters(dat))
     stem = graph.relu(graph.convolve(_Map("faces", 3, SIDE), 32, kernel=7, stride=2))
     features = graph.pool("MaxPool", stem, kernel=3)
-    for channels, halves in _BLOCKS:
-        features = graph.residual_block(features, channels, halves)
+    for stage, (channels, blocks) in enumerate(_STAGES):
+        for block in range(blocks):
+            features = graph.residual_block(features, channels, halves=stage > 0 and block == 0)
     pooled = graph.node("Flatten", graph.node("GlobalAveragePool", features.name))
     projection = graph.constant(next(graph.parameters).reshape(features.channels, DIMENSIONS))
     result = graph.node("MatMul", pooled, projection)
@@ -61,6 +53,8 @@ class _Map:
 
 
 class _Graph:
+    """The nodes and constants of an ONNX graph, added layer by layer."""
+
     def __init__(self, parameters: Iterator[np.ndarray]) -> None:
         self.parameters = parameters
         self.nodes: list[Any] = []
@@ -84,7 +78,7 @@ class _Graph:
         return self.relu(_Map(self.node("Add", *terms), channels, side))
 
     def convolve(self, source: _Map, channels: int, kernel: int, stride: int) -> _Map:
-        """A convolution with the affine layer that follows it folded in."""
+        """Add a convolution with the affine layer that follows it folded in."""
         filters, bias = np.split(next(self.parameters), [-channels])
         gain, offset = next(self.parameters).reshape(2, channels)
         filters = filters.reshape(channels, -1, kernel, kernel) * gain[:, None, None, None]
@@ -101,7 +95,7 @@ class _Graph:
         return _Map(self.node("Relu", source.name), source.channels, source.side)
 
     def padded(self, source: _Map, channels: int, side: int) -> str:
-        """dlib adds maps of unequal shape as if the smaller ended in zeros."""
+        """Pad a map with zeros at its ends, as dlib does to add maps of unequal shape."""
         missing = [0, channels - source.channels, side - source.side, side - source.side]
         if not any(missing):
             return source.name
@@ -109,7 +103,7 @@ class _Graph:
 
 
 def _parameters(dat: bytes) -> Iterator[np.ndarray]:
-    """The flat float32 tensor of each layer that has one, from the input onwards."""
+    """Yield the flat float32 tensor of each layer that has one, from the input onwards."""
     stream = io.BytesIO(dat)
     for layer in re.finditer(rb"\x01\x05con_4|\x01\x07affine_|\x01\x04fc_2", dat):
         stream.seek(layer.end())

@@ -7,14 +7,14 @@ from contextlib import closing
 
 from facetool.errors import FacetoolError
 from facetool.job import Job
-from facetool.models.packs.catalogue import KnownFile
+from facetool.models.packs.catalogue import HUB, KnownFile
 
 TIMEOUT_SECONDS = 15
 _ADVICE = "Nothing was installed. Try again, or copy the file from {page} and add its folder."
 
 
 def fetch(files: Sequence[KnownFile], job: Job) -> list[bytes]:
-    """The verified content of each file. Progress counts bytes across all of them."""
+    """Download each file and verify its hash. Progress counts bytes across all of them."""
     done, total = 0, sum(file.size for file in files)
     contents = []
     for file in files:
@@ -43,7 +43,7 @@ def _stream(file: KnownFile) -> Generator[bytes, None, None]:
     from huggingface_hub.utils import httpx
 
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
-    url = hf_hub_url(file.repository, file.file_name, endpoint=endpoint)
+    url = hf_hub_url(file.source.removeprefix(f"{HUB}/"), file.file_name, endpoint=endpoint)
     # hf_hub_download would keep a cache, and it reports progress only in steps of 10 MB. The bare
     # session sends no token.
     try:

@@ -1,15 +1,15 @@
 """Work out what the files in a user's folder are, and make each ready to install."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import fields
 from pathlib import Path
 
 from facetool.errors import FileError, naming_file
 from facetool.files import ordinary_size
 from facetool.job import Job
 from facetool.models.packs import catalogue, dlib_resnet
-from facetool.models.packs.catalogue import KnownFile
-from facetool.models.packs.descriptor import Descriptor, read_descriptor
+from facetool.models.packs.catalogue import Descriptor, KnownFile
+from facetool.models.packs.descriptor import read_descriptor
 from facetool.models.packs.record import InstalledPack
 from facetool.models.packs.trial import try_embedding
 
@@ -22,17 +22,12 @@ _NOTHING_RECOGNISED = (
     "descriptor NAME.json beside it. It does not look in subfolders"
 )
 
-
-@dataclass(frozen=True)
-class ReadyPack:
-    """A model that has passed every check and is not yet written anywhere."""
-
-    pack: InstalledPack
-    model: bytes = field(repr=False)
+ReadyPack = tuple[InstalledPack, bytes]
+"""The record and ONNX file of a model that has passed every check and is not yet installed."""
 
 
 def recognise(source: Path, job: Job) -> list[ReadyPack]:
-    """The models in a folder, or the one in a file."""
+    """Find and check the models in a folder, or the one in a file."""
     with naming_file(source):
         source.stat()
         paths = sorted(source.iterdir()) if source.is_dir() else [source]
@@ -41,9 +36,10 @@ def recognise(source: Path, job: Job) -> list[ReadyPack]:
     found: dict[str, ReadyPack] = {}
     for done, path in enumerate(files):
         job.report(_STAGE, done, len(files))
-        ready = _recognise_file(path)
-        if ready and found.setdefault(ready.pack.name, ready).pack != ready.pack:
-            raise FileError(path, f"another model in this folder is named {ready.pack.name!r} too")
+        if ready := _recognise_file(path):
+            name = ready[0].name
+            if found.setdefault(name, ready) != ready:
+                raise FileError(path, f"another model in this folder is named {name!r} too")
     job.report(_STAGE, len(files), len(files))
     if not found:
         raise FileError(source, _NOTHING_RECOGNISED)
@@ -51,10 +47,9 @@ def recognise(source: Path, job: Job) -> list[ReadyPack]:
 
 
 def prepare_known(known: KnownFile, content: bytes, origin: str) -> ReadyPack:
-    """`content` must already have matched the known hash."""
+    """Convert and check a known file, whose `content` has already matched its hash."""
     model = dlib_resnet.convert(content) if known is catalogue.DLIB else content
-    descriptor = Descriptor(known.name, known.title, known.licence, known.source, known.settings)
-    return _prepare(descriptor, model, origin)
+    return _prepare(known, model, origin)
 
 
 def _recognise_file(path: Path) -> ReadyPack | None:
@@ -66,7 +61,7 @@ def _recognise_file(path: Path) -> ReadyPack | None:
     if path.suffix.lower() == ".onnx" and path.with_suffix(".json").is_file():
         return _prepare(read_descriptor(path.with_suffix(".json")), _read(path), str(path))
     if path.name.lower() in catalogue.INSIGHTFACE_FILES:
-        return _prepare(_insightface(path.stem.lower()), _read(path), str(path))
+        return _prepare(catalogue.insightface(path.stem.lower()), _read(path), str(path))
     for known in catalogue.KNOWN_FILES:
         if path.name.lower() == known.file_name:
             raise FileError(
@@ -77,24 +72,12 @@ def _recognise_file(path: Path) -> ReadyPack | None:
     return None
 
 
-def _insightface(name: str) -> Descriptor:
-    return Descriptor(
-        name,
-        f"InsightFace {name}",
-        catalogue.NON_COMMERCIAL,
-        catalogue.INSIGHTFACE_SOURCE,
-        catalogue.ARCFACE_SETTINGS,
-        catalogue.NON_COMMERCIAL_WARNING,
-    )
-
-
 def _prepare(descriptor: Descriptor, model: bytes, origin: str) -> ReadyPack:
     settings = descriptor.settings
     dimensions = try_embedding(origin, descriptor.name, model, settings) if settings else None
-    pack = InstalledPack(
-        **vars(descriptor), sha256=_sha256(model), size=len(model), dimensions=dimensions
-    )
-    return ReadyPack(pack, model)
+    described = {it.name: getattr(descriptor, it.name) for it in fields(Descriptor)}
+    pack = InstalledPack(**described, sha256=_sha256(model), size=len(model), dimensions=dimensions)
+    return pack, model
 
 
 def _read(path: Path) -> bytes:

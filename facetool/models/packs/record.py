@@ -3,26 +3,29 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, with_config
 
 from facetool.errors import FileError
-from facetool.models.packs.descriptor import (
-    FORMAT_VERSION,
-    Descriptor,
-    parse_settings,
-    read_versioned_json,
-)
+from facetool.models.packs.catalogue import Descriptor
+from facetool.models.packs.descriptor import FORMAT_VERSION, parse_settings, read_versioned_json
 
 RECORD_SUFFIX = ".pack.json"
+_Count = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
 
 
+@with_config(defer_build=True, extra="forbid")
 @dataclass(frozen=True, kw_only=True)
 class InstalledPack(Descriptor):
-    """`sha256` and `size` are those of the stored ONNX file. A detector has no `dimensions`."""
+    """A model in a workspace.
+
+    `sha256` and `size` (in bytes) are those of its ONNX file. A detector has no `dimensions`.
+    """
 
     sha256: str
-    size: int
-    dimensions: int | None
+    size: _Count
+    dimensions: _Count | None
 
     @property
     def role(self) -> Literal["detector", "embedding"]:
@@ -32,27 +35,26 @@ class InstalledPack(Descriptor):
         return f"{self.name} ({self.title}, {self.size / 1e6:.1f} MB; licence: {self.licence})"
 
 
+_PACK = TypeAdapter(InstalledPack)
+
+
 def record_text(pack: InstalledPack) -> str:
+    """Return the content of a model's NAME.pack.json."""
     return json.dumps({"format_version": FORMAT_VERSION, **asdict(pack)}, indent=1) + "\n"
 
 
 def read_record(path: Path) -> InstalledPack:
+    """Read a NAME.pack.json, refusing one that is damaged or from a newer facetool."""
     content = read_versioned_json(path)
     name = path.name.removesuffix(RECORD_SUFFIX)
     try:
         del content["format_version"]
         if content["settings"] is not None:
-            content["settings"] = parse_settings(content["settings"])
-        pack = InstalledPack(**content)
-        texts = (pack.title, pack.licence, pack.source, pack.sha256, pack.warning or "")
-        numbers = (pack.size, pack.dimensions if pack.settings else 0)
-        if not (
-            pack.name == name
-            and all(isinstance(it, str) for it in texts)
-            and all(isinstance(it, int) and 0 <= it < 2**31 for it in numbers)
-        ):
+            content["settings"] = parse_settings(dict(content["settings"]))
+        pack = _PACK.validate_python(content)
+        if pack.name != name or (pack.settings and pack.dimensions is None):
             raise ValueError
-    except (KeyError, TypeError, ValueError, AttributeError):
+    except (KeyError, TypeError, ValueError):
         reason = f"this record is damaged. Remove the model {name!r} and add it again"
         raise FileError(path, reason) from None
     return pack

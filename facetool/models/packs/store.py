@@ -1,10 +1,8 @@
 """The deep models of one workspace: NAME.onnx with its record NAME.pack.json."""
 
 import hashlib
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.errors import FacetoolError, FileError, naming_file
@@ -14,22 +12,22 @@ from facetool.imaging.yunet import YuNetDetector
 from facetool.job import Job
 from facetool.models.packs import hub
 from facetool.models.packs.catalogue import DOWNLOADS, YUNET
+from facetool.models.packs.changes import Changing, Moves, unrecorded_change
 from facetool.models.packs.descriptor import NAME_PATTERN
-from facetool.models.packs.moves import Changing, Moves, unrecorded_change
 from facetool.models.packs.record import RECORD_SUFFIX, InstalledPack, read_record, record_text
-
-if TYPE_CHECKING:
-    from facetool.models.packs.recognise import ReadyPack
 
 
 class ModelPacks:
-    """Only `get`, `add` and `remove` write, and a refusal leaves the folder as it was."""
+    """A folder of deep models.
+
+    Only `get`, `add` and `remove` write to it, and a refusal leaves it as it was.
+    """
 
     def __init__(self, folder: Path, changing: Changing = unrecorded_change) -> None:
         self.folder, self._changing = folder, changing
 
     def installed(self) -> list[InstalledPack]:
-        """Every model by name. This reads the records only."""
+        """List the models in order of name, reading only their records."""
         records = sorted(self.folder.glob(f"[!.]*{RECORD_SUFFIX}"))
         return [read_record(path) for path in records]
 
@@ -46,16 +44,14 @@ class ModelPacks:
         missing = [file for file in files if not self._is_intact(file.name, file.sha256)]
         contents = zip(missing, hub.fetch(missing, job), strict=True)
         found = [prepare_known(file, data, file.file_name) for file, data in contents]
-        self._install(found, {file.name: file.sha256 for file in files}, job)
-        return [self._pack(file.name) for file in files]
+        return self._install(dict(found), {file.name: file.sha256 for file in files}, job)
 
     def add(self, source: str | Path, job: Job) -> list[InstalledPack]:
         """Install the models in a folder or file, and return them, new or not."""
         from facetool.models.packs.recognise import recognise
 
-        found = recognise(Path(source), job)
-        self._install(found, {ready.pack.name: ready.pack.sha256 for ready in found}, job)
-        return [self._pack(ready.pack.name) for ready in found]
+        found = dict(recognise(Path(source), job))
+        return self._install(found, {pack.name: pack.sha256 for pack in found}, job)
 
     def remove(self, name: str) -> None:
         """Delete a model, even a damaged one."""
@@ -75,21 +71,26 @@ class ModelPacks:
         return OnnxEmbedding(name, self._verified_model(pack), pack.settings)
 
     def detector(self) -> YuNetDetector | None:
+        """Verify and load YuNet, or return None if it is not installed."""
         if not self._record_path(YUNET.name).exists():
             return None
         self._verified_model(self._pack(YUNET.name))
         return YuNetDetector(self._model_path(YUNET.name))
 
-    def _install(self, found: Sequence["ReadyPack"], hashes: dict[str, str], job: Job) -> None:
+    def _install(
+        self, models: dict[InstalledPack, bytes], hashes: dict[str, str], job: Job
+    ) -> list[InstalledPack]:
+        """Write those of `models` that are missing or damaged; return all that `hashes` names."""
         job.report("Installing", 0, 1)
         with self._changing(self.folder, ModelsAdded(models=hashes)) as moves:
-            for ready in found:
-                self._refuse_clash(ready.pack)
-            new = [it for it in found if not self._is_intact(it.pack.name, it.pack.sha256)]
-            contents = {self._model_path(ready.pack.name): ready.model for ready in new}
+            for pack in models:
+                self._refuse_clash(pack)
+            new = [pack for pack in models if not self._is_intact(pack.name, pack.sha256)]
+            contents = {self._model_path(pack.name): models[pack] for pack in new}
             # A model counts as installed once its record exists, so the records go last.
-            contents |= {self._record_path(r.pack.name): record_text(r.pack).encode() for r in new}
+            contents |= {self._record_path(pack.name): record_text(pack).encode() for pack in new}
             moves += _staged(self.folder, contents)
+        return [self._pack(name) for name in hashes]
 
     def _refuse_clash(self, pack: InstalledPack) -> None:
         if self._record_path(pack.name).exists():
@@ -102,9 +103,7 @@ class ModelPacks:
 
     def _is_intact(self, name: str, sha256: str) -> bool:
         path = self._model_path(name)
-        if not (self._record_path(name).exists() and path.exists()):
-            return False
-        return file_sha256(path) == sha256
+        return self._record_path(name).exists() and path.exists() and file_sha256(path) == sha256
 
     def _verified_model(self, pack: InstalledPack) -> bytes:
         path = self._model_path(pack.name)

@@ -14,7 +14,7 @@ DIMENSIONS = range(16, 4097)
 
 
 def try_embedding(origin: str, name: str, model: bytes, settings: EmbeddingSettings) -> int:
-    """The length of the model's vectors, or a refusal that names `origin`."""
+    """Run a model on test crops and return its dimensions, or refuse it, naming `origin`."""
     _check_graph(origin, model, settings)
     width, height = settings.size
     ramp = np.linspace(0, 255, height * width * 3).astype(np.uint8).reshape(height, width, 3)
@@ -70,7 +70,7 @@ def _check_graph(origin: str, model: bytes, settings: EmbeddingSettings) -> None
 
 
 def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
-    """Every tensor, wherever it is: subgraphs, functions and sparse tensors hold them too."""
+    """Yield every tensor, including those in subgraphs, functions and sparse tensors."""
     if isinstance(message, onnx.TensorProto):
         yield message
         return

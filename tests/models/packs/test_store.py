@@ -1,5 +1,6 @@
 import hashlib
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -92,6 +93,14 @@ def test_a_described_model_is_added_kept_from_replacement_and_removed(packs, sou
     assert snapshot(packs.folder) == {}
 
 
+def test_settings_keep_the_spelling_that_template_keys_hash(packs, source):
+    packs.add(write_model(source, mean=127, size=112.0, mirror=1), Job())
+    (pack,) = packs.installed()
+    spelt = json.dumps([pack.settings.mean, pack.settings.size, pack.settings.mirror])
+    assert spelt == "[[127.0, 127.0, 127.0], [112, 112], 1]"
+    assert {pack} == {pickle.loads(pickle.dumps(pack))}
+
+
 def test_nothing_to_add_is_an_error(packs, source):
     onnx.save(small_model(), source / "undescribed.onnx")
     with pytest.raises(FileError, match="no model was recognised"):
@@ -124,6 +133,7 @@ def with_feature_maps_as_output():
         ({"metric": "euclidean"}, "needs it"),
         ({"metric": "euclidean", "limit": 0.001}, "larger 'limit'"),
         ({"metric": "hamming"}, "'metric' must be"),
+        ({"mirror": "false"}, "'mirror' must be false or true"),
         ({"mean": None}, "'mean' must be given"),
         ({"std": [1, 0, 1]}, "above 0"),
         ({"size": 100_000}, "'size' must be"),
