@@ -49,14 +49,14 @@ _AGE_BANDS = ((70, "70-plus"), (50, "50-70"), (30, "30-50"), (18, "18-30"), (0, 
 
 @functools.lru_cache(maxsize=4096)  # A table repeats a few words on every row.
 def slug(text: str) -> str:
-    """One spelling for words that differ only in case, spacing or punctuation."""
+    """Reduce words that differ only in case, spacing or punctuation to one spelling."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded)
     return "-".join(kept.split())
 
 
 def is_unknown(text: str) -> bool:
-    """Whether a cell says nothing: it is empty, or holds a dash, `n/a` or the like."""
+    """Tell whether a cell says nothing: it is empty, or holds a dash, `n/a` or the like."""
     return slug(text) in _UNKNOWN
 
 
@@ -72,9 +72,11 @@ class Cohort:
 
     @classmethod
     def from_dict(cls, labels: Mapping[str, str]) -> "Cohort":
+        """Make a cohort from the label in each of its demographics."""
         return cls(tuple(labels.items()))
 
     def fits(self, tags: "Tags") -> bool:
+        """Tell whether a person with these tags is in the cohort."""
         return set(self.labels) <= set(tags.labels.items())
 
 
@@ -83,7 +85,10 @@ EVERYONE = Cohort()
 
 @dataclass(frozen=True, init=False)
 class Tags:
-    """Takes words as people type them, and holds one spelling of each. None means unknown."""
+    """A person's gender, race, age in years, and further tags. None means unknown.
+
+    Words are taken as people type them, and held in one spelling each.
+    """
 
     gender: str | None
     race: str | None
@@ -115,7 +120,7 @@ class Tags:
         return {demographic: label for demographic, label in labels.items() if label}
 
     def cohorts(self) -> list[Cohort]:
-        """Each label alone, and the intersections of gender, race and age."""
+        """List the person's cohorts: each label, and each crossing of gender, race and age."""
         pairs = list(self.labels.items())
         core = pairs[: len(pairs) - len(self.other)]
         crossed = [both for size in (2, 3) for both in itertools.combinations(core, size)]
@@ -137,13 +142,8 @@ class Tags:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The arguments that make these tags."""
-        return {
-            "gender": self.gender,
-            "race": self.race,
-            "age": self.age,
-            "other": dict(self.other),
-        }
+        """Return the arguments that make these tags."""
+        return vars(self) | {"other": dict(self.other)}
 
     def __str__(self) -> str:
         age = None if self.age is None else f"age {self.age}"
@@ -152,7 +152,7 @@ class Tags:
 
 
 def _label_name(demographic: str, label: str) -> str:
-    """A label alone where that is unmistakable, else with its demographic: `region=north`."""
+    """Name a label alone where that is unmistakable, else as in `region=north`."""
     is_taken = label in (*KNOWN_LABELS["gender"], *dict(_AGE_BANDS).values(), "everyone", "auto")
     is_plain = (
         not is_taken if demographic == "race" else is_taken and demographic in ("gender", "age")
@@ -175,7 +175,7 @@ def _age(value: float | str | None) -> int | None:
 
 
 def cohort_words(name: str) -> frozenset[str]:
-    """The parts of a cohort's name, in any order, case or synonym: `B+F` is `female+black`."""
+    """Split a cohort's name into canonical labels: `B+F` gives `female` and `black`."""
     words = (slug(part.removeprefix("race=").removeprefix("gender=")) for part in name.split("+"))
     synonyms = _LABEL_OF_WORD["gender"] | _LABEL_OF_WORD["race"]
     return frozenset(synonyms.get(word, word) for word in words)

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from facetool.errors import FacetoolError
 
 EITHER_ORDER = frozenset({True, False})
+"""A set of day orders holds True if the day may come first, and False if the month may."""
 
 _TIME = r"(?:[T ,]+\d{1,2}:\d{2}.*)?"
 _SEPARATED = re.compile(r"(\d{1,4})(?:[-/:]|\.? ?)(?<=\D)(\d{1,2})[-/:. ] ?(\d{1,4})\.?" + _TIME)
@@ -25,7 +26,7 @@ class AmbiguousDateError(FacetoolError):
 
 
 def possible_day_orders(dates: Iterable[str]) -> frozenset[bool]:
-    """Whether a table writes the day first. A date such as 25/03/1990 settles it for the rest."""
+    """Return the day orders that a table's dates allow. 25/03/1990 settles it for the rest."""
     orders = set()
     for text in dates:
         if (parts := _parts(text)) and len(parts[0]) <= 2:
@@ -36,6 +37,7 @@ def possible_day_orders(dates: Iterable[str]) -> frozenset[bool]:
 
 
 def age_between(birth: str, photo: str, day_orders: frozenset[bool]) -> int:
+    """Return the age in whole years, or refuse dates that are unreadable or leave it in doubt."""
     photo_dates = [_in_century(it, date.today()) for it in _readings(photo, day_orders)]
     ages = {
         _years(_in_century(born, taken), taken)
@@ -54,21 +56,18 @@ def age_between(birth: str, photo: str, day_orders: frozenset[bool]) -> int:
 
 
 def _readings(text: str, day_orders: frozenset[bool]) -> set[date]:
-    """Every date that the text may mean. One with a two-digit year is put in 400 to 499."""
+    """Return every date that the text may mean. A two-digit year is put in 400 to 499."""
     if parts := _parts(text):
-        dates = {it for order in day_orders for it in _numeric_dates(parts, order)}
-        if not dates and len(day_orders) == 1 and _numeric_dates(parts, True not in day_orders):
+        dates = _in_orders(parts, day_orders)
+        if not dates and _in_orders(parts, EITHER_ORDER):
             first = "day" if True in day_orders else "month"
             raise FacetoolError(f"'{text}' is not a date with the {first} first")
     elif len(text) > _LONGEST_DATE:
         dates = set()
     elif compact := _COMPACT.fullmatch(text):
         digits = compact[1]
-        dates = _numeric_dates((digits[:4], digits[4:6], digits[6:]), True) or {
-            it
-            for order in day_orders
-            for it in _numeric_dates((digits[:2], digits[2:4], digits[4:]), order)
-        }
+        year_first = _numeric_dates((digits[:4], digits[4:6], digits[6:]), True)
+        dates = year_first or _in_orders((digits[:2], digits[2:4], digits[4:]), day_orders)
     else:
         dates = _partial_or_worded_dates(text)
     if re.fullmatch(r"\d{5}", text):
@@ -81,6 +80,10 @@ def _readings(text: str, day_orders: frozenset[bool]) -> set[date]:
 def _parts(text: str) -> tuple[str, ...] | None:
     match = _SEPARATED.fullmatch(text[:_LONGEST_DATE].translate(_DATE_WORDS))
     return match.groups() if match else None
+
+
+def _in_orders(parts: tuple[str, ...], day_orders: frozenset[bool]) -> set[date]:
+    return {it for order in day_orders for it in _numeric_dates(parts, order)}
 
 
 def _numeric_dates(parts: tuple[str, ...], day_first: bool) -> set[date]:
@@ -97,7 +100,7 @@ def _numeric_dates(parts: tuple[str, ...], day_first: bool) -> set[date]:
 
 
 def _partial_or_worded_dates(text: str) -> set[date]:
-    """dateutil would take any run of digits for some date, so it gets only these kinds."""
+    """Read `1990-03` or `3 May 1990`. dateutil would take any other digits for some date too."""
     is_partial = re.fullmatch(r"\d{4}([-/.]\d\d?)?|\d\d?[-/.]\d{4}", text)
     from dateutil import parser  # Imported on use, so that the window opens sooner.
 
@@ -115,7 +118,7 @@ def _partial_or_worded_dates(text: str) -> set[date]:
 
 
 def _in_century(day: date, latest: date) -> date:
-    """A two-digit year is the last such year that is not after `latest`."""
+    """Move a two-digit year to the last such year that is not after `latest`."""
     if day.year >= 500:
         return day
     year = latest.year - (latest.year - day.year) % 100

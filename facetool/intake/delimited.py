@@ -20,13 +20,13 @@ _NOT_TEXT = "this is not a text table in one known encoding. Save it as CSV in U
 
 
 def delimited_sheets(path: Path) -> list[Sheet]:
-    """The file as each separator would divide it."""
+    """Return one sheet for each separator; the caller keeps the one whose header fits best."""
     read = partial(_lines, path, _encoding(path))
     return [Sheet("", partial(read, it, False), partial(read, it, True)) for it in _DELIMITERS]
 
 
 def _encoding(path: Path) -> str:
-    """Judged on the first block that is not plain ASCII, wherever in the file that lies."""
+    """Name the encoding of the first block that is not plain ASCII, wherever that lies."""
     with naming_file(path), path.open("rb") as file:
         while (sample := file.read(_SAMPLE_BYTES)) and sample.isascii():
             pass
@@ -44,7 +44,7 @@ def _encoding(path: Path) -> str:
 
 
 def _lines(path: Path, encoding: str, delimiter: str, strict: bool) -> Iterator[Line]:
-    """Unless `strict`, an unclosed quotation mark swallows the rows after it."""
+    """Yield the non-empty lines. Unless `strict`, an unclosed quote swallows the later ones."""
     with naming_file(path), path.open(encoding=encoding, newline="") as file:
         text = _bounded_lines(path, file)
         reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -68,5 +68,5 @@ def _bounded_lines(path: Path, file: TextIO) -> Iterator[str]:
 
 
 def _plain(cell: str) -> str:
-    """Exporters write ="007" so that a spreadsheet keeps the zeros."""
+    """Unwrap ="007", which exporters write so that a spreadsheet keeps the zeros."""
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell

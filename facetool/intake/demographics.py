@@ -19,17 +19,19 @@ _NOT_HISPANIC = re.compile(r"no[nt]-?(of-)?(hispanic|latino)(-or|-latin[oax]|-or
 
 
 def row_tags(cells: Mapping[str, str], age: int | str | None, further: Mapping[str, str]) -> Tags:
-    race, ethnicity = race_and_ethnicity(
+    """Return the tags of a row, from its cells by column name, its age and its further tags."""
+    race, ethnicity = _race_and_ethnicity(
         cells.get("race", ""), cells.get("ethnicity", ""), cells.get("hispanic", "")
     )
     return Tags(cells.get("gender"), race, age, {**further, "ethnicity": ethnicity or ""})
 
 
 @functools.lru_cache(maxsize=1024)
-def race_and_ethnicity(race: str, ethnicity: str, hispanic: str) -> tuple[str | None, str | None]:
-    """US records code most Hispanic people as white, and say Hispanic in a column of its own.
+def _race_and_ethnicity(race: str, ethnicity: str, hispanic: str) -> tuple[str | None, str | None]:
+    """Combine the three columns into a race label and an ethnicity label.
 
-    They join the paper's Hispanic cohort. Any other race stands, with the ethnicity beside it.
+    US records code most Hispanic people as white, and say Hispanic in a column of its own. They
+    join the paper's Hispanic cohort. Any other race stands, with the ethnicity beside it.
     """
     answers = [_is_hispanic(ethnicity), slug(hispanic) != "f" and _is_hispanic(hispanic)]
     label = None if _NOT_HISPANIC.fullmatch(slug(race)) else Tags(race=race).race
@@ -47,7 +49,7 @@ def _is_hispanic(answer: str) -> bool | None:
 
 
 def unusual_labels(tags: Tags) -> list[str]:
-    """A note for a gender or race that the table of synonyms does not know."""
+    """Return a note for each gender or race that the table of synonyms does not know."""
     return [
         f"the {demographic} '{label}' fits no usual cohort, so it is a cohort of its own"
         for demographic, label in (("gender", tags.gender), ("race", tags.race))

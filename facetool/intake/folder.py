@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from facetool.errors import FileError, naming_file
-from facetool.intake.record import Failure
+from facetool.intake.record import Failure, Record
 from facetool.intake.spool import Scratch
 
 MAX_DEPTH = 100
 _NAMES_IN_MEMORY = 5000
 
-Found = Path | Failure | FileError
-"""A file, something that is passed over, or a folder that cannot be read."""
+Found = Path | Failure | Record
+"""A file, something that is passed over, or a record of why a folder cannot be read."""
 
 
 def files_below(root: Path) -> Iterator[tuple[str | None, Found]]:
-    """Each with the name of the subfolder of `root` that holds it, or None where it lies loose."""
+    """Yield each find with the subfolder of `root` that holds it, or None if it lies loose."""
     real_root = root.resolve()
     for name in _sorted_names(root):
         path = root / name
@@ -26,7 +26,7 @@ def files_below(root: Path) -> Iterator[tuple[str | None, Found]]:
 
 
 def _walk(path: Path, entered: list[Path], depth: int) -> Iterator[Found]:
-    """`entered` is the root and every link's target on the way. It grows as links are followed."""
+    """Walk depth first. `entered` holds the root, and gains the target of each link followed."""
     if path.name.startswith(".") or path.name == "__MACOSX":
         yield Failure(str(path), "it is hidden")
         return
@@ -37,12 +37,12 @@ def _walk(path: Path, entered: list[Path], depth: int) -> Iterator[Found]:
             elif reason := _why_not_entered(path, entered):
                 yield Failure(str(path), reason)
             elif depth > MAX_DEPTH:
-                yield FileError(path, f"it is deeper than the limit of {MAX_DEPTH} folders")
+                raise FileError(path, f"it is deeper than the limit of {MAX_DEPTH} folders")
             else:
                 for name in _sorted_names(path):
                     yield from _walk(path / name, entered, depth + 1)
     except FileError as error:
-        yield error
+        yield Record(Path(error.path), "", problem=error.reason)
 
 
 def _why_not_entered(folder: Path, entered: list[Path]) -> str | None:
@@ -60,6 +60,7 @@ def _why_not_entered(folder: Path, entered: list[Path]) -> str | None:
 
 
 def _sorted_names(folder: Path) -> Iterator[str]:
+    """List a folder in byte order, sorting on disk if it is large."""
     with os.scandir(os.fsencode(folder)) as entries:
         names = (entry.name for entry in entries)
         page = sorted(itertools.islice(names, _NAMES_IN_MEMORY))
@@ -68,11 +69,4 @@ def _sorted_names(folder: Path) -> Iterator[str]:
         scratch = Scratch("names (name PRIMARY KEY) WITHOUT ROWID")
         for name in itertools.chain(page, names):
             scratch.run("INSERT OR IGNORE INTO names VALUES (?)", name)
-    return _names_in(scratch)
-
-
-def _names_in(scratch: Scratch) -> Iterator[str]:
-    last, query = b"", "SELECT name FROM names WHERE name > ? ORDER BY name LIMIT ?"
-    while rows := scratch.run(query, last, _NAMES_IN_MEMORY):
-        yield from (os.fsdecode(name) for (name,) in rows)
-        (last,) = rows[-1]
+    return (os.fsdecode(name) for (name,) in scratch.rows("SELECT name FROM names ORDER BY name"))

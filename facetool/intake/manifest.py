@@ -63,40 +63,39 @@ class MappedManifest:
     __str__ = __fspath__
 
 
-def mapping_of(source: TablePath) -> TableMapping | None:
-    return source.mapping if isinstance(source, MappedManifest) else None
+def open_source(source: TablePath, layout: Layout) -> Table:
+    """Open a table, with the mapping that it carries if it is a `MappedManifest`."""
+    mapping = source.mapping if isinstance(source, MappedManifest) else None
+    return open_table(Path(source), layout, mapping)
 
 
-def usable_table(source: TablePath, layout: Layout, mapping: TableMapping | None = None) -> Table:
-    return open_table(Path(source), layout, mapping or mapping_of(source)).usable()
+def manifest_rows(source: TablePath) -> Iterator[Row]:
+    """Return a manifest's rows as they were written."""
+    return open_source(source, LAYOUT).usable().rows()
 
 
-def manifest_rows(path: TablePath) -> Iterator[Row]:
-    return usable_table(path, LAYOUT).rows()
-
-
-def manifest_records(
-    path: TablePath, mapping: TableMapping | None = None, *, needs_subject: bool = True
-) -> Iterator[Record]:
-    """A record for every row, in order. A row that cannot be used carries its `problem`.
+def manifest_records(source: TablePath, *, needs_subject: bool = True) -> Iterator[Record]:
+    """Return a record for every row, in order. A row that cannot be used carries its `problem`.
 
     The call reads the file through, so a bad one is refused before any record is given.
     Without `needs_subject`, only the photos count, and what is said of the people is not read.
     """
     layout = LAYOUT if needs_subject else replace(LAYOUT, required=("path",))
-    table = usable_table(path, layout, mapping)
+    table = open_source(source, layout).usable()
     rows = table.rows() if needs_subject else map(_photo_alone, table.rows())
     return map(_with_embedded_image, map(RowReader(table).record, rows))
 
 
-def read_manifest(
-    path: TablePath, mapping: TableMapping | None = None, *, needs_subject: bool = True
-) -> list[Record]:
-    return list(manifest_records(path, mapping, needs_subject=needs_subject))
+def read_manifest(source: TablePath) -> list[Record]:
+    """Return all of `manifest_records` as a list."""
+    return list(manifest_records(source))
 
 
 class RowReader:
-    """Knows what only the whole table tells: the order of day and month, and where photos are."""
+    """Turns a table's rows into records.
+
+    It first reads the table through, to learn the order of day and month and where the photos are.
+    """
 
     def __init__(
         self, table: Table, path_columns: tuple[str, ...] = ("path",), job: Job | None = None
@@ -104,18 +103,19 @@ class RowReader:
         self._table, self._paths = table.path, TablePaths(table.path)
         self._noted: set[str] = set()
         self.row_count = 0
-        self.day_orders = possible_day_orders(
-            self._dates_and_paths(table, path_columns, job or Job())
-        )
+        dates = self._dates_and_paths(table, path_columns, job or Job())
+        self.day_orders = possible_day_orders(dates)
         if not self.row_count:
             raise FileError(table.path, "the table has a header but no rows")
         if table.mapping.day_first is not None:
             self.day_orders = frozenset({table.mapping.day_first})
 
     def where(self, row: Row) -> str:
+        """Name a row for a message: `list.csv, line 7`."""
         return f"{self._table.name}, line {row.line}"
 
     def record(self, row: Row) -> Record:
+        """Return a row's record. Each note is given only for the first row that has it."""
         where = self.where(row)
         path, moved = self._locate(row.cells["path"])
         try:
@@ -126,6 +126,7 @@ class RowReader:
         return replace(record, notes=tuple(f"{where} and any like it: {it}" for it in notes))
 
     def problem(self, row: Row) -> FacetoolError | None:
+        """Return the error for which a row is refused, if it is."""
         try:
             self._described(self._table, row)
         except FacetoolError as error:
@@ -135,7 +136,7 @@ class RowReader:
     def _dates_and_paths(
         self, table: Table, path_columns: tuple[str, ...], job: Job
     ) -> Iterator[str]:
-        """Gives the dates, and shows the paths to `_paths` in the same pass."""
+        """Yield the table's dates, counting its rows and noting their paths in the same pass."""
         for row in table.rows():
             job.report("Reading the table", 0, 0)
             self.row_count += 1
@@ -166,7 +167,7 @@ class RowReader:
     def _age(
         self, stated: int | None, birth: str | None, taken: str | None
     ) -> tuple[int | None, str | None]:
-        """Dates come first, since a record's stated age is often the age today."""
+        """Return the age and any note. Dates come first: a stated age is often today's."""
         if not (birth and taken):
             return stated, _NO_PHOTO_DATE if birth and stated is None else None
         try:
@@ -185,7 +186,7 @@ class RowReader:
 
 
 def _with_embedded_image(record: Record) -> Record:
-    """A row that names a transaction means its most frontal face image."""
+    """Give a row that names a transaction its most frontal face image."""
     if record.problem or not is_transaction(record.path):
         return record
     try:
@@ -205,7 +206,7 @@ def _is_file_name(text: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Text that looks the same must be the same subject, wherever it was copied from."""
+    """Normalise text, so that IDs that look the same are the same subject."""
     return composed(text).replace("\N{NO-BREAK SPACE}", " ")
 
 

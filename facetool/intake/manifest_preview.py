@@ -12,6 +12,7 @@ from facetool.intake.manifest import COLUMNS, LAYOUT, RowReader
 from facetool.intake.table import FURTHER_TAG, IGNORE, Row, Table, TableMapping, open_table
 from facetool.job import Job
 from facetool.tags import KNOWN_LABELS, Tags
+from facetool.wording import qualified
 
 MEANINGS = {
     **{column: column.replace("_", " ").capitalize() for column in COLUMNS},
@@ -32,6 +33,8 @@ _SOURCE_COLUMNS = {"gender": ("gender",), "race": ("race", "ethnicity", "hispani
 
 @dataclass(frozen=True)
 class ColumnPreview:
+    """A column's header, the key in `MEANINGS` that it was given, and its first cells."""
+
     header: str
     meaning: str
     samples: list[str]
@@ -39,7 +42,7 @@ class ColumnPreview:
 
 @dataclass(frozen=True)
 class ValuePreview:
-    """What the table says, and the cohort that it becomes."""
+    """A gender, race or age as the table writes it, and the cohort that it becomes."""
 
     demographic: str
     written: str
@@ -52,18 +55,20 @@ class ValuePreview:
 
     @property
     def outcome(self) -> str:
-        return (self.cohort or "unknown") + " (no usual cohort)" * self.fits_no_cohort
+        return qualified(self.cohort or "unknown", {"no usual cohort": self.fits_no_cohort})
 
 
 @dataclass
 class ManifestPreview:
+    """What enrolling a manifest would do: its columns, counts of rows, and problems."""
+
     table: Table
     columns: list[ColumnPreview]
     refusal: str | None = None
     """What must be settled before any row can be read."""
 
     rows: int = 0
-    """Those that were checked."""
+    """How many rows were checked, of `all_rows`."""
 
     all_rows: int = 0
     refused_rows: int = 0
@@ -114,7 +119,7 @@ class ManifestPreview:
 def describe_manifest(
     path: Path, mapping: TableMapping | None = None, job: Job | None = None
 ) -> ManifestPreview:
-    """Headers that are not recognised are no error here, since the user can assign them."""
+    """Preview a manifest. Unrecognised headers are no error, since the user can assign them."""
     table, job = open_table(path, LAYOUT, mapping), job or Job()
     preview = ManifestPreview(table, _columns(table), table.problem)
     if not preview.refusal:
@@ -141,11 +146,10 @@ def _columns(table: Table) -> list[ColumnPreview]:
 def _read_rows(table: Table, preview: ManifestPreview, job: Job) -> None:
     reader = RowReader(table, job=job)
     preview.day_orders, preview.all_rows = reader.day_orders, reader.row_count
-    for row in itertools.islice(table.rows(), MOST_CHECKED_ROWS):
+    checked = min(reader.row_count, MOST_CHECKED_ROWS)
+    for row in itertools.islice(table.rows(), checked):
         if preview.rows % _ROWS_A_REPORT == 0:
-            job.report(
-                "Checking the manifest", preview.rows, min(reader.row_count, MOST_CHECKED_ROWS)
-            )
+            job.report("Checking the manifest", preview.rows, checked)
         preview.rows += 1
         record = reader.record(row)
         preview.notes += record.notes

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-import nistitl
-
 from facetool.errors import FileError, naming_file
 from facetool.files import ordinary_size
 
@@ -24,33 +22,44 @@ _BINARY_TYPES = range(3, 9)
 _LENGTH_FIELD = re.compile(rb"(\d{1,2})\.0{0,8}1:(\d{1,12})[\x1c\x1d]")
 _IMAGE_FIELD = re.compile(rb"\x1d10\.0{0,6}999:")
 _LONGEST_LENGTH_FIELD = 32
+_NOT_TRADITIONAL = "this is not an ANSI/NIST transaction in the traditional encoding"
 
 
 @dataclass(frozen=True)
 class NistRecord:
+    """A tagged record: its type number, its text fields and, for Type-10, its image."""
+
     kind: int
-    fields: dict[int, list[list[str]]]
-    """By number: each field's subfields, and each subfield's items."""
+    fields: dict[int, list[str]]
+    """By field number, the first item of each subfield."""
 
     image: bytes = field(repr=False)
 
     def values(self, number: int) -> list[str]:
-        return [text for items in self.fields.get(number, []) if (text := items[0].strip())]
+        """Return the values of a field that are not empty."""
+        return list(filter(None, self.fields.get(number, [])))
 
     def value(self, number: int) -> str:
+        """Return a field's first value, or an empty text."""
         return next(iter(self.values(number)), "")
 
 
 def starts_like_transaction(file: BinaryIO) -> bool:
+    """Read a few bytes, and tell whether a Type-1 record starts there."""
     start = _LENGTH_FIELD.match(file.read(_LONGEST_LENGTH_FIELD))
     return start is not None and int(start[1]) == 1
 
 
 def read_records(path: Path, kinds: Collection[int]) -> list[NistRecord]:
-    """The Type-1 record, and those of `kinds`. Fingerprints and the like are stepped over."""
+    """Read the Type-1 record and those of `kinds`, stepping over fingerprints and the like."""
+    from nistitl import NistException  # Imported on use, since most files are photos.
+
     if (size := ordinary_size(path)) > MAX_TRANSACTION_BYTES:
         raise FileError(path, f"a transaction may hold at most {MAX_TRANSACTION_BYTES // 10**6} MB")
     with naming_file(path), path.open("rb") as file:
+        if not starts_like_transaction(file):
+            raise FileError(path, _NOT_TRADITIONAL)
+        file.seek(0)
         reader = _Reader(path, file, size)
         try:
             header = reader.parsed(1)
@@ -58,29 +67,26 @@ def read_records(path: Path, kinds: Collection[int]) -> list[NistRecord]:
             if len(listed) >= MAX_RECORDS:
                 raise FileError(path, f"a transaction may hold at most {MAX_RECORDS:,} records")
             records = [header]
-            for kind in (int(items[0]) for items in listed):
+            for kind in map(int, listed):
                 if kind in kinds:
                     records.append(reader.parsed(kind))
                 else:
                     file.seek(reader.next_length(kind), os.SEEK_CUR)
             if starts_like_transaction(file):
                 raise FileError(path, "it holds several transactions. Give each its own file")
-        except (nistitl.NistException, LookupError, ValueError):
+        except (NistException, LookupError, ValueError):
             raise FileError(path, "the transaction is damaged or cut short") from None
     return records
 
 
 class _Reader:
+    """Steps through a transaction's records, within the limit on their text."""
+
     def __init__(self, path: Path, file: BinaryIO, size: int) -> None:
         self._path, self._file, self._size, self._text_bytes = path, file, size, 0
-        if not starts_like_transaction(file):
-            raise FileError(
-                path, "this is not an ANSI/NIST transaction in the traditional encoding"
-            )
-        file.seek(0)
 
     def next_length(self, kind: int) -> int:
-        """The length of the record that starts here, which stays unread."""
+        """Return the length in bytes of the record that starts here, leaving it unread."""
         start = self._file.tell()
         head = self._file.read(_LONGEST_LENGTH_FIELD)
         self._file.seek(start)
@@ -95,7 +101,7 @@ class _Reader:
 
     def parsed(self, kind: int) -> NistRecord:
         data = self._file.read(self.next_length(kind))
-        if not data.endswith(nistitl.FS):
+        if not data.endswith(b"\x1c"):
             raise ValueError("the record does not end where its length says")
         marker = _IMAGE_FIELD.search(data) if kind == 10 else None
         text, image = (data[: marker.start()], data[marker.end() : -1]) if marker else (data, b"")
@@ -106,13 +112,15 @@ class _Reader:
         return NistRecord(kind, _fields(text), image)
 
 
-def _fields(text: bytes) -> dict[int, list[list[str]]]:
-    fields: dict[int, list[list[str]]] = {}
-    subfields: list[list[str]] = []
-    items: list[str] = []
+def _fields(text: bytes) -> dict[int, list[str]]:
+    from nistitl import parse_record
+
+    fields: dict[int, list[str]] = {}
+    subfields: list[str] = []
+    items: list[bytes] = []
 
     def end_subfield(only_item: bytes | None) -> None:
-        subfields.append(items.copy() if only_item is None else [_decoded(only_item)])
+        subfields.append(_decoded(items[0] if only_item is None else only_item).strip())
         items.clear()
 
     def end_field(tag: str, only_item: bytes | None) -> None:
@@ -121,14 +129,12 @@ def _fields(text: bytes) -> dict[int, list[list[str]]]:
         fields.setdefault(int(tag.rstrip(":").partition(".")[2]), []).extend(subfields)
         subfields.clear()
 
-    nistitl.parse_record(
-        text, lambda: None, end_field, end_subfield, lambda item: items.append(_decoded(item))
-    )
+    parse_record(text, lambda: None, end_field, end_subfield, items.append)
     return fields
 
 
 def _decoded(item: bytes) -> str:
-    """The standard's editions allow UTF-8 or Latin-1 beside ASCII."""
+    """Decode UTF-8 or Latin-1, which different editions of the standard allow."""
     try:
         return item.decode()
     except UnicodeDecodeError:

@@ -14,7 +14,7 @@ _GROUPED_BY_DECIMAL_MARK = {
 
 
 def decimal_mark(texts: Sequence[str]) -> str | None:
-    """A column's point or comma. None where it may group thousands, as with 850 beside 1,200."""
+    """Return a column's decimal mark, or None if it may group thousands: 850 beside 1,200."""
     marked = [text for text in texts if "." in text or "," in text]
     telling = next((text for text in marked if not _MAYBE_GROUPED.fullmatch(text)), None)
     if telling is None and 0 < len(marked) < len(texts):
@@ -23,7 +23,7 @@ def decimal_mark(texts: Sequence[str]) -> str | None:
 
 
 def parse_number(text: str, mark: str) -> float:
-    """NaN for anything else."""
+    """Read a number that has this decimal mark, or return NaN."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     other = "," if mark == "." else "."

@@ -5,20 +5,15 @@ from datetime import date
 from pathlib import Path
 
 from facetool.intake.dates import age_between, possible_day_orders
-from facetool.intake.manifest import COLUMNS, STAND_INS, RowReader, TablePath, usable_table
+from facetool.intake.manifest import COLUMNS, STAND_INS, RowReader, TablePath, open_source
 from facetool.intake.record import Eyes
 from facetool.intake.table import Layout, Row
 from facetool.tags import NO_TAGS, Tags, is_unknown
 
-_PHOTO_HEADERS = "probe selfie live livephoto liveimage"
-_DOCUMENT_HEADERS = (
-    "doc documentphoto documentimage documentpath documentfile idphoto passportphoto"
-)
-_NUMBER_HEADERS = "documentnumber documentno documentid passportnumber passportno"
 _PAIR_COLUMNS = {
-    "photo": f"path {COLUMNS['path']} {_PHOTO_HEADERS}",
-    "document": _DOCUMENT_HEADERS,
-    "number": _NUMBER_HEADERS,
+    "photo": f"path {COLUMNS['path']} probe selfie live livephoto liveimage",
+    "document": "doc documentphoto documentimage documentpath documentfile idphoto passportphoto",
+    "number": "documentnumber documentno documentid passportnumber passportno",
     **{column: headers for column, headers in COLUMNS.items() if column != "path"},
 }
 # Beside a document, a booking's date need not be the photo's.
@@ -28,11 +23,13 @@ _LAYOUT = Layout(_PAIR_COLUMNS, ("photo", "document"), _STAND_INS)
 
 @dataclass(frozen=True)
 class Pair:
+    """A photo of a person, and the document that it is checked against."""
+
     photo: Path
     document: Path
     tags: Tags = NO_TAGS
     eyes: Eyes | None = None
-    """In the photo."""
+    """The eye centres in the photo, in pixels."""
 
     line: int | None = None
     reference: str = ""
@@ -42,23 +39,22 @@ class Pair:
 
 
 def with_age(tags: Tags, birth_date: str | None, photo_date: str | None = None) -> Tags:
-    """The age on the photo's date, or else today. A stated age comes first."""
+    """Add the age on the photo's date, or else today, to tags that have no age."""
     if tags.age is not None or not birth_date:
         return tags
     dates = birth_date, photo_date or date.today().isoformat()
-    age = age_between(*dates, possible_day_orders(dates))
-    return Tags(tags.gender, tags.race, age, dict(tags.other))
+    return tags.overridden(age=age_between(*dates, possible_day_orders(dates)))
 
 
 def read_pairs(path: TablePath) -> list[Pair]:
-    """A pair for every row, in order. A row that cannot be used carries its `problem`."""
-    table = usable_table(path, _LAYOUT)
+    """Return a pair for every row, in order. A row that cannot be used carries its `problem`."""
+    table = open_source(path, _LAYOUT).usable()
     reader, today = RowReader(table, _LAYOUT.required), date.today().isoformat()
     return [_pair(reader, row, today) for row in table.rows()]
 
 
 def _pair(reader: RowReader, row: Row, today: str) -> Pair:
-    """Each side is read as the manifest row that it would be."""
+    """Read each side of a row as the manifest row that it would be."""
     cells = {"subject": "", **row.cells}
     if all(is_unknown(cells.get(column, "")) for column in ("age", "photo_date")):
         cells["photo_date"] = today

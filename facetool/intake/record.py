@@ -8,10 +8,13 @@ from facetool.errors import FileError
 from facetool.tags import NO_TAGS, Tags
 
 Eyes = tuple[tuple[float, float], tuple[float, float]]
+"""The (x, y) centres of the two eyes, in pixels."""
 
 
 @dataclass(frozen=True)
 class Record:
+    """A photo's file, with its subject, tags and any marked eyes."""
+
     path: Path
     subject: str
     name: str = ""
@@ -31,15 +34,15 @@ class Record:
     """What its source says that was kept but needs a look, such as a race that fits no cohort."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but `data`, fit for JSON."""
-        fields = vars(self) | {"path": str(self.path), "tags": self.tags.to_dict()}
+        """Return everything but `data`, fit for JSON."""
+        eyes = None if self.eyes is None else [[float(x), float(y)] for x, y in self.eyes]
+        fields = vars(self) | {"path": str(self.path), "tags": self.tags.to_dict(), "eyes": eyes}
         del fields["data"]
-        if self.eyes is not None:
-            fields["eyes"] = [[float(x), float(y)] for x, y in self.eyes]
         return fields
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any], data: bytes | None = None) -> "Record":
+        """Rebuild a record from `to_dict` and its `data`."""
         eyes = fields["eyes"]
         typed: dict[str, Any] = {
             "path": Path(fields["path"]),
@@ -50,10 +53,9 @@ class Record:
         return cls(**fields | typed, data=data)
 
     def requiring_subject(self) -> "Record":
-        """Scoring needs no subject, but enrolling and training do."""
-        return (
-            self if self.subject or self.problem else replace(self, problem="its subject is empty")
-        )
+        """Give a record with no subject a problem, as enrolling and training must."""
+        is_anonymous = not (self.subject or self.problem)
+        return replace(self, problem="its subject is empty") if is_anonymous else self
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: FileError, record: Record | None = None) -> "Failure":
+        """Return the failure that a refusal stands for."""
         return cls(error.path, error.reason, record)
 
     def to_dict(self) -> dict[str, str]:

@@ -1,24 +1,25 @@
 """Score tables: a row for each pair of photos that some other matcher compared."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from facetool.errors import FacetoolError, FileError
 from facetool.intake import demographics
-from facetool.intake.manifest import TablePath, mapping_of
+from facetool.intake.manifest import TablePath, open_source
 from facetool.intake.numbers import decimal_mark, parse_number
-from facetool.intake.table import Layout, Row, open_table
+from facetool.intake.table import Layout, Row
 from facetool.tags import EVERYONE, KNOWN_LABELS, Cohort, Tags
 
 Direction = Literal["similarity", "distance"]
 Words = dict[tuple[str, str], str]
 """The source's own word for each (demographic, label)."""
 
+_Value = TypeVar("_Value", bound=Hashable)
 _SIDES = ("subject_a", "subject_b")
 _COLUMNS = {
     "similarity": "sim similarityscore cosinesimilarity",
@@ -33,13 +34,12 @@ _COLUMNS = {
 }
 _STAND_INS = {"label": "genuine", "match": "genuine", "ethnicity": "race"}
 _NOT_TAGS = _COLUMNS.keys() - {*demographics.COLUMNS, "cohort"}
-_IS_GENUINE = dict.fromkeys(
-    ["1", "1.0", "1,0", "true", "t", "yes", "y", "genuine", "mated", "same", "match"], True
+_GENUINE_WORDS = "1 1.0 1,0 true t yes y genuine mated same match"
+_IMPOSTOR_WORDS = (
+    "0 0.0 0,0 -1 false f no n impostor imposter non-mated nonmated different non-match nonmatch"
 )
-_IS_GENUINE |= dict.fromkeys(
-    ["0", "0.0", "0,0", "-1", "false", "f", "no", "n", "impostor", "imposter"], False
-)
-_IS_GENUINE |= dict.fromkeys(["non-mated", "nonmated", "different", "non-match", "nonmatch"], False)
+_IS_GENUINE = dict.fromkeys(_GENUINE_WORDS.split(), True)
+_IS_GENUINE |= dict.fromkeys(_IMPOSTOR_WORDS.split(), False)
 _MOST_LABELS = 50
 _LARGEST_SCORE = 1e30
 # A matcher no better than chance orders half of the pairs rightly; far fewer is the wrong sign.
@@ -48,17 +48,22 @@ _LEAST_SHARE_IN_ORDER = 0.45
 
 @dataclass(frozen=True, eq=False)
 class PairList:
-    """One matcher's pairs. Higher `scores` are more alike: distances are negated."""
+    """One matcher's pairs. Higher `scores` are more alike: distances are negated.
+
+    `scores`, `is_genuine` and `tags_of_pair`, an index into `tags`, are (pairs,). `subjects` is
+    (pairs, 2) subject numbers, if the table names them.
+    """
 
     matcher: str
     scores: np.ndarray
     is_distance: bool
     is_genuine: np.ndarray
-    subjects: np.ndarray | None  # (pairs, 2)
+    subjects: np.ndarray | None
     tags: list[Tags]
     tags_of_pair: np.ndarray
 
     def cohort_rows(self) -> dict[Cohort, np.ndarray]:
+        """Return the indices of the pairs in each cohort."""
         members = defaultdict(list)
         for number in np.unique(self.tags_of_pair):
             for cohort in (EVERYONE, *self.tags[number].cohorts()):
@@ -69,7 +74,7 @@ class PairList:
 def read_scores(
     table: TablePath, direction: Direction | None = None
 ) -> tuple[list[PairList], Words]:
-    """Each matcher's pairs. Any row that cannot be used is a refusal: it would bias the rates."""
+    """Read each matcher's pairs. One unusable row refuses the table: it would bias the rates."""
     path, cells = Path(table), _Cells(table)
     column = _score_column(path, cells.columns, direction)
     is_distance = (direction or column) == "distance"
@@ -92,7 +97,7 @@ def read_scores(
 
 
 def source_words(rows: Iterable[Mapping[str, str]]) -> Words:
-    """The first spelling of each gender and race, which the synonyms may have changed."""
+    """Return the first spelling of each gender and race, which the synonyms may have changed."""
     words: Words = {}
     for gender, race in dict.fromkeys((row.get("gender", ""), row.get("race", "")) for row in rows):
         for pair in Tags(gender, race).labels.items():
@@ -124,16 +129,17 @@ class _Cells:
 
 
 def _rows(source: TablePath) -> Iterator[Row]:
-    path, mapping = Path(source), mapping_of(source)
-    table = open_table(path, Layout(_COLUMNS, ("genuine",), _STAND_INS), mapping)
+    """Read a table that has a `genuine` column, or else the two subjects of each pair."""
+    table = open_source(source, Layout(_COLUMNS, ("genuine",), _STAND_INS))
     if table.problem:
-        by_subjects = open_table(path, Layout(_COLUMNS, _SIDES, _STAND_INS), mapping)
+        by_subjects = open_source(source, Layout(_COLUMNS, _SIDES, _STAND_INS))
         table = table if by_subjects.problem else by_subjects
     return table.usable().rows()
 
 
-def _numbered(values: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    numbers: dict[str, int] = {}
+def _numbered(values: Iterable[_Value]) -> tuple[list[_Value], np.ndarray]:
+    """Return the distinct values in order of first use, and each value's index among them."""
+    numbers: dict[_Value, int] = {}
     numbered = np.array([numbers.setdefault(value, len(numbers)) for value in values])
     return list(numbers), numbered
 
@@ -186,6 +192,7 @@ def _genuine(cells: _Cells, subjects: np.ndarray | None) -> np.ndarray:
 
 
 def _tags(cells: _Cells) -> tuple[list[Tags], np.ndarray, Words]:
+    """Return the distinct tags, each pair's index among them, and the table's own words."""
     # A column with one value, or one for nearly every row, as a file's name, names no cohorts.
     most = min(_MOST_LABELS, len(cells) // 4)
     columns = {
@@ -195,35 +202,35 @@ def _tags(cells: _Cells) -> tuple[list[Tags], np.ndarray, Words]:
     }
     if "cohort" in columns and (meant := _demographic_of(set(columns["cohort"]))) not in columns:
         columns[meant] = columns.pop("cohort")
-    numbers: dict[tuple[str, ...], int] = {}
-    tags, tags_of_pair = [], np.zeros(len(cells), int)
-    for row, texts in enumerate(zip(*columns.values(), strict=True)):
-        if texts not in numbers:
-            numbers[texts], said = len(numbers), dict(zip(columns, texts, strict=True))
-            further = {name: it for name, it in said.items() if name not in demographics.COLUMNS}
-            try:
-                tags.append(demographics.row_tags(said, said.get("age"), further))
-            except FacetoolError as error:
-                raise cells.refusal(row, str(error)) from None
-        tags_of_pair[row] = numbers[texts]
-    words = source_words(dict(zip(columns, texts, strict=True)) for texts in numbers)
-    return tags or [Tags()], tags_of_pair, words
+    if not columns:
+        return [Tags()], np.zeros(len(cells), int), {}
+    distinct, tags_of_pair = _numbered(zip(*columns.values(), strict=True))
+    tags, rows = [], [dict(zip(columns, texts, strict=True)) for texts in distinct]
+    for number, said in enumerate(rows):
+        further = {name: it for name, it in said.items() if name not in demographics.COLUMNS}
+        try:
+            tags.append(demographics.row_tags(said, said.get("age"), further))
+        except FacetoolError as error:
+            raise cells.refusal(int((tags_of_pair == number).argmax()), str(error)) from None
+    return tags, tags_of_pair, source_words(rows)
 
 
 def _demographic_of(words: set[str]) -> str:
-    """What a column called `cohort` holds. Groups A and B are not the booking codes."""
+    """Name what a column called `cohort` holds. Groups A and B are not the booking codes."""
     tags = [Tags(word, word) for word in words if len(word) > 1]
     meant = [d for d, known in KNOWN_LABELS.items() if any(t.labels.get(d) in known for t in tags)]
     return meant[0] if len(meant) == 1 else "cohort"
 
 
 def _checked(path: Path, pairs: PairList) -> PairList:
+    """Refuse pairs that lack genuine or impostor scores, or whose scores run the wrong way."""
     genuine, impostor = pairs.scores[pairs.is_genuine], np.sort(pairs.scores[~pairs.is_genuine])
     if not len(genuine) or not len(impostor):
         raise FileError(path, f"'{pairs.matcher}' needs both genuine and impostor pairs")
     below = [np.searchsorted(impostor, genuine, side).mean() for side in ("left", "right")]
     if np.mean(below) / len(impostor) < _LEAST_SHARE_IN_ORDER:
-        read, other = ("distance", "similarity")[:: 1 if pairs.is_distance else -1]
+        read = "distance" if pairs.is_distance else "similarity"
+        other = "similarity" if pairs.is_distance else "distance"
         raise FileError(
             path,
             f"read as a {read}, '{pairs.matcher}' makes strangers more alike than mates. If it is "

@@ -11,8 +11,10 @@ MAX_COLUMNS = 1000
 
 @dataclass(frozen=True)
 class Sheet:
+    """A workbook's sheet, or a text file as one separator divides it."""
+
     name: str
-    """Empty but in a workbook."""
+    """Empty unless the file is a workbook."""
 
     top: Callable[[], Iterator[Line]]
     """The lines, read forgivingly, to look for a header among them."""

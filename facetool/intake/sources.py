@@ -25,6 +25,8 @@ _NAMESAKE = (
 
 @dataclass
 class Intake:
+    """The records of some sources, and the files among them that were passed over."""
+
     records: Records = field(default_factory=Records)
     skipped: Failures = field(default_factory=Failures)
     """Files in a folder that are not photos. They are listed, and are no error."""
@@ -41,7 +43,7 @@ def gather(
     """Read every source before any work starts, so that a bad one changes nothing.
 
     A folder gives its files with one of `extensions`, and any other that `looks_like_image`.
-    Without `names_subjects` the sources are a collection of photos and videos, of no one in particular.
+    Without `names_subjects` the sources are a collection, whose files are of no one in particular.
     """
     intake, job = Intake(), job or Job()
     reader = _SourceReader(extensions, looks_like_image, names_subjects)
@@ -61,6 +63,7 @@ def gather(
 
 
 def is_manifest(source: Source) -> bool:
+    """Tell by its extension whether a source is a table."""
     return (
         not isinstance(source, Record)
         and Path(source).suffix.lower() in MANIFEST_EXTENSIONS
@@ -89,23 +92,17 @@ class _SourceReader:
                 yield _photo(path, None)
 
     def _folder(self, root: Path) -> Iterator[Record | Failure]:
-        """A photo directly in `root` is a subject, and so is each subfolder with all below it."""
+        """Read a folder, where each loose photo is a subject, and so is each subfolder."""
         has_records = False
         for subfolder, found in files_below(root):
-            for item in self._in_folder(subfolder, found):
+            for item in self._file(found, subfolder) if isinstance(found, Path) else [found]:
                 has_records |= isinstance(item, Record)
                 yield item
         if not has_records:
             wanted = "photos" if self.names_subjects else "photos or videos"
             raise FileError(root, f"the folder holds no {wanted}")
 
-    def _in_folder(
-        self, subfolder: str | None, found: Path | Failure | FileError
-    ) -> Iterable[Record | Failure]:
-        if isinstance(found, Failure):
-            return [found]
-        if isinstance(found, FileError):
-            return [Record(Path(found.path), "", problem=found.reason)]
+    def _file(self, found: Path, subfolder: str | None) -> Iterable[Record | Failure]:
         if is_transaction(found):
             # It names its own subject: a subfolder of transactions is seldom one person.
             return _transaction(found)
@@ -125,7 +122,7 @@ def _photo(path: Path, subfolder: str | None) -> Record:
 
 
 def _transaction(path: Path) -> list[Record]:
-    """One that cannot be used fails as a photo would, and the others go on."""
+    """Read a transaction. One that cannot be used becomes a record with a problem."""
     try:
         return transaction_records(path)
     except FileError as error:
@@ -133,7 +130,10 @@ def _transaction(path: Path) -> list[Record]:
 
 
 class _Namesakes:
-    """alice/front.jpg and bob/front.jpg are probably two people, and must not become one."""
+    """Finds photos that would share a subject only because their files share a name.
+
+    alice/front.jpg and bob/front.jpg are probably two people, and must not become one.
+    """
 
     def __init__(self) -> None:
         self._scratch = Scratch("loose (subject PRIMARY KEY, folder, is_shared) WITHOUT ROWID")

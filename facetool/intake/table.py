@@ -16,6 +16,7 @@ MAX_TABLE_BYTES = 1_000_000_000
 MOST_LINES_ABOVE_HEADER = 50
 IGNORE, FURTHER_TAG = "ignore", "tag"
 
+_TOO_MANY_CELLS = "it has more cells than the header; put quotes round a cell with a separator"
 _ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -48,6 +49,8 @@ class Layout:
 
 @dataclass(frozen=True)
 class Row:
+    """A line below the header, with its number in the file."""
+
     line: int
     cells: dict[str, str]
     """Keyed by the caller's name for a known column, and by its own header for any other."""
@@ -57,6 +60,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A table whose sheet and header have been found, and whose columns have been named."""
+
     path: Path
     mapping: TableMapping
     sheet: Sheet
@@ -71,26 +76,26 @@ class Table:
     """What the user must settle before the rows can be used."""
 
     def usable(self) -> Self:
+        """Return the table, or refuse it if it has a `problem`."""
         if self.problem:
             raise FileError(self.path, self.problem)
         return self
 
     def rows(self) -> Iterator[Row]:
-        """Those that are not empty, read afresh on each call."""
+        """Yield the rows that are not empty, reading the file afresh."""
         for line, cells in self.sheet.lines():
             if line <= self.header_line or cells == self.headers:
                 continue
-            problem = None
-            if any(cells[len(self.names) :]):
-                problem = (
-                    "it has more cells than the header; put quotes round a cell with a separator"
-                )
+            problem = _TOO_MANY_CELLS if any(cells[len(self.names) :]) else None
             padded = itertools.zip_longest(self.names, cells, fillvalue="")
             yield Row(line, {name: cell for name, cell in padded if name}, problem)
 
 
 def open_table(path: Path, layout: Layout, mapping: TableMapping | None = None) -> Table:
-    """The header is the line that names most of the layout's columns, so a title may precede it."""
+    """Open a CSV or XLSX table.
+
+    Its header is the line that names most of the layout's columns, so a title may precede it.
+    """
     mapping = mapping or TableMapping()
     sheets = _sheets(path)
     sheet_names = [sheet.name for sheet in sheets if sheet.name]
@@ -103,7 +108,7 @@ def open_table(path: Path, layout: Layout, mapping: TableMapping | None = None) 
     line, headers, sheet = max(tops, key=lambda top: namer.fit(top[1]))
     if not line:
         headers = [f"Column {number}" for number in range(1, len(headers) + 1)]
-    names = namer.chosen_names(headers)
+    names = namer.names(headers, by_position=True)
     problem = namer.problem(headers, names)
     rivals = [it.name for _, top, it in tops if it.name and not namer.missing(namer.names(top))]
     if len(rivals) > 1:
@@ -128,6 +133,7 @@ def _sheets(path: Path) -> list[Sheet]:
 
 
 def _header(sheet: Sheet, namer: "_Namer", chosen: int | None) -> tuple[int, list[str]]:
+    """Return the header's line number and cells: the `chosen` line, or the best fit."""
     top = list(itertools.islice(sheet.top(), MOST_LINES_ABOVE_HEADER))
     if chosen:
         return chosen, dict(top).get(chosen, [])
@@ -136,6 +142,8 @@ def _header(sheet: Sheet, namer: "_Namer", chosen: int | None) -> tuple[int, lis
 
 
 class _Namer:
+    """Matches a line's headers to the columns of a layout, as the user's mapping directs."""
+
     def __init__(self, layout: Layout, mapping: TableMapping) -> None:
         self._layout, self._chosen = layout, mapping.columns
         self._column_of_header = {
@@ -147,19 +155,22 @@ class _Namer:
             _key(h): m for h, m in self._chosen.items() if isinstance(h, str)
         }
 
-    def names(self, headers: list[str]) -> list[str]:
-        return self._named(headers, [self._meaning_of_header.get(_key(h)) for h in headers])
-
-    def chosen_names(self, headers: list[str]) -> list[str]:
-        """Positions count only once the header is found, since they would fit any line."""
+    def names(self, headers: list[str], by_position: bool = False) -> list[str]:
+        """Name each column. Positions would fit any line, so they count only for the header."""
+        positions = self._chosen if by_position else {}
         meanings = [
-            self._chosen.get(position) or self._meaning_of_header.get(_key(header))
+            positions.get(position) or self._meaning_of_header.get(_key(header))
             for position, header in enumerate(headers, 1)
         ]
-        return self._named(headers, meanings)
+        names = list(map(self._name, headers, meanings))
+        for position, name in enumerate(names):
+            absent = self._layout.stand_ins.get(name)
+            if absent and absent not in names and not meanings[position]:
+                names[position] = absent
+        return names
 
     def fit(self, headers: list[str]) -> tuple[int, int, int]:
-        """Failing any known header, the widest line is the likeliest."""
+        """Score a line as the header: by required columns, then known ones, then width."""
         names = self.names(headers)
         known = len(self._layout.columns.keys() & names)
         width = max((position for position, header in enumerate(headers) if header), default=-1)
@@ -169,6 +180,7 @@ class _Namer:
         return [name for name in self._layout.required if name not in names]
 
     def problem(self, headers: list[str], names: list[str]) -> str | None:
+        """Say what the user must settle about these columns, if anything."""
         meanings = [*self._layout.columns, FURTHER_TAG, IGNORE]
         present = {*map(_key, headers), *range(1, len(headers) + 1)}
         for column, meaning in self._chosen.items():
@@ -184,14 +196,6 @@ class _Namer:
                 both = _listed([headers[first], headers[position]], " and ")
                 return f"the columns {both} both mean '{name}'. Rename or remove one"
         return None
-
-    def _named(self, headers: list[str], meanings: list[str | None]) -> list[str]:
-        names = [self._name(*pair) for pair in zip(headers, meanings, strict=True)]
-        for position, name in enumerate(names):
-            absent = self._layout.stand_ins.get(name)
-            if absent and absent not in names and not meanings[position]:
-                names[position] = absent
-        return names
 
     def _name(self, header: str, meaning: str | None) -> str:
         if meaning is None:

@@ -12,7 +12,7 @@ _WINDOWS_ABSOLUTE = re.compile(r"[A-Za-z]:/|//")
 
 
 class TablePaths:
-    """Show it every path with `notice`, and then ask for each with `locate`."""
+    """Finds a table's files. Call `notice` with every path first, and then `locate` for each."""
 
     def __init__(self, table: Path) -> None:
         self._folder = table.parent
@@ -20,6 +20,7 @@ class TablePaths:
         self._listing = functools.lru_cache(maxsize=8)(_names_by_folded_name)
 
     def notice(self, written: str) -> None:
+        """Narrow down the folder that all the table's absolute Windows paths share."""
         if _WINDOWS_ABSOLUTE.match(text := _with_slashes(written)):
             parts = text.split("/")[:-1]
             known = parts if self._windows_root is None else self._windows_root
@@ -28,7 +29,7 @@ class TablePaths:
             self._windows_root = [part for part, _ in shared]
 
     def locate(self, written: str) -> tuple[Path, str | None]:
-        """The file, and a note if it was looked for elsewhere."""
+        """Return the file that a cell names, and a note if it was looked for elsewhere."""
         text, note = _with_slashes(written), None
         if _WINDOWS_ABSOLUTE.match(text) and self._moved:
             old, new = self._moved
@@ -40,7 +41,7 @@ class TablePaths:
 
     @functools.cached_property
     def _moved(self) -> tuple[list[str], Path] | None:
-        """One new place for the folder that holds them all, so that no two paths become one."""
+        """The shared Windows folder and its one place here, so that no two paths become one."""
         root = self._windows_root
         if not root or not any(root) or os.path.lexists(self._folder / "/".join(root)):
             return None
@@ -48,7 +49,7 @@ class TablePaths:
         return root, next(filter(os.path.isdir, map(self._respelt, places)), self._folder)
 
     def _respelt(self, path: Path) -> Path:
-        """Windows ignores letter case, and macOS how accents are composed."""
+        """Find a path whose letter case or composed accents differ from those on disk."""
         found = Path()
         for part in path.parts:
             if not os.path.lexists(found / part):

@@ -27,7 +27,7 @@ _POSE_ORDER = {"F": 0, "": 1, "A": 2, "D": 2}
 
 
 def is_transaction(path: str | os.PathLike[str]) -> bool:
-    """By its content, or else by its extension, so that a damaged one is refused as such."""
+    """Tell a transaction by its content, or by its extension so that damage is named as such."""
     if not os.path.isfile(path):  # noqa: PTH113
         return False
     if Path(path).suffix.lower() in TRANSACTION_EXTENSIONS:
@@ -40,7 +40,7 @@ def is_transaction(path: str | os.PathLike[str]) -> bool:
 
 
 def transaction_records(path: Path) -> list[Record]:
-    """A record for each FACE image: frontal ones first, and otherwise in the file's order."""
+    """Return a record for each FACE image: frontal ones first, otherwise in the file's order."""
     header, *rest = read_records(path, (2, 10))
     images = [record for record in rest if record.kind == 10]
     faces = [image for image in images if image.value(_IMAGE_TYPE).upper() == "FACE"]
@@ -58,7 +58,7 @@ def transaction_records(path: Path) -> list[Record]:
 
 
 def _person(path: Path, header: NistRecord, texts: list[NistRecord]) -> tuple[Record, list[str]]:
-    """All but the image and the age, and the birth dates: EBTS allows several."""
+    """Return a record with no image or age, and the birth dates: EBTS allows several."""
     unnamed = Record(path, file_name_as_text(path.stem), is_named_by_file=True)
     domain = header.value(_DOMAIN)
     if domain and not any(word in domain.upper() for word in ("NORAM", "EBTS", "FBI")):
@@ -94,7 +94,7 @@ def _with_image(person: Record, births: list[str], face: NistRecord) -> Record:
     except FacetoolError as error:
         return replace(person, problem=str(error))
     try:
-        return replace(record, tags=Tags(person.tags.gender, person.tags.race, _age(births, taken)))
+        return replace(record, tags=person.tags.overridden(age=_age(births, taken)))
     except FacetoolError:
         # Nobody can correct a transaction as they would a manifest, so the photo is still used.
         dates = f"born {' or '.join(births[:5])[:80]}, photo taken {taken[:20] or 'on no date'}"
@@ -109,7 +109,7 @@ def _age(births: list[str], taken: str) -> int | None:
 
 
 def _date(text: str) -> str:
-    """CCYYMMDD as YYYY-MM-DD, less the parts that are zeros for unknown."""
+    """Rewrite CCYYMMDD as YYYY-MM-DD, less the parts that are zeros for unknown."""
     if len(text) != 8 or not text.isdecimal():
         return text
     written = f"{text[:4]}-{text[4:6]}-{text[6:]}"
@@ -117,7 +117,7 @@ def _date(text: str) -> str:
 
 
 def _image_file(face: NistRecord) -> bytes:
-    """The image as a file of its own would hold it."""
+    """Return the image as a file of its own would hold it."""
     compression = face.value(_COMPRESSION).upper()
     if not face.image:
         raise FacetoolError("the transaction's face image is empty")

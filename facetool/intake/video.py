@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -42,7 +42,6 @@ VIDEO_EXTENSIONS: frozenset[str] = frozenset().union(*_CONTAINERS.values())
 _ONLY_THIS_FILE = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "none"}
 _MOST_STRETCH = 4
 _MISSING_SECONDS = 0.5
-_NO_EXTRA = f"reading video needs {missing_extra('video')}"
 _UNREADABLE = (
     "this is not a video that facetool can read "
     "(MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV or Ogg), or it is damaged"
@@ -52,14 +51,17 @@ _TOO_MANY_PIXELS = f"its frames are larger than the limit of {MAX_PIXELS // 10**
 
 
 def timestamp(seconds: float) -> str:
-    """Such as 0:01:02.040."""
+    """Format a time as hours, minutes and seconds: 0:01:02.040."""
     minutes, milliseconds = divmod(round(max(seconds, 0) * 1000), 60_000)
     return f"{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
 @dataclass(frozen=True)
 class Moment:
-    """One frame of a video. Its time in the file is exactly `pts * Fraction(time_base)`."""
+    """One frame of a video. Its time in the file is exactly `pts * Fraction(time_base)`.
+
+    Workspaces store it as JSON under these field names.
+    """
 
     number: int
     """Counted from 0, in the order shown."""
@@ -79,22 +81,29 @@ class Moment:
 
 @dataclass(frozen=True)
 class Track:
-    """One face followed through a video, from the first sampled frame that shows it to the last."""
+    """A tracklet: one face followed from the first sampled frame that shows it to the last.
+
+    Workspaces store it as JSON under these field names.
+    """
 
     number: int
     first_frame: int
     last_frame: int
     start: float
+    """In seconds, as is `end`."""
+
     end: float
 
     def overlaps(self, other: "Track") -> bool:
+        """Tell whether two tracklets of one video share a frame, and so show two people."""
         return self.first_frame <= other.last_frame and other.first_frame <= self.last_frame
 
 
 def sample_frames(path: Path, check: Callable[[], None]) -> Iterator[tuple[Moment, np.ndarray]]:
-    """The first frame of each quarter second. `check` runs for every frame, and may raise.
+    """Yield the first frame of each quarter second, as (height, width, 3) RGB.
 
-    Damage raises FileError only after all that can still be read.
+    `check` runs for every packet, and may raise. Damage raises FileError only after all that can
+    still be read.
     """
     with _opened(path) as video:
         slot = None
@@ -107,7 +116,7 @@ def sample_frames(path: Path, check: Callable[[], None]) -> Iterator[tuple[Momen
 
 
 def frame_at(path: Path, moment: Moment, check: Callable[[], None]) -> np.ndarray:
-    """The pixels that `sample_frames` gave for this moment."""
+    """Return the pixels that `sample_frames` gave for this moment."""
     with _opened(path) as video:
         video.seek(moment.pts)
         for frame in video.frames(check):
@@ -133,25 +142,26 @@ def _opened(path: Path) -> Iterator["_Video"]:
         raise FileError(path, "the file is empty")
     if size > MAX_FILE_BYTES:
         raise FileError(path, f"the video is larger than the limit of {MAX_FILE_BYTES // 10**9} GB")
+    try:
+        import av
+    except ImportError:
+        raise FileError(path, f"reading video needs {missing_extra('video')}") from None
     with naming_file(path):
-        file = path.open("rb")
-    with file:
-        try:
-            import av
-        except ImportError:
-            raise FileError(path, _NO_EXTRA) from None
-        try:
-            # It gets an open file, because it would read some names as addresses.
-            with av.open(
+        file = path.open("rb")  # FFmpeg would read some names as addresses.
+    try:
+        with (
+            file,
+            av.open(
                 file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
-            ) as container:
-                cover = av.stream.Disposition.attached_pic
-                streams = [s for s in container.streams.video if not s.disposition & cover]
-                if not streams:
-                    raise FileError(path, "the file holds no video")
-                yield _Video(path, container, max(streams, key=_area))
-        except (av.FFmpegError, OSError):
-            raise FileError(path, _UNREADABLE) from None
+            ) as container,
+        ):
+            cover = av.stream.Disposition.attached_pic
+            streams = [it for it in container.streams.video if not it.disposition & cover]
+            if not streams:
+                raise FileError(path, "the file holds no video")
+            yield _Video(path, container, max(streams, key=_area))
+    except (av.FFmpegError, OSError):
+        raise FileError(path, _UNREADABLE) from None
 
 
 def _area(stream: "VideoStream") -> int:
@@ -159,6 +169,8 @@ def _area(stream: "VideoStream") -> int:
 
 
 class _Video:
+    """An open video stream, which notes damage as its frames are read."""
+
     def __init__(self, path: Path, container: "InputContainer", stream: "VideoStream") -> None:
         if not (stream.codec_context and stream.time_base):
             raise FileError(path, "its video is in a coding that facetool cannot read")
@@ -187,13 +199,11 @@ class _Video:
     def seek(self, pts: int) -> None:
         import av
 
-        try:
+        with suppress(av.FFmpegError):  # Reading then begins at the start.
             self._container.seek(pts, stream=self._stream)
-        except av.FFmpegError:
-            return  # It then reads from the start.
 
     def frames(self, check: Callable[[], None]) -> Iterator["VideoFrame"]:
-        """Every frame that can be decoded, passing over damage."""
+        """Yield every frame that can be decoded, passing over damage."""
         import av
 
         try:
@@ -223,20 +233,18 @@ class _Video:
             self._note_damage()
 
     def check_whole(self) -> None:
-        """Raises if the frames just read were damaged, or ended before the file says they do."""
+        """Refuse a video whose frames were damaged, or ended before the file says they do."""
         if self._damaged_at is not None:
             raise FileError(self._path, f"the video is damaged at {timestamp(self._damaged_at)}")
         stated = (self._container.duration or 0) / 10**6
         if self._is_avi:  # Its duration is guessed from the file's size.
             stated = float(self._stream.frames * self._time_base)
         if self._read_to - min(float(self._origin), 0) < stated - _MISSING_SECONDS:
-            raise FileError(
-                self._path,
-                f"the video is cut short at {timestamp(self._reached)} of {timestamp(stated)}",
-            )
+            place = f"{timestamp(self._reached)} of {timestamp(stated)}"
+            raise FileError(self._path, f"the video is cut short at {place}")
 
     def upright(self, frame: "VideoFrame") -> np.ndarray:
-        """As a player shows it: with square pixels, and turned or mirrored as the file says."""
+        """Return a frame as a player shows it: square pixels, turned or mirrored as stated."""
         pixels: np.ndarray = frame.to_ndarray(format="rgb24")
         stretch = float(self._stream.sample_aspect_ratio or 1)
         if not 1 / _MOST_STRETCH <= stretch <= _MOST_STRETCH:
@@ -255,7 +263,7 @@ class _Video:
         return np.ascontiguousarray(pixels)
 
     def _time_by_place(self, frame: "VideoFrame") -> None:
-        """AVI stores no times but each frame's place, and FFmpeg's guesses come out of order."""
+        """Time a frame by its place: AVI stores no times, and FFmpeg guesses out of order."""
         delay = self._stream.codec_context.reorder_depth
         frame.pts = self._last_pts = self._last_pts + 1 if frame.dts is None else frame.dts - delay
 

@@ -23,6 +23,7 @@ _FIRST_INEXACT_NUMBER = 1e15
 
 
 def workbook_sheets(path: Path) -> list[Sheet]:
+    """Return the visible worksheets that are not empty, refusing a workbook past the limits."""
     padding = survey(path)
     try:
         with (

@@ -28,12 +28,14 @@ _TOO_WIDE = (
     f"a workbook may span at most {MAX_CELLS // 10**6} million cells and {MAX_COLUMNS:,} columns. "
     "Delete any stray cell far from the table, or save it as CSV"
 )
+# zipfile reports an encrypted part, or an unknown compression, as a RuntimeError.
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _BLOCK_BYTES = 1 << 20
 _DEEPEST_NESTING = 100
 
 
 def survey(path: Path) -> dict[str, dict[Place, int]]:
-    """Refuse what is past a limit. Gives each sheet's zero-padded cells, with their digits."""
+    """Refuse a workbook past a limit, and return the digits of each sheet's zero-padded cells."""
     found = _Survey(path)
     try:
         with naming_file(path), zipfile.ZipFile(path) as archive:
@@ -43,10 +45,7 @@ def survey(path: Path) -> dict[str, dict[Place, int]]:
             # The styles and shared texts come first, since cells refer to them.
             for part in sorted(parts, key=lambda it: "worksheets/" in it.filename):
                 found.read(archive, part)
-    # zipfile reports an encrypted part, or an unknown compression, as a RuntimeError.
-    except (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, RuntimeError):
-        raise FileError(path, DAMAGED) from None
-    except (LookupError, ValueError):
+    except (*_BAD_ZIP, expat.ExpatError, LookupError, ValueError):
         raise FileError(path, DAMAGED) from None
     if not found.sheets:
         raise FileError(path, DAMAGED)
@@ -54,6 +53,8 @@ def survey(path: Path) -> dict[str, dict[Place, int]]:
 
 
 class _Survey:
+    """Streams a workbook's XML, counting its cells and bytes and noting zero-padded formats."""
+
     def __init__(self, path: Path) -> None:
         self.sheets: dict[str, str] = {}
         self.targets: dict[str, str] = {}
@@ -75,9 +76,8 @@ class _Survey:
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler, parser.buffer_text = self._text, True
-        part.file_size = (
-            2 * MAX_UNPACKED_BYTES
-        )  # calamine does not stop at the size that it states.
+        # calamine does not stop at the size that a part states, so neither may this.
+        part.file_size = 2 * MAX_UNPACKED_BYTES
         with archive.open(part) as file:
             while block := file.read(_BLOCK_BYTES):
                 self._count(len(block))
@@ -117,9 +117,8 @@ class _Survey:
             cells = self._earlier_cells + self._height * self._width
             if cells > MAX_CELLS or self._width > MAX_COLUMNS:
                 raise FileError(self._path, _TOO_WIDE)
-        if self._digits_of_format and (
-            digits := self._digits_of_style[int(self._cell.get("s", 0))]
-        ):
+        digits = self._digits_of_style[int(self._cell.get("s", 0))] if self._digits_of_format else 0
+        if digits:
             self.padding[self._part][self._row, self._column] = digits
 
     def _text(self, text: str) -> None:
@@ -140,5 +139,5 @@ class _Survey:
 
 @functools.lru_cache(MAX_COLUMNS)
 def _column_of(letters: str) -> int:
-    """A is 1, and AA is 27."""
+    """Number a column from its letters: A is 1, and AA is 27."""
     return functools.reduce(lambda high, letter: 26 * high + int(letter, 36) - 9, letters[:4], 0)

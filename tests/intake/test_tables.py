@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from facetool import Tags
 from facetool.errors import FileError
-from facetool.intake.manifest import manifest_records, read_manifest
+from facetool.intake.manifest import MappedManifest, manifest_records, read_manifest
 from facetool.intake.manifest_preview import describe_manifest
 from facetool.intake.numbers import decimal_mark, parse_number
 from facetool.intake.pair_table import read_pairs
@@ -74,8 +74,8 @@ def test_of_several_sheets_one_must_be_chosen(tmp_path):
     with pytest.raises(FileError, match="'May', 'June' each hold"):
         read_manifest(path)
     with pytest.raises(FileError, match="no sheet 'July'"):
-        read_manifest(path, TableMapping(sheet="July"))
-    assert read_manifest(path, TableMapping(sheet="June"))[0].subject == "June"
+        read_manifest(MappedManifest(path, TableMapping(sheet="July")))
+    assert read_manifest(MappedManifest(path, TableMapping(sheet="June")))[0].subject == "June"
 
 
 def test_scores_and_pairs_come_from_workbooks_too(tmp_path):
@@ -158,17 +158,17 @@ def test_a_mapping_settles_headers_and_dates(tmp_path):
     path = written(tmp_path, "Liste\nBild;Nr;Geboren;Datum;Name\na.jpg;007;01/12/1990;2020-06-15;x")
     columns = {"bild": "path", 2: "subject", 3: "birth_date", "Datum": "photo_date", 5: "ignore"}
     for day_first, age in ((True, 29), (False, 30)):
-        (record,) = read_manifest(path, TableMapping(columns, day_first))
+        (record,) = read_manifest(MappedManifest(path, TableMapping(columns, day_first)))
         assert (record.subject, record.name, record.tags) == ("007", "", Tags(age=age))
     with pytest.raises(FileError, match="no column 'Nummer'"):
-        read_manifest(path, TableMapping({"Nummer": "subject"}))
+        read_manifest(MappedManifest(path, TableMapping({"Nummer": "subject"})))
     with pytest.raises(FileError, match="cannot mean 'person'"):
-        read_manifest(path, TableMapping({"Nr": "person"}))
+        read_manifest(MappedManifest(path, TableMapping({"Nr": "person"})))
 
 
 def test_a_table_with_no_header_loses_no_row(tmp_path):
     mapping = TableMapping({1: "path", 2: "subject"}, header_line=0)
-    records = read_manifest(written(tmp_path, "a.jpg\t1\nb.jpg\t2\n"), mapping)
+    records = read_manifest(MappedManifest(written(tmp_path, "a.jpg\t1\nb.jpg\t2\n"), mapping))
     assert [record.subject for record in records] == ["1", "2"]
 
 
