@@ -8,7 +8,7 @@ _MOST_TICKS = 6
 
 
 class Axis:
-    """Runs from `start` to `end` on the page, between round values that enclose the data."""
+    """An axis from `start` to `end` on the page, between round values that enclose the data."""
 
     def __init__(self, values: np.ndarray, is_log: bool, start: float, end: float) -> None:
         self._is_log, self._page = is_log, (start, end)
@@ -23,9 +23,11 @@ class Axis:
         self._ticks = step * np.arange(first, max(math.ceil(high / step - 1e-6), first + 1) + 1)
 
     def places(self, values: np.ndarray) -> np.ndarray:
+        """Return where each value falls on the page."""
         return np.interp(self._scaled(values), self._ticks[[0, -1]], self._page).round(1)
 
     def ticks(self) -> list[tuple[float, str]]:
+        """Return each tick's place on the page, with its label."""
         values = 10**self._ticks if self._is_log else self._ticks
         labels = [f"{value:g}" for value in values]
         if self._is_log:

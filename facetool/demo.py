@@ -32,6 +32,8 @@ _RISERS = 3
 
 @dataclass(frozen=True)
 class Example:
+    """A probe of the tour, with the subject who is its mate if one is enrolled."""
+
     title: str
     path: Path
     tags: Tags
@@ -40,6 +42,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Demo:
+    """The demo's workspace and its tour."""
+
     workspace: Workspace
     examples: list[Example]
 
@@ -68,14 +72,14 @@ def open_demo(job: Job | None = None, folder: Path | None = None) -> Demo:
 
 
 def _cache_folder() -> Path:
-    """A new folder whenever the shipped models or the demo's files change."""
+    """Name a new folder whenever the shipped models or the demo's files change."""
     inputs = sorted([*MODELS.rglob(f"*{CARD_SUFFIX}"), *DEMO.rglob("*.*")])
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
     return platformdirs.user_cache_path("facetool", False) / f"demo-{digest[:12]}"
 
 
 def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[str, str]:
-    """A title for each probe that is worth showing, by where its true match ranks."""
+    """Give a title to each probe that is worth showing, by where its mate ranks."""
     pipeline = workspace.models.pipeline(_FAMILY)
     gallery = gallery_dataset(Index(workspace.gallery, pipeline), job)
     probes = read_dataset(pipeline, records, None, job)
@@ -85,22 +89,22 @@ def _plan_tour(workspace: Workspace, records: list[Record], job: Job) -> dict[st
 
     risers: list[tuple[float, str]] = []
     fallers: list[tuple[float, str]] = []
-    leads, strangers = [], []
+    margins, non_mated = [], []
     for row, probe in enumerate(probes.enrolled):
         name = workspace.models.select(f"{_FAMILY}/auto", probe.tags).matcher.name
         balanced, chosen = scores[_FAMILY][row], scores[name][row]
         if probe.subject not in subjects:
-            strangers.append((chosen.max(), probe.subject))
+            non_mated.append((chosen.max(), probe.subject))
             continue
         mate = subjects.index(probe.subject)
         before, after = (int((each >= each[mate]).sum()) for each in (balanced, chosen))
-        leads.append((chosen[mate] - np.delete(chosen, mate).max(), probe.subject))
+        margins.append((chosen[mate] - np.delete(chosen, mate).max(), probe.subject))
         # The higher the mate scores, the clearer the photo tends to be.
         if after != before:
             (risers if after < before else fallers).append((-chosen[mate], probe.subject))
     tour = {subject: "Moves up" for _, subject in sorted(risers)[:_RISERS]}
     tour |= {subject: "Moves down" for _, subject in sorted(fallers)[:1]}
-    return tour | {max(leads)[1]: "Widest margin", min(strangers)[1]: "No mate"}
+    return tour | {max(margins)[1]: "Widest margin", min(non_mated)[1]: "No mate"}
 
 
 def _scores(matcher: Matcher, probes: Dataset, gallery: Dataset) -> np.ndarray:

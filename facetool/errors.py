@@ -30,6 +30,7 @@ class CancelledError(FacetoolError):
 
 
 def refuse_newer(path: str | PathLike[str], kind: str, version: int, newest_known: int) -> None:
+    """Raise NewerFormatError for a file whose format `version` this release does not know."""
     if version > newest_known:
         raise NewerFormatError(
             path,

@@ -25,6 +25,8 @@ ARRAYS_SUFFIX = ".safetensors"
 
 @dataclass(frozen=True)
 class ModelFile:
+    """A model's arrays by name, and its card."""
+
     arrays: dict[str, np.ndarray]
     card: dict[str, Any]
 
@@ -68,7 +70,7 @@ def load_model(stem: Path, kind: str) -> ModelFile:
 
 
 def read_card(path: Path) -> dict[str, Any]:
-    """Unverified, until `load_model` has compared its version with the arrays."""
+    """Read a model's card, which is unverified until `load_model` checks its hash."""
     try:
         card = json.loads(read_at_most(path, MAX_CARD_BYTES))
         refuse_newer(path, "model", card["format_version"], FORMAT_VERSION)

@@ -12,7 +12,7 @@ DEMO = RESOURCES / "demo"
 
 
 def missing_extra(name: str) -> str:
-    """The words that follow "needs". pip cannot add anything to a desktop build."""
+    """Say how to get an extra, in words that follow "needs". A desktop build has no pip."""
     if getattr(sys, "frozen", False):
         return f"the {name} extra, which this desktop build lacks. See Extras in its install.md"
     return f"the {name} extra: pip install 'facetool[{name}]'"

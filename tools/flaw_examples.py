@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from facetool.imaging import landmarks
 from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.decode import read_photo
 from facetool.imaging.detector import MIN_CONFIDENCE, EmbeddedDetector
 from facetool.imaging.face import Face, is_same_place
 from facetool.imaging.flaw_model import detail_crop, head_crop
-from facetool.imaging.landmarks import refine
 from facetool.imaging.views import MEAN_SHAPE
 from facetool.imaging.yunet import YuNetDetector
 from tools import coverings
@@ -222,7 +222,7 @@ def _located(
     error = truth.size * rng.uniform(0.005, 0.045)
     shaken = points + rng.normal(0, error, (5, 2)) + rng.normal(0, error / 2, 2)
     if rng.random() < 0.5:
-        settled = Face(*refine(pixels, shaken))
+        settled = Face(*landmarks.shipped_model().refine(pixels, shaken))
         if settled.confidence >= MIN_CONFIDENCE and is_same_place(settled, truth):
             return settled.points
     return shaken

@@ -45,10 +45,8 @@ class _HistogramExtractor(Extractor):
     def template(self, pixels: np.ndarray, face: Face) -> np.ndarray:
         chip = align(pixels, face.eyes, np.array(_EYES), (_SIZE, _SIZE))
         image = tan_triggs(cv2.cvtColor(chip, cv2.COLOR_RGB2GRAY), _SIGMAS)
-        counts = [
-            patch_histograms(m, self._bins, self._stride, _PATCH // self._stride)
-            for m in self._codes(image)
-        ]
+        span = _PATCH // self._stride
+        counts = [patch_histograms(it, self._bins, self._stride, span) for it in self._codes(image)]
         # Only a blank patch has more than 127 of its 144 pixels in one bin.
         return np.minimum(np.concatenate(counts, axis=2), 127).astype(np.int8).ravel()
 

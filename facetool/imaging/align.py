@@ -10,7 +10,7 @@ _MOST_AVERAGED = 4
 
 
 def similarity_transform(source_points: np.ndarray, target_points: np.ndarray) -> np.ndarray:
-    """The (2, 3) least-squares similarity, never a mirror, between two (n, 2) sets of points."""
+    """Fit the (2, 3) least-squares similarity, never a mirror, between two (n, 2) point sets."""
     source, target = _as_complex(source_points), _as_complex(target_points)
     source_mean, target_mean = source.sum() / len(source), target.sum() / len(target)
     centred = source - source_mean
@@ -35,12 +35,12 @@ def align(
     target_points: np.ndarray,
     size: tuple[int, int],
 ) -> np.ndarray:
-    """A grey or RGB crop of `size` (width, height) that has `source_points` at `target_points`."""
+    """Cut a crop of `size` (width, height) that has `source_points` at `target_points`."""
     return warp(pixels, similarity_transform(source_points, target_points), size)
 
 
 def warp(pixels: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Resample through an affine `matrix`, repeating the photo's edge where it runs out."""
+    """Resample through a (2, 3) `matrix` to (width, height), repeating the photo's edge."""
     width, height = size
     to_source: np.ndarray = cv2.invertAffineTransform(matrix)
     step = float(np.hypot(*to_source[:, :2].T).max())
@@ -67,7 +67,7 @@ def warp(pixels: np.ndarray, matrix: np.ndarray, size: tuple[int, int]) -> np.nd
 def _averaged(
     crop: np.ndarray, to_source: np.ndarray, factor: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The crop shrunk by about `factor`, and the matrix that leads into the shrunken crop."""
+    """Shrink the crop by about `factor`, and adjust the matrix that leads into it."""
     size = np.array(crop.shape[1::-1])
     reduced_size = np.maximum(size // factor, 1)
     scale = reduced_size / size

@@ -40,7 +40,7 @@ class Scan:
 
 
 def propose(grey: np.ndarray, scan: Scan) -> list[np.ndarray]:
-    """Rough (5, 2) points for each place where the cascade fires, the likeliest first."""
+    """Return rough (5, 2) points for each place where the cascade fires, the likeliest first."""
     copy, to_photo = _working_copy(grey, scan)
     largest = int(min(WINDOW * scan.largest / scan.smallest, max(copy.shape)))
     classifier = _classifier(FRONTAL_FILE if scan.facing == "front" else PROFILE_FILE)
@@ -58,7 +58,7 @@ def propose(grey: np.ndarray, scan: Scan) -> list[np.ndarray]:
 
 
 def _working_copy(grey: np.ndarray, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
-    """The photo reduced, turned and padded, and the matrix that leads back to the photo."""
+    """Reduce, turn and pad the photo; return it with the matrix that leads back."""
     size = np.array(grey.shape[::-1])
     reduced_size = np.maximum(np.rint(size * WINDOW / scan.smallest), 1).astype(int)
     reduced = cv2.resize(grey, reduced_size.tolist(), interpolation=cv2.INTER_AREA)
@@ -78,7 +78,7 @@ def _working_copy(grey: np.ndarray, scan: Scan) -> tuple[np.ndarray, np.ndarray]
 
 
 def _merged(windows: np.ndarray) -> list[np.ndarray]:
-    """The mean of each cluster of (x, y, side) windows, the largest cluster first.
+    """Return the mean of each cluster of (x, y, side) windows, the largest cluster first.
 
     OpenCV's own grouping would drop a lone window, and a real face inside a false one.
     """

@@ -76,7 +76,7 @@ class Photo:
 
 
 def looks_like_image(path: str | PathLike[str]) -> bool:
-    """By its extension, so that a damaged photo is refused by name, or else by its content."""
+    """Tell an image by its content, or by its extension so that damage is named as such."""
     if Path(path).suffix.lower() in IMAGE_EXTENSIONS:
         return True
     try:
@@ -89,6 +89,7 @@ def looks_like_image(path: str | PathLike[str]) -> bool:
 
 
 def read_photo(path: str | PathLike[str]) -> Photo:
+    """Read and decode an image file, within the limits on its bytes and pixels."""
     return decode_photo(read_at_most(path, MAX_FILE_BYTES), str(path))
 
 
@@ -151,7 +152,7 @@ def _upright_rgb(file: ImageFile, data: bytes) -> np.ndarray:
 
 
 def _orientation(image: Image.Image) -> int:
-    """Not by `exif_transpose`, which rewrites the EXIF and fails on a fault in any other tag."""
+    """Read the EXIF orientation. `exif_transpose` would fail on a fault in any other tag."""
     try:
         return int(image.getexif().get(ExifTags.Base.Orientation, 1))
     except (SyntaxError, ValueError, TypeError, struct.error):
@@ -159,7 +160,7 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _to_rgb(image: Image.Image) -> np.ndarray:
-    """In strips, since Pillow holds the interpreter's lock, and so the window, as it converts."""
+    """Convert in strips, since Pillow holds the interpreter's lock and so stalls the window."""
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     rows = max(_STRIP_PIXELS // image.width, 1)
     for top in range(0, image.height, rows):
@@ -169,9 +170,8 @@ def _to_rgb(image: Image.Image) -> np.ndarray:
             # What lies under a transparent pixel is arbitrary, and no viewer shows it.
             white = Image.new("RGBA", strip.size, "white")
             strip = Image.alpha_composite(white, strip.convert("RGBA"))
-        pixels[top : top + rows] = np.asarray(
-            strip if strip.mode == "RGB" else strip.convert("RGB")
-        )
+        rgb = strip if strip.mode == "RGB" else strip.convert("RGB")
+        pixels[top : top + rows] = np.asarray(rgb)
     return pixels
 
 

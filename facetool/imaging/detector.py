@@ -8,7 +8,7 @@ import numpy as np
 from facetool.imaging import cascade
 from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.cascade import Scan
-from facetool.imaging.face import Face, covers_middle, is_inside, is_same_place
+from facetool.imaging.face import Face, covers_middle, is_among, is_inside
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.sideways import with_turned_faces
 from facetool.imaging.views import MEAN_SHAPE, to_grey
@@ -24,7 +24,10 @@ TURNS = (90, -90, 180)
 
 
 class EmbeddedDetector:
-    """Safe to share between threads. `key` names everything that decides where the points land."""
+    """The face detector that ships with facetool. Safe to share between threads.
+
+    `key` is a hash of everything that decides where the points land.
+    """
 
     def __init__(self, model: LandmarkModel | None = None) -> None:
         self._model = model or shipped_model()
@@ -36,7 +39,7 @@ class EmbeddedDetector:
         self.key = f"embedded-{digest.hexdigest()[:16]}"
 
     def find(self, pixels: np.ndarray) -> list[Face]:
-        """The faces in a grey or RGB photo, from left to right."""
+        """Detect the faces in a grey or RGB photo, and return them from left to right."""
         grey = to_grey(pixels)
         smallest, finest = _face_size_limits(grey)
         faces = self._search(grey, [Scan(smallest)], [])
@@ -51,7 +54,7 @@ class EmbeddedDetector:
             if not covers_middle(faces, grey):
                 faces = self._search(grey, scans, faces)
 
-        # A face that was nearly too small for the scan suggests a group with smaller ones.
+        # A face that was nearly too small for the scan suggests a group photo with smaller ones.
         size = smallest
         while size > finest and min((face.size for face in faces), default=0) < 1.5 * size:
             size, largest = max(size / 2, finest), size * cascade.SIZE_STEP
@@ -63,7 +66,7 @@ class EmbeddedDetector:
         return sorted(faces, key=lambda face: tuple(face.centre))
 
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
-        """The face with exactly these (2, 2) eye centres, given in either order."""
+        """Return the face with exactly these (2, 2) eye centres, given in either order."""
         eyes = _checked_eyes(pixels, eyes)
         upright = self._complete(pixels, eyes)
         if upright.confidence >= MIN_CONFIDENCE:
@@ -75,26 +78,26 @@ class EmbeddedDetector:
         faces = list(known)
         for scan in scans:
             for rough_points in cascade.propose(grey, scan):
-                if any(is_same_place(Face(rough_points, 0), face) for face in faces):
+                if is_among(Face(rough_points, 0), faces):
                     continue
                 found = Face(*self._model.refine(grey, rough_points))
-                if _is_acceptable(found, grey) and not any(is_same_place(found, f) for f in faces):
+                is_face = found.confidence >= MIN_CONFIDENCE and is_usable(found, grey)
+                if is_face and not is_among(found, faces):
                     faces.append(found)
         return faces
 
     def _complete(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
         typical = transform_points(similarity_transform(MEAN_SHAPE[:2], eyes), MEAN_SHAPE)
         points, confidence = self._model.refine(pixels, typical)
-        if np.linalg.norm(points[:2] - eyes, axis=1).max() > 0.3 * np.linalg.norm(
-            eyes[1] - eyes[0]
-        ):
+        drift = np.linalg.norm(points[:2] - eyes, axis=1).max()
+        if drift > 0.3 * np.linalg.norm(eyes[1] - eyes[0]):
             confidence = 0.0  # The model settled on something other than what was marked.
         rest = points[2:] if confidence >= MIN_CONFIDENCE else typical[2:]
         return Face(np.vstack([eyes, rest]), confidence, manual=True)
 
 
 def _face_size_limits(grey: np.ndarray) -> tuple[float, float]:
-    """The smallest face of the first scan, and of the finest one."""
+    """Return the smallest face width, in pixels, of the first scan and of the finest one."""
     short_side, long_side = sorted(grey.shape)
     # The terms in the long side keep the working copies of a long, thin strip small.
     within_budget = cascade.WINDOW * (grey.size / MOST_SCANNED_PIXELS) ** 0.5
@@ -115,9 +118,6 @@ def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     return np.array(sorted(eyes.tolist()))
 
 
-def _is_acceptable(face: Face, grey: np.ndarray) -> bool:
-    return (
-        face.confidence >= MIN_CONFIDENCE
-        and face.eye_distance >= MIN_EYE_DISTANCE
-        and is_inside(face.points[:3], grey)
-    )
+def is_usable(face: Face, pixels: np.ndarray) -> bool:
+    """Tell whether a detection is large enough, and has its eyes and nose in the picture."""
+    return face.eye_distance >= MIN_EYE_DISTANCE and is_inside(face.points[:3], pixels)

@@ -44,10 +44,10 @@ class Edit:
         return np.diag([1, self.stretch, 1] if self.turns % 2 else [self.stretch, 1, 1])
 
     def apply(self, original: Photo) -> Photo:
+        """Return the photo with its pixels cropped, turned and stretched."""
         left, top, right, bottom = self._box(original)
-        pixels = np.ascontiguousarray(
-            np.rot90(original.pixels[top:bottom, left:right], -self.turns)
-        )
+        cropped = original.pixels[top:bottom, left:right]
+        pixels = np.ascontiguousarray(np.rot90(cropped, -self.turns))
         if self.stretch != 1:
             width, height = self._stretched(*pixels.shape[1::-1])
             if width * height > MAX_PIXELS:
@@ -57,7 +57,7 @@ class Edit:
         return replace(original, pixels=pixels)
 
     def to_original(self, original: Photo) -> np.ndarray:
-        """The (2, 3) matrix from the edited picture's pixels to the original's."""
+        """Return the (2, 3) matrix from the edited picture's pixels to the original's."""
         left, top, right, bottom = self._box(original)
         matrix, size = np.array([[1.0, 0, left], [0, 1, top]]), (right - left, bottom - top)
         for _ in range(self.turns % 4):
@@ -67,24 +67,23 @@ class Edit:
         return matrix @ [[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]]
 
     def from_original(self, original: Photo) -> np.ndarray:
-        """The inverse of `to_original`."""
+        """Return the inverse of `to_original`."""
         return cv2.invertAffineTransform(self.to_original(original))
 
     def turned(self) -> Self:
-        """The picture keeps its shape: what was its width is now its height."""
+        """Add a quarter turn clockwise, keeping the picture's shape."""
         return replace(self, turns=(self.turns + 1) % 4, stretch=1 / self.stretch)
 
     def stretched(self, stretch: float) -> Self:
+        """Put this stretch in place of the present one."""
         return replace(self, stretch=stretch)
 
     def cropped(self, original: Photo, corners: np.ndarray) -> Self:
-        """Keep what lies between two corners of the edited picture."""
+        """Keep what lies between the (2, 2) `corners`, in the edited picture's pixels."""
         points = transform_points(self.to_original(original), corners)
         left, top, right, bottom = self._box(original)
-        low, high = (
-            np.clip(p, (left, top), (right, bottom)) for p in np.sort(points, axis=0) + 0.5
-        )
-        left, top, right, bottom = np.rint([*low, *high]).astype(int).tolist()
+        inside = np.clip(np.sort(points, axis=0) + 0.5, (left, top), (right, bottom))
+        left, top, right, bottom = np.rint(inside).astype(int).ravel().tolist()
         return replace(self, crop=(left, top, right, bottom))
 
     def __str__(self) -> str:
@@ -104,11 +103,8 @@ class Edit:
         if self.crop is None:
             return 0, 0, width, height
         left, top, right, bottom = self.crop
-        if (
-            not (0 <= left <= right - _SMALLEST_CROP and 0 <= top <= bottom - _SMALLEST_CROP)
-            or right > width
-            or bottom > height
-        ):
+        is_inside = min(left, top) >= 0 and right <= width and bottom <= height
+        if not (is_inside and min(right - left, bottom - top) >= _SMALLEST_CROP):
             raise FileError(
                 original.name,
                 f"a crop must be at least {_SMALLEST_CROP} pixels a side and lie inside the "
@@ -121,5 +117,5 @@ NO_EDIT = Edit()
 
 
 def total_stretch(applied: float, still_needed: float) -> float:
-    """The factor to propose for a picture that looks squeezed after `applied`."""
+    """Return the factor to propose for a picture that still looks squeezed after `applied`."""
     return round(min(max(applied * still_needed, LEAST_STRETCH), MOST_STRETCH), 2)

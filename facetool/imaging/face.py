@@ -1,6 +1,6 @@
 """A located face, and the choice of one among several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -12,6 +12,8 @@ from facetool.imaging.decode import Photo
 
 FaceChoice = Literal["central", "largest"] | int | None
 """A rule, or a face's number counted from 1 and from the left; None accepts only a lone face."""
+
+_ADVICE = "Choose a face, or mark the eyes"
 
 
 class NoFaceError(FileError):
@@ -40,7 +42,7 @@ class Face:
         object.__setattr__(self, "points", np.array(self.points, np.float32).reshape(5, 2))
 
     def to_dict(self) -> dict[str, Any]:
-        """The arguments that make this face."""
+        """Return the arguments that make this face."""
         return {
             "points": self.points.tolist(),
             "confidence": float(self.confidence),
@@ -48,7 +50,7 @@ class Face:
         }
 
     def moved(self, matrix: np.ndarray) -> Self:
-        """The same face in another picture, to whose pixels the (2, 3) `matrix` leads."""
+        """Return the same face in another picture, to whose pixels the (2, 3) `matrix` leads."""
         return replace(self, points=transform_points(matrix, self.points))
 
     @property
@@ -65,7 +67,7 @@ class Face:
 
     @property
     def size(self) -> float:
-        """The side of the box. It counts the face's length too, which a turned head keeps."""
+        """The box's side in pixels, from the face's width or, for a turned head, its length."""
         eyes_to_mouth = np.linalg.norm(self.points[3:].mean(axis=0) - self.eyes.mean(axis=0))
         return 2.6 * max(self.eye_distance, float(eyes_to_mouth) / 1.1)
 
@@ -77,26 +79,37 @@ class Face:
 
 
 def is_same_place(one: Face, other: Face) -> bool:
+    """Tell whether two detections are of one face."""
     return bool(np.linalg.norm(one.centre - other.centre) < 0.35 * max(one.size, other.size))
 
 
+def is_among(face: Face, others: Iterable[Face]) -> bool:
+    """Tell whether one of `others` is a detection of the same face."""
+    return any(is_same_place(face, other) for other in others)
+
+
 def is_inside(points: np.ndarray, pixels: np.ndarray) -> bool:
+    """Tell whether all of the (n, 2) points lie in the picture."""
     return bool(((points >= -0.5) & (points <= np.array(pixels.shape[1::-1]) - 0.5)).all())
 
 
 def covers_middle(faces: Sequence[Face], pixels: np.ndarray) -> bool:
-    middle = (np.array(pixels.shape[1::-1]) - 1) / 2
-    return any(np.linalg.norm(face.centre - middle) < 0.5 * face.size for face in faces)
+    """Tell whether any of the faces lies over the middle of the picture."""
+    return any(_off_middle(face, pixels) < 0.5 * face.size for face in faces)
+
+
+def _off_middle(face: Face, pixels: np.ndarray) -> float:
+    return float(np.linalg.norm(face.centre - (np.array(pixels.shape[1::-1]) - 1) / 2))
 
 
 def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face:
-    """The face of `photo` that `choice` names, from `faces` ordered left to right."""
+    """Return the face of `photo` that `choice` names, from `faces` ordered left to right."""
     if not faces:
         raise NoFaceError(photo.name, "no face was found. If there is one, mark its eyes")
     found = "1 face was found" if len(faces) == 1 else f"{len(faces)} faces were found"
     match choice:
         case None if len(faces) > 1:
-            error = SeveralFacesError(photo.name, f"{found}. Choose a face, or mark the eyes")
+            error = SeveralFacesError(photo.name, f"{found}. {_ADVICE}")
             error.faces = len(faces)
             raise error
         case None:
@@ -104,10 +117,7 @@ def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face
         case "largest":
             return max(faces, key=lambda face: face.size)
         case "central":
-            middle = (np.array(photo.pixels.shape[1::-1]) - 1) / 2
-            return min(faces, key=lambda face: float(np.linalg.norm(face.centre - middle)))
+            return min(faces, key=lambda face: _off_middle(face, photo.pixels))
         case int() if 1 <= choice <= len(faces):
             return faces[choice - 1]
-    raise NoFaceError(
-        photo.name, f"there is no face {choice}: {found}. Choose a face, or mark the eyes"
-    )
+    raise NoFaceError(photo.name, f"there is no face {choice}: {found}. {_ADVICE}")

@@ -39,11 +39,13 @@ class Network:
         return values @ self.weights[-1] + self.biases[-1]
 
     def to_arrays(self, name: str) -> dict[str, np.ndarray]:
+        """Return the arrays to save, each named `name.*`, with the weights in float16."""
         weights = {f"{name}.weight{i}": w.astype(np.float16) for i, w in enumerate(self.weights)}
         return weights | {f"{name}.bias{i}": bias for i, bias in enumerate(self.biases)}
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Mapping[str, np.ndarray]) -> Self:
+        """Rebuild the network that `to_arrays` saved under `name`."""
         return cls(
             [arrays[f"{name}.weight{i}"].astype(np.float32) for i in range(LAYER_COUNT)],
             [arrays[f"{name}.bias{i}"] for i in range(LAYER_COUNT)],
@@ -52,11 +54,17 @@ class Network:
 
 @dataclass(frozen=True)
 class LandmarkModel:
+    """A regressor for each of `STAGE_VIEWS`, and a verifier that tells faces from the rest."""
+
     stages: Sequence[Network]
     verifier: Network
     version: str = ""
 
     def refine(self, pixels: np.ndarray, rough_points: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return exact (5, 2) points from any detector's rough ones, in a grey or RGB photo.
+
+        The second value, from 0 to 1, is the confidence that the points lie on a face.
+        """
         chip, to_chip = cut_chip(pixels, rough_points)
         points = run_stages(self.stages, chip, transform_points(to_chip, rough_points))
         log_odds = float(self.verifier(VERIFIER_VIEW.look(chip, points).features)[0])
@@ -64,6 +72,7 @@ class LandmarkModel:
         return in_photo.astype(np.float32), float(1 + np.tanh(log_odds / 2)) / 2
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return the arrays to save."""
         arrays = self.verifier.to_arrays("verifier")
         for number, stage in enumerate(self.stages):
             arrays |= stage.to_arrays(f"stage{number}")
@@ -71,11 +80,13 @@ class LandmarkModel:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], version: str = "") -> Self:
+        """Rebuild the model from what `to_arrays` gave."""
         stages = [Network.from_arrays(f"stage{i}", arrays) for i in range(len(STAGE_VIEWS))]
         return cls(stages, Network.from_arrays("verifier", arrays), version)
 
 
 def run_stages(stages: Sequence[Network], chip: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Move (5, 2) points in a chip through each of the stages in turn."""
     for view, stage in zip(STAGE_VIEWS, stages, strict=False):
         sight = view.look(chip, points)
         points = sight.points_at(stage(sight.features))
@@ -84,13 +95,6 @@ def run_stages(stages: Sequence[Network], chip: np.ndarray, points: np.ndarray) 
 
 @cache
 def shipped_model() -> LandmarkModel:
+    """Load the landmark model that ships with facetool, once."""
     model = load_model(MODEL_STEM, MODEL_KIND)
     return LandmarkModel.from_arrays(model.arrays, model.version)
-
-
-def refine(pixels: np.ndarray, rough_points: np.ndarray) -> tuple[np.ndarray, float]:
-    """Exact (5, 2) points from any detector's rough ones, in a grey or RGB photo.
-
-    The second value, from 0 to 1, is the confidence that the points lie on a face.
-    """
-    return shipped_model().refine(pixels, rough_points)

@@ -1,4 +1,4 @@
-"""How far a photo can be relied on, in plain words. docs/quality.md gives the error rates."""
+"""How far a photo can be relied on, in plain words."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -14,7 +14,7 @@ Level = Literal["good", "fair", "poor"]
 _LEVELS: tuple[Level, ...] = ("good", "fair", "poor")
 
 Flaws = dict[str, Level]
-"""The level of each aspect that is not good and that can make two strangers look alike."""
+"""The level of each aspect that is not good and that can raise impostor scores."""
 
 _FLAW_WORDS = {
     "mouth": "mouth covered",
@@ -39,6 +39,8 @@ _SAMPLES_A_SIDE = 48
 
 @dataclass(frozen=True)
 class Finding:
+    """One aspect of a photo's quality: its measured value, its level, and that in words."""
+
     aspect: str
     value: float
     level: Level
@@ -47,7 +49,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Scale:
-    """Where a measure turns fair and then poor, as docs/quality.md explains."""
+    """The values at which a measure turns fair and then poor, with the words for each level."""
 
     aspect: str
     fair: float
@@ -60,6 +62,7 @@ class Scale:
         return 1 if self.poor > self.fair else -1
 
     def judge(self, value: float) -> Finding:
+        """Return the finding for a measured value."""
         passed = sum(self.worsens * (value - level) > 0 for level in (self.fair, self.poor))
         return Finding(self.aspect, round(value, 3), _LEVELS[passed], self.words[passed])
 
@@ -96,6 +99,8 @@ SCALES = {
 
 @dataclass(frozen=True)
 class Quality:
+    """A face's findings, one for each aspect."""
+
     findings: tuple[Finding, ...]
     stretch: float | None = None
     """If the shape is poor, about what to multiply the picture's width by to undo that."""
@@ -110,7 +115,7 @@ class Quality:
 
     @property
     def faults(self) -> str:
-        """What is poor, or nothing."""
+        """The poor findings in words, or an empty text."""
         return ", ".join(finding.words for finding in self.findings if finding.level == "poor")
 
     @property
@@ -136,12 +141,12 @@ class Quality:
 
 
 def describe_flaws(flaws: Flaws) -> str:
-    """The poor flaws in plain words, or nothing."""
+    """Name the poor flaws in plain words, or return an empty text."""
     return ", ".join(words for aspect, words in _FLAW_WORDS.items() if flaws.get(aspect) == "poor")
 
 
 def assess(pixels: np.ndarray, face: Face) -> Quality:
-    """One finding for each aspect: the worst of its measures."""
+    """Judge a face in an RGB photo: each aspect by the worst of its measures."""
     values, stretch = _measure(pixels, face)
     worst: dict[str, Finding] = {}
     for name, value in values.items():
@@ -152,18 +157,17 @@ def assess(pixels: np.ndarray, face: Face) -> Quality:
     if stretch < 1:
         worst["shape"] = replace(shape, words=shape.words.replace("squeezed", "stretched"))
     # Two figures are all that the estimate is good for.
-    return Quality(
-        tuple(worst.values()), float(f"{stretch:.2g}") if shape.level == "poor" else None
-    )
+    proposed = float(f"{stretch:.2g}") if shape.level == "poor" else None
+    return Quality(tuple(worst.values()), proposed)
 
 
 def measure(pixels: np.ndarray, face: Face) -> dict[str, float]:
-    """A value for each of `SCALES`. None is the skin's brightness, which is no fault of a photo."""
+    """Return a value for each of `SCALES`. Skin brightness, no fault of a photo, is not one."""
     return _measure(pixels, face)[0]
 
 
 def _measure(pixels: np.ndarray, face: Face) -> tuple[dict[str, float], float]:
-    """The measures, and what to multiply the picture's width by to give the face its true shape."""
+    """Return the measures, and the factor for the picture's width that undoes a squeeze."""
     stride = 1 + int(face.size / _LARGEST_FACE_READ)
     sampled, points = _around(pixels, face, stride)
     crop = align(sampled, points, _CROP_POINTS, _CROP_SIZE)
@@ -188,7 +192,7 @@ def _measure(pixels: np.ndarray, face: Face) -> tuple[dict[str, float], float]:
 
 
 def _around(pixels: np.ndarray, face: Face, stride: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every `stride`th pixel about the face, and the face's points among them."""
+    """Sample every `stride`th pixel about the face, and move its points to match."""
     if stride == 1:
         return pixels, face.points
     last = np.array(pixels.shape[1::-1]) - 1
@@ -204,33 +208,32 @@ def _around(pixels: np.ndarray, face: Face, stride: int) -> tuple[np.ndarray, np
 
 
 def _percentiles(values: np.ndarray, *percents: float) -> list[float]:
-    """The nearest ranks. `np.percentile` takes several times as long on so few values."""
+    """Take the nearest ranks. `np.percentile` is several times slower on so few values."""
     ordered = np.sort(values, axis=None)
     return [float(ordered[round(percent / 100 * (len(ordered) - 1))]) for percent in percents]
 
 
 def _light(pixels: np.ndarray) -> float:
-    """How bright the whole picture gets, in any colour, but for a small lamp or a time stamp."""
+    """Measure how bright the picture gets in any colour, ignoring a lamp or a time stamp."""
     grid = cv2.resize(pixels, (_SAMPLES_A_SIDE, _SAMPLES_A_SIDE), interpolation=cv2.INTER_NEAREST)
     return _percentiles(np.maximum.reduce(cv2.split(grid), dtype=np.float32), 99)[0]
 
 
 def _picture_stretch(estimates: Estimates, face: Face) -> float:
-    """A face on its side has its width along the picture's height."""
+    """Turn the face's stretch into the picture's, which is the inverse for a face on its side."""
     across, down = np.abs(face.points[3:].mean(axis=0) - face.eyes.mean(axis=0))
     return estimates.stretch if down >= across else 1 / estimates.stretch
 
 
 def _sharpness(grey: np.ndarray) -> float:
-    """Fine detail against coarse, so contrast cancels. The very finest is skipped: it is noise."""
-    fine, middle, coarse = (
-        cv2.GaussianBlur(grey, (0, 0), s)[_INSIDE_FACE] for s in (0.8, 1.6, 3.2)
-    )
+    """Compare fine detail with coarse, so contrast cancels. The very finest is only noise."""
+    blurred = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.8, 1.6, 3.2))
+    fine, middle, coarse = (it[_INSIDE_FACE] for it in blurred)
     return float(np.std(fine - middle) / (np.std(middle - coarse) + 1e-3))
 
 
 def _turn(face: Face) -> float:
-    """How far the nose tip lies off the face's midline, in eye distances."""
+    """Measure how far the nose tip lies off the face's midline, in eye distances."""
     eyes, mouth = face.eyes.mean(axis=0), face.points[3:].mean(axis=0)
     (down_x, down_y), (nose_x, nose_y) = mouth - eyes, face.points[2] - eyes
     lengths = np.hypot(down_x, down_y) * face.eye_distance

@@ -16,11 +16,12 @@ _CHIP_SHAPE = MEAN_SHAPE * 42 + (_CHIP_SIDE - 1) / 2
 
 
 def to_grey(pixels: np.ndarray) -> np.ndarray:
+    """Return a grey or RGB picture as (height, width) grey."""
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def cut_chip(pixels: np.ndarray, rough_points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The face in grey at a fixed size and contrast, and the matrix that leads there."""
+    """Cut the face as a grey (160, 160) chip of full contrast, with the matrix into it."""
     to_chip = similarity_transform(rough_points, _CHIP_SHAPE)
     chip = to_grey(warp(pixels, to_chip, (_CHIP_SIDE, _CHIP_SIDE)))
     return cv2.normalize(chip, chip, 0, 255, cv2.NORM_MINMAX), to_chip
@@ -36,10 +37,12 @@ class Sight:
     eye_distance: int
 
     def points_at(self, offsets: np.ndarray) -> np.ndarray:
+        """Return the (5, 2) chip points that a network's (10,) offsets lead to."""
         moved = self.anchors + offsets.reshape(5, 2) * self.eye_distance
         return transform_points(self.to_chip, moved)
 
     def offsets_to(self, points: np.ndarray) -> np.ndarray:
+        """Return the (10,) offsets that lead to (5, 2) chip points: the training target."""
         in_frame = transform_points(cv2.invertAffineTransform(self.to_chip), points)
         return (in_frame - self.anchors).ravel() / self.eye_distance
 
@@ -54,6 +57,7 @@ class View:
     per_point: bool
 
     def look(self, chip: np.ndarray, points: np.ndarray) -> Sight:
+        """Compute the features of the face at these (5, 2) points in a chip."""
         window = self.cell_side * self.cells
         side = window + (2 * self.eye_distance if self.per_point else 0)
         shape = MEAN_SHAPE * self.eye_distance + (side - 1) / 2

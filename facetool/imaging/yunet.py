@@ -10,8 +10,8 @@ import numpy as np
 
 from facetool.errors import naming_file
 from facetool.imaging.align import transform_points, warp
-from facetool.imaging.detector import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedDetector
-from facetool.imaging.face import Face, covers_middle, is_inside, is_same_place
+from facetool.imaging.detector import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedDetector, is_usable
+from facetool.imaging.face import Face, covers_middle, is_among, is_same_place
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.sideways import with_turned_faces
 
@@ -29,7 +29,10 @@ CLOSE_UP_ANGLES = (0, -35, 35, -70, 70, -110, 110, 180)
 
 
 class YuNetDetector:
-    """Safe to share between threads. `key` names everything that decides where the points land."""
+    """A face detector that runs the YuNet model. Safe to share between threads.
+
+    `key` is a hash of everything that decides where the points land.
+    """
 
     def __init__(self, model_path: Path, landmarks: LandmarkModel | None = None) -> None:
         with naming_file(model_path):
@@ -42,7 +45,7 @@ class YuNetDetector:
         self.key = f"yunet-{hashlib.sha256(self._weights + search.encode()).hexdigest()[:16]}"
 
     def find(self, pixels: np.ndarray) -> list[Face]:
-        """The faces in a grey or RGB photo, from left to right."""
+        """Detect the faces in a grey or RGB photo, and return them from left to right."""
         height, width = pixels.shape[:2]
         side = (height * width) ** 0.5
         # The term in the long side keeps the copy of a long, thin strip small.
@@ -65,26 +68,25 @@ class YuNetDetector:
         return sorted(faces, key=lambda face: tuple(face.centre))
 
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
-        """The face with exactly these (2, 2) eye centres, given in either order."""
+        """Return the face with exactly these (2, 2) eye centres, given in either order."""
         return EmbeddedDetector(self._landmarks).from_eyes(pixels, eyes)
 
     def _search_turned(self, pixels: np.ndarray, scale: float) -> list[Face]:
-        """The faces at the quarter turn where YuNet is surest of one."""
+        """Return the faces at the quarter turn where YuNet is surest of one."""
         scans = [self._scan(pixels, scale, turns=turns) for turns in (1, 3, 2)]
         scans.sort(key=lambda scan: -max((face.confidence for face in scan), default=0))
         return next(filter(None, (self._settle(pixels, scan, []) for scan in scans)), [])
 
     def _settle(self, pixels: np.ndarray, rough: Iterable[Face], known: list[Face]) -> list[Face]:
+        """Refine each rough detection, and add those that are new faces to the `known` ones."""
         faces = list(known)
         for candidate in rough:
-            if any(is_same_place(candidate, face) for face in faces):
+            if is_among(candidate, faces):
                 continue
             found = self._refined(pixels, candidate)
             if not found and (candidate.confidence >= MIN_UNCONFIRMED_SCORE or not faces):
                 found = self._looked_at_closely(pixels, candidate)
-            if not found or not _is_usable(found, pixels):
-                continue
-            if not any(is_same_place(found, face) for face in faces):
+            if found and is_usable(found, pixels) and not is_among(found, faces):
                 faces.append(found)
         return faces
 
@@ -93,7 +95,7 @@ class YuNetDetector:
         return face if face.confidence >= MIN_CONFIDENCE and is_same_place(face, rough) else None
 
     def _looked_at_closely(self, pixels: np.ndarray, rough: Face) -> Face | None:
-        """YuNet finds a tilted head but draws upright points on it, so try it at other angles.
+        """Detect a face again at other angles: YuNet draws upright points on a tilted head.
 
         A head turned too far for the landmark model keeps YuNet's best points.
         """
@@ -128,7 +130,7 @@ class YuNetDetector:
         return self._detect(copy, to_photo)
 
     def _detect(self, copy: np.ndarray, to_photo: np.ndarray) -> list[Face]:
-        """YuNet's own points and scores, the likeliest face first."""
+        """Return YuNet's own points and scores, the likeliest face first."""
         detector = self._detector()
         detector.setInputSize(copy.shape[1::-1])
         to_bgr = cv2.COLOR_GRAY2BGR if copy.ndim == 2 else cv2.COLOR_RGB2BGR
@@ -149,7 +151,3 @@ class YuNetDetector:
                 "onnx", weights, no_config, (CLOSE_UP_SIDE, CLOSE_UP_SIDE), MIN_SCORE
             )
         return self._per_thread.detector
-
-
-def _is_usable(face: Face, pixels: np.ndarray) -> bool:
-    return face.eye_distance >= MIN_EYE_DISTANCE and is_inside(face.points[:3], pixels)

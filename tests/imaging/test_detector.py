@@ -11,7 +11,7 @@ import skimage.data
 
 from facetool.imaging.decode import read_photo
 from facetool.imaging.detector import EmbeddedDetector
-from facetool.imaging.landmarks import refine, shipped_model
+from facetool.imaging.landmarks import shipped_model
 from tools.landmark_labels import read_eyes, read_rows
 from tools.landmark_report import measure
 
@@ -153,10 +153,12 @@ def test_threads_get_the_same_points(detector, portraits):
 def test_rough_points_are_refined_and_a_wall_is_doubted(portraits):
     rng = np.random.default_rng(0)
     for pixels, truth in portraits:
-        points, confidence = refine(pixels, truth + rng.normal(0, 10, (5, 2)) + (20, -15))
+        points, confidence = shipped_model().refine(
+            pixels, truth + rng.normal(0, 10, (5, 2)) + (20, -15)
+        )
         assert errors(points, truth)[:2].max() < 0.1
         assert confidence > 0.9
-        assert refine(pixels, truth * 0.3 - 30)[1] < 0.5
+        assert shipped_model().refine(pixels, truth * 0.3 - 30)[1] < 0.5
 
 
 @pytest.mark.parametrize("is_inverted", [False, True])
