@@ -81,7 +81,7 @@ class Moment:
 
 @dataclass(frozen=True)
 class Track:
-    """A tracklet: one face followed from the first sampled frame that shows it to the last.
+    """The span of a tracklet: the first sampled frame that shows its face, and the last.
 
     Workspaces store it as JSON under these field names.
     """

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError
+from facetool.audit.events.photos import EditRecord
 from facetool.imaging import edit as editing
 from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo
@@ -64,7 +65,8 @@ def test_a_stretch_keeps_to_the_limit_of_pixels(photo, monkeypatch):
 
 
 def test_an_older_record_has_no_stretch():
-    assert Edit.from_dict({"crop": [1, 2, 30, 40], "turns": 1}) == Edit((1, 2, 30, 40), 1, 1.0)
+    stored = EditRecord.model_validate({"crop": [1, 2, 30, 40], "turns": 1})
+    assert Edit(**vars(stored)) == Edit((1, 2, 30, 40), 1, 1.0)
 
 
 def test_a_proposal_counts_what_was_applied_and_keeps_to_the_limits():
