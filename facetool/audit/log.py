@@ -15,6 +15,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
+from pydantic import ValidationError
+
 from facetool.audit.events.base import Event, JsonObject, event_type
 from facetool.errors import FacetoolError, FileError
 from facetool.store.database import Database
@@ -83,6 +85,14 @@ class StoredEntry:
 def entries_of(entries: Iterable[Entry], kind: type[E]) -> list[Entry[E]]:
     """Return those entries whose event is of this class."""
     return [entry for entry in entries if isinstance(entry.event, kind)]
+
+
+def fault_of(error: Exception) -> str:
+    """Say in a few words why a stored entry could not be parsed."""
+    if not isinstance(error, ValidationError):
+        return "it is incomplete, or of an unknown kind"
+    fault = error.errors()[-1]  # Those before it are of the alternatives tried, such as a gap.
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"[:200]
 
 
 def os_account() -> str:
@@ -187,8 +197,8 @@ class AuditLog:
         try:
             facts = json.loads(text)
             shown = event_type(action, bool(case_id), {}).shown_facts(facts)
-        except MISSHAPEN:
-            raise self._damaged(number) from None
+        except MISSHAPEN as error:
+            raise self._damaged(number, error) from None
         shown |= {"imported": True} if "imported" in facts else {}
         return number, StoredEntry(action, examiner, account, case_id, uid, at, shown, {})
 
@@ -217,9 +227,10 @@ class AuditLog:
         try:
             contents = json.loads(columns[-2]), json.loads(columns[-1] or "{}")
             return StoredEntry(*columns[:-2] + contents).parsed()
-        except MISSHAPEN:
-            raise self._damaged(number) from None
+        except MISSHAPEN as error:
+            raise self._damaged(number, error) from None
 
-    def _damaged(self, number: int) -> FileError:
-        reason = f"entry {number} of the audit log is damaged. Run `facetool audit verify`"
-        return FileError(self.database.path, reason)
+    def _damaged(self, number: int, error: Exception) -> FileError:
+        reason = f"entry {number} of the audit log is damaged ({fault_of(error)})"
+        advice = "`facetool audit verify` tells whether it was altered"
+        return FileError(self.database.path, f"{reason}. {advice}")

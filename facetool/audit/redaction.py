@@ -64,59 +64,59 @@ def redacted(entries: Sequence[Entry], person: Person, keys: Collection[str] = (
     `keys` are those of candidates who are known to be them, though no entry here says so.
     """
     # First their photos and listings go. Then so does what was said of the probes and candidates
-    # that have become gaps, such as tags and opinions.
-    entries = [_cleaned_entry(it, person, person.identities(it)) for it in entries]
+    # that have become gaps, such as tags and opinions. Last, their name goes from free text.
+    entries = [_with(it, _erased(it.event, person.identities(it))) for it in entries]
     gaps = {it.key for e in entries for it in records_in(e.event, MaskedListing) if it.expunged}
     probes = (it.event for it in entries_of(entries, ProbeAdded))
     gaps |= {*keys, *(it.probe_id for it in probes if isinstance(it.probe, Gap))}
-    return [_cleaned_entry(it, None, gaps) for it in entries]
+    entries = [_with(it, _erased(it.event, gaps)) for it in entries]
+    return [_with(it, _blanked(it.event, person)) for it in entries]
 
 
 def without_mentions(opinion: Opinion, person: Person) -> Opinion:
     """Return a draft with the person's name and ID blanked in its notes."""
-    return Opinion.from_dict(_cleaned(opinion, person, set()))
+    return Opinion.from_dict(_blanked(opinion, person))
 
 
-def _cleaned_entry(entry: Entry, person: Person | None, identities: set[str]) -> Entry:
-    fields = _cleaned(entry.event, person, identities)
+def _with(entry: Entry, fields: dict[str, Any]) -> Entry:
+    """A field that was dropped and has no default fails here, and so stops the expunge."""
     return replace(entry, event=entry.event.model_validate(fields))
 
 
-def _cleaned(value: Any, person: Person | None, identities: set[str], erase: bool = False) -> Any:
-    """Return `value` as plain fields, without mentions of `person` or records of `identities`.
-
-    `erase` is for a value that describes them. A field that has to go and has no default makes
-    its event invalid, so an expunge stops rather than leave it.
-    """
+def _blanked(value: Any, person: Person) -> Any:
+    """Copy a value with the person's name and ID blanked in its free text."""
     if is_record(value):
-        return _cleaned_record(value, person, identities, erase)
-    if isinstance(value, list | tuple):
-        kept = (it for it in value if not erase or isinstance(it, Likeness | Gap))
-        return type(value)(_cleaned(it, person, identities) for it in kept)
-    if erase:
-        return GAP if isinstance(value, str) else _DROPPED
+        not_text = Handling.IMPERSONAL | Handling.PERSONAL
+        texts = (name for name, it in handling_of(value.__class__).items() if not it & not_text)
+        return vars(value) | {name: _blanked(getattr(value, name), person) for name in texts}
     if isinstance(value, Mapping):
-        return {key: _cleaned(it, person, identities) for key, it in value.items()}
-    return person.mention.sub(GAP, value) if person and isinstance(value, str) else value
+        return {key: _blanked(it, person) for key, it in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_blanked(it, person) for it in value)
+    return person.mention.sub(GAP, value) if isinstance(value, str) else value
 
 
-def _cleaned_record(record: Any, person: Person | None, identities: set[str], erase: bool) -> Any:
-    declared, fields = handling_of(record.__class__), vars(record)
-    is_theirs = bool(identities & identities_of(record))
-    if isinstance(record, Gap):
-        return record
+def _erased(value: Any, identities: set[str], is_theirs: bool = False) -> Any:
+    """Copy a value without what it holds of these identities. `is_theirs` if it describes them."""
+    if is_record(value) and not isinstance(value, Gap):
+        return _erased_record(value, identities, is_theirs)
+    if isinstance(value, list | tuple):
+        kept = (it for it in value if not is_theirs or isinstance(it, Likeness | Gap))
+        return type(value)(_erased(it, identities) for it in kept)
+    if is_theirs and not isinstance(value, Gap):
+        return GAP if isinstance(value, str) else _DROPPED
+    return value
+
+
+def _erased_record(record: Any, identities: set[str], is_theirs: bool) -> dict[str, Any]:
+    fields, declared = vars(record), handling_of(record.__class__)
+    stays = {name for name in fields if Handling.IMPERSONAL in declared[name]}
+    is_named = bool(identities & identities_of(record))
     if isinstance(record, Likeness):
-        if is_theirs:
-            kept = {
-                name: it for name, it in fields.items() if Handling.IMPERSONAL in declared[name]
-            }
-            return kept | {"expunged": True}
-        erase = False  # It shows someone else.
-    else:
-        erase = erase or is_theirs or any(isinstance(it, Gap) for it in fields.values())
-    cleaned = {}
-    for name, handling in declared.items():
-        is_text = not handling & (Handling.IMPERSONAL | Handling.STRUCTURED)
-        goes = erase and Handling.IMPERSONAL not in handling
-        cleaned[name] = _cleaned(fields[name], person if is_text else None, identities, goes)
-    return {name: it for name, it in cleaned.items() if it is not _DROPPED}
+        if is_named:
+            return {name: fields[name] for name in stays} | {"expunged": True}
+        is_theirs = False  # It shows someone else.
+    else:  # A record whose own photo has become a gap was about them.
+        is_theirs = is_theirs or is_named or any(isinstance(it, Gap) for it in fields.values())
+    erased = {n: _erased(it, identities, is_theirs and n not in stays) for n, it in fields.items()}
+    return {name: it for name, it in erased.items() if it is not _DROPPED}

@@ -31,7 +31,7 @@ class Cases:
         case_id = uuid.uuid4().hex
         with self._audit.database.writing():
             name = self._store.register(case_id, name)
-            self._audit.record(events.CaseOpened(name=name, blind=blind), case_id)
+            self._audit.record(events.CaseOpened(name=name, blind=bool(blind)), case_id)
         return self.get(name)
 
     def get(self, name: str) -> Case:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from facetool.audit.events.searches import Listing
 from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.spreadsheet import csv_bytes
 from facetool.tags import Tags
@@ -73,7 +74,7 @@ def _search(probe: CaseProbe, number: int, search: CaseSearch) -> dict[str, Any]
         "masked": search.result is None,
         "candidates": [
             dict.fromkeys(named)
-            | it.model_dump(include=set(named), exclude_defaults=it.expunged)
+            | (it.figures(named) if isinstance(it, Listing) else {})
             | shown[it.key].to_dict()
             | {"new": it.key in search.new_keys}
             for it in search.query.candidates

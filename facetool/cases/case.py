@@ -8,7 +8,7 @@ from facetool.audit.events import cases as events
 from facetool.audit.events.base import records_in
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import GAP, CasePhoto, EvidencePhoto, Frame, ProbeState
-from facetool.audit.log import Entry, entries_of
+from facetool.audit.log import Entry, StoredEntry, entries_of
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import recorded_face
 from facetool.imaging.face import Face, is_same_place
@@ -185,16 +185,10 @@ class CaseProbe:
             "video": self.video and self.video.model_dump(),
             "masked": self.is_masked,
             "needs_features": self.needs_features,
-            "unblindings": [entry.event.to_stored()[0] for entry in self.unblindings],
+            "unblindings": [StoredEntry.of(entry).facts for entry in self.unblindings],
             "searches": [search.to_dict() for search in self.searches],
             "candidates": [
-                it.to_dict()
-                | (
-                    figures.model_dump(include=_LISTED, exclude_defaults=it.is_expunged)
-                    if figures
-                    else {}
-                )
-                for it, figures in listed
+                it.to_dict() | (own.figures(_LISTED) if own else {}) for it, own in listed
             ],
         }
 

@@ -10,7 +10,7 @@ from facetool.cases.pool import Pool, PooledFace
 from facetool.cases.searching import CaseSearcher, CaseSearchResult
 from facetool.groups.collecting import Collections
 from facetool.groups.collection import CollectedFace, Group, MediaCollection
-from facetool.groups.intake import check_unchanged
+from facetool.groups.intake import check_file_unchanged
 from facetool.groups.together import faces_together
 from facetool.job import Job
 from facetool.search.query import Query
@@ -78,7 +78,7 @@ def _read(
         video = None
         if face.moment and face.file.sha256:
             if face.file not in checked:  # Its hash is about to go on record.
-                check_unchanged(face.file, job)
+                check_file_unchanged(face.file, job)
                 checked.add(face.file)
             video = Frame(sha256=face.file.sha256, timestamp=face.moment.timestamp)
         photo, located = collections.read_face(face, job, afresh=True)

@@ -109,7 +109,7 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
 def marked(title: str, listing: CaseListing, is_new: bool = False) -> str:
     """Follow a candidate's title with what sets them apart on the list."""
     return qualified(
-        title, {"stands out": listing.stands_out, "new": is_new, listing.poor: listing.poor}
+        title, {"stands out": listing.stands_out, "new": is_new, str(listing.poor): listing.poor}
     )
 
 

@@ -61,7 +61,7 @@ def fingerprint(records: Sequence[Record], rule: FaceChoice, job: Job) -> list[A
     return arrivals
 
 
-def check_unchanged(file: CollectedFile, job: Job) -> None:
+def check_file_unchanged(file: CollectedFile, job: Job) -> None:
     """Refuse a file that no longer has its recorded hash."""
     if file_sha256(file.path, job.check) != file.sha256:
         raise FileError(file.path, _CHANGED)

@@ -31,8 +31,8 @@ def search_gallery(
 ) -> SearchResult:
     """Prepare, extract, scan, rate and record one search.
 
-    The last three are for a search within a case. With `others`, each score is the mean over the
-    probe and those faces. `record` writes the audit entry in place of the usual one.
+    A search within a case passes `others`, the further faces of a group, over which each score is
+    then the mean; `notes` to show with the result; and `record`, which writes its own audit entry.
     """
     gallery, audit = preparer.gallery, preparer.audit
 

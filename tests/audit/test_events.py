@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from facetool import FacetoolError, Opinion, Tags
+from facetool import FacetoolError, Mark, Opinion, Tags
 from facetool.audit.events import base
 from facetool.audit.events.base import CaseEvent, Event, Fact, Handling, handling_of
 from facetool.audit.events.cases import CaseSearched, MaskedListing, MaskedSearch, ProbeEvent
@@ -166,3 +166,12 @@ def test_a_name_that_is_not_text_is_kept(first, photos, tmp_path):
     found = first.cases.search("C-1", odd, Tags("male"))
     assert first.cases.get("C-1").probes[0].file_name == odd.name
     assert found.to_dict()["probe"]["path"] == str(odd)
+
+
+@pytest.mark.parametrize("photo", [0, None])
+def test_a_mark_on_something_that_is_no_hash_does_not_lock_the_case(first, start_case, photo):
+    key = start_case(first).probe.candidates[0].key
+    first.cases.save_draft("C-1", key, Opinion(1, marks=(Mark((1, 2), (3, 4), photo),)))
+    assert first.cases.commit("C-1") == 1
+    (mark,) = first.cases.get("C-1").candidate(key)[1].decisions[0].opinion.marks
+    assert mark == Mark((1, 2), (3, 4), str(photo))

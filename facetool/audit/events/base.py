@@ -2,7 +2,8 @@
 
 A field that declares nothing gets the safest handling. It lies beside the hash chain, a blind
 examiner does not see it, it is erased with the person whom its record is about, and as text it is
-cleaned of anyone else who is expunged. Each of the aliases below relaxes some of that.
+cleaned of anyone else who is expunged. Each of the aliases below relaxes some of that, and
+docs/architecture.md sets them side by side.
 """
 
 import functools
@@ -23,7 +24,7 @@ class Handling(Flag):
     CHAINED = auto()
     SHOWN = auto()
     IMPERSONAL = auto()
-    STRUCTURED = auto()
+    PERSONAL = auto()
     IDENTITY = auto()
 
 
@@ -34,16 +35,20 @@ Shown = Annotated[T, Handling.SHOWN]
 Impersonal = Annotated[T, Handling.IMPERSONAL]
 """It says nothing of the person whom its record is about, so an expunge leaves it."""
 
-Personal = Annotated[T, Handling.STRUCTURED]
+Personal = Annotated[T, Handling.PERSONAL]
 """It is erased with that person, and cannot mention anyone else."""
 
-Identity = Annotated[T, Handling.STRUCTURED | Handling.IDENTITY]
+Identity = Annotated[T, Handling.PERSONAL | Handling.IDENTITY]
 """It says whom its record is about: a subject, a photo's hash, a probe or a candidate."""
 
 Public = Shown[Impersonal[T]]
+"""A blind examiner may see it, and an expunge leaves it."""
+
 HiddenFact = Annotated[T, Handling.CHAINED | Handling.IMPERSONAL]
-Fact = Shown[HiddenFact[T]]
 """It is in the hash chain, and so there for ever: only counts, versions and random IDs."""
+
+Fact = Shown[HiddenFact[T]]
+"""It is in the hash chain, and a blind examiner may see it."""
 
 Id = Annotated[str, Field(pattern="^[0-9a-f]{12,32}$")]
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
@@ -134,9 +139,7 @@ class CaseEvent(Event):
 
 def event_type(action: str, is_in_case: bool, details: JsonObject) -> type[Event]:
     """Return the class of a stored event. Raises ValueError for an unknown action."""
-    if action not in _TYPES:
-        raise ValueError("its action is unknown")
-    fitting = (it for it in _TYPES[action] if it.marker is None or details.get(it.marker))
+    fitting = (it for it in _TYPES.get(action, ()) if it.marker is None or details.get(it.marker))
     return max(fitting, key=lambda it: (issubclass(it, CaseEvent) == is_in_case, bool(it.marker)))
 
 

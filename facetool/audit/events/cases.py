@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from facetool.audit.events.base import (
     CaseEvent,
+    Event,
     Fact,
     HiddenFact,
     Id,
@@ -155,10 +156,12 @@ class CaseSearched(Searched, CaseQuery, action="search"):
     card: Impersonal[list[tuple[str, str]]]
     facetool: Impersonal[str]
 
-    def for_blind_examiner(self) -> MaskedSearch:
+    def for_blind_examiner(self) -> Event | None:
+        """Keep only the fields of a `MaskedSearch`, each of which must be declared as shown."""
         listed = sorted(self.candidates, key=lambda it: it.key)
         candidates = [MaskedListing(**vars(it)) for it in listed]
-        return MaskedSearch.model_validate(vars(self) | {"masked": True, "candidates": candidates})
+        fields = vars(self) | {"masked": True, "candidates": candidates}
+        return MaskedSearch.model_validate(fields).for_blind_examiner()
 
 
 class CandidateEvent(ProbeEvent):

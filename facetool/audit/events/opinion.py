@@ -4,9 +4,9 @@ import functools
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter
 
 from facetool.audit.events.base import Impersonal, Personal
 from facetool.audit.events.photos import GAP
@@ -48,7 +48,7 @@ class Mark:
 
     on_probe: Point
     on_candidate: Point
-    photo: Personal[str]
+    photo: Personal[Annotated[str, BeforeValidator(str)]]  # Release 0.1.0 stored any value.
     note: str = ""
 
 

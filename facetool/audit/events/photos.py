@@ -10,7 +10,7 @@ from facetool.audit.events.base import Identity, Number, Personal, Record, Sha25
 
 GAP = "[expunged]"
 Coordinate = Annotated[float, Field(gt=-1e6, lt=1e6)]
-Point = tuple[Coordinate, Coordinate]
+Landmark = tuple[Coordinate, Coordinate]
 Stretch = Annotated[float, Field(ge=0.25, le=4)]
 
 
@@ -37,7 +37,7 @@ class FileRecord(Likeness):
 class FaceRecord(Record):
     """The fields of an `imaging.face.Face`."""
 
-    points: Annotated[list[Point], Field(min_length=5, max_length=5)]
+    points: Annotated[list[Landmark], Field(min_length=5, max_length=5)]
     confidence: Number
     manual: bool
 
@@ -93,7 +93,7 @@ class ProbeRecord(LocatedFace):
     """A photo as it was compared."""
 
     path: Personal[str]
-    eyes: tuple[Point, Point]
+    eyes: tuple[Landmark, Landmark]
     eyes_marked_by_hand: bool
     quality: Personal[QualityRecord]
 

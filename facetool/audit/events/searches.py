@@ -1,7 +1,7 @@
 """Comparing faces outside a case. A search within one extends these, in `cases`."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -85,13 +85,19 @@ class Listing(Likeness, RatedScore):
     name: Personal[str] = ""
     image: Personal[str | None] = None
     image_sha256: Identity[Sha256 | None] = None
-    poor: Personal[str] = ""
+    poor: Personal[str | None] = None
+    """The photo's poor flaws in words. None if it was never assessed."""
+
     expected_unrelated: Impersonal[Number | None]
     fpir: Impersonal[Share | None] = None
     stands_out: Impersonal[bool | None] = None
     """None in a search by release 0.1.0, whose rates could be too low."""
 
     expunged: Impersonal[bool] = False
+
+    def figures(self, names: Iterable[str]) -> dict[str, Any]:
+        """Return these fields, but for any that an expunge has erased."""
+        return self.model_dump(include=set(names), exclude_defaults=self.expunged)
 
 
 class Comparison(Event):

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from facetool.audit.events.base import CaseEvent, Id, JsonObject, Record, Time, records_in
 from facetool.audit.events.cases import Head
 from facetool.audit.events.photos import CasePhoto
-from facetool.audit.log import MISSHAPEN, Entry, StoredEntry
+from facetool.audit.log import MISSHAPEN, Entry, StoredEntry, fault_of
 from facetool.cases.archive import limits
 from facetool.cases.archive.limits import INDEX
 from facetool.errors import FileError, naming_file, refuse_newer
@@ -154,14 +154,9 @@ def _entry(path: Path, number: int, fields: JsonObject) -> Entry:
     try:
         _Signature(**fields)
         entry = StoredEntry(**fields).parsed()
-    except ValidationError as error:
-        fault = error.errors()[-1]
-        why = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        raise damaged(
-            path, f"entry {number} is not in the form that facetool writes ({why:.200})"
-        ) from None
-    except MISSHAPEN:
-        raise damaged(path, f"entry {number} is not in the form that facetool writes") from None
+    except MISSHAPEN as error:
+        why = f"entry {number} is not in the form that facetool writes ({fault_of(error)})"
+        raise damaged(path, why) from None
     if not isinstance(entry.event, CaseEvent):
         raise damaged(path, f"entry {number} is not something that is done in a case")
     if len(json.dumps(fields["facts"])) > _LONGEST_FACTS:  # They would be in the chain for ever.
