@@ -1,4 +1,4 @@
-"""Reading a file within limits, and writing one so that it is either whole or as it was."""
+"""Reading a file within limits, and writing one atomically with the right permissions."""
 
 import hashlib
 import os
@@ -17,12 +17,17 @@ from facetool.errors import FileError, naming_file
 MAX_FILE_BYTES = 200_000_000
 """The largest photo that is read."""
 
+DATABASE_NAME = "workspace.db"
+SUBFOLDERS = ("originals", "templates", "models")
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}")
 _HASHED_AT_ONCE = 2**18
 
 
 def ordinary_size(path: str | os.PathLike[str]) -> int:
-    """A file's length. Ask before opening it: a pipe would wait for ever, and a device not end."""
+    """Return a file's length in bytes, refusing a folder, pipe or device.
+
+    Ask before opening it: a pipe would wait for ever, and a device never end.
+    """
     with naming_file(path):
         status = Path(path).stat()
     if not stat.S_ISREG(status.st_mode):
@@ -32,7 +37,7 @@ def ordinary_size(path: str | os.PathLike[str]) -> int:
 
 
 def file_sha256(path: Path, check: Callable[[], None] = lambda: None) -> str:
-    """`check` runs for every block, and may raise: a video can take minutes."""
+    """Hash a file. `check` runs for every block and may raise, since a video can take minutes."""
     ordinary_size(path)
     digest = hashlib.sha256()
     with naming_file(path), path.open("rb") as file:
@@ -43,7 +48,7 @@ def file_sha256(path: Path, check: Callable[[], None] = lambda: None) -> str:
 
 
 def read_at_most(path: str | os.PathLike[str], limit: int) -> bytes:
-    """A larger file is refused unread."""
+    """Read a whole file, or refuse it unread if it is larger than `limit` bytes."""
     if ordinary_size(path) > limit:
         raise FileError(path, f"the file is larger than the limit of {limit // 10**6:,} MB")
     with naming_file(path):
@@ -52,6 +57,7 @@ def read_at_most(path: str | os.PathLike[str], limit: int) -> bytes:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for writing, and put it in place of `path` only if the block succeeds."""
     partial = partial_beside(path)
     with naming_file(path):
         try:
@@ -66,21 +72,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def partial_beside(path: Path) -> Path:
-    """A hidden name, by which `gallery check` knows what interrupted work has left."""
+    """Return a new hidden name beside `path`, which `gallery check` knows as unfinished work."""
     return path.with_name(f".{uuid.uuid4().hex}")
 
 
 @contextmanager
 def durable(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]:
-    """What was written is on the disk when the block ends."""
+    """Open a file for writing, and sync it to the disk when the block ends."""
     with path.open(mode) as file:
+        if mode == "wb":
+            give_workspace_access(path)
         yield file
         file.flush()
         os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
-    """A new, renamed or deleted name outlasts a power cut only once its folder is synced."""
+    """Sync a folder, so that its new, renamed and deleted names outlast a power cut."""
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -90,15 +98,49 @@ def sync_folder(folder: Path) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    """With its parents, each durably."""
+    """Create a folder and its missing parents, each durably."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
+        give_workspace_access(folder)
         sync_folder(folder.parent)
 
 
+def make_file(path: Path) -> None:
+    """Create an empty file in a workspace, durably, unless it is there."""
+    if not path.exists():
+        make_folder(path.parent)
+        path.touch(0o600)
+        give_workspace_access(path)
+        sync_folder(path.parent)
+
+
+def give_workspace_access(path: Path) -> None:
+    """Make a new file or folder as private, or as shared, as its workspace's database is.
+
+    Anything but the database's side files and the contents of `SUBFOLDERS` is left to the umask.
+    """
+    for part in (path, *path.parents):
+        if part.name in SUBFOLDERS or part.name.startswith(DATABASE_NAME):
+            # It may lie in no workspace, or be another member's, who has set its access already.
+            with suppress(FileNotFoundError, PermissionError):
+                set_mode(path, is_shared(part.with_name(DATABASE_NAME)))
+                return
+
+
+def is_shared(database: Path) -> bool:
+    """Return whether an OS group may write to the workspace that has this database."""
+    return sys.platform != "win32" and bool(database.stat().st_mode & stat.S_IWGRP)
+
+
+def set_mode(path: Path, for_group: bool) -> None:
+    """Open a file or folder to its owner alone, or to its group too, which new entries inherit."""
+    folder_mode, file_mode = (0o2770, 0o660) if for_group else (0o700, 0o600)
+    path.chmod(folder_mode if path.is_dir() else file_mode)
+
+
 def delete(path: Path) -> None:
-    """A file or a whole folder, if it is there."""
+    """Delete a file or a whole folder durably, if it is there."""
     with naming_file(path):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
@@ -110,14 +152,14 @@ def delete(path: Path) -> None:
 
 
 def within(folder: Path, name: str) -> Path:
-    """A name from the records, which must not lead out of `folder` whoever wrote them."""
+    """Join a name from the records to `folder`, refusing one that leads out of it."""
     if Path(name).anchor or ".." in Path(name).parts or not Path(name).parts:
         raise FileError(folder, f"the records name {name!r}, which is outside this folder")
     return folder / name
 
 
 def check_output(path: Path, *suffixes: str) -> None:
-    """The folder must exist, and a slip must not overwrite another kind of file."""
+    """Refuse an output path whose folder is missing, or that holds another kind of file."""
     with naming_file(path):
         if path.is_dir() or not path.absolute().parent.is_dir():
             raise FileError(path, "give the name of a file in a folder that exists")

@@ -135,7 +135,7 @@ class _Processes:
         return self._count
 
     def close(self) -> None:
-        # The pool's own thread fails, with a traceback, on batches still queued after the kill.
+        # joblib 1.6's pool prints a traceback for batches that are still queued after the kill.
         with suppress(queue.Empty):
             while True:
                 self._executor._work_ids.get_nowait()

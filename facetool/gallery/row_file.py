@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from facetool.errors import FileError, naming_file
-from facetool.files import delete, durable, make_folder, sync_folder
+from facetool.files import delete, durable, make_file
 from facetool.store.database import Database
 
 SUMS_SUFFIX = ".sums"
@@ -51,7 +51,7 @@ class _Rows:
         count = len(self)
         with naming_file(self.path):
             self._require(count)
-            self._create()
+            make_file(self.path)
             with durable(self.path, "r+b") as file:
                 file.seek(count * self._row_bytes)
                 file.write(np.ascontiguousarray(rows, self._dtype).tobytes())
@@ -65,7 +65,7 @@ class _Rows:
             return
         self._unmap()
         with naming_file(self.path):
-            self._create()
+            make_file(self.path)
             with durable(self.path, "r+b") as file:
                 for row in rows[rows < count].tolist():
                     file.seek(row * self._row_bytes)
@@ -81,12 +81,6 @@ class _Rows:
         """Windows cannot shorten or delete a mapped file. The folder's entry is its snapshot."""
         for path in (self.path, self.path.parent):
             self._database.mappings.pop(path, None)
-
-    def _create(self) -> None:
-        if not self.path.exists():
-            make_folder(self.path.parent)
-            self.path.touch()
-            sync_folder(self.path.parent)
 
     def _rows_on_disk(self) -> int:
         return self.path.stat().st_size // self._row_bytes if self.path.exists() else 0

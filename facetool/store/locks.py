@@ -5,12 +5,12 @@ Each is an empty SQLite file, since SQLite has shared and exclusive locks on eve
 
 import os
 import sqlite3
-import stat
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from facetool.errors import FileError, naming_file
+from facetool.files import make_file
 
 WAIT_SECONDS = 60
 
@@ -30,9 +30,7 @@ def holding(
     """The lock `name` of this database's workspace: with any number of others, or `alone`."""
     path = database.with_name(f"{database.name}.{name}-lock")
     with naming_file(path):
-        if not path.exists():
-            is_shared = database.exists() and database.stat().st_mode & stat.S_IWGRP
-            path.touch(0o660 if is_shared else 0o600)
+        make_file(path)
     with _naming_errors(path):
         connection = sqlite3.connect(path, timeout=wait, check_same_thread=False)
     with closing(connection):

@@ -11,6 +11,7 @@ from facetool.files import (
     MAX_FILE_BYTES,
     durable,
     file_sha256,
+    give_workspace_access,
     make_folder,
     read_at_most,
     replacing,
@@ -69,10 +70,12 @@ class OriginalsBatch:
         with naming_file(destination):
             if subfolder not in self._subfolders:
                 destination.parent.mkdir(exist_ok=True)
+                give_workspace_access(destination.parent)
                 self._subfolders.add(subfolder)
             if destination not in self._partials and not is_intact(destination, sha256):
                 self._partials[destination] = partial = self._folder / _address(sha256, ".partial")
                 partial.write_bytes(data)
+                give_workspace_access(partial)
         return address
 
     def __enter__(self) -> Self:

@@ -3,62 +3,56 @@
 import itertools
 import os
 import shutil
-import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from facetool.errors import FacetoolError, FileError, naming_file
-from facetool.files import make_folder, sync_folder
+from facetool.files import DATABASE_NAME, SUBFOLDERS, is_shared, make_file, make_folder, set_mode
 from facetool.gallery.store_files import OWNERS
 
-DATABASE_NAME = "workspace.db"
-SUBFOLDERS = ("originals", "templates", "models")
 RESTORING = ".restoring"
-"""A checked backup that is taking the workspace's place."""
+"""The subfolder that holds a checked backup while it takes the workspace's place."""
 
 
 def prepare_folder(folder: Path) -> None:
+    """Create a private workspace if there is none. Refuse one that is half restored or lost."""
     database = folder / DATABASE_NAME
     with naming_file(folder):
         if (folder / RESTORING).exists():
             reason = "a restore is running or was interrupted. `facetool gallery restore` ends it"
             raise FileError(folder, reason)
         # Starting afresh would hide the loss, and make leftovers of every photo.
-        if not (database.exists() and database.stat().st_size) and has_files(folder):
+        if not (database.exists() and database.stat().st_size) and _has_files(folder):
             reason = "the database is missing or empty. `facetool gallery restore` brings it back"
             raise FileError(database, reason)
         if not database.exists():
             make_private_folder(folder)
             for name in SUBFOLDERS:
                 (folder / name).mkdir(mode=0o700, exist_ok=True)
-            database.touch(mode=0o600)
-            sync_folder(folder)
-        elif shared_with(folder) is not None:
-            _let_the_group_write()
+            make_file(database)
 
 
-def has_files(folder: Path) -> bool:
-    """Whether photos or templates have been stored here."""
+def _has_files(folder: Path) -> bool:
+    """Return whether photos or templates have been stored here."""
     stored = (f"originals/??/{'[0-9a-f]' * 64}.*", f"templates/*/{OWNERS}")
     return any(any(folder.glob(pattern)) for pattern in stored)
 
 
 def make_private_folder(folder: Path) -> None:
+    """Create a folder, and close it to others if it is empty and ours."""
     if folder.is_file():
         raise FileError(folder, "a workspace is a folder, and this is a file")
     make_folder(folder)
     # A folder that holds other things is not ours to lock, but what goes into it is.
-    if not any(folder.iterdir()) and (
-        sys.platform == "win32" or folder.stat().st_uid == os.getuid()
-    ):
+    if not any(folder.iterdir()) and _is_ours(folder):
         folder.chmod(0o700)
 
 
 def shared_with(folder: Path) -> int | None:
-    """The ID of the group, if the workspace is shared."""
-    status = (folder / DATABASE_NAME).stat()
-    return status.st_gid if sys.platform != "win32" and status.st_mode & stat.S_IWGRP else None
+    """Return the ID of the OS group that a workspace is shared with, or None."""
+    database = folder / DATABASE_NAME
+    return database.stat().st_gid if database.exists() and is_shared(database) else None
 
 
 def share_folder(folder: Path, group: str | None) -> None:
@@ -69,13 +63,10 @@ def share_folder(folder: Path, group: str | None) -> None:
         set_access(folder, group or None)
     except LookupError:
         raise FacetoolError(f"There is no group named '{group}'.") from None
-    if group:
-        _let_the_group_write()
 
 
 def set_access(folder: Path, group: str | int | None) -> None:
-    """The owner's alone, or the group's too."""
-    folder_mode, file_mode = (0o700, 0o600) if group is None else (0o2770, 0o660)
+    """Open a whole workspace to `group` as well as its owner, or with None to its owner alone."""
     ours = itertools.chain(
         [folder],
         folder.glob(f"{DATABASE_NAME}*"),
@@ -84,12 +75,11 @@ def set_access(folder: Path, group: str | int | None) -> None:
     for path in ours:
         # Files that others made while it was shared are theirs, and lie behind our folders.
         with naming_file(path), suppress(FileNotFoundError):
-            if sys.platform == "win32" or path == folder or path.stat().st_uid == os.getuid():
+            if path == folder or _is_ours(path):
                 if group is not None:
                     shutil.chown(path, group=group)
-                path.chmod(folder_mode if path.is_dir() else file_mode)
+                set_mode(path, for_group=group is not None)
 
 
-def _let_the_group_write() -> None:
-    """The mask is the process's. Without it, one examiner could not add to another's files."""
-    os.umask(os.umask(0o077) & ~0o070)
+def _is_ours(path: Path) -> bool:
+    return sys.platform == "win32" or path.stat().st_uid == os.getuid()

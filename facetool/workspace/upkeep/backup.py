@@ -11,13 +11,13 @@ from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.audit.events.workspace import BackedUp, Repaired
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
-from facetool.files import delete, partial_beside, sync_folder
+from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, partial_beside, sync_folder
 from facetool.gallery.records import Gallery
 from facetool.job import Job
 from facetool.models.packs.changes import finish_pack_changes
 from facetool.models.registry import Models
 from facetool.store.database import Database
-from facetool.workspace.access import DATABASE_NAME, SUBFOLDERS, set_access, shared_with
+from facetool.workspace.access import set_access, shared_with
 from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.check import check_workspace
 from facetool.workspace.upkeep.copying import copy_files, files_under

@@ -1,6 +1,7 @@
 """Putting a backup in a workspace's place. What was there is moved aside, and never deleted."""
 
 import json
+import shutil
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -11,18 +12,11 @@ from facetool.audit.events.gallery import Expunged
 from facetool.audit.events.workspace import Restored
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
-from facetool.files import delete, replacing, sync_folder, within
+from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_folder, within
 from facetool.job import Job
 from facetool.store.database import OPEN_LOCK, Database, refuse_unknown_format
 from facetool.store.locks import BusyError, holding
-from facetool.workspace.access import (
-    DATABASE_NAME,
-    RESTORING,
-    SUBFOLDERS,
-    make_private_folder,
-    set_access,
-    shared_with,
-)
+from facetool.workspace.access import RESTORING, make_private_folder, set_access, shared_with
 from facetool.workspace.upkeep.check_records import check_database
 from facetool.workspace.upkeep.copying import copy_files, files_under
 
@@ -119,10 +113,11 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
                 raise FileError(folder, reason)
             audit.record(Restored(**plan.to_dict()))
         copy_files(backup, staged, files_under(backup, *SUBFOLDERS), "Copying files", job)
-        set_access(staged, shared_with(folder) if (folder / DATABASE_NAME).exists() else None)
+        set_access(staged, shared_with(folder))
         with replacing(staged / _PLAN) as file:
             file.write(json.dumps(plan.to_dict()).encode())
         with naming_file(folder):
+            shutil.copymode(staged / DATABASE_NAME, staged / _PLAN)
             staged.rename(folder / RESTORING)
             sync_folder(folder)
     finally:
@@ -160,7 +155,9 @@ def _swap(folder: Path) -> Restoration:
     staged = folder / RESTORING
     plan = Restoration(**json.loads((staged / _PLAN).read_bytes()))
     aside = within(folder, plan.set_aside) if plan.set_aside else staged / "empty"
-    aside.mkdir(mode=0o700, exist_ok=True)
+    if not aside.exists():
+        aside.mkdir(mode=0o700)
+        shutil.copymode(staged, aside)
     for part in (*SUBFOLDERS, DATABASE_NAME):
         if (staged / part).exists():
             for old in (*_DATABASE_SIDE_FILES, part) if part == DATABASE_NAME else (part,):
