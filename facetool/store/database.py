@@ -1,5 +1,6 @@
 """The workspace's SQLite file: its version, its locks, and a connection for each thread."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from facetool.errors import FileError, refuse_newer
-from facetool.store.locks import WAIT_SECONDS, BusyError, holding, is_writable
+from facetool.store.locks import WAIT_SECONDS, BusyError, holding
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
 
 OPEN_LOCK = "open"
@@ -37,7 +38,8 @@ class Database:
     """
 
     def __init__(self, path: Path, *, is_ours_alone: bool = False, as_it_is: bool = False) -> None:
-        self.path, self.is_read_only = path, as_it_is or not is_writable(path)
+        is_writable = os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
+        self.path, self.is_read_only = path, as_it_is or not is_writable
         self._connections: dict[int, sqlite3.Connection] = {}
         self._in_transaction: set[int] = set()
         self._held = ExitStack()

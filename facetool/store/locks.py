@@ -1,13 +1,14 @@
-"""Locks between processes, which the operating system lets go of when a holder dies.
+"""Shared and exclusive locks on a workspace, which the operating system frees if a holder dies.
 
-Each is an empty SQLite file, since SQLite has shared and exclusive locks on every platform.
+filelock takes SQLite's locks on an empty file, as release 0.1.0 does, so each excludes the other.
 """
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+from filelock import ReadWriteLock, Timeout
 
 from facetool.errors import FileError, naming_file
 from facetool.files import make_file
@@ -19,35 +20,22 @@ class BusyError(FileError):
     """Someone else holds a lock."""
 
 
-def is_writable(database: Path) -> bool:
-    return os.access(database.parent, os.W_OK) and os.access(database, os.W_OK)
-
-
 @contextmanager
 def holding(
     database: Path, name: str, *, alone: bool = False, wait: float = WAIT_SECONDS
 ) -> Iterator[None]:
-    """The lock `name` of this database's workspace: with any number of others, or `alone`."""
+    """Hold a workspace's lock `name`, with others or `alone`, waiting up to `wait` seconds."""
     path = database.with_name(f"{database.name}.{name}-lock")
     with naming_file(path):
         make_file(path)
-    with _naming_errors(path):
-        connection = sqlite3.connect(path, timeout=wait, check_same_thread=False)
-    with closing(connection):
-        with _naming_errors(path):
-            connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("BEGIN EXCLUSIVE" if alone else "BEGIN")
-            connection.execute("SELECT 1 FROM sqlite_master").fetchall()
-        yield
-
-
-@contextmanager
-def _naming_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        try:
+            lock = ReadWriteLock(path, wait, is_singleton=False)  # So threads exclude each other.
+            (lock.acquire_write if alone else lock.acquire_read)()
+        except Timeout:
             reason = "another facetool window or command is using this workspace"
             raise BusyError(path.parent, reason) from None
-        reason = f"this lock cannot be taken ({error}). Close facetool, and delete the file"
-        raise FileError(path, reason) from None
+        except (PermissionError, ValueError, sqlite3.DatabaseError) as error:
+            reason = f"this lock cannot be taken ({error}). Close facetool, and delete the file"
+            raise FileError(path, reason) from None
+    with closing(lock):  # Only the thread that took it could `release` it.
+        yield
