@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from sklearn.decomposition import PCA
 from sklearn.utils.extmath import randomized_svd
 
 from facetool import Workspace
@@ -36,9 +37,9 @@ def build_basis(manifest: Path, destination: Path) -> None:
     faces, changes, subjects = _measure(manifest)
     mean = faces.mean(axis=0)
     faces -= mean
+    pca = PCA(PATCH_COMPONENTS, svd_solver="covariance_eigh")
     by_patch = faces.transpose(1, 0, 2)  # (patches, photos, bins)
-    patch_axes = np.linalg.eigh(by_patch.transpose(0, 2, 1) @ by_patch)[1][..., -PATCH_COMPONENTS:]
-    patch_axes = patch_axes.astype(np.float16)
+    patch_axes = np.array([pca.fit(patch).components_.T for patch in by_patch], np.float16)
     components, changes = (
         np.hstack(patches.transpose(1, 0, 2) @ patch_axes.astype(np.float32))
         for patches in (faces, changes)

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import Workspace
@@ -32,8 +33,7 @@ def made_up_people(people: np.ndarray) -> np.ndarray:
     """
     random, faces = np.random.default_rng(0), people.astype(np.float32)
     seeds = faces[random.permutation(len(faces))[:FACES]]
-    distances = (faces**2).sum(axis=1) - 2 * seeds @ faces.T
-    neighbourhoods = faces[np.argsort(distances, axis=1)[:, :NEIGHBOURS]]
+    neighbourhoods = faces[NearestNeighbors().fit(faces).kneighbors(seeds, NEIGHBOURS)[1]]
     means = neighbourhoods.mean(axis=1)
     weights = random.normal(0, WIDENING / np.sqrt(NEIGHBOURS - 1), neighbourhoods.shape[:2])
     drawn = means + np.einsum("nk,nkd->nd", weights, neighbourhoods - means[:, None])

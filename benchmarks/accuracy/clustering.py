@@ -1,4 +1,4 @@
-"""Grouping by person: whole sets, small and mixed collections, and the cohort matchers' suggestions."""
+"""Grouping by person: whole sets, small and mixed collections, and suggestions."""
 
 import itertools
 from collections.abc import Iterable, Iterator

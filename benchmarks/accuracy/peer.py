@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import joblib
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from benchmarks.peer_face_recognition import encode
 from facetool.intake.record import Record
@@ -16,4 +17,4 @@ def peer_scores(records: Sequence[Record]) -> np.ndarray:
     paths = [record.path for record in records]
     batches = (paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH))
     encodings = np.vstack(joblib.Parallel(n_jobs=-1)(map(joblib.delayed(encode), batches)))
-    return np.array([-np.linalg.norm(encodings - row, axis=1) for row in encodings])
+    return -cdist(encodings, encodings)

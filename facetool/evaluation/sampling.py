@@ -43,12 +43,13 @@ def training_half(
 
 
 def _joined_by_files(subjects: np.ndarray, hashes: Mapping[int, str]) -> np.ndarray:
-    groups = subjects.copy()
-    first_photo: dict[str, int] = {}
-    for photo, sha256 in hashes.items():
-        if (group := groups[first_photo.setdefault(sha256, photo)]) != groups[photo]:
-            groups[groups == groups[photo]] = group
-    return np.unique(groups, return_inverse=True)[1]
+    """Number each photo's group of subjects, where a shared file links two subjects."""
+    from scipy.sparse import coo_array, csgraph
+
+    owner = {sha256: subjects[photo] for photo, sha256 in hashes.items()}
+    links = subjects[list(hashes)], [owner[sha256] for sha256 in hashes.values()]
+    graph = coo_array((np.ones(len(hashes)), links), shape=(subjects.max() + 1,) * 2)
+    return csgraph.connected_components(graph, directed=False)[1][subjects]
 
 
 def matched_photos(

@@ -113,10 +113,10 @@ def _on_cores(function: Callable[..., Any], *arguments: Iterable) -> list:
 
 
 def lda(within: np.ndarray, between: np.ndarray, count: int) -> np.ndarray:
-    """The `count` most discriminant directions, each with unit within-subject variance."""
-    whitening = np.linalg.inv(np.linalg.cholesky(within))
-    directions = np.linalg.eigh(whitening @ between @ whitening.T)[1]
-    return whitening.T @ directions[:, ::-1][:, :count]
+    """Return the (dimensions, count) most discriminant directions, of unit variance `within`."""
+    from scipy.linalg import eigh
+
+    return eigh(between, within, subset_by_index=(len(within) - count, len(within) - 1))[1][:, ::-1]
 
 
 class PaperLearner:

@@ -46,7 +46,10 @@ class Scatter:
 
 def with_ridge(within: np.ndarray, ridge: float) -> np.ndarray:
     """Add `ridge` times the mean variance to every direction, since few subjects show them all."""
-    return within + (ridge * np.trace(within) / len(within) + 1e-12) * np.eye(len(within))
+    from sklearn.covariance import shrunk_covariance
+
+    shrunk = shrunk_covariance(within, ridge / (1 + ridge))
+    return (1 + ridge) * shrunk + 1e-12 * np.eye(len(within))
 
 
 def discriminant_metric(within: np.ndarray, between: np.ndarray, least_weight: float) -> np.ndarray:
