@@ -14,7 +14,8 @@ from facetool.features.extractor import quantise
 from facetool.groups.clustering.background import BACKGROUND_KIND
 from facetool.intake.manifest import read_manifest
 from facetool.job import Job
-from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
+from facetool.matching.learners import WHITENING
+from facetool.matching.subspaces import Scatter, fit_projection
 from facetool.modelfile import save_model
 from facetool.shipped import MODELS
 from tools.train_4sf import CREDIT
@@ -43,8 +44,9 @@ def made_up_people(people: np.ndarray) -> np.ndarray:
 def whitening(faces: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """The projection that shrinks the directions in which one person's photos differ most."""
     alike = np.ones((2, subjects.max() + 1))
-    whole = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
-    return fit_projection(Scatter(faces, subjects), alike, np.ones(faces.shape[1]), RIDGE, whole, 0)
+    return fit_projection(
+        Scatter(faces, subjects), alike, np.ones(faces.shape[1]), RIDGE, WHITENING, 0
+    )
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool.extraction.pipeline import Reading
 from facetool.groups.clustering import Appearance, cluster_faces
-from facetool.groups.clustering.constraints import NO_DECISIONS, Constraints
+from facetool.groups.clustering.constraints import Constraints
 from facetool.groups.clustering.standard import standardise
 from facetool.groups.clustering.suggestions import suggestions_in
 from facetool.imaging.quality import Flaws
@@ -138,7 +138,7 @@ def _suggestions(
         _labels(balanced, collection.templates, collection.flaws),
         collection.photos.genders[collection.rows],
     )
-    constraints = Constraints(len(labels), None, NO_DECISIONS)
+    constraints = Constraints(len(labels))
     for opinion in ("balanced", "the gender's"):
         counts = {"split": np.zeros(2, int), "merge": np.zeros(2, int)}
         for gender in ("female", "male"):

@@ -1,6 +1,6 @@
 """Whether the rates and likelihood ratios that would be stated for a study's pairs hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +10,7 @@ from facetool.evaluation.estimates import FEWEST_SUBJECTS, Estimate
 from facetool.evaluation.figures import Chart, Series
 from facetool.evaluation.trials import Pairs, Trials
 from facetool.evaluation.verification import supports
+from facetool.gallery.templates import SAMPLE_PHOTOS
 from facetool.matching.calibration import Calibration, cllr
 from facetool.matching.matcher import Matcher
 from facetool.rates.impostor_model import (
@@ -23,11 +24,12 @@ from facetool.rates.probe_rates import pair_threshold
 
 STATED_RATES = (1e-2, 1e-3, 1e-4)
 _TIPPETT_POINTS = 121
-_MOST_SUBJECTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class CalibrationCheck:
+    """How well the stated rates and likelihood ratios held in one cohort."""
+
     cllr: float
     observed: dict[float, Estimate]
     """The false match rate at each stated one, with no interval."""
@@ -36,27 +38,25 @@ class CalibrationCheck:
     """(3, n): log10 ratios, and the shares of genuine and of impostor pairs at or above each."""
 
 
+@dataclass(frozen=True, eq=False)
 class StatedFigures:
-    """For each photo as a probe: its matcher's calibration, and the score at each stated rate."""
+    """Each probe's calibration, and the score from which it would be given each stated rate."""
 
-    def __init__(self, calibrations: Sequence[Calibration], thresholds: np.ndarray) -> None:
-        """`thresholds` is (photos, stated rates)."""
-        numbers = {it: number for number, it in enumerate(dict.fromkeys(calibrations))}
-        self._distinct = list(numbers)
-        self._of_probe = np.array([numbers[calibration] for calibration in calibrations])
-        self._thresholds = thresholds
+    calibrations: Sequence[Calibration]
+    thresholds: np.ndarray  # (photos, stated rates)
 
     @classmethod
     def of(
         cls, matchers: Sequence[Matcher], scores: np.ndarray, subjects: np.ndarray
     ) -> Self | None:
-        """Row i of `scores` is photo i under `matchers[i]`, and NaN where it did not enrol.
+        """Work out what a 1:1 comparison would state, with a photo a subject as the gallery.
 
-        A photo of each subject is the gallery. None if it is too small, or a matcher is untrained.
+        Row i of `scores` is photo i under `matchers[i]`, and NaN where it did not enrol. Returns
+        None if the gallery is too small, or a matcher is untrained.
         """
         calibrations = [it.calibration for it in matchers if it.calibration]
         enrolled = np.flatnonzero(np.isfinite(scores.diagonal()))
-        gallery = enrolled[np.unique(subjects[enrolled], return_index=True)[1]][:_MOST_SUBJECTS]
+        gallery = enrolled[np.unique(subjects[enrolled], return_index=True)[1]][:SAMPLE_PHOTOS]
         if len(calibrations) < len(matchers) or len(gallery) < FEWEST_FOR_RATES:
             return None
         nearest = np.empty((len(enrolled), NEAREST))
@@ -77,13 +77,14 @@ class StatedFigures:
         return cls(calibrations, thresholds)
 
     def check(self, trials: Trials) -> CalibrationCheck | None:
+        """Compare the stated figures with a cohort's pairs. None if its subjects are too few."""
         genuine = trials.genuine[np.isfinite(trials.genuine.scores)]
         if trials.genuine_subjects < FEWEST_SUBJECTS or not (genuine and trials.impostor):
             return None
         shares = trials.weights / trials.impostor_count
         same, different = self._log_ratios(genuine), self._log_ratios(trials.impostor)
         observed = {}
-        for rate, thresholds in zip(STATED_RATES, self._thresholds.T, strict=True):
+        for rate, thresholds in zip(STATED_RATES, self.thresholds.T, strict=True):
             is_match = trials.impostor.scores > thresholds[trials.impostor.probes]
             seen = float(shares[is_match].sum())
             observed[rate] = Estimate(seen, None, supports(trials, seen))
@@ -97,17 +98,14 @@ class StatedFigures:
 
     def _log_ratios(self, pairs: Pairs) -> np.ndarray:
         ratios = np.empty(len(pairs))
-        for calibration, chosen in self._groups(pairs):
+        for calibration in set(self.calibrations):
+            chosen = np.array([it is calibration for it in self.calibrations])[pairs.probes]
             ratios[chosen] = calibration.log10_likelihood_ratio(pairs.scores[chosen])
         return ratios
 
-    def _groups(self, pairs: Pairs) -> Iterator[tuple[Calibration, np.ndarray]]:
-        numbers = self._of_probe[pairs.probes]
-        return ((self._distinct[n], numbers == n) for n in np.flatnonzero(np.bincount(numbers)))
-
 
 def tippett_chart(matcher: Matcher) -> Chart | None:
-    """For a matcher's card, from the held-out scores that its calibration keeps."""
+    """Draw a matcher's Tippett plot from its held-out scores. None if it is untrained."""
     calibration = matcher.calibration
     if calibration is None:
         return None

@@ -1,39 +1,36 @@
 """The evaluation's charts, as series of points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from facetool.evaluation.figures import Chart, Item, Series
+from facetool.evaluation.figures import Chart, Series
 from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.evaluation.sampling import by_demographic
-from facetool.evaluation.tables import Results, general
+from facetool.evaluation.tables import Results, by_training_cohort, general
 from facetool.tags import EVERYONE, Cohort
 
 _MOST_LINES = 8
-_FAR, _TAR = "False accept rate", "True accept rate"
 _ENDS = "A curve ends where too few pairs remain."
 
 
-def error_curves(results: Results) -> list[Item]:
-    items: list[Item] = []
+def error_curves(results: Results) -> Iterator[Chart]:
+    """Draw the ROC and DET curves of each demographic's cohorts."""
     for title, _, cohorts in _comparisons(results, _MOST_LINES):
         roc = [Series(c.name, *own.roc) for c, own in cohorts.items() if own.roc is not None]
+        yield from _roc_chart(title, f"Higher is better. {_ENDS}", roc)
         det = [Series(s.name, s.x[s.y < 1], 1 - s.y[s.y < 1]) for s in roc]
-        axes = "False match rate", "False non-match rate"
-        items += _chart(f"ROC: {title}", f"Higher is better. {_ENDS}", _FAR, _TAR, roc, True)
         caption = f"Lower is better. {_ENDS}"
         if undrawn := [series.name for series in det if series.x.size < 2]:
             caption += f" Too few misses to draw: {', '.join(undrawn)}."
-        items += _chart(f"DET: {title}", caption, *axes, det, True, True)
-    return items
+        if drawn := [series for series in det if series.x.size > 1]:
+            axes = "False match rate", "False non-match rate"
+            yield Chart(f"DET: {title}", caption, *axes, drawn, log_x=True, log_y=True)
 
 
-def by_training(results: Results) -> list[Item]:
-    """One cohort under the balanced matcher and under those of its demographic (Figs. 3-5)."""
-    items: list[Item] = []
-    for family in dict.fromkeys(result.family for result in results):
-        trained = {r.trained_on: r for r in results if r.family == family and r.trained_on}
+def by_training(results: Results) -> Iterator[Chart]:
+    """Draw each cohort's ROC under the balanced matcher and its demographic's (Figs. 3-5)."""
+    for family, trained in by_training_cohort(results).items():
         for rivals in by_demographic(trained).values():
             for tested in rivals:
                 nearest = list(dict.fromkeys((EVERYONE, tested, *rivals)))[:_MOST_LINES]
@@ -43,77 +40,65 @@ def by_training(results: Results) -> list[Item]:
                     if cohort in nearest and cohort in trained
                     if (own := trained[cohort].cohorts.get(tested)) and own.roc is not None
                 ]
-                title = f"ROC: {family} tested on {tested.name}"
-                items += _chart(
-                    title, "By what the matcher was trained on.", _FAR, _TAR, series, True
-                )
-    return items
+                title = f"{family} tested on {tested.name}"
+                yield from _roc_chart(title, "By what the matcher was trained on.", series)
 
 
-def distributions(results: Results) -> list[Item]:
-    items: list[Item] = []
+def distributions(results: Results) -> Iterator[Chart]:
+    """Draw the genuine and impostor distributions of each demographic's cohorts."""
+    caption = "The less the genuine and impostor curves overlap, the better."
     for title, result, cohorts in _comparisons(results, _MOST_LINES // 2):
-        series = [
-            Series(f"{cohort.name}, {kind}", own.densities[0], density)
-            for cohort, own in cohorts.items()
-            if own.densities is not None
-            for kind, density in zip(("genuine", "impostor"), own.densities[1:], strict=True)
-        ]
+        series = _of_both_kinds({c: own.densities for c, own in cohorts.items()})
         axis = "Distance" if result.is_distance else "Score"
-        caption = "The less the genuine and impostor curves overlap, the better."
-        items += _chart(f"Scores: {title}", caption, axis, "Density", series)
-    return items
+        yield Chart(f"Scores: {title}", caption, axis, "Density", series)
 
 
-def cumulative_matches(results: Results) -> list[Item]:
-    items: list[Item] = []
+def cumulative_matches(results: Results) -> Iterator[Chart]:
+    """Draw the CMC curves of each demographic's cohorts."""
+    caption = "The share of searches that have the mate at this rank or better."
     for title, _, cohorts in _comparisons(results, _MOST_LINES):
         series = [Series(c.name, *own.cmc) for c, own in cohorts.items() if own.cmc is not None]
-        caption = "The share of searches that have the mate at this rank or better."
-        items += _chart(f"CMC: {title}", caption, "Rank", "Mates found", series, True)
-    return items
+        if series:
+            yield Chart(f"CMC: {title}", caption, "Rank", "Mates found", series, log_x=True)
 
 
-def tippett(results: Results) -> list[Item]:
-    items: list[Item] = []
+def tippett(results: Results) -> Iterator[Chart]:
+    """Draw the Tippett plots of each demographic's cohorts."""
+    caption = "Impostor pairs to the right of 0, and genuine pairs to its left, mislead."
+    axes = "log10 likelihood ratio", "Share of pairs at or above"
     for title, _, cohorts in _comparisons(results, _MOST_LINES // 2):
-        series = [
-            Series(f"{cohort.name}, {kind}", check.tippett[0], shares)
-            for cohort, own in cohorts.items()
-            if (check := own.calibration)
-            for kind, shares in zip(("genuine", "impostor"), check.tippett[1:], strict=True)
-        ]
-        caption = "Impostor pairs to the right of 0, and genuine pairs to its left, mislead."
-        axes = "log10 likelihood ratio", "Share of pairs at or above"
-        items += _chart(f"Tippett: {title}", caption, *axes, series)
-    return items
+        curves = {c: own.calibration.tippett for c, own in cohorts.items() if own.calibration}
+        if curves:
+            yield Chart(f"Tippett: {title}", caption, *axes, _of_both_kinds(curves))
 
 
 def _comparisons(
     results: Results, most: int
 ) -> Iterator[tuple[str, MatcherResult, dict[Cohort, CohortResult]]]:
-    """For each demographic and general matcher: a title, and the cohorts large enough to draw."""
+    """Yield each demographic and general matcher's title, with the cohorts that can be drawn."""
     everyone = by_demographic(dict.fromkeys(c for result in results for c in result.cohorts))
     for demographic, rivals in (everyone or {"": [EVERYONE]}).items():
         for result in general(results):
-            drawn = {
-                c: own for c in rivals if (own := result.cohorts.get(c)) and own.roc is not None
-            }
-            largest = sorted(drawn, key=lambda c: -drawn[c].counts["impostor_pairs"])[:most]
+            own = result.cohorts
+            drawn = [c for c in rivals if c in own and own[c].roc is not None]
+            largest = sorted(drawn, key=lambda c: -own[c].counts["impostor_pairs"])[:most]
             title = f"{result.name} by {demographic}" if demographic else result.name
             title += f" (the {most} largest cohorts)" if len(drawn) > most else ""
-            yield title, result, {c: own for c, own in drawn.items() if c in largest}
+            if drawn:
+                yield title, result, {c: own[c] for c in drawn if c in largest}
 
 
-def _chart(
-    title: str,
-    caption: str,
-    x_label: str,
-    y_label: str,
-    series: list[Series],
-    log_x: bool = False,
-    log_y: bool = False,
-) -> list[Item]:
-    drawn = [line for line in series if np.size(line.x) > 1]
-    y_range = (0, 1) if y_label == _TAR else None
-    return [Chart(title, caption, x_label, y_label, drawn, log_x, log_y, y_range)] if drawn else []
+def _roc_chart(title: str, caption: str, series: list[Series]) -> Iterator[Chart]:
+    if drawn := [line for line in series if line.x.size > 1]:
+        axes = "False accept rate", "True accept rate"
+        yield Chart(f"ROC: {title}", caption, *axes, drawn, log_x=True, y_range=(0, 1))
+
+
+def _of_both_kinds(curves: Mapping[Cohort, np.ndarray | None]) -> list[Series]:
+    """Make two series of each cohort's (3, n) x values, genuine heights and impostor heights."""
+    return [
+        Series(f"{cohort.name}, {kind}", curve[0], heights)
+        for cohort, curve in curves.items()
+        if curve is not None
+        for kind, heights in zip(("genuine", "impostor"), curve[1:], strict=True)
+    ]

@@ -14,7 +14,10 @@ _NAMES_SHOWN = 3
 
 
 def read_test_records(table: TablePath, far: float, is_split: bool) -> list[Record]:
-    """A bad row is refused: counted as a failure to enrol, it would be blamed on the matcher."""
+    """Read a test manifest, refusing one that is too large or has no genuine pair.
+
+    A bad row is refused too: as a failure to enrol, it would be blamed on the matcher.
+    """
     records, manifest = read_manifest(table), Path(table)
     for record in records:
         if record.problem:
@@ -34,9 +37,10 @@ def read_test_records(table: TablePath, far: float, is_split: bool) -> list[Reco
 def refuse_unmeasurable(
     manifest: Path, enrolled: Sequence[Record], failed: Sequence[Failure]
 ) -> None:
+    """Refuse a test whose usable photos give no genuine pair or no impostor pair."""
     photos = Counter(record.subject for record in enrolled)
     if len(photos) < 2 or max(photos.values()) < 2:
-        cause = "".join(f". Could not use {first.path}: {first.reason}" for first in failed[:1])
+        cause = f". Could not use {failed[0].path}: {failed[0].reason}" if failed else ""
         need = "a test needs usable photos of two people, and two photos of one of them"
         raise FileError(manifest, need + cause)
 
@@ -44,7 +48,7 @@ def refuse_unmeasurable(
 def refuse_overlap(
     manifest: Path, family: str, subjects: Collection[str], photos: Collection[str]
 ) -> None:
-    """`subjects` and `photos` are those that the family was trained on."""
+    """Refuse a test if the family was trained on any of it: these `subjects` or `photos`."""
     overlaps = [
         f"{len(names):,} of its {kind} ({_some(names)})"
         for kind, names in (("subject IDs", subjects), ("photos", photos))
@@ -62,6 +66,7 @@ def refuse_overlap(
 def data_notes(
     records: Sequence[Record], hashes: Mapping[int, str], failed: Sequence[Failure]
 ) -> list[str]:
+    """List what a reader must know of the data: doubtful rows, failures and repeated files."""
     notes = [f"{note}." for record in records for note in record.notes]
     if failed:
         reason, count = Counter(failure.reason for failure in failed).most_common(1)[0]

@@ -10,15 +10,17 @@ _FEWEST_BINS, _MOST_BINS = 14, 50
 
 
 def roc_curve(trials: Trials) -> np.ndarray:
-    """It ends where the pairs no longer support a rate."""
+    """Return (2, n) false and true accept rates, down to the rarest that the pairs support."""
     rates = np.geomspace(MIN_FALSE_MATCHES / trials.subject_pairs, 1, _CURVE_POINTS)
     thresholds = trials.thresholds(rates)
-    false_rates = trials.false_match_rates(thresholds)
-    return np.array([false_rates, trials.accept_rates(thresholds)])[:, false_rates > 0]
+    impostors_above = np.searchsorted(-trials.impostor.scores, -thresholds)
+    false_rates = np.append(0, np.cumsum(trials.weights))[impostors_above] / trials.impostor_count
+    misses = np.searchsorted(np.sort(trials.genuine.scores), thresholds, "right")
+    return np.array([false_rates, 1 - misses / len(trials.genuine)])[:, false_rates > 0]
 
 
 def densities(trials: Trials) -> np.ndarray:
-    """(3, bins): scores, and the density of genuine and of impostor pairs."""
+    """Return (3, bins) scores, and the density of genuine and of impostor pairs at each."""
     genuine = trials.genuine.scores[np.isfinite(trials.genuine.scores)]
     impostor = trials.impostor.scores
     bins = int(np.clip(2 * trials.genuine_subjects**0.5, _FEWEST_BINS, _MOST_BINS))

@@ -14,6 +14,8 @@ FEWEST_SUBJECTS = 10
 
 @dataclass(frozen=True)
 class Estimate:
+    """A measured rate, as a fraction, with its 95% interval where the data support one."""
+
     value: float | None = None
     """None where there is nothing to count."""
 
@@ -22,7 +24,7 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, resampled: np.ndarray, units: int, is_supported: bool) -> Self:
-        """`units` is how many independent cases stand behind the value."""
+        """Take the interval from resampled values. `units` counts the independent cases."""
         resampled = resampled[np.isfinite(resampled)]
         if not is_supported or not len(resampled):
             return cls(value)
@@ -33,6 +35,7 @@ class Estimate:
         return cls(value, interval, True)
 
     def to_dict(self, name: str) -> dict[str, Any]:
+        """Return the value, its interval and its support, under keys that begin with `name`."""
         low, high = self.interval or (None, None)
         return {
             name: self.value,
@@ -60,17 +63,18 @@ def _percent(share: float, digits: int) -> str:
 
 @functools.lru_cache(maxsize=2)
 def resampled_subjects(count: int, seed: int) -> np.ndarray:
-    """(subjects, RESAMPLES): how often each is drawn. Poisson counts serve any cohort of them."""
+    """Draw (subjects, RESAMPLES) Poisson counts, which resample any cohort of the subjects."""
     return np.random.default_rng(seed).poisson(1, (count, RESAMPLES)).astype(np.uint8)
 
 
 def resampled_total(counts: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Total a count of each subject in each resample: (RESAMPLES,)."""
     # Not a matrix product: on a busy machine, waking its threads costs more than the sum.
     return np.einsum("s,sr->r", counts.astype(np.float32), draws)
 
 
 def weighted_shares(parts: np.ndarray, wholes: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """In each resample, the share of the subjects' `wholes` that their `parts` make up."""
+    """Return each resample's share of the subjects' `wholes` that their `parts` make up."""
     present = np.flatnonzero(wholes)
     totals = [resampled_total(counts[present], draws[present]) for counts in (parts, wholes)]
     with np.errstate(invalid="ignore"):
@@ -78,7 +82,7 @@ def weighted_shares(parts: np.ndarray, wholes: np.ndarray, draws: np.ndarray) ->
 
 
 def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray) -> Estimate:
-    """The share of `flags` that are set. Each belongs to one of `subjects`."""
+    """Estimate the share of `flags` that are set, resampling the `subjects` that they are of."""
     if not len(flags):
         return Estimate()
     wholes = np.bincount(subjects)
@@ -88,7 +92,7 @@ def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray
 
 
 def gini(rates: np.ndarray) -> float:
-    """0 when all are equal and 1 when one holds every error, for any number of cohorts."""
+    """Return the Gini coefficient: 0 if all rates are equal, 1 if one cohort has every error."""
     differences = np.abs(rates[:, None] - rates).sum()
     return float(differences / (2 * (len(rates) - 1) * rates.sum())) if rates.any() else 0.0
 
@@ -106,6 +110,7 @@ class Gap:
 
     @classmethod
     def among(cls, errors: Mapping[str, Estimate]) -> Self:
+        """Compare the error rates of cohorts, which are given by name."""
         names, rates = list(errors), np.array([error.value for error in errors.values()])
         worst, best = names[rates.argmax()], names[rates.argmin()]
         ratio = float(rates.max() / rates.min()) if rates.min() else None

@@ -46,7 +46,10 @@ def write_report(
     sections: Sequence[Section],
     records: Mapping[str, Records],
 ) -> Path:
-    """`records` are further CSV files by name, with their numbers unrounded."""
+    """Write the page and its CSV files in place of an earlier report. Returns the page's path.
+
+    `records` are further CSV files by name, with their numbers unrounded.
+    """
     items = [item for section in sections for item in section.items]
     sheets = {name: _sheet(rows) for name, rows in records.items() if rows}
     sheets["curves"] = [["chart", "series", "x", "y"]] + [

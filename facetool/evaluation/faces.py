@@ -20,7 +20,7 @@ _CHANGES_SHOWN = 2
 def mean_faces(
     sample: Sample, hashes: Mapping[int, str], portraits: Portraits, seed: int
 ) -> list[Pictures]:
-    """`hashes` are those of the photos that enrolled."""
+    """Average the faces of each large cohort. `hashes` are those of the photos that enrolled."""
     # One order for all cohorts, so that they share photos and few are read again.
     distinct = list({sha256: photo for photo, sha256 in hashes.items()}.values())
     order = np.random.default_rng(seed).permutation(distinct)
@@ -45,7 +45,10 @@ def mean_faces(
 def rank_changes(
     results: Sequence[MatcherResult], sample: Sample, names: Sequence[str], portraits: Portraits
 ) -> list[Pictures]:
-    """Each single-label cohort matcher against its balanced one. `names` are photos' subjects."""
+    """Show the probes that each single-label matcher ranks most unlike the balanced one.
+
+    `names` holds the subject of each photo.
+    """
     balanced = {r.family: r.searches for r in results if r.trained_on == EVERYONE}
     figures = []
     for result in results:

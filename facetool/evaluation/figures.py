@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table of text."""
+
     title: str
     caption: str
     headers: list[str]
@@ -15,6 +17,8 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """One named line of a chart, as (points,) x and y values."""
+
     name: str
     x: np.ndarray
     y: np.ndarray
@@ -22,7 +26,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Chart:
-    """Lines. Every value is finite, and above zero on a logarithmic axis."""
+    """A line chart. Every value is finite, and above zero on a logarithmic axis."""
 
     title: str
     caption: str
@@ -37,6 +41,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Pictures:
+    """A titled set of labelled faces."""
+
     title: str
     caption: str
     items: list[tuple[str, bytes]]
@@ -51,5 +57,7 @@ Item = Table | Chart | Pictures
 
 @dataclass(frozen=True)
 class Section:
+    """One heading of the report, and what stands under it."""
+
     title: str
     items: list[Item]

@@ -15,6 +15,8 @@ _RANK_POINTS = 80
 
 @dataclass(frozen=True, eq=False)
 class Searches:
+    """The outcome of one search for each subject with two photos. Arrays are (searches,)."""
+
     probes: np.ndarray
     mates: np.ndarray
     ranks: np.ndarray
@@ -28,7 +30,7 @@ class Searches:
 
     @classmethod
     def in_matrix(cls, scores: np.ndarray, subjects: np.ndarray) -> Self:
-        """`subjects` numbers the people from 0, with no gaps."""
+        """Read searches off a (photos, photos) matrix. `subjects` runs from 0, with no gaps."""
         gallery = np.unique(subjects, return_index=True)[1]
         later = np.delete(np.arange(len(subjects)), gallery)
         probes = later[np.unique(subjects[later], return_index=True)[1]]
@@ -45,14 +47,14 @@ class Searches:
         return cls(probes, mates, ranks, mate_scores, np.concatenate(rivals), len(gallery))
 
     def alarm_threshold(self) -> float:
-        """The score that the top candidate exceeds in at most 1 in 20 searches with no mate."""
+        """Return the score that the top candidate exceeds at an FPIR of at most 1 in 20."""
         rivals = np.sort(self.rival_scores[~np.isnan(self.rival_scores)])
         return float(rivals[-1 - int(FPIR_LIMIT * len(rivals))]) if len(rivals) else np.inf
 
     def rates(
         self, photos: np.ndarray, subjects: np.ndarray, draws: np.ndarray
     ) -> dict[str, Estimate]:
-        """For the probes among `photos`. Each still searches the whole gallery."""
+        """Estimate rank 1, FPIR and FNIR for the probes among `photos`, in the whole gallery."""
         threshold, chosen = self.alarm_threshold(), np.isin(self.probes, photos)
         people, rivals = subjects[self.probes[chosen]], self.rival_scores[chosen]
         is_first, is_searched = self.ranks[chosen] == 1, ~np.isnan(rivals)
@@ -66,7 +68,7 @@ class Searches:
         return {"rank1": share_of_subjects(is_first, people, draws), **rates}
 
     def cumulative_matches(self, photos: np.ndarray) -> np.ndarray:
-        """(2, n): ranks, and the share of the probes among `photos` whose mate is found by each."""
+        """Return the CMC of the probes among `photos`: (2, n) ranks, and shares of mates found."""
         ranks = np.sort(self.ranks[np.isin(self.probes, photos)])
         shown = np.unique(np.geomspace(1, self.gallery_size, _RANK_POINTS).round())
         return np.array([shown, np.searchsorted(ranks, shown, "right") / len(ranks)])

@@ -21,7 +21,7 @@ from facetool.tags import EVERYONE, Cohort, Tags
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Who is in each photo, and the photos of each cohort."""
+    """The subject of each test photo, and each cohort's photos, in full and as matched."""
 
     subjects: np.ndarray
     photos: dict[Cohort, np.ndarray]
@@ -29,17 +29,21 @@ class Sample:
 
     @classmethod
     def of(cls, subjects: Sequence[str], tags: Sequence[Tags], seed: int) -> Self:
+        """Sort photos into cohorts. `seed` draws the matched subsamples."""
         numbers = np.unique(np.array(subjects, dtype=object), return_inverse=True)[1]
         found = cohort_photos(tags)
         photos = {cohort: found[cohort] for cohort in in_report_order(found)}
         return cls(numbers, photos, matched_photos(numbers, tags, photos, seed))
 
     def count_subjects(self, photos: np.ndarray) -> int:
+        """Count the people in the photos at these positions."""
         return len(np.unique(self.subjects[photos]))
 
 
 @dataclass
 class CohortResult:
+    """One matcher's rates, counts and curves in one cohort."""
+
     rates: dict[str, Estimate]
     counts: dict[str, int]
     is_comparable: bool
@@ -51,6 +55,7 @@ class CohortResult:
     calibration: CalibrationCheck | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the rates, their intervals and the counts as one flat row."""
         facts: dict[str, Any] = {}
         for name, rate in self.rates.items():
             facts |= rate.to_dict(name)
@@ -64,6 +69,8 @@ class CohortResult:
 
 @dataclass
 class MatcherResult:
+    """One matcher's figures in every cohort."""
+
     name: str
     threshold: float | None
     """The least alike score that the shared threshold accepts, in the source's own units."""
@@ -78,7 +85,7 @@ class MatcherResult:
     version: str | None = None
 
     def gaps(self) -> list[tuple[str, str, Gap]]:
-        """Each demographic and kind of error, among the cohorts large enough to compare."""
+        """List each demographic and kind of error, with its gap between comparable cohorts."""
         gaps = []
         for demographic, rivals in by_demographic(self.cohorts).items():
             for name in ("fmr", "fnmr"):
@@ -92,6 +99,10 @@ class MatcherResult:
                     gaps.append((demographic, name, Gap.among(errors)))
         return gaps
 
+    def to_dict(self) -> dict[str, Any]:
+        """Name the matcher and its threshold. Each of `cohorts` has its own `to_dict`."""
+        return {"name": self.name, "version": self.version, "threshold": self.threshold}
+
 
 def measure_matrix(
     name: str,
@@ -102,7 +113,10 @@ def measure_matrix(
     job: Job,
     stated: StatedFigures | None = None,
 ) -> MatcherResult:
-    """Row i of `scores` is photo i as the probe, and NaN where it did not enrol."""
+    """Measure a (photos, photos) score matrix in each cohort.
+
+    Row i is photo i as the probe, and NaN where it did not enrol.
+    """
     subjects = sample.subjects
     pooled = matrix_trials(scores, subjects, sample.photos[EVERYONE], far)
     threshold, draws = pooled.threshold(far), resampled_subjects(len(pooled.exposure), seed)
@@ -122,15 +136,15 @@ def measure_matrix(
         if stated and len(cohort.labels) < 2:
             own.calibration = stated.check(trials)
         if (matched := sample.matched.get(cohort)) is not None:
-            rates = _rates(
-                matrix_trials(scores, subjects, matched, far, threshold), far, threshold, draws
-            )
+            trials = matrix_trials(scores, subjects, matched, far, threshold)
+            rates = _rates(trials, far, threshold, draws)
             own.rates |= {f"matched_{kind}": rate for kind, rate in rates.items()}
             own.counts["matched_subjects"] = sample.count_subjects(matched)
     return result
 
 
 def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherResult:
+    """Measure a score table's list of pairs in each cohort."""
     rows_of = pairs.cohort_rows()
     pooled = listed_trials(pairs.scores, pairs.is_genuine, pairs.subjects)
     threshold = pooled.threshold(far)

@@ -1,6 +1,7 @@
 """What an evaluation returns."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,22 +9,22 @@ from typing import Any
 
 from facetool.evaluation import charts, tables
 from facetool.evaluation.export import write_report
-from facetool.evaluation.figures import Pictures, Section, Table
+from facetool.evaluation.figures import Item, Pictures, Section, Table
 from facetool.evaluation.measuring import MatcherResult
 from facetool.intake.record import Failure
 from facetool.intake.score_table import Words
 from facetool.tags import EVERYONE, Cohort
+from facetool.wording import LEAD_NOTICE
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """The figures of each matcher in each cohort, and the report that is drawn from them."""
+
     source: str
     far: float
     seed: int
     matchers: list[MatcherResult]
-    notice: str
-    """That a candidate is only a lead. Every view shows it."""
-
     words: Words
     notes: list[str]
     failed: list[Failure] = field(default_factory=list)
@@ -33,31 +34,39 @@ class Evaluation:
     kept: list[str] = field(default_factory=list)
     """The matchers that were trained here and are now in use."""
 
+    notice: str = LEAD_NOTICE
+    """That a candidate is only a lead. Every view shows it."""
+
     @cached_property
     def sections(self) -> list[Section]:
+        """The report's tables, charts and pictures, less those with nothing to show."""
         results, far = self.matchers, self.far
         sizes = tables.sizes(results, self.training_subjects, self.words)
-        sections = [
-            Section("Subjects", [sizes, *self.mean_faces]),
-            Section("Accuracy", tables.accuracy(results, far)),
-            Section("One shared threshold", tables.shared_threshold(results, far)),
-            Section("Matched cohorts", tables.matched(results, far)),
-            Section("ROC and DET curves", charts.error_curves(results)),
-            Section(
-                "Training on a cohort",
-                [*tables.grids(results, far), *charts.by_training(results), *self.rank_changes],
-            ),
-            Section("Score distributions", charts.distributions(results)),
-            Section("Searches", [*tables.searches(results), *charts.cumulative_matches(results)]),
-            Section("Calibration", [*tables.calibration(results), *charts.tippett(results)]),
+        by_training: list[Item] = [*tables.grids(results, far), *charts.by_training(results)]
+        contents: dict[str, Iterable[Item]] = {
+            "Subjects": [sizes, *self.mean_faces],
+            "Accuracy": [tables.accuracy(results, far)],
+            "One shared threshold": [tables.shared_threshold(results, far), tables.gaps(results)],
+            "Matched cohorts": [tables.matched(results, far)],
+            "ROC and DET curves": charts.error_curves(results),
+            "Training on a cohort": [*by_training, *self.rank_changes],
+            "Score distributions": charts.distributions(results),
+            "Searches": [*tables.searches(results), *charts.cumulative_matches(results)],
+            "Calibration": [tables.calibration(results), *charts.tippett(results)],
+        }
+        return [
+            Section(title, shown)
+            for title, items in contents.items()
+            if (shown := [item for item in items if not isinstance(item, Table) or item.rows])
         ]
-        return [section for section in sections if section.items]
 
     @property
     def summary(self) -> Table:
+        """The table of the main error rates."""
         return tables.summary(self.matchers, self.far)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return every figure, unrounded, as `facetool evaluate --json` prints them."""
         rows = self._rows()
         overall = [row for row in rows if row["cohort"] == EVERYONE.name]
         return {
@@ -66,10 +75,7 @@ class Evaluation:
             "seed": self.seed,
             "cohorts": [row for row in rows if row["cohort"] != EVERYONE.name] or overall,
             "overall": overall,
-            "matchers": [
-                {"name": result.name, "version": result.version, "threshold": result.threshold}
-                for result in self.matchers
-            ],
+            "matchers": [result.to_dict() for result in self.matchers],
             "gaps": [
                 {"matcher": result.name, "demographic": demographic, "rate": rate, **asdict(gap)}
                 for result in self.matchers

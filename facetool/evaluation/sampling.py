@@ -12,7 +12,7 @@ _MATCHED_ON = ("gender", "race", "age")
 
 
 def by_demographic(cohorts: Iterable[Cohort]) -> dict[str, list[Cohort]]:
-    """The cohorts that are compared with one another. Intersections are in none."""
+    """Group the cohorts that are compared with one another. Intersections are left out."""
     rivals = defaultdict(list)
     for cohort in cohorts:
         if len(cohort.labels) == 1:
@@ -21,7 +21,7 @@ def by_demographic(cohorts: Iterable[Cohort]) -> dict[str, list[Cohort]]:
 
 
 def in_report_order(cohorts: Iterable[Cohort]) -> list[Cohort]:
-    """Everyone; gender, race, age and further columns; then the intersections."""
+    """Sort cohorts: everyone; gender, race, age and further columns; then the intersections."""
 
     def place(cohort: Cohort) -> tuple[int, list[bool], Cohort]:
         return len(cohort.labels), [d not in dict(cohort.labels) for d in _MATCHED_ON], cohort
@@ -32,7 +32,10 @@ def in_report_order(cohorts: Iterable[Cohort]) -> list[Cohort]:
 def training_half(
     subjects: np.ndarray, tags: Sequence[Tags], hashes: Mapping[int, str], seed: int
 ) -> np.ndarray:
-    """A flag for each photo. Subjects who share a file, by `hashes` of photos, stay together."""
+    """Flag the photos of half of each cohort's subjects, to train on.
+
+    Subjects who share a file, by the `hashes` of their photos, stay together.
+    """
     groups = _joined_by_files(subjects, hashes)
     size, photos = groups.max() + 1, cohort_photos(tags)
     single = [cohort for cohort in in_report_order(photos) if len(cohort.labels) == 1]
@@ -55,7 +58,7 @@ def _joined_by_files(subjects: np.ndarray, hashes: Mapping[int, str]) -> np.ndar
 def matched_photos(
     subjects: np.ndarray, tags: Sequence[Tags], photos: Mapping[Cohort, np.ndarray], seed: int
 ) -> dict[Cohort, np.ndarray]:
-    """Subsamples in which the cohorts of a demographic have the same mix of the others.
+    """Draw subsamples in which the cohorts of a demographic have the same mix of the others.
 
     A small cohort takes no part, or it would cut every other one down to its own size.
     """
@@ -71,16 +74,15 @@ def matched_photos(
             continue
         for cohort, people in strata.items():
             drawn = [random.permutation(people[mix])[:quota] for mix, quota in quotas.items()]
-            matched[cohort] = photos[cohort][
-                np.isin(subjects[photos[cohort]], np.concatenate(drawn))
-            ]
+            own = photos[cohort]
+            matched[cohort] = own[np.isin(subjects[own], np.concatenate(drawn))]
     return matched
 
 
 def _strata(
     subjects: np.ndarray, tags: Sequence[Tags], photos: np.ndarray, compared: str
 ) -> defaultdict[tuple[str, ...], list[int]]:
-    """Subjects by the other labels of their first photo. Unknown is a label of its own."""
+    """Sort subjects by the other labels of their first photo. Unknown is a label of its own."""
     strata = defaultdict(list)
     for photo in photos[np.unique(subjects[photos], return_index=True)[1]]:
         labels = tags[photo].labels

@@ -1,6 +1,7 @@
 """The paper's study on a manifest, or on another matcher's scores."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from facetool.errors import FacetoolError
 from facetool.evaluation import checks, faces
 from facetool.evaluation.calibrated import StatedFigures
-from facetool.evaluation.entries import Entry, each_of
+from facetool.evaluation.contenders import Contender, named_contenders, trained_contenders
 from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
 from facetool.evaluation.options import StudyOptions
 from facetool.evaluation.result import Evaluation
@@ -20,21 +21,19 @@ from facetool.intake.manifest import TablePath, manifest_rows
 from facetool.intake.record import Failure, Record
 from facetool.intake.score_table import Direction, read_scores, source_words
 from facetool.job import Job
-from facetool.matching.matcher import Matcher
 from facetool.matching.reference import fingerprints
-from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.matching.selection import AUTO
 from facetool.models.families import BASELINES, FOUR_SF, family_named
 from facetool.models.registry import Models
 from facetool.models.storage import load_fingerprints
 from facetool.models.training import Training, TrainingOptions, fit_matchers
 from facetool.shipped import MODELS
-from facetool.tags import NO_TAGS
-from facetool.wording import LEAD_NOTICE
 
 
 def evaluate_scores(
     table: TablePath, far: float, direction: Direction | None, seed: int, job: Job
 ) -> Evaluation:
+    """Measure each cohort from a table of another matcher's scores. `far` is a fraction."""
     _check_far(far)
     job.report("Reading scores", 0, 1)
     lists, words = read_scores(table, direction)
@@ -49,12 +48,13 @@ def evaluate_scores(
             "The table names no subjects, so intervals resample pairs. They are too narrow if "
             "people appear in several pairs."
         )
-    return Evaluation(Path(table).name, far, seed, results, LEAD_NOTICE, words, notes)
+    return Evaluation(Path(table).name, far, seed, results, words, notes)
 
 
 def evaluate_manifest(
     models: Models, manifest: TablePath, options: StudyOptions, job: Job
 ) -> Evaluation:
+    """Measure matchers on a manifest's photos, after training on half if `options.split`."""
     _check_far(options.far)
     if not options.split and (options.features or options.keep):
         raise FacetoolError("Only a split trains matchers: --features and --keep need --split.")
@@ -67,7 +67,7 @@ def _check_far(far: float) -> None:
 
 
 class _Study:
-    """One family's templates and one score matrix are in memory at a time."""
+    """One evaluation of a manifest. It holds one family's templates and one matrix at a time."""
 
     def __init__(
         self, models: Models, manifest: TablePath, options: StudyOptions, job: Job
@@ -81,8 +81,8 @@ class _Study:
             family_named(family).require_learner()  # Before any photo is read.
         usual = () if options.split else (models.preferred_family(), AUTO)
         names = options.matchers or (*usual, *BASELINES)
-        self._entries = {e.name: e for name in names for e in _named_entries(models, name)}
-        named = (entry.family for entry in self._entries.values())
+        self._contenders = {it.name: it for name in names for it in named_contenders(models, name)}
+        named = (contender.family for contender in self._contenders.values())
         self._families = list(dict.fromkeys([*self._to_train, *named]))
         self._records = checks.read_test_records(manifest, options.far, options.split)
         self._trained: list[Training] = []
@@ -90,23 +90,20 @@ class _Study:
         self._is_training = np.zeros(len(self._records), bool)
 
     def run(self) -> Evaluation:
-        options, families = self._options, self._families
+        options = self._options
         if not options.split:
             self._refuse_overlap()  # By subject, before any photo is read.
-        first: Dataset | None = self._first_reading(families[0])
+        first: Dataset | None = self._first_reading(self._families[0])
         assert first
-        failed, tested = first.failed, np.flatnonzero(~self._is_training)
-        records = [self._records[photo] for photo in tested]
-        sample = self._sample(records)
-        results = []
-        for family in families:
+        failed, records = first.failed, list(compress(self._records, ~self._is_training))
+        sample, results = self._sample(records), []
+        for family in self._families:
             results += self._test_family(family, first, sample)
             first = None
 
-        def portraits(photos: list[int]) -> dict[int, bytes]:
-            return self._portraits(families[0], {photo: records[photo] for photo in photos})
-
-        hashes = {n: self._hashes[p] for n, p in enumerate(tested.tolist()) if p in self._hashes}
+        portraits = partial(self._portraits, records)
+        tested = enumerate(np.flatnonzero(~self._is_training).tolist())
+        hashes = {n: self._hashes[photo] for n, photo in tested if photo in self._hashes}
         means = faces.mean_faces(sample, hashes, portraits, options.seed)
         changes = faces.rank_changes(results, sample, [r.subject for r in records], portraits)
         words = source_words(row.cells for row in manifest_rows(self._table))
@@ -114,17 +111,15 @@ class _Study:
         if changes:
             notes.append("This report shows photos of test subjects. Share it as you would them.")
         half = self._sample(list(compress(self._records, self._is_training)))
-        training_subjects = {c: half.count_subjects(p) for c, p in half.photos.items()}
+        sizes = {cohort: half.count_subjects(photos) for cohort, photos in half.photos.items()}
         kept = self._keep(results) if options.keep else []
         if options.split:
             notes.append(f"Now in use: {', '.join(kept)}." if kept else "No matcher was kept.")
-        return Evaluation(
-            self._manifest.name, options.far, options.seed, results, LEAD_NOTICE, words, notes,
-            failed, training_subjects, means, changes, kept,
-        )  # fmt: skip
+        heading = self._manifest.name, options.far, options.seed
+        return Evaluation(*heading, results, words, notes, failed, sizes, means, changes, kept)
 
     def _first_reading(self, family: str) -> Dataset:
-        """Only reading the photos tells which are the same file, so the split follows it."""
+        """Read every photo, and then split them, since only reading shows which are one file."""
         data = self._read(family, self._records)
         self._hashes = dict(zip(data.positions.tolist(), data.hashes, strict=True))
         if self._options.split:
@@ -139,43 +134,40 @@ class _Study:
         self, family: str, data: Dataset | None, sample: Sample
     ) -> list[MatcherResult]:
         options, is_tested = self._options, ~self._is_training
-        entries = [entry for entry in self._entries.values() if entry.family == family]
+        contenders = [it for it in self._contenders.values() if it.family == family]
         if family in self._to_train:
             data = data or self._read(family, self._records)
             chosen = TrainingOptions(seed=options.seed, source=f"half of {self._manifest.name}")
             extractor, origin = self._models.pipeline(family).extractor, f"half of {self._manifest}"
             half = _part(data, self._is_training)
             self._trained.append(fit_matchers(extractor, half, origin, chosen, self._job))
-            matchers = self._trained[-1].matchers
-            entries = [*each_of(matchers), _auto_entry(self._models, matchers)]
+            contenders = trained_contenders(self._models, self._trained[-1].matchers)
         if data is None:
-            data = self._read(family, [self._records[p] for p in np.flatnonzero(is_tested)])
+            data = self._read(family, list(compress(self._records, is_tested)))
         elif options.split:
             data = _part(data, is_tested)
-        return [self._test(entry, data, sample) for entry in entries]
+        return [self._test(contender, data, sample) for contender in contenders]
 
-    def _test(self, entry: Entry, data: Dataset, sample: Sample) -> MatcherResult:
-        scores, _ = data.score_all(entry.matcher_for, self._job)
-        matchers = [entry.matcher_for(record.tags) for record in data.records]
+    def _test(self, contender: Contender, data: Dataset, sample: Sample) -> MatcherResult:
+        scores, _ = data.score_all(contender.matcher_for, self._job)
+        matchers = [contender.matcher_for(record.tags) for record in data.records]
         stated = StatedFigures.of(matchers, scores, sample.subjects)
         far, seed = self._options.far, self._options.seed
-        result = measure_matrix(entry.name, scores, sample, far, seed, self._job, stated)
-        result.family = entry.family
-        if not entry.is_auto:
-            result.trained_on = entry.matchers[0].cohort
-            result.version = entry.matchers[0].version or None
+        result = measure_matrix(contender.name, scores, sample, far, seed, self._job, stated)
+        result.family = contender.family
+        if not contender.is_auto:
+            result.trained_on = contender.matchers[0].cohort
+            result.version = contender.matchers[0].version or None
         return result
 
     def _refuse_overlap(self) -> None:
         for family in self._families:
             if family not in self._to_train:
-                overlap = self._overlap(
-                    self._models.sets.trained_on(self._models.pipeline(family).extractor)
-                )
-                checks.refuse_overlap(self._manifest, family, *overlap)
+                trained_on = self._models.sets.trained_on(self._models.pipeline(family).extractor)
+                checks.refuse_overlap(self._manifest, family, *self._overlap(trained_on))
 
     def _overlap(self, trained_on: np.ndarray) -> tuple[list[str], list[str]]:
-        """The test subjects, and the test photos read so far, that have these fingerprints."""
+        """Name the test subjects, and the test photos read so far, with these fingerprints."""
         tested = np.flatnonzero(~self._is_training).tolist()
         subjects = list({self._records[photo].subject for photo in tested})
         photos = {self._hashes[p]: self._records[p].path.name for p in tested if p in self._hashes}
@@ -186,13 +178,10 @@ class _Study:
 
     def _notes(self, failed: list[Failure]) -> list[str]:
         notes = checks.data_notes(self._records, self._hashes, failed)
-        if self._options.split:
-            notes.append(
-                f"Subjects were split into disjoint halves, with seed {self._options.seed}."
-            )
-        if any(self._overlap(load_fingerprints(MODELS / FOUR_SF.name))[1]) and (
-            FOUR_SF.name in self._families
-        ):
+        if (options := self._options).split:
+            notes.append(f"Subjects were split into disjoint halves, with seed {options.seed}.")
+        _, in_basis = self._overlap(load_fingerprints(MODELS / FOUR_SF.name))
+        if in_basis and FOUR_SF.name in self._families:
             notes.append(
                 "Some test photos are among those that the shipped 4sf basis was learned from. It "
                 "saw no identities, but 4sf may do better here than on new photos."
@@ -207,14 +196,15 @@ class _Study:
         return read_dataset(self._models.pipeline(family), records, self._options.face, self._job)
 
     def _sample(self, records: Sequence[Record]) -> Sample:
-        return Sample.of(
-            [r.subject for r in records], [r.tags for r in records], self._options.seed
-        )
+        subjects, tags = [r.subject for r in records], [r.tags for r in records]
+        return Sample.of(subjects, tags, self._options.seed)
 
-    def _portraits(self, family: str, records: dict[int, Record]) -> dict[int, bytes]:
-        pipeline, face = self._models.pipeline(family), self._options.face
-        readings = pipeline.read_records(list(records.values()), face, self._job, len(records))
-        found = zip(records, readings, strict=True)
+    def _portraits(self, records: Sequence[Record], photos: list[int]) -> dict[int, bytes]:
+        """Read the thumbnails of the records at these positions again, where that succeeds."""
+        wanted = {photo: records[photo] for photo in photos}
+        pipeline, face = self._models.pipeline(self._families[0]), self._options.face
+        readings = pipeline.read_records(list(wanted.values()), face, self._job, len(wanted))
+        found = zip(wanted, readings, strict=True)
         return {photo: it.thumbnail for photo, (_, it) in found if isinstance(it, Reading)}
 
     def _keep(self, results: list[MatcherResult]) -> list[str]:
@@ -229,22 +219,8 @@ class _Study:
         return list(versions)
 
 
-def _named_entries(models: Models, name: str) -> list[Entry]:
-    choice = MatcherChoice.parse(name)
-    matchers = models.matchers(choice.family)
-    if choice.is_by_tags:
-        return [_auto_entry(models, matchers)]
-    return each_of([choice.select(matchers, NO_TAGS).matcher] if choice.cohort else matchers)
-
-
-def _auto_entry(models: Models, matchers: Sequence[Matcher]) -> Entry:
-    family = matchers[0].family
-    return Entry(
-        AUTO if family == models.preferred_family() else f"{family}/{AUTO}", matchers, True
-    )
-
-
 def _part(data: Dataset, is_chosen: np.ndarray) -> Dataset:
+    """Return the dataset of the records that are flagged."""
     rows = np.flatnonzero(is_chosen[data.positions])
     records = list(compress(data.records, is_chosen))
     positions = (np.cumsum(is_chosen) - 1)[data.positions[rows]]

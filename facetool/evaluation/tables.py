@@ -1,10 +1,10 @@
-"""The evaluation's tables, in words that say what each figure can and cannot support."""
+"""The evaluation's tables, which say what each figure can support. A table may have no rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from facetool.evaluation.calibrated import STATED_RATES
 from facetool.evaluation.estimates import Estimate
-from facetool.evaluation.figures import Item, Table
+from facetool.evaluation.figures import Table
 from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.evaluation.sampling import by_demographic
 from facetool.intake.score_table import Words
@@ -18,15 +18,25 @@ _RATES = {"tar": "TAR, own threshold", "fmr": "FMR, shared", "fnmr": "FNMR, shar
 
 
 def general(results: Results) -> list[MatcherResult]:
-    """The matchers meant for everyone, or all of them where there is no such."""
+    """Return the results of the matchers meant for everyone, or all if there are none such."""
     return [result for result in results if result.trained_on in (None, EVERYONE)] or [*results]
 
 
+def by_training_cohort(results: Results) -> dict[str | None, dict[Cohort, MatcherResult]]:
+    """Index the results of single matchers by family, and then by what they were trained on."""
+    return {
+        family: {r.trained_on: r for r in results if r.family == family and r.trained_on}
+        for family in dict.fromkeys(result.family for result in results)
+    }
+
+
 def source_label(cohort: Cohort, words: Words) -> str:
+    """Name a cohort in the source table's own words."""
     return "+".join(words.get(pair, pair[1]) for pair in cohort.labels) or cohort.name
 
 
 def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Table:
+    """Tabulate the subjects, photos and pairs of each cohort (the paper's Table I)."""
     # The matchers of a manifest share its photos; those of a score table each have their own pairs.
     shown = results[:1] if results[0].searches else results
     first = results[0].cohorts[EVERYONE]
@@ -51,27 +61,26 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
 
 
 def summary(results: Results, far: float) -> Table:
+    """Tabulate the main error rates, for the command line and the top of the screen."""
     rows = [[name, cohort.name, *_cells(own, *_RATES)] for name, cohort, own in _relevant(results)]
     headers = ["Matcher", "Cohort", *_RATES.values()]
     return Table(f"Error rates at {_far(far)}", _READING, headers, rows)
 
 
-def accuracy(results: Results, far: float) -> list[Item]:
+def accuracy(results: Results, far: float) -> Table:
+    """Tabulate each general matcher's true accept rate in each cohort (the paper's Table II)."""
     shown = general(results)
     cohorts = dict.fromkeys(cohort for result in shown for cohort in result.cohorts)
     rows = [[cohort.name, *(_tar(result, cohort) for result in shown)] for cohort in cohorts]
     caption = f"The true accept rate (TAR), with a threshold set for each cohort. {_READING}"
     headers = ["Cohort", *(result.name for result in shown)]
-    return [Table(f"Table II. TAR at {_far(far)}", caption, headers, rows)]
+    return Table(f"Table II. TAR at {_far(far)}", caption, headers, rows)
 
 
-def grids(results: Results, far: float) -> list[Item]:
-    """Trained on (rows) by tested on (columns), for each family and demographic."""
-    items: list[Item] = []
-    for family in dict.fromkeys(result.family for result in results):
-        trained = {r.trained_on: r for r in results if r.family == family and r.trained_on}
-        groups = by_demographic(results[0].cohorts)
-        for demographic, tested in groups.items():
+def grids(results: Results, far: float) -> Iterator[Table]:
+    """Tabulate training cohort (rows) by test cohort (columns), by family and demographic."""
+    for family, trained in by_training_cohort(results).items():
+        for demographic, tested in by_demographic(results[0].cohorts).items():
             own = by_demographic(trained).get(demographic, [])
             rows = [
                 [trained[c].name, "all, balanced" if c == EVERYONE else c.name]
@@ -82,20 +91,19 @@ def grids(results: Results, far: float) -> list[Item]:
             if own:
                 headers = ["Matcher", "Trained on", *(f"Tested on {c.name}" for c in tested)]
                 title = f"Table II, continued. {family} trained and tested by {demographic}"
-                items.append(Table(title, f"TAR at {_far(far)}. {_READING}", headers, rows))
+                yield Table(title, f"TAR at {_far(far)}. {_READING}", headers, rows)
         rows = [
             [result.name, _tar(result, cohort), _tar(trained[EVERYONE], cohort)]
             for cohort, result in trained.items()
             if len(cohort.labels) > 1 and EVERYONE in trained
         ]
-        if rows:
-            title = f"Table II, continued. {family} trained and tested on intersections"
-            headers = ["Matcher", "On its own cohort", "The balanced matcher there"]
-            items.append(Table(title, f"TAR at {_far(far)}.", headers, rows))
-    return items
+        title = f"Table II, continued. {family} trained and tested on intersections"
+        headers = ["Matcher", "On its own cohort", "The balanced matcher there"]
+        yield Table(title, f"TAR at {_far(far)}.", headers, rows)
 
 
-def shared_threshold(results: Results, far: float) -> list[Item]:
+def shared_threshold(results: Results, far: float) -> Table:
+    """Tabulate each cohort's errors at a threshold that is set over all pairs."""
     limits = {result.name: _limit(result) for result in results}
     rows = [
         [name, limits[name], cohort.name, *_cells(own, "fmr", "fnmr")]
@@ -106,7 +114,11 @@ def shared_threshold(results: Results, far: float) -> list[Item]:
         f"gaps that a threshold for each cohort hides. {_READING}"
     )
     headers = ["Matcher", "Accepts", "Cohort", "False matches (FMR)", "False non-matches (FNMR)"]
-    errors = Table("Errors at one shared threshold", caption, headers, rows)
+    return Table("Errors at one shared threshold", caption, headers, rows)
+
+
+def gaps(results: Results) -> Table:
+    """Tabulate the worst and best cohort of each demographic, for each kind of error."""
     rows = [
         [result.name, rate.upper(), ", ".join(gap.cohorts), gap.worst, gap.best]
         + ([f"{gap.ratio:.2f}", f"{gap.gini:.2f}"] if gap.is_supported else ["too few errors"] * 2)
@@ -118,10 +130,11 @@ def shared_threshold(results: Results, far: float) -> list[Item]:
         "a Gini of 1 means that one cohort has every error. Read them beside the intervals above."
     )
     headers = ["Matcher", "Error", "Among", "Worst", "Best", "Worst / best", "Gini"]
-    return [errors, *_table("How unevenly the errors fall", caption, headers, rows)]
+    return Table("How unevenly the errors fall", caption, headers, rows)
 
 
-def matched(results: Results, far: float) -> list[Item]:
+def matched(results: Results, far: float) -> Table:
+    """Tabulate the error rates of subsamples that are alike in the other demographics."""
     rows = [
         [
             name,
@@ -138,12 +151,13 @@ def matched(results: Results, far: float) -> list[Item]:
         f"are left out. TAR is at {_far(far)}; FMR and FNMR are at the shared threshold."
     )
     headers = ["Matcher", "Cohort", "Subjects", "TAR, unmatched", "TAR", "FMR", "FNMR"]
-    return _table("With the other demographics matched", caption, headers, rows)
+    return Table("With the other demographics matched", caption, headers, rows)
 
 
-def searches(results: Results) -> list[Item]:
+def searches(results: Results) -> Iterator[Table]:
+    """Tabulate rank 1, FPIR and FNIR. A score table has no searches."""
     if not (searched := results[0].searches):
-        return []
+        return
     rows = [
         [name, cohort.name, *_cells(own, "rank1", "fpir", "fnir")]
         for name, cohort, own in _relevant(results)
@@ -155,10 +169,11 @@ def searches(results: Results) -> list[Item]:
         f"above it. {_READING}"
     )
     headers = ["Matcher", "Probes", "Mate at rank 1", "FPIR", "FNIR"]
-    return _table("Closed-set and open-set searches", caption, headers, rows)
+    yield Table("Closed-set and open-set searches", caption, headers, rows)
 
 
-def calibration(results: Results) -> list[Item]:
+def calibration(results: Results) -> Table:
+    """Tabulate Cllr, and the observed false match rate at each stated one."""
     rows = [
         [name, cohort.name, f"{check.cllr:.2f}", *map(_odds, check.observed.values())]
         for name, cohort, own in _relevant(results)
@@ -170,20 +185,16 @@ def calibration(results: Results) -> list[Item]:
         "likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."
     )
     headers = ["Matcher", "Cohort", "Cllr", *(f"Stated 1 in {1 / r:,.0f}" for r in STATED_RATES)]
-    return _table("Stated against observed false match rates", caption, headers, rows)
+    return Table("Stated against observed false match rates", caption, headers, rows)
 
 
 def _relevant(results: Results) -> Iterator[tuple[str, Cohort, CohortResult]]:
-    """A cohort matcher on its own cohort; any other on everyone and on each single label."""
+    """Yield a cohort matcher's own cohort, and any other's everyone and single labels."""
     shown = {result.name for result in general(results)}
     for result in results:
         for cohort, own in result.cohorts.items():
             if cohort == result.trained_on or (result.name in shown and len(cohort.labels) < 2):
                 yield result.name, cohort, own
-
-
-def _table(title: str, caption: str, headers: list[str], rows: list[list[str]]) -> list[Item]:
-    return [Table(title, caption, headers, rows)] if rows else []
 
 
 def _cells(own: CohortResult, *rates: str) -> list[str]:

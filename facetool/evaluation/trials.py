@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from facetool.matching.scorer import in_blocks
+
 _LEAST_KEPT = 20_000
 _SAMPLED = 50_000
 _LEAST_KEPT_SHARE = 1e-3  # Any less, and the sample could not tell where to cut.
@@ -30,10 +32,12 @@ class Pairs:
         return Pairs(self.scores[chosen], self.probes[chosen], self.others[chosen])
 
     def best_first(self) -> "Pairs":
+        """Sort the pairs by falling score."""
         return self[np.argsort(-self.scores)]
 
     @classmethod
     def joined(cls, parts: list["Pairs"]) -> Self:
+        """Concatenate lists of pairs."""
         sides = zip(*((part.scores, part.probes, part.others) for part in parts), strict=True)
         return cls(*map(np.concatenate, sides))
 
@@ -64,25 +68,18 @@ class Trials:
     """If not, `subjects` are arbitrary groups of pairs, and both sides of a pair are in one."""
 
     def threshold(self, far: float) -> float:
-        """The score to exceed, so that at most `far` of the impostor pairs do."""
+        """Return the score to exceed, so that at most `far` of the impostor pairs do."""
         return float(self.thresholds(np.array([far]))[0])
 
     def thresholds(self, rates: np.ndarray) -> np.ndarray:
+        """Return the score to exceed for each of several false accept rates."""
         allowed = np.floor(rates * self.impostor_count)
         passed = np.searchsorted(np.cumsum(self.weights), allowed, "right")
         return self.impostor.scores[np.minimum(passed, len(self.impostor) - 1)]
 
-    def false_match_rates(self, thresholds: np.ndarray) -> np.ndarray:
-        totals = np.concatenate([[0], np.cumsum(self.weights)])
-        return totals[np.searchsorted(-self.impostor.scores, -thresholds)] / self.impostor_count
-
-    def accept_rates(self, thresholds: np.ndarray) -> np.ndarray:
-        ascending = np.sort(self.genuine.scores)
-        return 1 - np.searchsorted(ascending, thresholds, "right") / len(ascending)
-
 
 def listed_trials(scores: np.ndarray, is_genuine: np.ndarray, sides: np.ndarray | None) -> Trials:
-    """From a list of pairs. `sides` is (pairs, 2) subject numbers, where they are known."""
+    """Make trials of a list of pairs. `sides` is (pairs, 2) subject numbers, if known."""
     if sides is None:
         first = second = np.arange(len(scores)) % _PAIR_GROUPS
     else:
@@ -106,7 +103,7 @@ def listed_trials(scores: np.ndarray, is_genuine: np.ndarray, sides: np.ndarray 
 def matrix_trials(
     scores: np.ndarray, subjects: np.ndarray, photos: np.ndarray, far: float, floor: float = np.inf
 ) -> Trials:
-    """Every ordered pair of `photos`, so the matrix need not be symmetric.
+    """Make trials of every ordered pair of `photos`, so the matrix need not be symmetric.
 
     Rates are exact up to `far`, and at any threshold above `floor`. A photo that did not enrol is
     NaN: its genuine pairs are misses, and its impostor pairs are left out.
@@ -159,9 +156,8 @@ def _impostors_above(
 
 
 def row_blocks(rows: np.ndarray, width: int) -> list[np.ndarray]:
-    """Few enough rows at a time to stay in the processor's cache."""
-    step = max(_CELLS_A_BLOCK // width, 1)
-    return np.split(rows, range(step, len(rows), step))
+    """Split rows of this width into blocks that stay in the processor's cache."""
+    return in_blocks(rows, max(_CELLS_A_BLOCK // width, 1))
 
 
 def _genuine_pairs(scores: np.ndarray, subjects: np.ndarray, photos: np.ndarray) -> Pairs:

@@ -20,12 +20,12 @@ _THRESHOLD_STEPS = 2000
 
 
 def supports(trials: Trials, rate: float) -> bool:
-    """Whether enough pairs of different people stand behind a false match rate."""
+    """Tell whether enough pairs of different people stand behind a false match rate."""
     return rate * trials.subject_pairs >= MIN_FALSE_MATCHES
 
 
 def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
-    """At the cohort's own threshold, which each resample sets afresh."""
+    """Estimate the TAR at the cohort's own threshold for `far`, set afresh in each resample."""
     if not len(trials.genuine) or not trials.impostor_count:
         return Estimate()
     value = float(np.mean(trials.genuine.scores > trials.threshold(far)))
@@ -45,24 +45,25 @@ def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
 
 
 def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
+    """Estimate the share of impostor pairs that score above the threshold."""
     if not trials.impostor_count:
         return Estimate()
     matches = int(np.count_nonzero(trials.impostor.scores > threshold))
     value = matches / trials.impostor_count
     if not supports(trials, value):
         return Estimate(value)
-    return Estimate.of(
-        value, _resampled_tail(trials, matches, draws)[1][-1], trials.subject_pairs, True
-    )
+    _, rates = _resampled_tail(trials, matches, draws)
+    return Estimate.of(value, rates[-1], trials.subject_pairs, is_supported=True)
 
 
 def false_non_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
+    """Estimate the share of genuine pairs that do not score above the threshold."""
     genuine = trials.genuine
     return share_of_subjects(genuine.scores <= threshold, trials.subjects[genuine.probes], draws)
 
 
 def _resampled_tail(trials: Trials, count: int, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Scores in steps down the `count` best impostor pairs, and each resample's rate by then."""
+    """Step down the `count` best impostor pairs: (steps,) scores, (steps, RESAMPLES) rates."""
     stride = math.ceil(count / _MOST_RESAMPLED_PAIRS)
     pairs = trials.impostor[:count:stride]
     # A pair is drawn as often as both of its people are.

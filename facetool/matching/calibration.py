@@ -19,13 +19,17 @@ _NORMAL = NormalDist()
 
 
 def probit(rate: float) -> float:
-    """The number of standard deviations that a normal variable exceeds at this rate."""
+    """Return the number of standard deviations that a normal variable exceeds at this rate."""
     return -_NORMAL.inv_cdf(rate)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Of everyone in the population together, so it gives no probe its false match rate."""
+    """A matcher's impostor and genuine distributions over a whole population.
+
+    It sets the scale of scores and gives likelihood ratios. False match rates depend on the probe,
+    and come from `facetool.rates`.
+    """
 
     population: str
     subjects: int
@@ -37,6 +41,7 @@ class Calibration:
 
     @classmethod
     def measure(cls, pairs: PairScores, population: str) -> Self:
+        """Summarise the scores of pairs. `population` names the people, for display."""
         floor = min(MIN_FALSE_MATCHES / pairs.subject_pairs, 0.25)
         steps = math.ceil(_KNOTS_PER_DECADE * math.log10(0.5 / floor))
         rates = np.array([*_COMMON_RATES, *np.geomspace(0.5, floor, steps + 1)[1:]])
@@ -61,21 +66,22 @@ class Calibration:
 
     @property
     def typical_genuine(self) -> float:
+        """The median score of a genuine pair."""
         scores, _, density = self.densities
         return float(scores[np.searchsorted(np.cumsum(density), density.sum() / 2)])
 
     @property
     def likelihood_ratio_caps(self) -> tuple[float, float]:
-        """As powers of ten: no ratio may claim more than the people behind it can show."""
+        """The lowest and highest log10 ratio that the number of subjects can support."""
         return -math.log10(self.genuine_subjects), -math.log10(_NORMAL.cdf(-self.knots[1, -1]))
 
     def log10_likelihood_ratio(self, scores: np.ndarray | float) -> np.ndarray:
-        """Same person against different people. Only where there are `genuine_subjects`."""
+        """Return the capped log10 ratio of genuine to impostor. Needs `genuine_subjects`."""
         ratios = np.polyval(self.log_odds, scores) / math.log(10)
         return np.clip(ratios, *self.likelihood_ratio_caps)
 
     def standard_scale(self) -> tuple[float, float]:
-        """The offset and gain that put a typical unrelated pair at 0, and 1 in 1,000 at 3.09."""
+        """Return the offset and gain that put the median impostor at 0, and 1 in 1,000 at 3.09."""
         scores, probits = self.knots[:, len(_COMMON_RATES) - 1 :]
         # With too few people to show 1 in 1,000, the last knots are carried on in a line.
         first = -min(_TAIL_KNOTS, len(scores))
@@ -85,6 +91,7 @@ class Calibration:
         return float(scores[0]), float(anchor / (high - scores[0]))
 
     def rescaled(self, offset: float, gain: float) -> Self:
+        """Return the same calibration for scores of `(score - offset) * gain`."""
         knots, densities, log_odds = self.knots.copy(), self.densities / gain, self.log_odds
         knots[0] = (self.knots[0] - offset) * gain
         densities[0] = (self.densities[0] - offset) * gain
@@ -93,21 +100,28 @@ class Calibration:
         return replace(self, knots=knots, densities=densities, log_odds=log_odds)
 
     def facts(self) -> dict[str, Any]:
-        """The fields that are not arrays."""
+        """Return the fields that are not arrays, for a model's card."""
         return {k: v for k, v in vars(self).items() if not isinstance(v, np.ndarray)}
 
     def arrays(self) -> dict[str, np.ndarray]:
+        """Return the fields that are arrays, for a model's weights."""
         return {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
 
 
 def cllr(genuine: np.ndarray, impostor: np.ndarray, impostor_shares: np.ndarray) -> float:
-    """The cost of log10 likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."""
+    """Return the cost of log10 likelihood ratios: 0 is perfect, and 1 is uninformative.
+
+    `impostor_shares` weighs the impostor pairs, and sums to 1.
+    """
     costs = np.log2(1 + 10**-genuine).mean(), impostor_shares @ np.log2(1 + 10**impostor)
     return float(np.mean(costs))
 
 
 def _fit_log_odds(pairs: PairScores) -> np.ndarray:
-    """Logistic regression with the two kinds of pair weighted equally, on finely binned scores."""
+    """Fit a logistic regression to finely binned scores, weighing both kinds of pair equally.
+
+    A gallery's first search runs this, and importing scikit-learn would add a second to it.
+    """
     if not len(pairs.genuine):
         return np.empty(0)
     kinds = (pairs.impostor, pairs.genuine)

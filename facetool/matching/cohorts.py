@@ -16,7 +16,7 @@ _RAKING_ROUNDS = 20
 
 
 class Population:
-    """Who is in each photo, and the photos of each cohort."""
+    """The subject of each training photo, numbered from 0, and the photos of each cohort."""
 
     def __init__(
         self, subjects: Sequence[str], tags: Sequence[Tags], hashes: Sequence[str] = ()
@@ -27,19 +27,20 @@ class Population:
         self.photos = cohort_photos(tags)
 
     def members(self, cohort: Cohort) -> np.ndarray:
-        """A flag for each subject. One who has aged is in each band that a photo shows."""
+        """Flag the cohort's subjects. One who has aged is in each band that a photo shows."""
         return np.bincount(self.subjects[self.photos[cohort]], minlength=self.size) > 0
 
     def repeated(self, cohort: Cohort) -> np.ndarray:
-        """A flag for each subject with two or more photos in the cohort."""
+        """Flag the subjects with two or more photos in the cohort."""
         return np.bincount(self.subjects[self.photos[cohort]], minlength=self.size) > 1
 
     def large_cohorts(self) -> list[Cohort]:
+        """List the cohorts that are large enough to validate, single labels first."""
         large = (c for c in self.photos if c != EVERYONE and self.repeated(c).sum() >= MIN_SUBJECTS)
         return sorted(large, key=lambda cohort: (len(cohort.labels), cohort.name))
 
     def balanced_weights(self) -> np.ndarray:
-        """Subject weights that give the large cohorts of each demographic equal totals."""
+        """Weigh the subjects so that the large cohorts of each demographic have equal totals."""
         rivals = defaultdict(list)
         for cohort in self.large_cohorts():
             if len(cohort.labels) == 1:
@@ -53,7 +54,11 @@ class Population:
         return weights
 
     def folds(self, count: int, seed: int) -> np.ndarray:
-        """A fold for each subject, dealt out so that every large cohort is spread evenly."""
+        """Deal each subject a fold, so that every large cohort is spread evenly.
+
+        `StratifiedKFold` spreads the smallest cohort less evenly, and refuses a set in which every
+        combination of cohorts is rare.
+        """
         largest_first = sorted(self.large_cohorts(), key=lambda c: -len(self.photos[c]))
         strata = [self.repeated(cohort) for cohort in (*largest_first, EVERYONE)]
         order = np.lexsort([np.random.default_rng(seed).random(self.size), *strata])
@@ -63,7 +68,7 @@ class Population:
 
 
 def cohort_photos(tags: Sequence[Tags]) -> dict[Cohort, np.ndarray]:
-    """The positions of each cohort's photos, everyone's first."""
+    """Return the positions of each cohort's photos, everyone's first."""
     photos: dict[Cohort, list[int]] = defaultdict(list)
     for position, photo_tags in enumerate(tags):
         for cohort in (EVERYONE, *photo_tags.cohorts()):
@@ -82,6 +87,6 @@ def cohort_photos(tags: Sequence[Tags]) -> dict[Cohort, np.ndarray]:
 
 
 def shrunk_weights(balanced: np.ndarray, members: np.ndarray, cohort_share: float) -> np.ndarray:
-    """Weights whose mean and scatter lie `cohort_share` of the way from balanced to cohort."""
+    """Return subject weights that lie `cohort_share` of the way from balanced to the cohort's."""
     own = balanced * members
     return (1 - cohort_share) * balanced / balanced.sum() + cohort_share * own / own.sum()

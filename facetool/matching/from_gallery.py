@@ -15,14 +15,15 @@ _DUPLICATE_CHANCE_FOR_REFERENCE = 0.05
 
 
 def has_enough_mates(subjects: np.ndarray) -> bool:
-    """Whether these photos can show what one person's score against each other."""
+    """Tell whether enough subjects have two photos to show the genuine distribution."""
     return bool((np.unique(subjects, return_counts=True)[1] > 1).sum() >= MIN_SUBJECTS)
 
 
 def gallery_calibration(scorer: Scorer, templates: np.ndarray, subjects: np.ndarray) -> Calibration:
+    """Calibrate a scorer on all pairs of some gallery photos, less the surest duplicates."""
     scores = score_all_pairs(scorer, templates)
-    are_unrelated = subjects[:, None] != subjects
-    scores[likely_duplicates(scores, _DUPLICATE_CHANCE_FOR_CALIBRATION) & are_unrelated] = np.nan
+    is_impostor = subjects[:, None] != subjects
+    scores[likely_duplicates(scores, _DUPLICATE_CHANCE_FOR_CALIBRATION) & is_impostor] = np.nan
     pairs = PairScores.from_matrix(scores, subjects)
     return Calibration.measure(pairs, f"{pairs.subjects:,} subjects in this gallery")
 
@@ -30,9 +31,10 @@ def gallery_calibration(scorer: Scorer, templates: np.ndarray, subjects: np.ndar
 def gallery_reference(
     native: FoldedScorer, templates: np.ndarray, subjects: np.ndarray
 ) -> np.ndarray | None:
-    """The row of one photo of each person, or None if they are too few.
+    """Choose the rows of a reference set, one for each person, or None if they are too few.
 
-    One person may be on file under several subjects, and would crowd their own neighbourhood.
+    A person on file under several subjects counts once, or normalisation would lower their own
+    scores.
     """
     rows = np.unique(subjects, return_index=True)[1]
     if len(rows) < FEWEST_PEOPLE:

@@ -1,8 +1,8 @@
 """How each kind of family learns a scorer from labelled templates."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
@@ -18,28 +18,34 @@ Setting = Mapping[str, float | None]
 # A cohort's own mean needs more subjects to be worth having than its own scatter does.
 _SHARES = ((0.0, 0.2), (0.25, 0.25), (0.5, 0.5), (0.9, 0.9))
 _SAMPLED = Ensemble(subspaces=12, component_share=0.8, subject_share=0.8, least_weight=0.2)
-_WHITENING = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
+WHITENING = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
 
 
-class Learner(Protocol):
-    family: str
-    templates: np.ndarray
-    population: Population
-    seed: int
+class Learner(ABC):
+    """Fits a family's scorers to (photos, dimensions) int8 templates of a labelled population."""
 
+    def __init__(
+        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
+    ) -> None:
+        self.family, self.templates = extractor.name, templates
+        self.population, self.seed = population, seed
+        self._balanced = population.balanced_weights()
+
+    @abstractmethod
     def balanced_settings(self) -> list[Setting]:
-        """What validation may choose from, the default first."""
-        ...
+        """List the settings that validation tries for the balanced matcher, the default first."""
 
-    def cohort_settings(self, balanced: Setting) -> list[Setting]: ...
+    @abstractmethod
+    def cohort_settings(self, balanced: Setting) -> list[Setting]:
+        """List the settings that it tries for a cohort, given the balanced matcher's."""
 
+    @abstractmethod
     def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
         """Learn from the subjects flagged in `is_used`. A draft only has to rank settings."""
-        ...
 
 
-class FoldedLearner:
-    """A projection and a reference set, for `4sf` and for deep embeddings.
+class FoldedLearner(Learner):
+    """Learns a projection and a reference set, for `4sf` and for deep embeddings.
 
     An embedding is already trained, so it keeps its metric unless a projection validates better.
     """
@@ -52,39 +58,34 @@ class FoldedLearner:
         seed: int,
         is_embedding: bool = True,
     ) -> None:
-        self.family, self.templates = extractor.name, templates
-        self.population, self.seed = population, seed
+        super().__init__(extractor, templates, population, seed)
         self._is_embedding = is_embedding
         self._native = FoldedScorer(extractor.metric, extractor.step)
         self._scatter = Scatter(templates * extractor.step, population.subjects)
-        self._balanced = population.balanced_weights()
         self._first_photos = np.unique(population.subjects, return_index=True)[1]
         self._shuffled = np.random.default_rng(seed).permutation(population.size)
 
     def balanced_settings(self) -> list[Setting]:
+        """List the ridges to try. None leaves an embedding unprojected."""
         ridges = (None, 10.0, 3.0, 1.0) if self._is_embedding else (0.3, 0.1, 1.0, 3.0)
         return [{"ridge": ridge, "cohort_share": 0.0, "within_share": 0.0} for ridge in ridges]
 
     def cohort_settings(self, balanced: Setting) -> list[Setting]:
-        """`within_share` is for the within-subject scatter, `cohort_share` for all the rest."""
+        """List how far to lean on the cohort, for the within-subject scatter and the rest."""
         cautious, *bolder = (
             {"ridge": balanced["ridge"] or 3.0, "cohort_share": share, "within_share": within}
             for share, within in _SHARES
         )
-        return (
-            [balanced, cautious, *bolder] if self._is_embedding else [cautious, balanced, *bolder]
-        )
+        firsts = [balanced, cautious] if self._is_embedding else [cautious, balanced]
+        return [*firsts, *bolder]
 
     def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
-        members = self.population.members(cohort)
+        """Learn the projection, and choose the reference set for cohort score normalisation."""
+        members, balanced = self.population.members(cohort), self._balanced * is_used
         scorer = self._native
         if ridge := setting["ridge"]:
-            weights = np.array(
-                [
-                    shrunk_weights(self._balanced * is_used, members, setting[share] or 0)
-                    for share in ("within_share", "cohort_share")
-                ]
-            )
+            shares = setting["within_share"] or 0, setting["cohort_share"] or 0
+            weights = np.array([shrunk_weights(balanced, members, s) for s in shares])
             scorer = self._projected(weights, ridge, is_draft)
         people = reference_people(self._shuffled[is_used[self._shuffled]], members)
         photos = self._first_photos[people]
@@ -101,9 +102,9 @@ class FoldedLearner:
         return replace(scorer, reference=reference, reference_owners=owners, neighbours=neighbours)
 
     def _projected(self, weights: np.ndarray, ridge: float, is_draft: bool) -> FoldedScorer:
-        ensemble = _WHITENING if self._is_embedding else _SAMPLED
+        ensemble = WHITENING if self._is_embedding else _SAMPLED
         if is_draft:
-            ensemble = replace(_WHITENING, least_weight=ensemble.least_weight)
+            ensemble = replace(WHITENING, least_weight=ensemble.least_weight)
         spectrum = self._native.step**2
         projection = fit_projection(self._scatter, weights, spectrum, ridge, ensemble, self.seed)
         return replace(self._native, mean=self._scatter.mean(weights[1]), projection=projection)

@@ -1,6 +1,7 @@
 """A matcher: a scorer for one family and cohort, with what is known of its scores."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from facetool.matching.calibration import Calibration
 from facetool.matching.card import Card
@@ -10,7 +11,7 @@ from facetool.tags import EVERYONE, Cohort
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    """What scores one family's templates for one cohort. The balanced one is for everyone."""
+    """A scorer of one family's templates for one cohort. The balanced one is for everyone."""
 
     family: str
     cohort: Cohort
@@ -27,3 +28,8 @@ class Matcher:
     @property
     def version(self) -> str:
         return self.card.version
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the matcher's card, with its name, family and version."""
+        identity = {"name": self.name, "family": self.family, "version": self.version}
+        return self.card.to_dict() | identity

@@ -9,6 +9,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class PairScores:
+    """The scores of every genuine and impostor pair among some subjects."""
+
     genuine: np.ndarray
     genuine_subject: np.ndarray
     impostor: np.ndarray  # ascending
@@ -18,7 +20,7 @@ class PairScores:
 
     @classmethod
     def from_matrix(cls, scores: np.ndarray, subjects: np.ndarray) -> Self:
-        """From a symmetric matrix. A NaN drops an impostor pair."""
+        """Sort a symmetric (photos, photos) matrix into pairs. A NaN drops an impostor pair."""
         same = subjects[:, None] == subjects
         upper = ~np.tri(len(subjects), dtype=bool)
         rows, columns = np.nonzero(same & upper)
@@ -34,6 +36,7 @@ class PairScores:
 
     @classmethod
     def pooled(cls, folds: Sequence[Self]) -> Self:
+        """Join the pairs of folds that share no subject."""
         return cls(
             np.concatenate([fold.genuine for fold in folds]),
             np.concatenate([fold.genuine_subject for fold in folds]),
@@ -43,11 +46,11 @@ class PairScores:
         )
 
     def genuine_rates(self) -> np.ndarray:
-        """For each genuine pair, the share of impostor pairs that score at least as high."""
+        """Return the false match rate at each genuine pair's score."""
         return 1 - np.searchsorted(self.impostor, self.genuine) / len(self.impostor)
 
     def mean_and_error(self, values: np.ndarray) -> tuple[float, float]:
-        """The mean of a value of each genuine pair, and its standard error over subjects."""
+        """Average a value of each genuine pair, with its standard error over subjects."""
         if not len(values):
             return 0.0, 0.0
         subject = np.unique(self.genuine_subject, return_inverse=True)[1]

@@ -9,10 +9,9 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from facetool.features.extractor import Extractor
 from facetool.features.paper import LBP_PATCH_BINS
-from facetool.matching.cohorts import Population, shrunk_weights
-from facetool.matching.learners import Setting
+from facetool.matching.cohorts import shrunk_weights
+from facetool.matching.learners import Learner, Setting
 from facetool.matching.subspaces import Scatter, with_ridge
 from facetool.tags import Cohort
 
@@ -28,6 +27,8 @@ _THREADS_FROM_PHOTOS = 1000
 
 @dataclass(frozen=True, eq=False)
 class PaperScorer:
+    """Scores a pair by the negated sum of its distances in every subspace."""
+
     mean: np.ndarray  # (patches, bins)
     patch_of_axis: np.ndarray  # (axes,) ascending
     axes: np.ndarray  # (axes, bins): the principal components that some subspace drew
@@ -40,12 +41,13 @@ class PaperScorer:
         return float(self.scale[1])
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
-        """Each face in every subspace, side by side."""
+        """Project faces into every subspace: (faces, subspaces * outputs) float32."""
         components = project_patches(templates, self.mean, self.patch_of_axis, self.axes)
         subspaces = zip(self.sampled, self.discriminants.astype(np.float32), strict=True)
         return np.hstack([components[rows].T @ directions for rows, directions in subspaces])
 
     def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Return (probes, gallery) float32 scores, from the gallery's `terms` alone."""
         total = np.zeros((len(probes), len(terms)), np.float32)
         sides = (np.hsplit(side, len(self.sampled)) for side in (self.terms(probes), terms))
         for ones, others in zip(*sides, strict=True):
@@ -54,22 +56,26 @@ class PaperScorer:
         return (total - self.scale[0]) * self.scale[1]
 
     def rescaled(self, offset: float, gain: float) -> Self:
+        """Return the scorer that gives `(raw score - offset) * gain`."""
         return replace(self, scale=np.array([offset, gain], np.float32))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """Return the arrays to save."""
+        return dict(vars(self))
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
+        """Rebuild a scorer from a model's arrays, which may include others."""
         return cls(**{field.name: arrays[field.name] for field in fields(cls)})
 
 
 def patch_pca(
     patches: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From (photos, patches, bins): each patch's mean, axes and eigenvalues, the largest first.
+    """Run a PCA on each patch of (photos, patches, bins), with a weight for each photo.
 
-    Axes and eigenvalues beyond `KEPT_VARIANCE` are zero.
+    Returns (patches, bins) means, (patches, bins, k) axes and (patches, k) eigenvalues, the largest
+    first. Axes and eigenvalues beyond `KEPT_VARIANCE` are zero.
     """
     shares = (weights / weights.sum()).astype(np.float32)
     roots = np.sqrt(shares)[:, None]
@@ -80,9 +86,8 @@ def patch_pca(
         scaled *= roots
         return mean, *np.linalg.eigh(scaled.T @ scaled)
 
-    means, values, axes = map(
-        np.array, zip(*_on_cores(analyse, patches.swapaxes(0, 1)), strict=True)
-    )
+    analyses = _on_cores(analyse, patches.swapaxes(0, 1))
+    means, values, axes = map(np.array, zip(*analyses, strict=True))
     values, axes = values[..., ::-1], axes[..., ::-1]
     is_kept = np.cumsum(values, axis=1) - values < KEPT_VARIANCE * values.sum(axis=1, keepdims=True)
     most = is_kept.sum(axis=1).max()
@@ -92,7 +97,7 @@ def patch_pca(
 def project_patches(
     templates: np.ndarray, mean: np.ndarray, patch_of_axis: np.ndarray, axes: np.ndarray
 ) -> np.ndarray:
-    """(axes, photos), so that a subspace's components are whole rows."""
+    """Project templates on the patches' axes, as (axes, photos) so that subspaces take rows."""
     patches, axes = templates.reshape(len(templates), *mean.shape), axes.astype(np.float32)
     edges = np.searchsorted(patch_of_axis, range(len(mean) + 1))
     components = np.empty((len(axes), len(templates)), np.float32)
@@ -107,7 +112,7 @@ def project_patches(
 
 
 def _on_cores(function: Callable[..., Any], *arguments: Iterable) -> list:
-    """These matrices are too small for BLAS's own threads to pay."""
+    """Map over threads, since these matrices are too small for BLAS's own threads to pay."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(function, *arguments))
 
@@ -119,32 +124,27 @@ def lda(within: np.ndarray, between: np.ndarray, count: int) -> np.ndarray:
     return eigh(between, within, subset_by_index=(len(within) - count, len(within) - 1))[1][:, ::-1]
 
 
-class PaperLearner:
-    def __init__(
-        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
-    ) -> None:
-        self.family, self.templates = extractor.name, templates
-        self.population, self.seed = population, seed
-        self._balanced = population.balanced_weights()
+class PaperLearner(Learner):
+    """Learns the paper's 4SF: a PCA of each patch, then LDA in random subspaces."""
 
     def balanced_settings(self) -> list[Setting]:
+        """List the only setting, since the paper tunes nothing here."""
         return [{"cohort_share": 0.0}]
 
     def cohort_settings(self, balanced: Setting) -> list[Setting]:
-        """The paper trains on the cohort alone. Validation may shrink that towards balanced."""
+        """List the paper's training on the cohort alone, then blends with the balanced set."""
         return [{"cohort_share": share} for share in (1.0, 0.5, 0.1)]
 
     def fit(
         self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool
     ) -> PaperScorer:
+        """Learn the subspaces from the subjects flagged in `is_used`. A draft has fewer."""
         members, share = self.population.members(cohort), setting["cohort_share"] or 0
         weights = shrunk_weights(self._balanced * is_used, members, share)
         photos = weights[self.population.subjects] > 0
         people, subjects = np.unique(self.population.subjects[photos], return_inverse=True)
-        weights, templates = (
-            weights[people],
-            self.templates if photos.all() else self.templates[photos],
-        )
+        weights = weights[people]
+        templates = self.templates if photos.all() else self.templates[photos]
 
         patches = templates.reshape(len(templates), -1, LBP_PATCH_BINS)
         mean, all_axes, spectrum = patch_pca(patches, weights[subjects])

@@ -1,4 +1,4 @@
-"""Reference sets: the faces against which a face's neighbourhood is judged crowded or not."""
+"""Reference sets: the faces that cohort score normalisation compares each face with."""
 
 import hashlib
 from collections.abc import Iterable
@@ -13,13 +13,13 @@ PEOPLE_PER_CENTRE = 3
 
 
 def fingerprints(texts: Iterable[str]) -> np.ndarray:
-    """Short hashes of subject IDs or photo hashes, by which a model knows whom it holds."""
+    """Hash subject IDs or photo hashes to (n,) uint64, by which a model knows whom it holds."""
     digests = b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts)
     return np.frombuffer(digests, "<u8")
 
 
 def reference_people(shuffled: np.ndarray, is_member: np.ndarray) -> np.ndarray:
-    """Everyone who fits, a cohort's own people first but never alone.
+    """Choose a reference set's subjects, preferring a cohort's members but never only them.
 
     Against the cohort alone, faces from outside it would look rare, and so rank too high.
     """
@@ -29,7 +29,10 @@ def reference_people(shuffled: np.ndarray, is_member: np.ndarray) -> np.ndarray:
 
 
 def look_alike_groups(scores: np.ndarray) -> np.ndarray:
-    """(groups, 3) rows. The groups are disjoint, so their means give away no one's template."""
+    """Part the rows of a square score matrix into (groups, 3) faces that are alike.
+
+    The groups are disjoint, so their means give away no one's template.
+    """
     is_free = np.ones(len(scores), bool)
     groups = []
     # The most isolated faces choose first, while their few look-alikes are still free.
@@ -42,7 +45,7 @@ def look_alike_groups(scores: np.ndarray) -> np.ndarray:
 
 
 def likely_duplicates(scores: np.ndarray, chance: float) -> np.ndarray:
-    """Flags the pairs of a square matrix that are too alike to be two people.
+    """Flag the pairs of a square score matrix that are too alike to be two people.
 
     `chance` is how often a face would have such a pair by luck, were its scores normal.
     """

@@ -1,6 +1,6 @@
 """Scoring in the folded form, where a matcher costs two numbers for each gallery face.
 
-Centred cosine and squared distance after any projection, less the neighbourhood term, all reduce to
+Centred cosine and squared distance after any projection, normalised or not, reduce to
 
     scale[g] * (dot(q, template[g]) - c) + bias[g] + constant
 
@@ -17,7 +17,7 @@ from facetool.features.extractor import Metric
 
 NEIGHBOURS = 10
 _LEARNED = ("mean", "projection", "reference", "scale", "reference_owners")
-_NEIGHBOURHOOD_SHARE = 0.5
+_NORMALISATION_SHARE = 0.5
 _CACHED_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
 _TERMS_A_BLOCK = 1024
 _OWN_SCORES_A_BLOCK = 64
@@ -29,35 +29,33 @@ class Scorer(Protocol):
     @property
     def gain(self) -> float:
         """The factor from a difference of raw scores to one of the scores given."""
-        ...
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
-        """(n, k) float32: all that can be worked out for a gallery face without the probe."""
-        ...
+        """Work out all that needs no probe for each gallery face: (faces, k) float32."""
 
     def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
-        """(probes, gallery) float32, given the gallery's `terms`."""
-        ...
+        """Return (probes, gallery) float32 scores, given the gallery's `terms`."""
 
     def rescaled(self, offset: float, gain: float) -> Self:
-        """The scorer that gives `(raw score - offset) * gain`."""
-        ...
+        """Return the scorer that gives `(raw score - offset) * gain`."""
 
-    def to_arrays(self) -> dict[str, np.ndarray]: ...
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return the learned arrays, to save."""
 
 
 def score_all_pairs(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
+    """Score every face against every face: (faces, faces) float32."""
     return scorer.scores(templates, templates, scorer.terms(templates))
 
 
 def own_scores(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
-    """Each face's score against itself."""
-    blocks = np.split(templates, range(_OWN_SCORES_A_BLOCK, len(templates), _OWN_SCORES_A_BLOCK))
+    """Score each face against itself: (faces,) float32."""
+    blocks = in_blocks(templates, _OWN_SCORES_A_BLOCK)
     return np.concatenate([score_all_pairs(scorer, block).diagonal() for block in blocks])
 
 
 def dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-    """(vectors, gallery) float32, without ever holding the whole int8 gallery as floats."""
+    """Return (vectors, gallery) float32 products, never holding the int8 gallery as floats."""
     dots = np.empty((len(vectors), len(gallery)), np.float32)
     rows = max(_CACHED_BYTES // gallery.shape[1], len(vectors), 1)
     for start in range(0, len(gallery), rows):
@@ -66,19 +64,22 @@ def dot_products(vectors: np.ndarray, gallery: np.ndarray) -> np.ndarray:
     return dots
 
 
-def in_blocks(templates: np.ndarray) -> list[np.ndarray]:
-    return np.split(templates, range(_TERMS_A_BLOCK, len(templates), _TERMS_A_BLOCK))
+def in_blocks(array: np.ndarray, rows: int = _TERMS_A_BLOCK) -> list[np.ndarray]:
+    """Split an array into views of at most `rows` rows. An empty one gives one empty block."""
+    return np.split(array, range(rows, len(array), rows))
 
 
 @dataclass(frozen=True)
 class Queries:
+    """The probes' side of the folded form: q, c and the constant."""
+
     vectors: np.ndarray  # (probes, dimensions)
     centring: np.ndarray  # (probes,)
     constants: np.ndarray  # (probes,)
     gain: float
 
     def pooled(self) -> "Queries":
-        """The one query whose score is the mean of these queries' scores."""
+        """Return the one query whose score is the mean of these queries' scores."""
         if len(self.vectors) == 1:
             return self
         parts = (self.vectors, self.centring, self.constants)
@@ -87,21 +88,24 @@ class Queries:
 
 
 def as_integers(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """int16 vectors whose products with a template fit an int32, and the unit of each."""
+    """Round vectors to int16 whose products with a template fit an int32. Gives their units too."""
     most = min(2**15 - 1, (2**31 - 1) // (128 * vectors.shape[1]))
     units = np.maximum(np.abs(vectors).max(axis=1), 1e-30) / np.float32(most)
     return np.rint(vectors / units[:, None]).astype(np.int16), units
 
 
 def _rounded(vectors: np.ndarray) -> np.ndarray:
-    """As the compiled scan holds them, so that a search, a check and a matrix agree."""
+    """Round as the compiled scan does, so that a search, a check and a matrix agree."""
     integers, units = as_integers(vectors)
     return integers * units[:, None]
 
 
 @dataclass(frozen=True, eq=False)
 class FoldedScorer:
-    """With only `metric` and `step`, it gives a family's native cosine or negated distance."""
+    """A cosine or distance after optional centring, projection and cohort score normalisation.
+
+    With only `metric` and `step`, it gives a family's native cosine or negated distance.
+    """
 
     metric: Metric
     step: np.ndarray
@@ -118,10 +122,11 @@ class FoldedScorer:
 
     @property
     def is_linear(self) -> bool:
-        """A native distance alone takes a square root, after the folded form."""
+        """Whether the folded form is the whole score. A native distance takes a square root too."""
         return bool(self.scale) or self.metric == "cosine" or self.reference is not None
 
     def terms(self, templates: np.ndarray) -> np.ndarray:
+        """Return each gallery face's scale and bias: (faces, 2) float32."""
         blocks = []
         for outputs, norms in map(self._outputs, in_blocks(templates)):
             scale = 1 / norms if self.metric == "cosine" else np.ones_like(norms)
@@ -129,6 +134,7 @@ class FoldedScorer:
         return np.vstack(blocks)
 
     def queries(self, probes: np.ndarray) -> Queries:
+        """Fold (probes, dimensions) int8 templates into queries."""
         outputs, norms = self._outputs(probes)
         directions = outputs if self.projection is None else outputs @ self.projection.T
         centring = np.zeros_like(norms) if self.mean is None else directions @ self.mean
@@ -147,22 +153,26 @@ class FoldedScorer:
         return dots if self.is_linear else -np.sqrt(np.maximum(-2 * dots, 0))
 
     def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Return (probes, gallery) float32 scores, given the gallery's `terms`."""
         queries = self.queries(probes)
         return self.finish(dot_products(queries.vectors, gallery), queries, terms)
 
     def vectors(self, templates: np.ndarray) -> np.ndarray:
-        """The faces in the matcher's space, where nearer is more alike."""
+        """Return the (faces, outputs) faces in the matcher's space, where nearer is more alike."""
         return self._outputs(templates)[0]
 
     def rescaled(self, offset: float, gain: float) -> Self:
+        """Return the scorer that gives `(raw score - offset) * gain`."""
         return replace(self, scale=(offset, gain))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
+        """Return the learned arrays, to save."""
         learned = {name: getattr(self, name) for name in _LEARNED}
         return {name: np.asarray(array) for name, array in learned.items() if array is not None}
 
     @classmethod
     def from_arrays(cls, metric: Metric, step: np.ndarray, arrays: dict[str, np.ndarray]) -> Self:
+        """Rebuild a scorer from a model's arrays, which may include others."""
         learned: dict[str, Any] = {name: arrays.get(name) for name in _LEARNED}
         if "scale" in arrays:
             learned["scale"] = tuple(arrays["scale"].tolist())
@@ -186,14 +196,14 @@ class FoldedScorer:
         own = self._own_term(norms)
         if self.reference is None:
             return own
-        # A face in a crowded neighbourhood scores high against everyone, so take that away. The
-        # best score is left out, since it may be the person's own photo.
+        # Cohort score normalisation: a common-looking face scores high against everyone, so take
+        # that away. The best score is left out, since it may be the person's own photo.
         reference, reference_norms = self._reference_outputs
         similarities = outputs @ reference.T + self._own_term(reference_norms)
         count = min(self.neighbours + 1, len(reference))
         best = np.partition(similarities, -count, axis=1)[:, -count:]
-        crowding = (best.sum(axis=1) - best.max(axis=1)) / (count - 1) + own
-        return own - _NEIGHBOURHOOD_SHARE * crowding
+        cohort_score = (best.sum(axis=1) - best.max(axis=1)) / (count - 1) + own
+        return own - _NORMALISATION_SHARE * cohort_score
 
     @cached_property
     def _reference_outputs(self) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from facetool.errors import FacetoolError
 from facetool.matching.matcher import Matcher
@@ -17,6 +17,9 @@ class Selection:
 
     matcher: Matcher
     reason: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"matcher": self.matcher.to_dict(), "reason": self.reason}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class MatcherChoice:
 
     @classmethod
     def parse(cls, name: str) -> Self:
+        """Read a matcher's name, in any case. An empty one means `auto`."""
         family, _, cohort = name.strip().lower().partition("/")
         if family in (AUTO, ALL, ""):
             return cls(wants_all_ranks=family == ALL)

@@ -11,6 +11,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Ensemble:
+    """How many subspaces to fit, and the shares of components and subjects that each draws."""
+
     subspaces: int
     component_share: float
     subject_share: float
@@ -18,29 +20,36 @@ class Ensemble:
     """The weight left to a direction in which the training subjects do not differ at all."""
 
 
+def label_means(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Average the rows of each label, where labels run from 0 with no gaps."""
+    counts = np.bincount(labels)
+    sums = np.add.reduceat(values[np.argsort(labels, kind="stable")], np.cumsum(counts) - counts)
+    return (sums.T / counts.astype(np.float32)).T
+
+
 class Scatter:
     """Labelled vectors, ready to give scatter matrices under any weighting of the subjects."""
 
     def __init__(self, vectors: np.ndarray, subjects: np.ndarray) -> None:
-        """`subjects` numbers the people from 0 with no gaps."""
+        """Take (photos, dimensions) vectors. `subjects` numbers the people from 0, no gaps."""
         counts = np.bincount(subjects)
-        starts = np.cumsum(counts) - counts
-        ordered = vectors[np.argsort(subjects, kind="stable")]
-        self.means = np.add.reduceat(ordered, starts) / counts[:, None].astype(np.float32)
+        self.means = label_means(vectors, subjects)
         repeated = counts[subjects] > 1
         self._owners = subjects[repeated]
         self._deviations = vectors[repeated] - self.means[self._owners]
         self._freedom = counts - 1
 
     def mean(self, weights: np.ndarray) -> np.ndarray:
+        """Return the (dimensions,) mean face, given a weight for each subject."""
         return np.average(self.means, axis=0, weights=weights).astype(np.float32)
 
     def within(self, weights: np.ndarray) -> np.ndarray:
-        return _weighted_product(
-            self._deviations, weights[self._owners] / (weights @ self._freedom)
-        )
+        """Return the (dimensions, dimensions) covariance of photos about their subject's mean."""
+        shares = weights[self._owners] / (weights @ self._freedom)
+        return _weighted_product(self._deviations, shares)
 
     def between(self, weights: np.ndarray) -> np.ndarray:
+        """Return the (dimensions, dimensions) covariance of the subjects' means."""
         return _weighted_product(self.means - self.mean(weights), weights / weights.sum())
 
 
@@ -53,7 +62,7 @@ def with_ridge(within: np.ndarray, ridge: float) -> np.ndarray:
 
 
 def discriminant_metric(within: np.ndarray, between: np.ndarray, least_weight: float) -> np.ndarray:
-    """W D W', where W holds the LDA directions and D rises from `least_weight` towards 1.
+    """Return W D W', where W holds the LDA directions and D rises from `least_weight` to 1.
 
     A direction with eigenvalue e weighs 1 - (1 - least_weight) / (1 + e). Keeping every direction
     beat keeping the best, and in this form no eigenvectors have to be found.
@@ -69,7 +78,7 @@ def fit_projection(
     ensemble: Ensemble,
     seed: int,
 ) -> np.ndarray:
-    """The (dimensions, dimensions) projection.
+    """Fit the ensemble, and return it as one (dimensions, dimensions) float32 projection.
 
     `weights` is (2, subjects): for the within-subject scatter, and for the between-subject one.
     Components are sampled by their variance, `spectrum`.
@@ -83,9 +92,8 @@ def fit_projection(
         block = np.ix_(*[np.sort(components)] * 2)
         bagged = weights * (random.random(weights.shape[1]) < ensemble.subject_share)
         within = with_ridge(scatter.within(bagged[0])[block], ridge)
-        total[block] += discriminant_metric(
-            within, scatter.between(bagged[1])[block], ensemble.least_weight
-        )
+        between = scatter.between(bagged[1])[block]
+        total[block] += discriminant_metric(within, between, ensemble.least_weight)
     total /= np.trace(total) / size
     # A component that no subspace drew would leave the sum singular.
     return np.linalg.cholesky(total + 1e-6 * np.eye(size)).astype(np.float32)

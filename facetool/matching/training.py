@@ -15,7 +15,7 @@ from facetool.matching.cohorts import MIN_SUBJECTS, Population
 from facetool.matching.learners import Learner, Setting
 from facetool.matching.matcher import Matcher
 from facetool.matching.pairs import PairScores
-from facetool.matching.scorer import score_all_pairs
+from facetool.matching.scorer import Scorer, score_all_pairs
 from facetool.tags import EVERYONE, Cohort, cohort_words
 
 FOLDS = 4
@@ -27,7 +27,7 @@ _Z_95 = 1.96
 def train_matchers(
     learner: Learner, source: str, job: Job, only: Collection[str] | None = None
 ) -> tuple[list[Matcher], dict[str, str]]:
-    """The matchers, the balanced one first, and the reason for each cohort that got none.
+    """Train the matchers, the balanced one first, and say why each other cohort got none.
 
     `source` names the data in cards. `only` limits the cohorts to those named.
     """
@@ -85,7 +85,7 @@ class _Trainer:
         self._balanced_pairs: dict[Cohort, PairScores] = {}
 
     def train(self, cohort: Cohort) -> Matcher:
-        """The balanced matcher must come first: the others start from it and are set beside it."""
+        """Train one matcher. The balanced one must come first, as the others build on it."""
         is_balanced = cohort == EVERYONE
         settings = self._learner.balanced_settings()
         if not is_balanced:
@@ -99,12 +99,14 @@ class _Trainer:
         pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
         if is_balanced:
             self._balanced_setting, self._balanced_pairs = setting, pairs
-        elif self._balanced_setting in settings and self._does_harm(cohort, pairs):
+        elif self._balanced_setting in settings and self._does_harm(cohort, pairs[cohort]):
             # With the balanced projection, the cohort still gains a scale of its own.
             setting = self._balanced_setting
             pairs = self._held_out(cohort, setting, [EVERYONE, *tested], is_draft=False)
 
-        calibration = Calibration.measure(pairs[cohort], self._describe(cohort, pairs[cohort]))
+        tagged = f" tagged {cohort.name}" if cohort.labels else ""
+        people = f"{pairs[cohort].subjects:,} subjects{tagged} in {self._source}, held out"
+        calibration = Calibration.measure(pairs[cohort], people)
         scale = calibration.standard_scale()
         everybody = np.ones(self._population.size, bool)
         fitting = self._pool.submit(self._learner.fit, cohort, everybody, setting, is_draft=False)
@@ -113,32 +115,24 @@ class _Trainer:
         self._done += 1
         return Matcher(self._learner.family, cohort, scorer, calibration.rescaled(*scale), card)
 
-    def _does_harm(self, cohort: Cohort, pairs: dict[Cohort, PairScores]) -> bool:
-        mean, error = _gain(pairs[cohort], self._balanced_pairs[cohort])
-        return mean + _Z_95 * error < 0
+    def _does_harm(self, cohort: Cohort, pairs: PairScores) -> bool:
+        return _gain(pairs, self._balanced_pairs[cohort]).interval[1] < 0
 
     def _choose(self, cohort: Cohort, settings: Sequence[Setting]) -> Setting:
-        """The first setting, unless another beats it by more than the noise."""
+        """Choose the first setting, unless another beats it by more than the noise."""
         if len(settings) == 1:
             return settings[0]
         trials = [self._held_out(cohort, s, [cohort], is_draft=True)[cohort] for s in settings]
-        gains = [_gain(trial, trials[0]) for trial in trials]
-        return settings[int(np.argmax([mean - _Z_95 * error for mean, error in gains]))]
+        return settings[int(np.argmax([_gain(trial, trials[0]).interval[0] for trial in trials]))]
 
     def _held_out(
         self, cohort: Cohort, setting: Setting, tested: list[Cohort], is_draft: bool
     ) -> dict[Cohort, PairScores]:
-        """Scores within each tested cohort, by matchers that never saw the subjects."""
+        """Score the pairs of each tested cohort, by matchers that never saw their subjects."""
 
         def score_fold(fold: int) -> list[PairScores]:
             scorer = self._learner.fit(cohort, self._fold_of_subject != fold, setting, is_draft)
-            return [
-                PairScores.from_matrix(
-                    score_all_pairs(scorer, self._learner.templates[photos]),
-                    self._population.subjects[photos],
-                )
-                for photos in (self._fold_photos(other, fold) for other in tested)
-            ]
+            return [self._fold_pairs(scorer, other, fold) for other in tested]
 
         folds = []
         for scoring in [self._pool.submit(score_fold, fold) for fold in range(FOLDS)]:
@@ -146,26 +140,23 @@ class _Trainer:
             folds.append(self._job.result_of(scoring))
         return {c: PairScores.pooled([fold[n] for fold in folds]) for n, c in enumerate(tested)}
 
-    def _fold_photos(self, cohort: Cohort, fold: int) -> np.ndarray:
+    def _fold_pairs(self, scorer: Scorer, cohort: Cohort, fold: int) -> PairScores:
         photos = self._population.photos[cohort]
         photos = photos[self._fold_of_subject[self._population.subjects[photos]] == fold]
         subjects = self._population.subjects[photos]
         # Where there are too many, keep whole subjects, and first those who give genuine pairs.
         order = np.lexsort([self._shuffled[subjects], ~self._population.repeated(cohort)[subjects]])
-        return photos[order[:_MOST_PHOTOS_A_FOLD]]
-
-    def _describe(self, cohort: Cohort, pairs: PairScores) -> str:
-        tagged = f" tagged {cohort.name}" if cohort.labels else ""
-        return f"{pairs.subjects:,} subjects{tagged} in {self._source}, held out"
+        kept = order[:_MOST_PHOTOS_A_FOLD]
+        scores = score_all_pairs(scorer, self._learner.templates[photos[kept]])
+        return PairScores.from_matrix(scores, subjects[kept])
 
     def _card(
         self, cohort: Cohort, setting: Setting, pairs: dict[Cohort, PairScores], own: Calibration
     ) -> Card:
         comparison = {}
         if cohort != EVERYONE:
-            mean, error = _gain(pairs[cohort], balanced := self._balanced_pairs[cohort])
-            low, high = (round(mean + sign * _Z_95 * error, 4) for sign in (-1, 1))
-            gain = Gain(mean=round(mean, 4), interval=(low, high))
+            balanced = self._balanced_pairs[cohort]
+            gain = _gain(pairs[cohort], balanced, places=4)
             comparison = {"balanced_held_out": _accuracy(balanced), "gain": gain}
         return Card(
             training_data=self._source,
@@ -179,18 +170,20 @@ class _Trainer:
         ).model_copy(update=comparison)
 
 
-def _gain(pairs: PairScores, baseline: PairScores) -> tuple[float, float]:
-    """By how many powers of ten the false match rate at a genuine pair's score falls, on average.
+def _gain(pairs: PairScores, baseline: PairScores, places: int = 15) -> Gain:
+    """Measure the mean fall in the log10 false match rate at a genuine pair's score.
 
     That is the area between two ROC curves on a log axis, which is steadier than any one point.
     """
     floor = max(1 / pairs.subject_pairs, 1e-4)
     new, old = (np.log10(np.maximum(p.genuine_rates(), floor)) for p in (pairs, baseline))
-    return pairs.mean_and_error(old - new)
+    mean, error = pairs.mean_and_error(old - new)
+    low, mean, high = (round(mean + side * _Z_95 * error, places) for side in (-1, 0, 1))
+    return Gain(mean=mean, interval=(low, high))
 
 
 def _accuracy(pairs: PairScores) -> Accuracy:
-    """The true accept rate at the strictest of the usual FARs that the pairs support."""
+    """Measure the true accept rate at the strictest of the usual FARs that the pairs support."""
     far = next((f for f in (1e-3, 1e-2) if f * pairs.subject_pairs >= MIN_FALSE_MATCHES), 0.1)
     tar, error = pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float))
     # Wilson's interval, which keeps a width at 0 and 1, on as many pairs as the error is worth.

@@ -6,7 +6,11 @@ _COVERINGS = ("mouth", "eyes")
 
 
 def are_confounded(one: Flaws, other: Flaws) -> bool:
-    """Both are poor, or they share a flaw that is poor in either, or both may be covered alike."""
+    """Tell whether two photos may match by their flaws alone.
+
+    That is when both are poor, they share a flaw that is poor in either, or both may be covered
+    alike.
+    """
     if "poor" in one.values() and "poor" in other.values():
         return True
     return any(
@@ -16,5 +20,5 @@ def are_confounded(one: Flaws, other: Flaws) -> bool:
 
 
 def is_unreliable(flaws: Flaws) -> bool:
-    """Whether a stranger's photo of the same kind would be confounded with this one."""
+    """Tell whether an impostor's photo with the same flaws would be confounded with this one."""
     return are_confounded(flaws, flaws)

@@ -13,7 +13,10 @@ _PAIR_BINS = 40
 def search_curve(
     rates: ProbeRates, histogram: tuple[np.ndarray, np.ndarray], population: str
 ) -> Curve:
-    """Of each subject's best photo. `histogram` is the counts and edges of every photo's score."""
+    """Draw a search's impostor distribution, over each subject's best photo.
+
+    `histogram` is the counts and edges of every photo's score.
+    """
     counts, edges = histogram
     seen = rates.impostors_at(edges) / rates.subjects
     # Below the subjects whose scores are at hand, each of a subject's photos counts as a chance.
@@ -26,6 +29,7 @@ def search_curve(
 
 
 def pair_curve(rates: ProbeRates, population: str) -> Curve:
+    """Draw the impostor distribution of the probe's own cohort, for a 1:1 comparison."""
     scores = np.linspace(rates.impostor_scores[0] - 1e-6, rates.own_score, 1000)
     shares = rates.cohort_share(scores)
     drawn = scores[np.flatnonzero(shares == shares[0])[-1] : np.count_nonzero(shares > 1e-3) + 1]
@@ -37,12 +41,13 @@ def pair_curve(rates: ProbeRates, population: str) -> Curve:
 
 
 def genuine_curve(calibration: Calibration, is_of_gallery: bool) -> Curve:
+    """Draw the genuine distribution, as measured in the gallery or in training."""
     scores, _, density = calibration.densities
     return _curve("Same person", calibration.population, scores, _smoothed(density), is_of_gallery)
 
 
 def _density(edges: np.ndarray, shares_above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The middle of each bin, and the density there."""
+    """Return the middle of each bin, and the density there."""
     return (edges[1:] + edges[:-1]) / 2, np.maximum(-np.diff(shares_above) / np.diff(edges), 0)
 
 

@@ -29,7 +29,7 @@ _FEWEST_SEARCHES_A_PASS, _SCORES_A_PASS = 8, 2**24
 
 @dataclass(frozen=True)
 class GalleryRates:
-    """What one matcher's scores are known to do in one gallery."""
+    """One matcher's impostor model and calibration in one gallery, with their version."""
 
     model: ImpostorModel
     calibration: Calibration | None
@@ -47,9 +47,10 @@ def gallery_rates(
     job: Job,
     sampled_from: Snapshot | None = None,
 ) -> GalleryRates | None:
-    """The matcher's impostor model of `gallery`, which may be a sample of the whole one.
+    """Load or freeze the matcher's rates in `gallery`. None if it has too few subjects.
 
-    It is measured again once the whole one's size has changed by 5%. That moves no score.
+    `gallery` may be a sample of `sampled_from`. The rates are measured again once the whole
+    gallery's size has changed by 5%, which moves no score.
     """
     if gallery.subject_count < FEWEST_FOR_RATES:
         return None
@@ -62,9 +63,8 @@ def gallery_rates(
         if np.allclose(size, frozen.card["subjects_and_photos"], _TOLERATED_CHANGE):
             return _read(frozen)
 
-    own, nearest = map(
-        np.array, zip(*_own_searches(matcher.scorer, gallery, terms, job), strict=True)
-    )
+    searches = _own_searches(matcher.scorer, gallery, terms, job)
+    own, nearest = map(np.array, zip(*searches, strict=True))
     sample, calibration = gallery.take(gallery.sample_rows), None
     if has_enough_mates(sample.subjects):
         calibration = gallery_calibration(matcher.scorer, sample.templates, sample.subjects)
@@ -85,6 +85,7 @@ def gallery_rates(
 
 
 def rates_prefix(index: Index) -> str:
+    """Return the prefix of the settings that name an index's frozen rates."""
     return f"rates/{index.store.key}/"
 
 
@@ -96,7 +97,7 @@ def _read(frozen: ModelFile) -> GalleryRates:
 def _own_searches(
     scorer: Scorer, gallery: Snapshot, terms: np.ndarray, job: Job
 ) -> Iterator[tuple[float, np.ndarray]]:
-    """For a photo each of some subjects: its score against itself, and its ten nearest others."""
+    """Search with some subjects' own photos. Yields each one's own score and ten nearest others."""
     count = np.clip(_SCORES_IN_ALL // gallery.photo_count, _FEWEST_SEARCHES, _MOST_SEARCHES)
     rows = gallery.sample_rows
     rows = rows[np.sort(np.unique(gallery.subjects[rows], return_index=True)[1])][:count]

@@ -1,4 +1,4 @@
-"""How close unrelated people come to one probe. docs/rates.md explains and measures the method.
+"""The impostor distribution of one probe. The manual's Methods page explains and measures it.
 
 A search is read as the closeness of its nearest subjects, best first. The first may be the mate, so
 it is never used. Two normal tails are drawn from the rest, and the higher one counts:
@@ -24,9 +24,10 @@ NEAREST = 10
 
 FEWEST_FOR_RATES = NEAREST + 2
 FPIR_LIMIT = 1 / 20
+LOOK_ALIKES = 2
+"""How many people a tail of look-alikes stands for."""
 
 _RUNNERS_UP, _BACKGROUND = slice(1, 4), slice(6, NEAREST)
-_LOOK_ALIKES = 2
 # Chosen on galleries of LFW's training subjects.
 _OWN_SPREAD_SHARE = 0.25
 _IMPOSTOR_WIDENING, _LIMIT_WIDENING, _LOOK_ALIKE_WIDENING = 1.2, 1.25, 1.7
@@ -38,9 +39,9 @@ _erfc = np.frompyfunc(math.erfc, 1, 1)
 
 
 def closeness(own_score: np.ndarray | float, scores: np.ndarray | float) -> np.ndarray:
-    """The negated logarithm of a distance: how far `scores` lie below the probe's against itself.
+    """Return the negated log of how far `scores` lie below the probe's score against itself.
 
-    A matcher that crowds one race together shrinks all its distances. Their ratios barely change,
+    A matcher that packs one race together shrinks all its distances. Their ratios barely change,
     and a difference in closeness is such a ratio.
     """
     return -np.log(np.maximum(np.subtract(own_score, scores, dtype=float), _SMALLEST))
@@ -48,7 +49,7 @@ def closeness(own_score: np.ndarray | float, scores: np.ndarray | float) -> np.n
 
 @dataclass(frozen=True)
 class Tail:
-    """The closeness of some unrelated people to a probe, or to each of several, as a normal."""
+    """A normal distribution of some impostors' closeness to a probe, or to each of several."""
 
     people: int
     mean: np.ndarray | float
@@ -56,31 +57,31 @@ class Tail:
 
     @classmethod
     def of_look_alikes(cls, limit: np.ndarray | float, spread: float) -> Self:
-        """`limit` is the closeness that one of them reaches in 1 search of 20."""
-        return cls(_LOOK_ALIKES, limit - spread * probit(FPIR_LIMIT / _LOOK_ALIKES), spread)
+        """Make the tail of look-alikes of whom one reaches `limit` in 1 search of 20."""
+        return cls(LOOK_ALIKES, limit - spread * probit(FPIR_LIMIT / LOOK_ALIKES), spread)
 
     def share(self, value: np.ndarray | float) -> np.ndarray:
-        """The share of these people who come this close."""
+        """Return the share of these people who come this close."""
         return np.asarray(_erfc((value - self.mean) / (self.spread * math.sqrt(2))), float) / 2
 
     def reached_by(self, share: float) -> np.ndarray:
-        """The inverse of `share`."""
+        """Return the closeness that this share of the people reach."""
         return np.asarray(self.mean + self.spread * probit(share))
 
 
 def expected_impostors(tails: Sequence[Tail], value: np.ndarray | float) -> np.ndarray:
-    """How many unrelated subjects should come this close, by the most cautious tail."""
+    """Return how many impostors should come this close, by the most cautious tail."""
     return reduce(np.maximum, (tail.people * tail.share(value) for tail in tails))
 
 
 def threshold(tails: Sequence[Tail], expected: float) -> np.ndarray:
-    """The inverse of `expected_impostors`, for fewer than two."""
+    """Return the closeness that `expected` impostors (under 2) reach, by the most cautious tail."""
     return reduce(np.maximum, (tail.reached_by(expected / tail.people) for tail in tails))
 
 
 @dataclass(frozen=True)
 class ImpostorModel:
-    """What a gallery's photos show when each is searched against the other subjects.
+    """A summary of searching each of a gallery's photos against the other subjects.
 
     These are medians and quartiles of ranks 2 to 10, which a second record of one person barely
     moves.
@@ -92,7 +93,7 @@ class ImpostorModel:
     """The standard deviation of a normal tail through a typical search's nearest subjects."""
 
     look_alike_limit: float
-    """The closeness that 1 stranger in 50,000 reaches, among people whom the matcher parts well."""
+    """The closeness that 1 impostor in 50,000 reaches, among people whom the matcher parts well."""
 
     usual_background: tuple[float, float]
     """The lower and upper quartiles of the closeness at ranks 7 to 10."""
@@ -102,7 +103,7 @@ class ImpostorModel:
 
     @classmethod
     def fit(cls, nearest: np.ndarray, subjects: int, own_scores: np.ndarray | float = 0) -> Self:
-        """`nearest` is (searches, 10 or more) closeness, descending, among `subjects` people."""
+        """Fit to (searches, 10 or more) closeness, descending, among `subjects` people."""
         runners_up, background, own_spread = _read(nearest, subjects)
         spread = max(float(np.median(own_spread)), _SMALLEST)
         low, high = np.quantile(background, [0.25, 0.75]).tolist()
@@ -116,21 +117,21 @@ class ImpostorModel:
     def tails(
         self, nearest: np.ndarray, subjects: int, own_score: np.ndarray | float = 0
     ) -> list[Tail]:
-        """The gallery's impostors and the look-alikes, for (..., 10 or more) closeness."""
+        """Draw the impostors' and the look-alikes' tails from (..., 10 or more) closeness."""
         runners_up, background, own_spread = _read(nearest, subjects)
         spread = _IMPOSTOR_WIDENING * (self.spread + _OWN_SPREAD_SHARE * (own_spread - self.spread))
         # A probe that lies further from the gallery than its own photos do, or nearer, is of a kind
         # that their searches say less about. A low score against itself means that the matcher's
-        # reference set is crowded with its like, which hides how far it lies.
-        (low, high), crowding = self.usual_background, np.maximum(self.low_own_score - own_score, 0)
-        further = low + np.log(np.exp(-background) + crowding)
+        # reference set holds many like it, and normalisation then hides how far it lies.
+        (low, high), hidden = self.usual_background, np.maximum(self.low_own_score - own_score, 0)
+        further = low + np.log(np.exp(-background) + hidden)
         unusual = np.maximum(np.maximum(further, background - high), 0)
         limit = self.look_alike_limit + _UNUSUAL_PROBE_PENALTY * unusual
         look_alikes = Tail.of_look_alikes(limit, _LOOK_ALIKE_WIDENING * self.spread)
         return [_through(runners_up, subjects, spread), look_alikes]
 
     def tail_among_few(self, nearest: np.ndarray, subjects: int) -> Tail:
-        """For (..., 4 or more) closeness in a smaller gallery, which cannot show its own spread."""
+        """Draw the impostors' tail from (..., 4 or more) closeness, with the model's spread."""
         runners_up = nearest[..., _RUNNERS_UP].mean(-1)
         return _through(runners_up, subjects, _IMPOSTOR_WIDENING * self.spread)
 
@@ -141,7 +142,7 @@ def _through(runners_up: np.ndarray, subjects: int, spread: np.ndarray | float) 
 
 
 def _read(nearest: np.ndarray, subjects: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The level of the runners-up, that of the background, and the spread that joins the two."""
+    """Return the level of the runners-up, that of the background, and the spread between them."""
     runners_up, background = (nearest[..., ranks].mean(-1) for ranks in (_RUNNERS_UP, _BACKGROUND))
     deviations = _normal_scores(subjects)
     gap = deviations[_RUNNERS_UP].mean() - deviations[_BACKGROUND].mean()
@@ -150,7 +151,7 @@ def _read(nearest: np.ndarray, subjects: int) -> tuple[np.ndarray, np.ndarray, n
 
 @lru_cache(maxsize=16)
 def _normal_scores(subjects: int) -> np.ndarray:
-    """Where the highest of this many normal values lie, in standard deviations (Blom, 1958)."""
+    """Place the highest of this many normal values, in standard deviations (Blom, 1958)."""
     ranks = range(min(NEAREST, subjects))
     return np.array([probit((rank + 0.625) / (subjects + 0.25)) for rank in ranks])
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -11,11 +10,13 @@ import numpy as np
 from facetool.matching.calibration import MIN_FALSE_MATCHES
 from facetool.rates.impostor_model import (
     FPIR_LIMIT,
+    LOOK_ALIKES,
     NEAREST,
     ImpostorModel,
     Tail,
     closeness,
     expected_impostors,
+    threshold,
 )
 from facetool.rates.rate import Rate
 
@@ -27,7 +28,7 @@ _SMALLEST_COHORT, _SMALLEST_COHORT_SHARE = NEAREST, 1 / 50
 
 @dataclass(frozen=True)
 class SearchRates:
-    """Three ways of saying one thing of a candidate's score."""
+    """How common a candidate's score is among impostors, as a count, an FMR and an FPIR."""
 
     expected_unrelated: float
     """How many unrelated subjects of this gallery should score as high."""
@@ -41,15 +42,17 @@ class SearchRates:
 
 @dataclass(frozen=True, eq=False)
 class ProbeRates:
+    """One probe's impostor distribution in one gallery, and the rates that follow from it."""
+
     model: ImpostorModel
     own_score: float
-    """The probe against itself."""
+    """The probe's score against itself."""
 
     tails: list[Tail]
-    """The gallery's impostors first."""
+    """The gallery's impostors, and then one or more tails of look-alikes."""
 
     standing_out: int
-    """How many of the best subjects do."""
+    """How many of the best subjects stand out."""
 
     impostor_scores: np.ndarray
     """The best scores below those that may be the mate's, ascending."""
@@ -63,7 +66,7 @@ class ProbeRates:
         subjects: int,
         known: Sequence[Tail] = (),
     ) -> Self:
-        """`best` is the highest subject scores, descending: 10 or more, and 19 if there are."""
+        """Read a search from its `best` subject scores, descending: 10 or more, ideally 19."""
         nearest = closeness(own_score, best)
         # One person's several records would be each other's runners-up, so the last of them is
         # judged against the subjects below it.
@@ -79,7 +82,7 @@ class ProbeRates:
         return self.tails[0].people
 
     def in_search(self, score: float) -> SearchRates:
-        """For a score no lower than the last of `best`."""
+        """Rate a candidate's score, which is no lower than the last of `best`."""
         # So many searches of its own photos cannot show the gallery anything rarer.
         fewest = 1 / (self.model.searches + 1)
         expected = float(self.impostors_at(score) + self.beyond_impostors(score))
@@ -88,23 +91,23 @@ class ProbeRates:
         return SearchRates(expected, Rate(fmr, is_bound), Rate(fpir, is_bound))
 
     def of_pair(self, score: float) -> Rate:
-        """Among unrelated people of the probe's own cohort, whichever that is."""
+        """Return a 1:1 score's false match rate in the probe's own cohort, whichever that is."""
         lowest = MIN_FALSE_MATCHES / math.comb(self.subjects, 2)
         share = float(self.cohort_share(score))
         return Rate(max(share, lowest), share < lowest)
 
     def cohort_share(self, scores: np.ndarray | float) -> np.ndarray:
-        """Every impostor who scores so high is put down to the smallest cohort that could show."""
+        """Return the share of the probe's cohort that scores so high.
+
+        Every impostor who does is put down to the smallest cohort that the runners-up could show.
+        """
         value, (impostors, *look_alikes) = closeness(self.own_score, scores), self.tails
         expected = self.impostors_at(scores) + np.minimum(expected_impostors([impostors], value), 1)
-        shares = [
-            expected / _smallest_cohort(self.subjects),
-            *(t.share(value) for t in look_alikes),
-        ]
-        return np.minimum(np.max(shares, axis=0), 1)
+        of_look_alikes = expected_impostors(look_alikes, value) / LOOK_ALIKES
+        return np.minimum(np.maximum(expected / _smallest_cohort(self.subjects), of_look_alikes), 1)
 
     def surely_common(self, score: float) -> float:
-        """The share of the whole gallery that scores as high, leaving out any who may be the mate.
+        """Return the share of the gallery that scores as high and cannot be the mate.
 
         The mate's records need not stand out, so very near subjects and a few more do not count.
         """
@@ -114,20 +117,19 @@ class ProbeRates:
         return float(count / self.subjects) if count >= MIN_FALSE_MATCHES else 0
 
     def impostors_at(self, scores: np.ndarray | float) -> np.ndarray:
-        """How many subjects did score as high, apart from those who may be the mate."""
+        """Count the subjects who scored as high, apart from those who may be the mate."""
         return len(self.impostor_scores) - np.searchsorted(self.impostor_scores, scores)
 
     def beyond_impostors(self, scores: np.ndarray | float) -> np.ndarray:
-        """The model's part of an expected number. It stops at 1, where the count takes over."""
+        """Return the tails' expected impostors, up to 1, from where the count takes over."""
         return np.minimum(expected_impostors(self.tails, closeness(self.own_score, scores)), 1)
 
 
 def pair_threshold(tails: Sequence[Tail], rate: float) -> np.ndarray:
-    """The closeness from which a pair is given `rate`, for one probe or many, and a rare rate."""
+    """Return the closeness from which a pair is given a rare `rate`, for one probe or many."""
     impostors, *look_alikes = tails
-    share = rate * _smallest_cohort(impostors.people) / impostors.people
-    levels = (impostors.reached_by(share), *(tail.reached_by(rate) for tail in look_alikes))
-    return reduce(np.maximum, levels)
+    in_cohort = threshold([impostors], rate * _smallest_cohort(impostors.people))
+    return np.maximum(in_cohort, threshold(look_alikes, rate * LOOK_ALIKES))
 
 
 def _smallest_cohort(subjects: int) -> float:

@@ -1,12 +1,13 @@
 """Rates, and the words in which they are shown."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 FPIR_HEADING = "A stranger gets this far in"
 
 
 def two_figures(value: float) -> float:
-    """Rates and counts are shown no more precisely than this."""
+    """Round to two significant figures, the precision in which rates and counts are shown."""
     return float(f"{value:.2g}")
 
 
@@ -19,13 +20,14 @@ class Rate:
 
     @property
     def odds(self) -> str:
+        """The rate as odds, such as `about 1 in 1,200`."""
         if self.value > 0.5:
             return "over 1 in 2"
         return f"{'at most' if self.is_bound else 'about'} 1 in {two_figures(1 / self.value):,.0f}"
 
     @property
     def in_searches(self) -> str:
-        """For a false positive identification rate."""
+        """An FPIR in words, such as `1 search in 40`."""
         if self.value > 0.5:
             return "most searches"
         # Rounded down, so that nothing short of standing out reads as 1 in 20.
@@ -33,9 +35,13 @@ class Rate:
         searches = f"1 search in {whole - whole % 10 ** max(len(str(whole)) - 2, 0):,}"
         return f"at most {searches}" if self.is_bound else searches
 
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
     def __str__(self) -> str:
         return f"{self.odds} unrelated people score this high"
 
 
 def describe_count(expected: float) -> str:
+    """Put an expected number of impostors in words, such as `about 0.3`."""
     return "under 0.01" if expected < 0.01 else f"about {two_figures(expected):,g}"

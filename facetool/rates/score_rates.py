@@ -1,8 +1,8 @@
-"""What one score means: its false match rate and its likelihood ratio, or why it has none."""
+"""One score's false match rate and likelihood ratio, or why it has none."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 from facetool.audit.events.searches import RatedScore
 from facetool.matching.calibration import Calibration
@@ -19,7 +19,7 @@ class LikelihoodRatio:
 
     @classmethod
     def of(cls, score: float, rate: Rate, calibration: Calibration) -> Self:
-        """The calibration is of everyone, so it may claim no more than this probe's rate allows."""
+        """Find a score's ratio, capped by the calibration's size and by this probe's `rate`."""
         lowest, highest = calibration.likelihood_ratio_caps
         highest = min(highest, -math.log10(rate.value))
         power = min(float(calibration.log10_likelihood_ratio(score)), highest)
@@ -27,7 +27,8 @@ class LikelihoodRatio:
 
     def __str__(self) -> str:
         times = two_figures(max(self.value, 1 / self.value))
-        likelier, rarer = ("one person", "two people")[:: 1 if self.value >= 1 else -1]
+        one, two = "one person", "two people"
+        likelier, rarer = (one, two) if self.value >= 1 else (two, one)
         limit = " No stronger figure can be supported." if self.is_capped else ""
         return (
             f"The score is about {times:,g} times as likely from {likelier} as from {rarer}"
@@ -48,11 +49,16 @@ class ScoreRates:
     """The cause, and the step that would give a rate."""
 
     def describe_rate(self) -> str:
+        """Say in a sentence what the false match rate is, or why there is none."""
         if self.rate is None:
             return f"This score has no false match rate. {self.why_unrated}"
         return f"{str(self.rate).capitalize()}, among {self.population}."
 
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
     def to_record(self, score: float) -> RatedScore:
+        """Return the score and its figures as the audit log holds them."""
         rate, ratio = self.rate, self.ratio
         return RatedScore(
             score=score,

@@ -47,6 +47,12 @@ def precision_and_recall(labels, people):
     return right / max(right + wrong, 1), right / max(right + missed, 1)
 
 
+def groups_of(found):
+    """The rows of each group, the least certain first."""
+    order = np.argsort(found.certainty, kind="stable")
+    return [order[found.labels[order] == n] for n in range(found.labels.max(initial=-1) + 1)]
+
+
 def track(number, first, last):
     return Track(number, first, last, first / 25, last / 25)
 
@@ -107,7 +113,7 @@ def test_a_doubtful_pair_needs_a_third_face_that_is_no_copy():
 def test_people_are_found_whatever_the_collections_shape(sizes):
     templates, people = collection(sizes)
     found = cluster_faces(ASSUMED, templates)
-    assert [len(rows) for rows in found.groups()] == sorted(n for n in sizes if n > 1)[::-1]
+    assert [len(rows) for rows in groups_of(found)] == sorted(n for n in sizes if n > 1)[::-1]
     assert precision_and_recall(found.labels, people) == (int(max(sizes) > 1),) * 2
     assert np.array_equal(np.isnan(found.certainty), found.labels < 0)
 
@@ -168,7 +174,7 @@ def test_with_no_rates_and_few_faces_only_copies_are_grouped():
 @pytest.mark.parametrize("matcher", [ASSUMED, UNKNOWN])
 def test_a_collection_of_copies_is_one_group(matcher, count):
     found = cluster_faces(matcher, collection([1])[0].repeat(count, axis=0))
-    assert [len(rows) for rows in found.groups()] == [count] * (count > 1)
+    assert [len(rows) for rows in groups_of(found)] == [count] * (count > 1)
 
 
 def test_faces_seen_together_stay_apart_even_through_a_third():
@@ -178,7 +184,7 @@ def test_faces_seen_together_stay_apart_even_through_a_third():
     assert sorted(labels[:2]) == [-1, 0]
     for second, groups in ((track(2, 10, 20), 2), (track(2, 11, 20), 1)):
         places = [Appearance("v", it) for it in (track(1, 0, 10), second) for _ in range(2)]
-        assert len(cluster_faces(ASSUMED, templates, places).groups()) == groups
+        assert len(groups_of(cluster_faces(ASSUMED, templates, places))) == groups
 
 
 def test_new_faces_join_a_fixed_group_but_two_fixed_groups_never_merge():
@@ -225,7 +231,7 @@ def test_certainty_is_the_mean_score_against_the_rest_and_the_odd_one_comes_firs
     assert certainty[:5] == pytest.approx(cosines / 0.398 * JOIN, abs=0.02)
     assert np.isnan(certainty[5])
     found = cluster_faces(ASSUMED, templates, decisions=Decisions([range(5)]))
-    assert found.groups()[0][0] == 4
+    assert groups_of(found)[0][0] == 4
 
 
 def test_a_collection_larger_than_the_sample_is_grouped_and_one_groups_certainty_agrees(

@@ -1,4 +1,4 @@
-"""What a collection is judged with beside its own faces, since it may hold too few people."""
+"""Impostors from outside a collection, which may hold too few people of its own."""
 
 import functools
 from dataclasses import replace
@@ -16,28 +16,22 @@ from facetool.shipped import MODELS
 BACKGROUND_KIND = "grouping-background"
 
 
-def background_faces(matcher: Matcher) -> np.ndarray:
-    """(people, dimensions) int8 templates: its reference set, and any that ship for its family."""
+def scorer_and_background(matcher: Matcher) -> tuple[FoldedScorer, np.ndarray]:
+    """Return the scorer to group by, and (people, dimensions) int8 templates of impostors.
+
+    They are the matcher's own scorer and reference set. Some families ship more faces, and a
+    projection for a matcher that has learned none.
+    """
     scorer = check_can_group(matcher)
-    none = np.empty((0, len(scorer.step)), np.int8)
-    found = (none, scorer.reference, _shipped(matcher).get("faces"))
-    return np.vstack([faces for faces in found if faces is not None])[:MOST_PEOPLE]
-
-
-def grouping_scorer(matcher: Matcher) -> FoldedScorer:
-    """The matcher's own, with the family's shipped projection if it has learned none."""
-    scorer = check_can_group(matcher)
-    if scorer.projection is None:
-        return replace(scorer, projection=_shipped(matcher).get("projection"))
-    return scorer
-
-
-def _shipped(matcher: Matcher) -> dict[str, np.ndarray]:
-    if not (name := family_named(matcher.family).grouping_background):
-        return {}
-    arrays = _load(name)
-    # A user's own model may have taken the name.
-    return arrays if arrays["faces"].shape[1] == len(check_can_group(matcher).step) else {}
+    nobody = np.empty((0, len(scorer.step)), np.int8)
+    faces = nobody if scorer.reference is None else scorer.reference
+    name = family_named(matcher.family).grouping_background
+    # A user's own model, of another size, may have taken the family's name.
+    if name and (shipped := _load(name))["faces"].shape[1] == len(scorer.step):
+        faces = np.vstack([faces, shipped["faces"]])
+        if scorer.projection is None:
+            scorer = replace(scorer, projection=shipped.get("projection"))
+    return scorer, faces[:MOST_PEOPLE]
 
 
 @functools.cache

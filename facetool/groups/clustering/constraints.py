@@ -22,7 +22,7 @@ class Appearance:
 
 @dataclass(frozen=True)
 class Decisions:
-    """The analyst's word, as rows of the templates. It overrides all else."""
+    """The analyst's decisions, as rows of the templates. They override every score."""
 
     fixed: Sequence[Sequence[int]] = ()
     """Disjoint groups that stay whole. Other faces may join one, but no two are merged."""
@@ -43,6 +43,7 @@ class Ties:
     seen: dict[Hashable, list[Track | None]] = field(default_factory=dict)
 
     def bars(self, other: Self) -> bool:
+        """Tell whether a decision, or being seen at the same moment, keeps two sets apart."""
         if self.is_alone or other.is_alone or (self.is_fixed and other.is_fixed):
             return True
         few, many = sorted([self.seen, other.seen], key=len)
@@ -54,6 +55,7 @@ class Ties:
         )
 
     def absorb(self, other: Self) -> None:
+        """Take on the ties of a set that is merged into this one."""
         self.is_fixed |= other.is_fixed
         self.is_alone |= other.is_alone
         for file, tracks in other.seen.items():
@@ -61,13 +63,16 @@ class Ties:
 
 
 class Constraints:
-    """Faces are grouped in units: a face in a photo, or the frames of a track.
+    """The units in which `count` faces are grouped: a face in a photo, or a track's frames.
 
     A track is parted where the analyst has treated its frames differently.
     """
 
     def __init__(
-        self, count: int, appearances: Sequence[Appearance] | None, decisions: Decisions
+        self,
+        count: int,
+        appearances: Sequence[Appearance] | None = None,
+        decisions: Decisions = NO_DECISIONS,
     ) -> None:
         if appearances is not None and len(appearances) != count:
             raise ValueError("there must be one appearance for each template")
@@ -86,19 +91,17 @@ class Constraints:
         """The fixed group of each unit, or -1."""
 
         self.is_unreliable = np.zeros(len(numbers), bool)
-        """For each unit, whether it is covered or degraded, and so like any stranger who is too."""
+        """For each unit, whether it is covered or degraded, and so like any impostor who is too."""
 
         flawed = [row for row, it in enumerate(appearances or ()) if is_unreliable(it.flaws)]
         self.is_unreliable[self.units[flawed]] = True
 
     def ties(self, unit: int) -> Ties:
+        """Return the ties of one unit, which the caller may change."""
         row = int(self.first_rows[unit])
         place = self._appearances[row] if self._appearances else None
-        return Ties(
-            bool(self._fixed[row] >= 0),
-            row in self._alone,
-            {place.file: [place.track]} if place else {},
-        )
+        seen = {place.file: [place.track]} if place else {}
+        return Ties(bool(self._fixed[row] >= 0), row in self._alone, seen)
 
     def _unit_key(self, row: int) -> Hashable:
         place = self._appearances[row] if self._appearances else None

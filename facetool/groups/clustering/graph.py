@@ -11,7 +11,7 @@ _WORTH_REPORTING = 5000
 
 
 def neighbour_pairs(space: Space, floor: float, job: Job) -> np.ndarray:
-    """(pairs, 2) rows: each face with its best few among earlier faces, if above `floor`.
+    """Pair each face with its best few earlier faces above `floor`, as (pairs, 2) rows.
 
     Looking only backwards halves the work, and keeps a run of near copies from filling one
     another's lists and so losing touch with the person's other photos.
@@ -39,12 +39,12 @@ def _best_earlier(block: np.ndarray, right: np.ndarray, start: int, floor: float
         live = np.flatnonzero(scores.max(axis=1) > floors)
         scores = scores[live]
         is_kept = scores > floors[live, None]
-        crowded = np.flatnonzero(np.count_nonzero(is_kept, axis=1) > NEIGHBOURS)
-        if len(crowded):
-            best = np.argpartition(scores[crowded], -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:]
-            floors[live[crowded]] = scores[crowded, best[:, 0]]
-            is_kept[crowded] = False
-            is_kept[crowded[:, None], best] = True
+        overfull = np.flatnonzero(np.count_nonzero(is_kept, axis=1) > NEIGHBOURS)
+        if len(overfull):
+            best = np.argpartition(scores[overfull], -NEIGHBOURS, axis=1)[:, -NEIGHBOURS:]
+            floors[live[overfull]] = scores[overfull, best[:, 0]]
+            is_kept[overfull] = False
+            is_kept[overfull[:, None], best] = True
         rows, columns = np.divmod(np.flatnonzero(is_kept), scores.shape[1])
         found.append((live[rows], columns + first, scores[rows, columns]))
     rows, columns, values = map(np.concatenate, zip(*found, strict=True))

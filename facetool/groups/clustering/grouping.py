@@ -5,12 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from facetool.groups.clustering.constraints import (
-    NO_DECISIONS,
-    Appearance,
-    Constraints,
-    Decisions,
-)
+from facetool.groups.clustering.constraints import NO_DECISIONS, Appearance, Constraints, Decisions
 from facetool.groups.clustering.linkage import link
 from facetool.groups.clustering.space import JOIN, PAIR, Space, check_can_group
 from facetool.groups.clustering.standard import Standard, standardise
@@ -22,20 +17,16 @@ UNGROUPED = -1
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
+    """The group of each face, and how well it fits there."""
+
     labels: np.ndarray
     """Each face's group, from 0 by falling size, or -1 for one that is ungrouped."""
 
     certainty: np.ndarray
-    """As `member_certainty` gives it."""
+    """Each face's mean score against the rest of its group, or NaN where it has no group."""
 
     basis: str
     """A sentence on what the thresholds rest on."""
-
-    def groups(self) -> list[np.ndarray]:
-        """The rows of each group, the least certain first."""
-        order = np.lexsort([self.certainty, self.labels])
-        starts = np.searchsorted(self.labels[order], np.arange(self.labels.max(initial=-1) + 1))
-        return np.split(order, starts)[1:]
 
 
 def cluster_faces(
@@ -53,10 +44,7 @@ def cluster_faces(
     standard = standardise(matcher, templates, constraints, job)
     units = standard.space.means(constraints.units)
     join, pair = (JOIN, PAIR) if standard.source else (np.inf, np.inf)
-    linked = link(
-        units, join, pair, job, constraints.fixed, constraints.ties, constraints.is_unreliable
-    )
-    linked = linked[constraints.units]
+    linked = link(units, join, pair, job, constraints)[constraints.units]
     labels, certainty = _by_size(linked), _certainty(standard.space, linked, constraints.units)
     return Clustering(labels, certainty, _describe(matcher, standard, constraints))
 
@@ -68,21 +56,21 @@ def member_certainty(
     appearances: Sequence[Appearance] | None = None,
     job: Job | None = None,
 ) -> np.ndarray:
-    """Each face's mean score against the rest of its group, or NaN where it has no group.
+    """Return each face's mean score against the rest of its group, or NaN if it has no group.
 
-    It is on the standard scale, and is no probability. `templates` is the whole collection.
+    Scores are on the standard scale, and are no probabilities. `templates` is the whole collection.
     """
     labels = np.asarray(labels)
     certainty, rows = np.full(len(labels), np.nan), np.flatnonzero(labels != UNGROUPED)
     if len(rows):
-        constraints = Constraints(len(templates), appearances, NO_DECISIONS)
+        constraints = Constraints(len(templates), appearances)
         faces = standardise(matcher, templates, constraints, job or Job(), rows).space
         certainty[rows] = _certainty(faces, labels[rows], constraints.units[rows])
     return certainty
 
 
 def _certainty(faces: Space, labels: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """A frame is judged against the group's other tracks and photos, if it has any."""
+    """Score each face against its group's other tracks and photos, or else its own track."""
 
     def totals(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sum of each face's scores against all who share its key, and how many they are."""

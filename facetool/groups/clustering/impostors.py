@@ -1,4 +1,4 @@
-"""The unrelated people whom each face of a collection is searched against, as a probe is in a gallery."""
+"""The impostors that each face of a collection is searched against, like a probe's gallery."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ _FEWEST_ALONE, _SWAMPED_BELOW = 5, 0.1
 
 @dataclass(frozen=True, eq=False)
 class ImpostorSet:
+    """Faces of different people, and the impostor model fitted to them."""
+
     faces: Space
     """One for each person: first those of the collection, then the background."""
 
@@ -34,6 +36,7 @@ class ImpostorSet:
 
     @classmethod
     def of(cls, from_collection: Space, background: Space, job: Job) -> Self:
+        """Fit the model to a face of each of the collection's people, and the background."""
         faces = from_collection.beside(background)
         rows = np.random.default_rng(0).permutation(len(faces))[:_OWN_SEARCHES]
         model = ImpostorModel.fit(_nearest(faces[rows], faces, rows, job), len(faces) - 1)
@@ -42,15 +45,15 @@ class ImpostorSet:
 
     @property
     def typical_limit(self) -> float:
-        """About the distance from which a face stands out in it."""
+        """The distance within which a typical face's neighbour stands out."""
         return math.exp(-self.model.look_alike_limit)
 
     def limits(
         self, probes: Space, own: np.ndarray, rate: float, loosening: float, job: Job
     ) -> np.ndarray:
-        """The distance from each probe that `rate` of the crowd, times `loosening`, comes within.
+        """Return the (probes,) distances that `rate` of the set, times `loosening`, comes within.
 
-        `own` is the row of each probe's own person in the crowd, or `NOBODY`.
+        `own` is the row of each probe's own person in the set, or `NOBODY`.
         """
         nearest, people = _nearest(probes, self.faces, own, job), len(self.faces)
         mate_from = threshold(self.model.tails(nearest, people), FPIR_LIMIT)
@@ -65,24 +68,24 @@ class ImpostorSet:
 
 
 def _expected(rate: float, people: int) -> float:
-    """A few people cannot show a rare rate, so they are not asked to."""
+    """Turn a rate into a number of impostors, within the range that so many people can show."""
     return min(max(rate * people, _LEAST_EXPECTED), _MOST_EXPECTED)
 
 
 def _mate_first(nearest: np.ndarray, mate_from: np.ndarray) -> np.ndarray:
-    """The model passes over the first as a possible mate. Unless it is one, it is a runner-up."""
+    """Repeat a first neighbour who is no mate, as the model passes over the first."""
     shifted = np.column_stack([nearest[:, 0], nearest[:, :-1]])
     return np.where((nearest[:, 0] >= mate_from)[:, None], nearest, shifted)
 
 
-def _nearest(probes: Space, crowd: Space, own: np.ndarray, job: Job) -> np.ndarray:
-    """(probes, 10 at most) closeness of other people, descending."""
-    count = min(NEAREST, len(crowd) - 1)
+def _nearest(probes: Space, impostors: Space, own: np.ndarray, job: Job) -> np.ndarray:
+    """Return the (probes, 10 at most) closeness of other people, descending."""
+    count = min(NEAREST, len(impostors) - 1)
     nearest = np.empty((len(probes), count))
     for start in range(0, len(probes), _FACES_AT_ONCE):
         job.check()
         block = slice(start, start + _FACES_AT_ONCE)
-        scores = probes[block].scores(crowd)
+        scores = probes[block].scores(impostors)
         known = np.flatnonzero(own[block] != NOBODY)
         scores[known, own[block][known]] = -np.inf
         scores.partition(-count, axis=1)

@@ -1,14 +1,15 @@
 """Average linkage along the edges of the neighbour graph, under constraints."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from facetool.groups.clustering.constraints import Ties
+from facetool.groups.clustering.constraints import Constraints, Ties
 from facetool.groups.clustering.graph import neighbour_pairs
 from facetool.groups.clustering.space import Space
 from facetool.job import Job
+from facetool.matching.scorer import in_blocks
 
 # An edge keeps its turn if it has sunk by less than this share of its lead over the threshold, or
 # a large group would rescore all its edges each time that it grew.
@@ -21,26 +22,19 @@ _Edge = tuple[float, int, int]
 
 
 def link(
-    space: Space,
-    join: float,
-    pair: float,
-    job: Job,
-    fixed: np.ndarray | None = None,
-    ties_of: Callable[[int], Ties] = lambda row: Ties(),
-    is_unreliable: np.ndarray | None = None,
+    space: Space, join: float, pair: float, job: Job, constraints: Constraints | None = None
 ) -> np.ndarray:
-    """A label for each row, from 0 with no gaps.
+    """Group the rows, which are the units of `constraints`. Returns labels from 0 with no gaps.
 
     The two groups with the best mean score are merged, for as long as that reaches `join`. Two
-    faces that no third one joins must reach `pair`. Rows with one number in `fixed` start merged.
-    A row that `is_unreliable` can join reliable ones, but never speaks for a group that has any.
+    faces that no third one joins must reach `pair`. Fixed groups start merged. An unreliable row
+    can join reliable ones, but never speaks for a group that has any.
     """
-    is_reliable = np.ones(len(space), bool) if is_unreliable is None else ~is_unreliable
-    groups = _Groups(space, ties_of, is_reliable)
-    if fixed is not None:
-        for one, other in _pairs_of_equals(fixed):
-            if fixed[one] >= 0:
-                groups.merge(groups.root[one], groups.root[other])
+    constraints = constraints or Constraints(len(space))
+    groups = _Groups(space, constraints)
+    for one, other in _pairs_of_equals(constraints.fixed):
+        if constraints.fixed[one] >= 0:
+            groups.merge(groups.root[one], groups.root[other])
     for one, other in _pairs_of_equals(space.vectors):
         one, other = groups.root[one], groups.root[other]
         if one != other and not groups.is_barred(one, other):
@@ -56,19 +50,17 @@ def link(
 
 
 def _edges(space: Space, floor: float, job: Job) -> Iterator[_Edge]:
-    """The graph's edges, the best first."""
+    """Yield the graph's edges, the best first."""
     pairs = neighbour_pairs(space, floor, job)
-    cuts = range(_EDGES_AT_ONCE, len(pairs), _EDGES_AT_ONCE)
-    keys = -np.concatenate(
-        [space[block[:, 0]].paired_scores(space[block[:, 1]]) for block in np.split(pairs, cuts)]
-    )
-    for block in np.split(np.argsort(keys, kind="stable"), cuts):
+    blocks = in_blocks(pairs, _EDGES_AT_ONCE)
+    keys = -np.concatenate([space[it[:, 0]].paired_scores(space[it[:, 1]]) for it in blocks])
+    for block in in_blocks(np.argsort(keys, kind="stable"), _EDGES_AT_ONCE):
         job.check()
         yield from zip(keys[block].tolist(), *pairs[block].T.tolist(), strict=True)
 
 
 def _in_turn(edges: Iterator[_Edge], waiting: list[_Edge]) -> Iterator[_Edge]:
-    """The edges, with those that are put on the heap meanwhile, each in its place."""
+    """Yield the edges in order, among them those that are put on the heap meanwhile."""
     for edge in edges:
         while waiting and waiting[0] < edge:
             yield heapq.heappop(waiting)
@@ -80,7 +72,7 @@ def _in_turn(edges: Iterator[_Edge], waiting: list[_Edge]) -> Iterator[_Edge]:
 def _merge_best_first(
     groups: "_Groups", edges: Iterator[_Edge], join: float, pair: float
 ) -> list[tuple[int, list[int]]]:
-    """Returns the pairs that fell short of `pair`: the root, and the rows that were added to it.
+    """Merge along the edges. Returns the root and added rows of each pair short of `pair`.
 
     A merged group scores no higher than the better of its parts. So a queued score is an upper
     bound, and needs checking only when its turn comes.
@@ -113,28 +105,26 @@ def _merge_best_first(
 
 
 def _pairs_of_equals(values: np.ndarray) -> list[tuple[int, int]]:
-    """Each row with the first that equals it."""
+    """Pair each row with the first that equals it."""
     firsts: dict[bytes, int] = {}
     pairs = ((firsts.setdefault(value.tobytes(), row), row) for row, value in enumerate(values))
     return [(first, row) for first, row in pairs if first != row]
 
 
 class _Groups:
-    """Each group lives at one of its rows, its root."""
+    """The groups so far, each held at one of its rows, its root."""
 
-    def __init__(
-        self, space: Space, ties_of: Callable[[int], Ties], is_reliable: np.ndarray
-    ) -> None:
+    def __init__(self, space: Space, constraints: Constraints) -> None:
         self.root = list(range(len(space)))
         self.members = [[row] for row in self.root]
         self.looks = [1] * len(space)
         """Faces that are not near copies of each other, since a copy is no further evidence."""
 
-        self.reliable = is_reliable.astype(int).tolist()
-        """How many of a group's faces are."""
+        self.reliable = (~constraints.is_unreliable).astype(int).tolist()
+        """How many of each group's faces are neither covered nor degraded."""
 
         self._vectors, self._bias = space.vectors.copy(), space.bias.tolist()
-        self._ties_of = ties_of
+        self._ties_of = constraints.ties
         self._ties: dict[int, Ties] = {}
 
     def score(self, one: int, other: int) -> float:
@@ -145,7 +135,7 @@ class _Groups:
         return self._tied(one).bars(self._tied(other))
 
     def merge(self, one: int, other: int) -> tuple[int, list[int]]:
-        """The root of the whole, and the rows that were added to it."""
+        """Merge two roots. Returns the root of the whole, and the rows that were added to it."""
         if len(self.members[one]) < len(self.members[other]):
             one, other = other, one
         added, self.members[other] = self.members[other], []

@@ -1,7 +1,7 @@
-"""Who is in a collection, roughly, so that its faces can be searched against unrelated people.
+"""Who is in a collection, roughly, so that its faces can be searched against impostors.
 
-The collection's pairs cannot be taken for impostors, since most of them may be one person. So it is first
-grouped at a loose threshold, and each rough group then counts once.
+The collection's pairs cannot be taken for impostors, since most of them may be one person. So it is
+first grouped at a loose threshold, and each rough group then counts once.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _STRAY_RATE_A_PHOTO, _HIGHEST_STRAY_RATE = 1e-4, 0.02
 
 @dataclass(frozen=True, eq=False)
 class People:
+    """A rough grouping of faces, with one face to stand for each person."""
+
     firsts: np.ndarray
     """The row of one face of each person."""
 
@@ -31,13 +33,13 @@ class People:
 
     @property
     def share_alone(self) -> float:
-        """Of the faces, those that are a person's only one."""
+        """The share of the faces that are a person's only one."""
         sizes = np.bincount(self.own[self.own != NOBODY])
         return np.count_nonzero(sizes == 1) / max(len(self.own), 1)
 
 
 def rough_people(faces: Space, job: Job) -> People:
-    """`faces` are on the standard scale."""
+    """Group faces that are on the standard scale, setting aside stray photos of large groups."""
     if not len(faces):
         return People(np.empty(0, int), np.empty(0, int))
     labels = link(faces, JOIN, JOIN, job)

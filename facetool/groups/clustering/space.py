@@ -13,6 +13,7 @@ from facetool.errors import FacetoolError
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer, in_blocks
+from facetool.matching.subspaces import label_means
 
 JOIN = 4.0
 """The mean score at which groups are joined, on the standard scale."""
@@ -25,6 +26,8 @@ _MOST_DIMENSIONS = 4096
 
 @dataclass(frozen=True, eq=False)
 class Space:
+    """Faces, or the means of groups of them, as a vector and a bias each."""
+
     vectors: np.ndarray  # (faces, dimensions) float32
     bias: np.ndarray  # (faces,) float32
 
@@ -35,30 +38,27 @@ class Space:
         return type(self)(self.vectors[rows], self.bias[rows])
 
     def scores(self, other: Self) -> np.ndarray:
-        """(self, other) float32."""
+        """Score every row against every row of `other`: (self, other) float32."""
         scores = self.vectors @ other.vectors.T
         scores += self.bias[:, None]
         scores += other.bias
         return scores
 
     def paired_scores(self, other: Self) -> np.ndarray:
-        """Each row against the same row of `other`."""
+        """Score each row against the same row of `other`."""
         return np.einsum("ij,ij->i", self.vectors, other.vectors) + self.bias + other.bias
 
     def means(self, labels: np.ndarray) -> Self:
-        """The mean face of each label, where labels run from 0 with no gaps."""
-        order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-        starts, sizes = np.cumsum(sizes) - sizes, sizes.astype(np.float32)
-        vectors, bias = (np.add.reduceat(a[order], starts) for a in (self.vectors, self.bias))
-        return type(self)(vectors / sizes[:, None], bias / sizes)
+        """Return the mean face of each label, where labels run from 0 with no gaps."""
+        return type(self)(label_means(self.vectors, labels), label_means(self.bias, labels))
 
     def beside(self, other: Self) -> Self:
-        return type(self)(
-            np.vstack([self.vectors, other.vectors]), np.append(self.bias, other.bias)
-        )
+        """Return these faces followed by `other`."""
+        vectors = np.vstack([self.vectors, other.vectors])
+        return type(self)(vectors, np.append(self.bias, other.bias))
 
     def standardised(self, limits: np.ndarray, span: float) -> Self:
-        """From negated distances to the standard scale.
+        """Move from negated distances to the standard scale.
 
         There a pair scores `JOIN` at the mean of its two `limits`, and 0 at `span` further apart.
         """
@@ -68,6 +68,7 @@ class Space:
 
 
 def check_can_group(matcher: Matcher) -> FoldedScorer:
+    """Return the matcher's scorer, or refuse a family whose templates are too large to group."""
     scorer = matcher.scorer
     if not isinstance(scorer, FoldedScorer) or len(scorer.step) > _MOST_DIMENSIONS:
         raise FacetoolError(
@@ -78,7 +79,7 @@ def check_can_group(matcher: Matcher) -> FoldedScorer:
 
 
 def distances_of(scorer: FoldedScorer, templates: np.ndarray, job: Job) -> Space:
-    """Each pair scores half its squared distance in the matcher's space, negated."""
+    """Place templates so that a pair scores half its squared distance, negated."""
     blocks = []
     for block in in_blocks(templates):
         job.check()

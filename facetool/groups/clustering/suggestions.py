@@ -27,6 +27,8 @@ MERGE_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A split or a merge that the analyst may accept for a group."""
+
     kind: Literal["split", "merge"]
     rows: tuple[int, ...]
     """The faces to take out of the group, or to add to it."""
@@ -47,9 +49,10 @@ def suggest(
     decisions: Decisions = NO_DECISIONS,
     job: Job | None = None,
 ) -> list[Suggestion]:
-    """Splits, the least alike first, and then merges, the most alike first.
+    """Suggest splits of a group, the least alike first, then merges, the most alike first.
 
-    `templates` is the whole collection. A fixed group is open to both, since nothing is changed here.
+    `templates` is the whole collection. A fixed group is open to both, since nothing is changed
+    here.
     """
     job = job or Job()
     constraints = Constraints(len(templates), appearances, replace(decisions, fixed=()))
@@ -60,6 +63,7 @@ def suggest(
 def suggestions_in(
     standard: Standard, constraints: Constraints, labels: np.ndarray, group: int, job: Job
 ) -> list[Suggestion]:
+    """Suggest splits and merges among faces that are already on the standard scale."""
     if standard.source is None or group == UNGROUPED or group not in labels:
         return []
     splits = _splits(standard, constraints, np.flatnonzero(labels == group), job)
@@ -70,7 +74,7 @@ def suggestions_in(
 def _splits(
     standard: Standard, constraints: Constraints, rows: np.ndarray, job: Job
 ) -> Iterator[Suggestion]:
-    """The parts that this matcher would not have joined to the group's largest."""
+    """Yield the parts that this matcher would not have joined to the group's largest."""
     faces, units = standard.space[rows], np.unique(constraints.units[rows], return_inverse=True)[1]
     parts = link(faces.means(units), JOIN, JOIN, job)[units]
     means, largest = faces.means(parts), int(np.bincount(parts).argmax())
