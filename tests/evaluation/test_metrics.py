@@ -162,3 +162,7 @@ def test_halves_share_no_subject_or_file_and_divide_each_cohort(seed):
     assert is_training[40] == is_training[60] == is_training[80]
     assert is_training[:12].sum() == 6
     assert abs(is_training.sum() - 100) <= 2
+
+
+def test_subjects_are_halved_even_if_no_photo_could_be_read():
+    assert training_half(np.repeat(np.arange(4), 2), [Tags()] * 8, {}, 0).sum() == 4
