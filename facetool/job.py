@@ -1,19 +1,23 @@
 """Progress and cancellation for work that takes a while."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from facetool.errors import CancelledError
 
 ProgressListener = Callable[[str, int, int], None]
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 SECONDS_BETWEEN_CHECKS = 0.1
 
 
 class Job:
-    """Handed to a long call. `on_progress(stage, done, total)` runs on the calling thread."""
+    """A long call's progress and cancellation.
+
+    `on_progress(stage, done, total)` runs on the thread that does the work.
+    """
 
     def __init__(self, on_progress: ProgressListener | None = None) -> None:
         self._on_progress = on_progress
@@ -43,3 +47,9 @@ class Job:
         self.check()
         if self._on_progress:
             self._on_progress(stage, done, total)
+
+    def each(self, stage: str, items: Sequence[Item]) -> Iterator[Item]:
+        """Yield the items, reporting progress before each one."""
+        for done, item in enumerate(items):
+            self.report(stage, done, len(items))
+            yield item

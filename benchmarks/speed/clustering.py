@@ -28,7 +28,7 @@ _APART, _TOGETHER = 0.83, 0.42
 
 
 def synthetic_templates(faces: int, photos_each: int) -> np.ndarray:
-    """Gaussian people, with the covariance of the shipped crowd."""
+    """Gaussian people, with the covariance of the shipped background set."""
     random = np.random.default_rng(0)
     centres = load_model(MODELS / "dlib-grouping", BACKGROUND_KIND).arrays["faces"] * _STEP
     between = np.cov(centres.T)

@@ -11,7 +11,7 @@ from facetool.imaging.quality import Quality, assess
 
 
 def assess_known_face(_: Pipeline, request: Request) -> Quality:
-    """For `Pipeline.map`."""
+    """Assess the quality of a request's known face. Pass this to `Pipeline.map`."""
     assert request.known_face
     return assess(request.photo().pixels, request.known_face)
 
@@ -19,7 +19,10 @@ def assess_known_face(_: Pipeline, request: Request) -> Quality:
 def or_from_thumbnail(
     found: Quality | FileError, face: Face, read_thumbnail: Callable[[], bytes | None]
 ) -> Quality | None:
-    """The thumbnail stands in for an original that cannot be read. None if it is damaged too."""
+    """Return the quality found, or if the original was unreadable, that of its thumbnail.
+
+    Returns None if the thumbnail is damaged too.
+    """
     if isinstance(found, Quality):
         return found
     try:

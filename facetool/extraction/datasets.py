@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetool.errors import FileError
-from facetool.extraction.index import Index
+from facetool.extraction.index import Index, all_photos
 from facetool.extraction.pipeline import Pipeline
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Failure, Record
@@ -20,7 +20,11 @@ _ROWS_A_BLOCK = 512
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`templates` and `hashes` are those of the records at `positions`; the rest have `failed`."""
+    """Records with their templates.
+
+    `templates` is (photos, dimensions) int8. Its rows and `hashes` belong to the records at
+    `positions`, and every other record is in `failed`.
+    """
 
     records: Sequence[Record]
     positions: np.ndarray
@@ -30,11 +34,12 @@ class Dataset:
 
     @property
     def notes(self) -> list[str]:
-        """What the source says that needs a look."""
+        """Remarks on the source's rows that the user should look at."""
         return [note for record in self.records for note in record.notes]
 
     @property
     def enrolled(self) -> list[Record]:
+        """The records that gave a template."""
         return [self.records[position] for position in self.positions]
 
     def score_all(
@@ -65,6 +70,7 @@ class Dataset:
 def read_dataset(
     pipeline: Pipeline, records: Sequence[Record], choice: FaceChoice, job: Job
 ) -> Dataset:
+    """Extract a template from the photo of each record."""
     positions: list[int] = []
     hashes, failed = [], []
     templates = np.empty((len(records), len(pipeline.extractor.step)), np.int8)
@@ -80,9 +86,10 @@ def read_dataset(
 
 
 def gallery_dataset(index: Index, job: Job) -> Dataset:
+    """Return the gallery's photos and templates, after making any templates that are missing."""
     failed, snapshot = index.update(job), index.store.snapshot()
     rows = snapshot.live_rows
-    photos = index.photos_at(snapshot, rows)
+    photos = all_photos(index.gallery, snapshot.photos[rows].tolist())
     records = [Record(photo.path, photo.subject, photo.name, photo.tags) for photo in photos]
     hashes = [photo.sha256 for photo in photos]
     return Dataset(records, np.arange(len(records)), snapshot.templates[rows], hashes, failed)

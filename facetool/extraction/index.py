@@ -23,6 +23,7 @@ _PHOTOS_A_COMMIT = 128
 
 
 def all_photos(gallery: Gallery, ids: list[int]) -> list[GalleryPhoto]:
+    """Return the photo for each ID, or refuse: a shorter list would misname templates."""
     photos = gallery.photos(ids)
     if len(photos) < len(ids):
         raise FacetoolError(
@@ -33,6 +34,8 @@ def all_photos(gallery: Gallery, ids: list[int]) -> list[GalleryPhoto]:
 
 
 class Index:
+    """The gallery's templates as one pipeline makes them."""
+
     def __init__(self, gallery: Gallery, pipeline: Pipeline) -> None:
         self.gallery, self.pipeline = gallery, pipeline
         self.store = TemplateStore(
@@ -71,14 +74,10 @@ class Index:
             self._commit(finished)
         return failures
 
-    def photos_at(self, snapshot: Snapshot, rows: np.ndarray) -> list[GalleryPhoto]:
-        """One for each row. A shorter list would put the wrong names on templates."""
-        return all_photos(self.gallery, snapshot.photos[rows].tolist())
-
     def flaws(self, photos: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
-        """One for each photo. Any from before flaws were kept is assessed now, once and for all.
+        """Return each photo's flaws, first assessing and storing those that are not known.
 
-        That is a write, so this does not belong inside `Database.reading`.
+        That is a write, so do not call this inside `Database.reading`.
         """
         known = {photo.id: photo.flaws for photo in photos}
         if unknown := [number for number, flaws in known.items() if flaws is None]:
@@ -91,17 +90,16 @@ class Index:
         return [known[photo.id] or {} for photo in photos]
 
     def owners(self, snapshot: Snapshot) -> np.ndarray:
-        """(photos, 2) fingerprints of each photo's subject and content."""
+        """Return (photos, 2) fingerprints of each photo's subject and content."""
         photos = all_photos(self.gallery, snapshot.photos.tolist())
         return fingerprints(text for p in photos for text in (p.subject, p.sha256)).reshape(-1, 2)
 
     def _assess(self, photos: list[GalleryPhoto], job: Job) -> Iterator[tuple[int, Flaws]]:
         requests = (Request(it.path, sha256=it.sha256, known_face=it.face) for it in photos)
         with closing(self.pipeline.map(assess_known_face, requests, job)) as results:
-            for done, (photo, found) in enumerate(zip(photos, results, strict=True)):
-                job.report("Assessing the gallery's photos", done, len(photos))
+            for photo in job.each("Assessing the gallery's photos", photos):
                 thumbnail = functools.partial(self.gallery.thumbnail, photo.id)
-                if quality := or_from_thumbnail(found, photo.face, thumbnail):
+                if quality := or_from_thumbnail(next(results), photo.face, thumbnail):
                     yield photo.id, quality.flaws
 
     def _keep_flaws(self, batch: dict[int, Flaws]) -> None:

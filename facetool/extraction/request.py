@@ -13,11 +13,13 @@ from facetool.intake.record import Eyes
 
 @dataclass(frozen=True)
 class Request:
+    """A photo to read, and which of its faces is wanted."""
+
     path: Path
     choice: FaceChoice = None
     eyes: Eyes | None = None
     sha256: str | None = None
-    """What the file must still hold, for a photo that is already enrolled."""
+    """The hash that the file must still have, for a photo that is already enrolled."""
 
     known_face: Face | None = None
     known_by: str | None = None
@@ -30,9 +32,11 @@ class Request:
     """`known_face` lies in the edited picture, and `eyes`, as a manifest's do, in the original."""
 
     def photo(self) -> Photo:
+        """Decode the photo and apply the edit."""
         return self.edit.apply(self.original())
 
     def original(self) -> Photo:
+        """Decode the photo, and refuse it if its hash is no longer `sha256`."""
         name = str(self.path)
         photo = read_photo(self.path) if self.data is None else decode_photo(self.data, name)
         if self.sha256 not in (None, photo.sha256):
@@ -41,6 +45,7 @@ class Request:
 
     @cached_property
     def size(self) -> int:
+        """The content's length in bytes, or 0 if the file cannot be reached."""
         try:
             return self.path.stat().st_size if self.data is None else len(self.data)
         except OSError:

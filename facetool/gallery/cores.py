@@ -8,6 +8,7 @@ CORES = os.cpu_count() or 1
 
 
 def spare_cores() -> ThreadPoolExecutor:
+    """Return this process's pool of one thread for each core."""
     return _pool_of(os.getpid())  # A forked process has its parent's pool, but not its threads.
 
 

@@ -15,6 +15,7 @@ _WIDEST = 2048
 
 
 def rows_it_can_scan(templates: np.ndarray) -> int:
+    """Return how many leading rows of (rows, dimensions) templates the compiled scan can take."""
     rows, width = templates.shape
     return 0 if width % COLUMNS or width > _WIDEST else rows - rows % ROWS
 
@@ -25,7 +26,11 @@ def compiled_scan(
     templates: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Fill the first columns of (matchers, rows) `scores`."""
+    """Score (rows, dimensions) int8 templates into the first columns of `scores`.
+
+    `scores` is (matchers, rows or more) float32. `queries` and `terms` have one entry for each
+    matcher.
+    """
     vectors, units = as_integers(np.vstack([query.vectors for query in queries]))
     multiply, dots = _multiplier(templates.shape[1]), scores.view(np.int32)
     folds = [
@@ -63,7 +68,7 @@ def _multiplier(width: int) -> Callable[..., None]:
 
 @numba.njit(nogil=True, cache=True)
 def _finish(scores: np.ndarray, terms: np.ndarray, fold: np.ndarray) -> None:
-    """`FoldedScorer.finish` in one pass. `scores` comes holding the int32 products."""
+    """Apply `FoldedScorer.finish` in place to `scores`, which holds the int32 products."""
     unit, centring, constant, gain = fold
     for row in range(len(scores)):
         centred = np.float32(np.float32(scores[row]).view(np.int32)) * unit - centring

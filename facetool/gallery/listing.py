@@ -21,23 +21,26 @@ _TAGGED = """SELECT group_concat(subject) FROM photos
 
 
 class Listing(Protocol):
-    """In the order of enrolment, as the gallery was when the listing was made."""
+    """Subjects in the order of enrolment, as the gallery was when the listing was made."""
 
     def __len__(self) -> int: ...
 
-    def ids(self, start: int, count: int) -> list[int]: ...
+    def ids(self, start: int, count: int) -> list[int]:
+        """Return the row IDs of up to `count` subjects from position `start`."""
 
     def position_of(self, subject_id: int) -> int:
-        """Where the subject is, or would be."""
-        ...
+        """Return the position that a subject has, or would have."""
 
 
 def list_subjects(database: Database, text: str, job: Job) -> Listing:
+    """List the subjects that match every word of `text`, or everyone if it has none."""
     words = text.encode(errors="replace").decode().casefold().split()
     return _Matching(database, words, job) if words else _Everyone(database)
 
 
 class _Everyone:
+    """A listing of the whole gallery, which finds a page from the tallies."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         tallies = database.rows("SELECT block, subjects FROM tallies WHERE subjects ORDER BY block")
@@ -67,7 +70,7 @@ class _Everyone:
 
 
 class _Matching:
-    """It holds four bytes for each match."""
+    """A listing of the subjects that match some words, held as four bytes for each."""
 
     def __init__(self, database: Database, words: list[str], job: Job) -> None:
         self._database = database

@@ -17,6 +17,8 @@ _MOST_BINS = 60
 
 @dataclass(frozen=True)
 class Hit:
+    """A subject's best photo: their row IDs, the score, and the template's row."""
+
     subject: int
     photo: int
     score: float
@@ -27,15 +29,16 @@ class Ranking:
     """Subjects by their best photo's score. Equal scores keep the order of enrolment."""
 
     def __init__(self, scores: np.ndarray, snapshot: Snapshot) -> None:
-        """`scores` has each row's, and NaN for one that is expunged."""
+        """Take (rows,) float32 `scores`, with NaN for a row that is expunged."""
         self.scores, self.snapshot = scores, snapshot
 
     def top_and_histogram(self, count: int) -> tuple[list[Hit], tuple[np.ndarray, np.ndarray]]:
+        """Compute `top` and `histogram` side by side."""
         counting = spare_cores().submit(self.histogram)
         return self.top(count), counting.result()
 
     def histogram(self) -> tuple[np.ndarray, np.ndarray]:
-        """Counts and bin edges of every photo's score."""
+        """Return the (bins,) counts and (bins + 1,) edges of every photo's score."""
         bins = min(4 + math.isqrt(2 * len(self.scores)), _MOST_BINS)
         low, high = float(np.fmin.reduce(self.scores)), float(np.fmax.reduce(self.scores))
         margin = (high - low) * 1e-3 + 1e-3
@@ -47,12 +50,13 @@ class Ranking:
         return counts.ravel().astype(int), edges
 
     def top(self, count: int) -> list[Hit]:
+        """Return the `count` best subjects, best first."""
         rows = self._enough_rows(count)[:count]
         columns = (self.snapshot.subjects, self.snapshot.photos, self.scores)
         return list(map(Hit, *(column[rows].tolist() for column in columns), rows.tolist()))
 
     def ranks(self, rows: np.ndarray) -> dict[int, int]:
-        """The rank of each subject, given all their rows."""
+        """Return each subject's rank, from 1, given all the rows of those subjects."""
         owners, rows = self.snapshot.subjects, rows[~np.isnan(self.scores[rows])]
         if not len(rows):
             return {}
@@ -68,7 +72,7 @@ class Ranking:
         return dict(zip(subjects.tolist(), ranks.tolist(), strict=True))
 
     def _enough_rows(self, count: int) -> np.ndarray:
-        """The best rows of at least `count` subjects, or of all."""
+        """Return the best rows of at least `count` subjects, or of all."""
         # At least n photos reach the nth leader's score, and few more. Some may share a subject.
         nth = count + count // 4
         while nth < len(self._leaders):
@@ -78,7 +82,7 @@ class Ranking:
         return self._best_rows(-np.inf)
 
     def _best_rows(self, floor: float) -> np.ndarray:
-        """The best row of each subject who reaches `floor`, in order."""
+        """Return the best row of each subject who reaches `floor`, in order."""
         owners, rows = self.snapshot.subjects, np.flatnonzero(self.scores >= floor)
         rows = rows[owners[rows] > 0]  # Another process may have expunged someone since the scan.
         rows = rows[np.lexsort([owners[rows], -self.scores[rows]])]
@@ -94,7 +98,7 @@ class Ranking:
 
 
 def ranks_under(rankings: Sequence[Ranking], subjects: Sequence[int]) -> list[dict[int, int]]:
-    """Each subject's rank in each ranking that has them."""
+    """Return, for each ranking, the rank of each of `subjects` that it holds."""
     snapshots = {ranking.snapshot for ranking in rankings}
     rows = {it: np.flatnonzero(np.isin(it.subjects, subjects)) for it in snapshots}
     return [ranking.ranks(rows[ranking.snapshot]) for ranking in rankings]

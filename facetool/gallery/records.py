@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from facetool.gallery.listing import Listing, list_subjects
 from facetool.gallery.waiting import WaitingPhotos
@@ -18,6 +19,8 @@ from facetool.tags import Tags
 
 _SUBJECTS_A_PAGE = 1000
 _PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "detector", "taken")
+_IDS_OF_SUBJECT = """SELECT photos.id FROM photos JOIN subjects ON subjects.id = subject
+                     WHERE label = ?"""
 _PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, detector, taken,
                     source, tags, face, flaws
              FROM photos JOIN subjects ON subjects.id = subject"""
@@ -25,6 +28,8 @@ _PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, detector,
 
 @dataclass(frozen=True)
 class GalleryPhoto:
+    """An enrolled photo. `id` and `subject_id` are row IDs, and `subject` is the user's own ID."""
+
     id: int
     subject_id: int
     subject: str
@@ -50,6 +55,19 @@ class GalleryPhoto:
     def title(self) -> str:
         return f"{self.subject} {self.name}".strip()
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "subject": self.subject,
+            "name": self.name,
+            "path": str(self.path),
+            "source": str(self.source),
+            "sha256": self.sha256,
+            "tags": self.tags.to_dict(),
+            "taken": self.taken,
+            "face": self.face.to_dict(),
+            "flaws": self.flaws,
+        }
+
 
 @dataclass(frozen=True)
 class GallerySubject:
@@ -58,37 +76,50 @@ class GallerySubject:
     photo: GalleryPhoto
     photo_count: int
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the subject's row of `facetool gallery list --json`."""
+        photo = self.photo
+        return {
+            "subject": photo.subject,
+            "name": photo.name,
+            "photos": self.photo_count,
+            "tags": str(photo.tags),
+        }
+
 
 class Gallery:
+    """The records of enrolled subjects and their photos. Change them in `Database.writing`."""
+
     def __init__(self, database: Database, folder: Path) -> None:
         self.database, self.folder = database, folder
         self.originals, self.templates = folder / "originals", folder / "templates"
         self.waiting = WaitingPhotos(database)
 
     def counts(self) -> tuple[int, int]:
-        """Subjects and photos."""
+        """Return the numbers of subjects and of photos."""
         query = "SELECT coalesce(sum(subjects), 0), coalesce(sum(photos), 0) FROM tallies"
         return self.database.rows(query)[0]
 
     def is_empty(self) -> bool:
+        """Return whether no photo is enrolled."""
         return not self.database.rows("SELECT 1 FROM photos LIMIT 1")
 
     def listing(self, text: str = "", job: Job | None = None) -> Listing:
-        """Each word of `text` must be in the subject's ID or name, or begin one of their tags."""
+        """List the subjects for whom each word of `text` is in the ID or name, or starts a tag."""
         return list_subjects(self.database, text, job or Job())
 
     def subjects(self, text: str = "") -> list[GallerySubject]:
-        """All of `listing(text)`."""
+        """Return every subject that `listing(text)` holds."""
         return list(self.each_subject(text))
 
     def each_subject(self, text: str = "") -> Iterator[GallerySubject]:
-        """The same, with only a page of them in memory."""
+        """Yield the subjects of `listing(text)`, with only a page of them in memory."""
         listing = self.listing(text)
         for start in range(0, len(listing), _SUBJECTS_A_PAGE):
             yield from self.page(listing, start, _SUBJECTS_A_PAGE)
 
     def page(self, listing: Listing, start: int, count: int) -> list[GallerySubject]:
-        """Anyone expunged since the listing was made is left out."""
+        """Return up to `count` subjects of a listing, leaving out any expunged since."""
         rows = self.database.rows(
             """SELECT min(photos.id), count(*) FROM json_each(?) JOIN photos ON subject = value
                GROUP BY subject ORDER BY subject""",
@@ -98,46 +129,51 @@ class Gallery:
         return [GallerySubject(photo, counts[photo.id]) for photo in self.photos(list(counts))]
 
     def photos(self, ids: Sequence[int]) -> list[GalleryPhoto]:
-        """In the order of `ids`."""
+        """Return the photos with these row IDs, in that order, leaving out any that are gone."""
         listed = json.dumps([int(photo) for photo in ids])
         return self._select(
             "JOIN json_each(?) AS ids ON ids.value = photos.id ORDER BY ids.key", listed
         )
 
     def photos_of(self, subject: str, limit: int = -1) -> list[GalleryPhoto]:
-        ids = """SELECT photos.id FROM photos JOIN subjects ON subjects.id = subject
-                 WHERE label = ? ORDER BY photos.id LIMIT ?"""
+        """Return a subject's photos in the order of enrolment, or only the first `limit`."""
+        ids = f"{_IDS_OF_SUBJECT} ORDER BY photos.id LIMIT ?"
         return self._select(f"WHERE photos.id IN ({ids}) ORDER BY photos.id", subject, limit)
 
     def any_photo_of(self, subject: str) -> GalleryPhoto | None:
+        """Return whichever of a subject's photos is quickest to find, or None."""
         return next(iter(self._select("WHERE label = ? LIMIT 1", subject)), None)
 
     def photo_of(self, subject: str, sha256: str) -> GalleryPhoto | None:
+        """Return the subject's photo with this hash, or None."""
         return next(iter(self._select("WHERE label = ? AND sha256 = ?", subject, sha256)), None)
 
     def has_photo_from(self, subject: str, source: Path) -> bool:
-        query = """SELECT 1 FROM photos JOIN subjects ON subjects.id = subject
-                   WHERE label = ? AND source = ? LIMIT 1"""
+        """Return whether the subject has a photo that was enrolled from this file."""
+        query = f"{_IDS_OF_SUBJECT} AND source = ? LIMIT 1"
         return bool(self.database.rows(query, subject, os.fsencode(source.absolute())))
 
     def photos_with_content(self, sha256: str, limit: int = -1) -> list[GalleryPhoto]:
+        """Return the photos with this hash, of any subject."""
         return self._select("WHERE sha256 = ? LIMIT ?", sha256, limit)
 
     def spelling_of(self, subject: str) -> str:
-        """The ID as it is on record, composed or not. A new one is composed."""
+        """Return a subject ID in the Unicode form that is on record, or composed if it is new."""
         if subject.isascii():
             return subject
         subject = subject.encode(errors="replace").decode()
         return next(filter(self.has_subject, spellings(subject)), composed(subject))
 
     def has_subject(self, subject: str) -> bool:
+        """Return whether a subject with exactly this ID is enrolled."""
         return bool(self.database.rows("SELECT 1 FROM subjects WHERE label = ?", subject))
 
     def thumbnail(self, photo: int) -> bytes:
+        """Return the JPEG portrait of the photo with this row ID."""
         return self.database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
     def add_subject(self, subject: str, name: str) -> int:
-        """Returns the subject's row, new or not. An empty name leaves the one on record."""
+        """Add or rename a subject, and return their row ID. An empty name renames nobody."""
         return self.database.value(
             """INSERT INTO subjects (label, name) VALUES (?1, ?2)
                ON CONFLICT (label) DO UPDATE SET name = coalesce(nullif(?2, ''), name)
@@ -157,39 +193,32 @@ class Gallery:
         thumbnail: bytes,
         flaws: Flaws | None = None,
     ) -> int:
-        photo = self.database.value(
-            """INSERT INTO photos
-               (subject, sha256, source, original, tags, face, detector, taken, flaws)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-            *(subject_id, sha256, os.fsencode(record.path.absolute()), original),
-            *(
-                json.dumps(record.tags.to_dict()),
-                json.dumps(face.to_dict()),
-                detector,
-                record.taken,
-            ),
-            None if flaws is None else json.dumps(flaws),
-        )
+        """Add a photo and its thumbnail, and return its row ID."""
+        file = (sha256, os.fsencode(record.path.absolute()), original, record.taken)
+        found = (json.dumps(face.to_dict()), detector, None if flaws is None else json.dumps(flaws))
+        query = """INSERT INTO photos
+                   (subject, tags, sha256, source, original, taken, face, detector, flaws)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+        tags = json.dumps(record.tags.to_dict())
+        photo = self.database.value(query, subject_id, tags, *file, *found)
         self.database.rows("INSERT INTO thumbnails VALUES (?1, ?2, crc32(?2))", photo, thumbnail)
         return photo
 
     def set_flaws(self, photo: int, flaws: Flaws) -> None:
+        """Store the flaws of the photo with this row ID."""
         self.database.rows("UPDATE photos SET flaws = ? WHERE id = ?", json.dumps(flaws), photo)
 
     def remove_subject(self, subject: str) -> None:
-        photos = (
-            "SELECT photos.id FROM photos JOIN subjects ON subjects.id = subject WHERE label = ?"
-        )
-        for table, column in (
-            ("thumbnails", "photo"),
-            ("pending_templates", "photo"),
-            ("photos", "id"),
-        ):
-            self.database.rows(f"DELETE FROM {table} WHERE {column} IN ({photos})", subject)
+        """Delete a subject's records, but not their originals or templates."""
+        photos = f"({_IDS_OF_SUBJECT})"
+        self.database.rows(f"DELETE FROM thumbnails WHERE photo IN {photos}", subject)
+        self.database.rows(f"DELETE FROM pending_templates WHERE photo IN {photos}", subject)
+        self.database.rows(f"DELETE FROM photos WHERE id IN {photos}", subject)
         self.database.rows("DELETE FROM subjects WHERE label = ?", subject)
         self.waiting.remove_subject(subject)
 
     def update_photo(self, photo: GalleryPhoto) -> None:
+        """Store a photo's corrected tags, source, copy and date."""
         self.database.rows(
             "UPDATE photos SET tags = ?, source = ?, original = ?, taken = ? WHERE id = ?",
             json.dumps(photo.tags.to_dict()),

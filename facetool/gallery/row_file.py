@@ -16,9 +16,10 @@ _BYTES_A_PASS = 8_000_000
 
 
 class _Rows:
-    """The database holds the number of rows, so an append counts only once its transaction commits.
+    """An append-only (rows, width) array in a file, whose length the database holds.
 
-    Whatever an interrupted append left beyond that is overwritten by the next.
+    An append counts only once its transaction commits. Whatever an interrupted one left is
+    overwritten by the next.
     """
 
     def __init__(self, database: Database, path: Path, dtype: str, width: int) -> None:
@@ -31,6 +32,7 @@ class _Rows:
         return self._database.value("SELECT rows FROM row_files WHERE name = ?", self._name) or 0
 
     def read(self, rows: int) -> np.ndarray:
+        """Map the first `rows` rows as a read-only (rows, width) array."""
         if not rows:
             return np.empty((0, self._width), self._dtype)
         with naming_file(self.path):
@@ -43,11 +45,11 @@ class _Rows:
         return mapped[:size].view(self._dtype).reshape(rows, self._width)
 
     def surviving(self) -> np.ndarray:
-        """The rows that are still there, in a file that may be cut short or gone."""
+        """Map the rows that are still there, in a file that may be cut short or gone."""
         return self.read(min(len(self), self._rows_on_disk()))
 
     def append(self, rows: np.ndarray) -> None:
-        """Call inside `Database.writing`."""
+        """Add (rows, width) values durably. Call inside `Database.writing`."""
         count = len(self)
         with naming_file(self.path):
             self._require(count)
@@ -73,12 +75,13 @@ class _Rows:
                 file.truncate(min(count * self._row_bytes, file.seek(0, 2)))
 
     def discard(self) -> None:
+        """Delete the file and its count of rows."""
         self._unmap()
         self._database.rows("DELETE FROM row_files WHERE name = ?", self._name)
         delete(self.path)
 
     def _unmap(self) -> None:
-        """Windows cannot shorten or delete a mapped file. The folder's entry is its snapshot."""
+        """Drop the file's map and its folder's snapshot: Windows cannot shorten a mapped file."""
         for path in (self.path, self.path.parent):
             self._database.mappings.pop(path, None)
 
@@ -91,27 +94,33 @@ class _Rows:
 
 
 class RowFile(_Rows):
-    """A row of zeros has the checksum 0, so erasing can be repeated and vouches for no other."""
+    """An append-only array on disk, with a checksum for each row in a file beside it.
+
+    A row of zeros has the checksum 0, so erasing can be repeated and vouches for no other row.
+    """
 
     def __init__(self, database: Database, path: Path, dtype: str, width: int) -> None:
         super().__init__(database, path, dtype, width)
         self._sums = _Rows(database, path.with_name(path.name + SUMS_SUFFIX), "<u4", 1)
 
     def append(self, rows: np.ndarray) -> None:
+        """Add (rows, width) values and their checksums. Call inside `Database.writing`."""
         rows = np.ascontiguousarray(rows, self._dtype).reshape(len(rows), self._width)
         super().append(rows)
         self._sums.append(_checksums(rows))
 
     def erase(self, rows: np.ndarray) -> None:
+        """Zero these rows and their checksums."""
         super().erase(rows)
         self._sums.erase(rows)
 
     def discard(self) -> None:
+        """Delete the file and its checksums."""
         super().discard()
         self._sums.discard()
 
     def damaged_rows(self) -> np.ndarray:
-        """Rows that are gone or altered, or whose checksums are."""
+        """Return the numbers of the rows that are gone or altered, or whose checksums are."""
         is_damaged = np.ones(len(self), bool)
         rows, sums = self.surviving(), self._sums.surviving()[:, 0]
         both = min(len(rows), len(sums))
@@ -119,6 +128,7 @@ class RowFile(_Rows):
         return np.flatnonzero(is_damaged)
 
     def require_sound(self, rows: np.ndarray) -> None:
+        """Refuse to go on if any of these rows fails its checksum."""
         count = len(self)
         rows = rows[rows < count]
         if (_checksums(self.read(count)[rows]) != self._sums.read(count)[rows, 0]).any():
@@ -126,9 +136,9 @@ class RowFile(_Rows):
 
 
 def _checksums(rows: np.ndarray) -> np.ndarray:
-    """The bytes' sum under odd 32-bit weights, which any change to one byte alters.
+    """Return (rows,) uint32 sums of each row's bytes, which any change to one byte alters.
 
-    Unlike a CRC it needs no Python loop over a million rows.
+    The weights are odd 32-bit numbers. Unlike a CRC, this needs no Python loop over a million rows.
     """
     data = rows.view(np.uint8)
     weights, step = _weights(data.shape[1]), max(_BYTES_A_PASS // data.shape[1], 1)

@@ -16,9 +16,10 @@ _bytes_scanned = 0
 def scan(
     scorers: Sequence[Scorer], terms: Sequence[np.ndarray], probes: np.ndarray, gallery: Snapshot
 ) -> list[Ranking]:
-    """A ranking for each scorer, by the mean score of the (faces, dimensions) `probes`.
+    """Return a ranking for each scorer, by the mean score of the (faces, dimensions) `probes`.
 
-    Every face is scored: there is no approximate index.
+    `terms` has each scorer's terms for the gallery's rows. Every face is scored: there is no
+    approximate index.
     """
     templates = gallery.templates
     scores = np.empty((len(scorers), len(templates)), np.float32)

@@ -14,18 +14,23 @@ TEMPLATES, OWNERS = "templates.i8", "owners.i32"
 
 @dataclass(frozen=True)
 class StoreDamage:
+    """The damage found in one template store. It is false if there is none."""
+
     rows: dict[Path, np.ndarray]
-    """Of each damaged file."""
+    """The numbers of the damaged rows, for each file that has any."""
 
     lost_photos: np.ndarray
-    """Those that should have a sound template here, and have none."""
+    """The row IDs of photos that should have a sound template here, and have none."""
 
     def __bool__(self) -> bool:
         return bool(self.rows or len(self.lost_photos))
 
 
 class StoreFiles:
-    """Whatever changes them is called inside `Database.writing`, and can be repeated."""
+    """The row files of one template store. `owners` has each row's photo and subject IDs.
+
+    Call the methods that change them inside `Database.writing`. Each can be repeated.
+    """
 
     def __init__(self, database: Database, root: Path, key: str, family: str) -> None:
         self._database, self.key, self.family = database, key, family
@@ -33,7 +38,7 @@ class StoreFiles:
         self.owners = RowFile(database, self.folder / OWNERS, "<i4", 2)
 
     def files(self) -> list[RowFile]:
-        """The owners come last, since they say which rows of the others to erase."""
+        """Return every row file, with the owners last: they say which rows to erase."""
         listed = self._database.rows(
             "SELECT name, row_bytes FROM row_files WHERE instr(name, ?) = 1", f"{self.folder.name}/"
         )
@@ -45,16 +50,18 @@ class StoreFiles:
         return [*others, self.owners]
 
     def erase_subject(self, subject_id: int) -> None:
+        """Zero a subject's rows in every file."""
         if len(self.owners.damaged_rows()):  # Any of them may be this subject's.
             self.mend()
         self._erase(np.flatnonzero(self.owners.surviving()[:, 1] == subject_id))
 
     def damage(self) -> StoreDamage:
+        """Check every row against its checksum and against the records."""
         files = {file.path: file for file in self.files()}
         rows = {path: file.damaged_rows() for path, file in files.items()}
         owners = self.owners.surviving()
         # Checksums cannot tell that a row contradicts the records, or was only half erased.
-        rows[self.owners.path] = np.union1d(rows[self.owners.path], self._strangers(owners))
+        rows[self.owners.path] = np.union1d(rows[self.owners.path], self._unrecorded(owners))
         if templates := files.get(self.folder / TEMPLATES):
             is_blank = np.ravel(~templates.surviving()[: len(owners)].any(axis=1))
             blank = np.flatnonzero(is_blank & owners[: len(is_blank)].any(axis=1))
@@ -85,8 +92,8 @@ class StoreFiles:
         for photo in damage.lost_photos.tolist():
             self._database.rows("INSERT INTO pending_templates VALUES (?, ?)", self.key, photo)
 
-    def _strangers(self, owners: np.ndarray) -> np.ndarray:
-        """The rows whose photo and subject are not a pair on record."""
+    def _unrecorded(self, owners: np.ndarray) -> np.ndarray:
+        """Return the rows whose photo and subject are not a pair on record."""
         pairs = np.array([(0, 0), *self._database.rows("SELECT id, subject FROM photos")], "<i4")
         return np.flatnonzero(~np.isin(owners.view("<i8"), pairs.view("<i8")))
 
@@ -100,6 +107,6 @@ class StoreFiles:
 
 
 def all_stores(database: Database, root: Path) -> list[StoreFiles]:
-    """Those of models that are no longer in use too."""
+    """Return every template store, including those of models that are no longer in use."""
     rows = database.rows("SELECT key, family FROM template_stores")
     return [StoreFiles(database, root, key, family) for key, family in rows]

@@ -24,9 +24,10 @@ _TERM_BATCH_BYTES = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The store at one moment. It stays valid while others enrol.
+    """A template store at one moment. It stays valid while others enrol.
 
-    The rows of an expunged subject are zeros, their photo and subject included.
+    `templates` is (rows, dimensions) int8, and `photos` and `subjects` are (rows,) row IDs. An
+    expunged subject's rows are zeros in all three.
     """
 
     templates: np.ndarray
@@ -39,7 +40,7 @@ class Snapshot:
 
     @property
     def live_rows(self) -> np.ndarray:
-        """Read it once for a job: another process may expunge between two readings."""
+        """The rows that are not expunged. Read it once a job: another process may expunge."""
         return np.flatnonzero(self.subjects)
 
     @property
@@ -60,16 +61,18 @@ class Snapshot:
         return rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:SAMPLE_PHOTOS]
 
     def take(self, rows: np.ndarray) -> "Snapshot":
+        """Return a copy that holds only these rows."""
         return Snapshot(self.templates[rows], self.photos[rows], self.subjects[rows])
 
     def first(self, rows: int) -> "Snapshot":
+        """Return the store as it was when it had only its first `rows` rows."""
         if rows >= len(self.subjects):
             return self
         return Snapshot(self.templates[:rows], self.photos[:rows], self.subjects[:rows])
 
 
 class TemplateStore:
-    """`key` names everything that made the templates, so two kinds never share a store."""
+    """The gallery's templates from one pipeline, which `key` identifies."""
 
     def __init__(
         self, database: Database, root: Path, key: str, family: str, dimensions: int
@@ -83,7 +86,7 @@ class TemplateStore:
         self._owners = self._files.owners
 
     def snapshot(self) -> Snapshot:
-        """The same object while the files are the same, with what it has worked out."""
+        """Return the store as it is now. While the files are unchanged, it is the same object."""
         rows = len(self._owners)
         owners, templates = self._owners.read(rows), self._templates.read(rows)
         if promises := self._database.settings(ERASING):
@@ -98,7 +101,7 @@ class TemplateStore:
         return snapshot
 
     def pending_photos(self) -> list[int]:
-        """The photos that have no template here yet."""
+        """Return the row IDs of the photos that have no template here yet."""
         rows = self._database.rows(
             """SELECT photo FROM pending_templates WHERE store = ?1 UNION ALL
                SELECT id FROM photos
@@ -108,7 +111,10 @@ class TemplateStore:
         return [photo for (photo,) in rows]
 
     def add(self, photos: Sequence[int], subjects: Sequence[int], templates: np.ndarray) -> None:
-        """Call inside `Database.writing`. A photo that another process has added is passed over."""
+        """Append (photos, dimensions) templates, but for those that another process has added.
+
+        Call inside `Database.writing`.
+        """
         self._take_up_new_photos()
         claim = "DELETE FROM pending_templates WHERE store = ? AND photo = ? RETURNING 1"
         is_new = np.array([bool(self._database.rows(claim, self.key, p)) for p in photos], bool)
@@ -117,7 +123,7 @@ class TemplateStore:
             self._owners.append(np.column_stack([photos, subjects])[is_new])
 
     def terms(self, matcher: Matcher, snapshot: Snapshot, job: Job) -> np.ndarray:
-        """The matcher's terms for each row of `snapshot`. They come from templates, not images."""
+        """Return the matcher's (rows, terms) float32 terms, computing and storing any missing."""
         templates, file = snapshot.templates, self._terms_file(matcher, snapshot)
         batch = max(_TERM_BATCH_BYTES // templates.shape[1], 1)
         while (start := len(file)) < len(templates):
@@ -129,12 +135,12 @@ class TemplateStore:
         return file.read(len(templates))
 
     def require_sound(self, rows: Sequence[int], matcher: Matcher, snapshot: Snapshot) -> None:
-        """For the rows that a search lists: one flipped bit could put a stranger first."""
+        """Refuse damage in the rows that a search lists: one bit could put an impostor first."""
         for file in (self._owners, self._templates, self._terms_file(matcher, snapshot)):
             file.require_sound(np.asarray(rows, int))
 
     def discard_if_damaged(self) -> None:
-        """The rows that are. They can be made again from the originals."""
+        """Drop any damaged rows, so that they are made again from the originals."""
         if self._files.damage():
             with self._database.writing():
                 self._files.mend()
@@ -159,4 +165,5 @@ class TemplateStore:
 
 
 def families_in_use(database: Database) -> set[str]:
+    """Return the families that have a template store."""
     return {family for (family,) in database.rows("SELECT family FROM template_stores")}

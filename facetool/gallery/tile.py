@@ -17,7 +17,7 @@ COLUMNS = 2 * ROWS
 
 
 def _fill_tile(_: Any, query: Any, templates: Any, row: Any, width: Any, dots: Any) -> Any:
-    """`dots[:ROWS] = templates[row : row + ROWS] @ query`, for int8 rows and an int16 query.
+    """Set `dots[:ROWS] = templates[row : row + ROWS] @ query`, for int8 rows and an int16 query.
 
     Nothing is checked: all are contiguous, the rows exist, and `width` is a constant.
     """
@@ -35,7 +35,7 @@ def _fill_tile(_: Any, query: Any, templates: Any, row: Any, width: Any, dots: A
             return builder.sext(loaded, ir.VectorType(ir.IntType(32), COLUMNS))
 
         def neighbours_added(left: ir.Value, right: ir.Value) -> ir.Value:
-            """The first COLUMNS lanes of `left` and then `right`, added in pairs."""
+            """Add in pairs the first COLUMNS lanes of `left` and then `right`."""
             lanes = ir.VectorType(ir.IntType(32), ROWS)
             even, odd = (lanes(list(range(first, COLUMNS, 2))) for first in (0, 1))
             return builder.add(*(builder.shuffle_vector(left, right, it) for it in (even, odd)))

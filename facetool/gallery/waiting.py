@@ -10,9 +10,11 @@ from facetool.store.database import Database
 
 @dataclass(frozen=True)
 class WaitingPhoto:
+    """An entry of the review queue. `id` is the number that the user sees."""
+
     id: int
     record: Record
-    """What its source said. The image is not in it."""
+    """What the source said about the photo, without the image."""
 
     sha256: str
     queued_at: str
@@ -30,32 +32,37 @@ class WaitingPhoto:
 
 
 class WaitingPhotos:
-    """Images are kept in the database, so that each comes and goes in one step with its entry."""
+    """The review queue's entries. Images are in the database, to commit with their entries."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def count(self) -> int:
+        """Return the number of entries."""
         return self._database.value("SELECT count(*) FROM review_queue")
 
     def oldest(self, limit: int = -1) -> list[WaitingPhoto]:
+        """Return the entries oldest first, or only the first `limit`."""
         return self._select("ORDER BY id LIMIT ?", limit)
 
     def get(self, number: int) -> WaitingPhoto | None:
+        """Return the entry with this number, or None."""
         return next(iter(self._select("WHERE id = ?", number)), None)
 
     def find(self, subject: str, sha256: str) -> WaitingPhoto | None:
+        """Return the subject's entry for the photo with this hash, or None."""
         return next(iter(self._select("WHERE subject = ? AND sha256 = ?", subject, sha256)), None)
 
     def of_subject(self, subject: str) -> list[WaitingPhoto]:
+        """Return a subject's entries, oldest first."""
         return self._select("WHERE subject = ? ORDER BY id", subject)
 
     def image(self, number: int) -> bytes | None:
-        """None where the photo is linked."""
+        """Return an entry's image file, or None where the photo is linked."""
         return self._database.value("SELECT data FROM review_images WHERE id = ?", number)
 
     def put(self, record: Record, sha256: str, image: bytes | None) -> int:
-        """Returns the entry's number. One that is there already keeps it, and takes `record`."""
+        """Queue a photo and return its number. One that is queued already takes the new record."""
         fields = json.dumps(replace(record, path=record.path.absolute()).to_dict())
         number = self._database.value(
             "UPDATE review_queue SET record = ? WHERE subject = ? AND sha256 = ? RETURNING id",
@@ -73,11 +80,12 @@ class WaitingPhotos:
         return number
 
     def remove(self, subject: str, sha256: str) -> int | None:
-        """Returns the entry's number, if there was one."""
+        """Delete a subject's entry for a photo, and return its number if there was one."""
         query = "DELETE FROM review_queue WHERE subject = ? AND sha256 = ? RETURNING id"
         return self._database.value(query, subject, sha256)
 
     def remove_subject(self, subject: str) -> None:
+        """Delete all of a subject's entries."""
         self._database.rows("DELETE FROM review_queue WHERE subject = ?", subject)
 
     def _select(self, condition: str, *parameters: object) -> list[WaitingPhoto]:

@@ -32,9 +32,10 @@ _REASONS = {
 
 
 class Database:
-    """Whoever may write to it shares a lock that a restore needs alone, unless `is_ours_alone`.
+    """A workspace's SQLite file, upgraded to the current format on opening.
 
-    `as_it_is` opens it read-only, in whatever older format it has.
+    A writable one holds a shared lock that keeps a restore out, unless `is_ours_alone` says that
+    nobody else can reach the file. `as_it_is` opens it read-only, in whatever format it has.
     """
 
     def __init__(self, path: Path, *, is_ours_alone: bool = False, as_it_is: bool = False) -> None:
@@ -57,6 +58,7 @@ class Database:
             raise
 
     def rows(self, sql: str, *parameters: Any) -> list[Any]:
+        """Run one statement on this thread's connection, and return all its rows."""
         with _naming_errors(self.path):
             connection = self._connection
             # SQLite rolls back by itself on a full disk. What follows must not then commit alone.
@@ -65,40 +67,45 @@ class Database:
             return connection.execute(sql, parameters).fetchall()
 
     def value(self, sql: str, *parameters: Any) -> Any:
-        """The first column of the first row, or None."""
+        """Run one statement, and return the first column of its first row, or None."""
         return next((row[0] for row in self.rows(sql, *parameters)), None)
 
     def writing(self) -> AbstractContextManager[None]:
-        """A transaction that holds the workspace's one write lock, which covers its files too.
+        """Begin a transaction under the workspace's one write lock, which covers its files too.
 
-        One inside another is part of it.
+        A transaction inside another is part of it.
         """
         self.require_writable()
         return self._transaction("BEGIN IMMEDIATE")
 
     def reading(self) -> AbstractContextManager[None]:
-        """The records stay as they are at the first read, and nobody has to wait. Do not write."""
+        """Begin a read-only transaction, which sees one moment and makes nobody wait."""
         return self._transaction("BEGIN")
 
     def at_rest(self) -> AbstractContextManager[None]:
-        """Neither the records nor the files change meanwhile."""
+        """Begin a transaction during which nobody else changes the records or the files."""
         return self.reading() if self.is_read_only else self.writing()
 
     def require_writable(self) -> None:
+        """Refuse to go on in a read-only workspace."""
         if self.is_read_only:
             raise FileError(self.path.parent, READ_ONLY)
 
     def setting(self, key: str) -> str | None:
+        """Return a setting's value, or None."""
         return self.value("SELECT value FROM settings WHERE key = ?", key)
 
     def set_setting(self, key: str, value: str) -> None:
+        """Store a setting's value."""
         self.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
 
     def settings(self, prefix: str) -> dict[str, str]:
+        """Return the settings whose keys start with `prefix`, oldest first."""
         query = "SELECT key, value FROM settings WHERE substr(key, 1, ?) = ? ORDER BY rowid"
         return dict(self.rows(query, len(prefix), prefix))
 
     def forget_settings(self, prefix: str) -> None:
+        """Delete the settings whose keys start with `prefix`."""
         self.rows("DELETE FROM settings WHERE substr(key, 1, ?) = ?", len(prefix), prefix)
 
     def erase_deleted(self) -> None:
@@ -113,7 +120,7 @@ class Database:
             time.sleep(0.05)
 
     def copy_to(self, path: Path) -> None:
-        """The records at one moment, while others go on writing."""
+        """Copy the records, as they are at one moment, while others go on writing."""
         with (
             _naming_errors(path),
             closing(self._connect()) as source,
@@ -122,6 +129,7 @@ class Database:
             source.backup(copy)
 
     def close(self) -> None:
+        """Close every thread's connection, and let go of the memory maps and the lock."""
         while self._connections:
             self._connections.popitem()[1].close()
         self.mappings.clear()
@@ -166,7 +174,7 @@ class Database:
         return connection
 
     def _migrate(self) -> None:
-        """One transaction, so a kill leaves the old format whole."""
+        """Create or upgrade the tables in one transaction, so that a kill changes nothing."""
         if self.is_read_only:
             reason = "this workspace is read-only, and needs upgrading. Open a writable copy of it"
             raise FileError(self.path.parent, reason)
@@ -184,7 +192,10 @@ class Database:
 
 
 def refuse_unknown_format(path: Path) -> None:
-    """It writes nothing. A file that cannot be read is left for the real opening to explain."""
+    """Refuse a workspace that is too new or too old for this release, without writing to it.
+
+    A file that cannot be read is left for the real opening to explain.
+    """
     with (
         suppress(sqlite3.DatabaseError),
         closing(sqlite3.connect(_read_only_uri(path), uri=True)) as connection,
@@ -196,13 +207,13 @@ def refuse_unknown_format(path: Path) -> None:
 
 
 def _read_only_uri(path: Path) -> str:
-    """With no write-ahead log the file is complete, and SQLite must not try to start one."""
+    """Return a read-only URI that keeps SQLite from starting a write-ahead log."""
     has_log = path.with_name(f"{path.name}-wal").exists()
     return _uri(path, "ro" if has_log else "ro&immutable=1")
 
 
 def _uri(path: Path, mode: str) -> str:
-    """No mode creates the file, which would hide that it has gone."""
+    """Return a URI that never creates the file, which would hide that it has gone."""
     return f"{path.absolute().as_uri()}?mode={mode}"
 
 

@@ -23,24 +23,27 @@ _SYNCS_AT_ONCE = 8
 
 
 def read_unchanged(path: Path, sha256: str) -> bytes:
+    """Read a photo, and refuse it unless it still has this hash."""
     data = read_at_most(path, MAX_FILE_BYTES)
     check_unchanged(path, data, sha256)
     return data
 
 
 def check_unchanged(path: Path, data: bytes, sha256: str) -> None:
+    """Refuse a file's content unless it still has this hash."""
     if hashlib.sha256(data).hexdigest() != sha256:
         raise FileError(path, "the file has changed since its hash was recorded")
 
 
 def is_intact(path: Path, sha256: str) -> bool:
+    """Return whether a file can be read and has this hash."""
     with suppress(FileError):
         return file_sha256(path) == sha256
     return False
 
 
 def store_original(folder: Path, data: bytes, sha256: str, extension: str) -> str:
-    """Returns the copy's address within `folder`. A copy is either whole or absent."""
+    """Copy a photo into `folder` atomically, and return its address there."""
     address = _address(sha256, extension)
     destination = folder / address
     with naming_file(destination):
@@ -64,7 +67,7 @@ class OriginalsBatch:
         self._subfolders: set[str] = set()
 
     def add(self, data: bytes, sha256: str, extension: str) -> str:
-        """Returns the copy's address."""
+        """Stage a copy of a photo, and return the address that it will have."""
         address = _address(sha256, extension)
         destination, subfolder = self._folder / address, address.partition("/")[0]
         with naming_file(destination):
@@ -93,28 +96,17 @@ class OriginalsBatch:
     def _finish(self) -> None:
         folders = [self._folder, *(self._folder / name for name in self._subfolders)]
         with naming_file(self._folder), ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
-            list(threads.map(_sync_files, _shares(list(self._partials.values()))))
-            while self._partials:
-                destination, partial = next(iter(self._partials.items()))
+            list(threads.map(_sync_file, self._partials.values()))
+            for destination, partial in list(self._partials.items()):
                 partial.replace(destination)
                 del self._partials[destination]
-            list(threads.map(_sync_folders, _shares(folders)))
+            list(threads.map(sync_folder, folders))
 
 
 def _address(sha256: str, extension: str) -> str:
     return f"{sha256[:2]}/{sha256}{extension}"
 
 
-def _shares(paths: list[Path]) -> list[list[Path]]:
-    return [paths[start::_SYNCS_AT_ONCE] for start in range(min(len(paths), _SYNCS_AT_ONCE))]
-
-
-def _sync_files(paths: list[Path]) -> None:
-    for path in paths:
-        with durable(path, "r+b"):
-            pass
-
-
-def _sync_folders(paths: list[Path]) -> None:
-    for path in paths:
-        sync_folder(path)
+def _sync_file(path: Path) -> None:
+    with durable(path, "r+b"):
+        pass

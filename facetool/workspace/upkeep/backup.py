@@ -11,7 +11,7 @@ from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.audit.events.workspace import BackedUp, Repaired
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
-from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, partial_beside, sync_folder
+from facetool.files import DATABASE_NAME, delete, partial_beside, sync_folder
 from facetool.gallery.records import Gallery
 from facetool.job import Job
 from facetool.models.packs.changes import finish_pack_changes
@@ -31,9 +31,11 @@ _CHANGES_FILES = (Expunged, ModelsAdded, ModelRemoved, Repaired)
 
 @dataclass(frozen=True)
 class Backup:
+    """A finished backup, with the result of checking it."""
+
     folder: Path
     head: str
-    """Of its audit log."""
+    """The number and hash of the last entry in its audit log."""
 
     photos: int
     linked_photos: int
@@ -42,6 +44,7 @@ class Backup:
     check: WorkspaceCheck
 
     def describe(self) -> list[str]:
+        """Return the lines that tell the user what was backed up."""
         lines = [f"Backed up {self.photos:,} photos, the models and the cases to {self.folder}."]
         if self.linked_photos:
             lines.append(f"{self.linked_photos:,} photos are linked, so their files are not in it.")
@@ -53,7 +56,7 @@ class Backup:
 
 
 def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup:
-    """`folder` appears whole and checked, or not at all."""
+    """Copy a workspace to a new or empty folder, which appears whole and checked or not at all."""
     _require_free(folder, gallery.folder)
     staged = folder.with_name(f".{folder.name}{partial_beside(folder).name}")
     with naming_file(folder):
@@ -89,7 +92,7 @@ def _require_free(folder: Path, workspace: Path) -> None:
 
 
 def _copy(gallery: Gallery, staged: Path, job: Job) -> None:
-    """The records first, since they are committed after the files that they name.
+    """Copy the records and then the files, which were written before the records that name them.
 
     A second pass keeps the originals that the first has copied.
     """
@@ -104,20 +107,16 @@ def _copy(gallery: Gallery, staged: Path, job: Job) -> None:
         names += files_under(gallery.folder, "models")
         originals = (f"originals/{it}" for it in sorted(contents.originals_in_use(copied)))
         names += [name for name in originals if not (staged / name).exists()]
-    copy_files(gallery.folder, staged, names, "Copying files", job)
+    copy_files(gallery.folder, staged, names, job)
 
 
 def _settle(staged: Path, folder: Path, job: Job) -> Backup:
     """Drop what was copied of other people's unfinished work, and check the rest."""
-    with naming_file(folder):
-        for name in SUBFOLDERS:
-            (staged / name).mkdir(exist_ok=True)
     with closing(Database(staged / DATABASE_NAME, is_ours_alone=True)) as database:
         gallery, audit = Gallery(database, staged), AuditLog(database)
         finish_erasures(gallery)
         remove_leftovers(gallery)
         check = check_workspace(gallery, Models(audit, staged / "models"), audit, False, job)
         linked = database.value("SELECT count(*) FROM photos WHERE original IS NULL")
-        return Backup(
-            folder, audit.head(), gallery.counts()[1], linked, check.moved(staged, folder)
-        )
+        _, photos = gallery.counts()
+        return Backup(folder, audit.head(), photos, linked, check.moved(staged, folder))

@@ -27,7 +27,10 @@ from facetool.workspace.upkeep.leftovers import leftovers, remove_leftovers
 
 
 def finish_interrupted_work(gallery: Gallery) -> None:
-    """On opening. What cannot be finished now, as on a full disk, waits and blocks nothing."""
+    """Finish interrupted model changes and expunges, when a workspace is opened.
+
+    What cannot be finished now, as on a full disk, waits and blocks nothing.
+    """
     with suppress(FileError):
         finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
         finish_erasures(gallery)
@@ -36,6 +39,7 @@ def finish_interrupted_work(gallery: Gallery) -> None:
 def check_workspace(
     gallery: Gallery, models: Models, audit: AuditLog, repair: bool, job: Job
 ) -> WorkspaceCheck:
+    """Look for damage in every part of a workspace, and with `repair` mend what can be derived."""
     database = gallery.database
     repair = repair and not database.is_read_only
     job.report("Checking the database", 0, 1)

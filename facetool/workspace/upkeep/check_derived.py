@@ -20,6 +20,7 @@ _NEEDS_ORIGINAL = "It can be made again only once its original is back"
 
 
 def check_thumbnails(gallery: Gallery, repair: bool, job: Job) -> Iterator[Finding]:
+    """Find thumbnails that fail their checksums, and with `repair` make them again."""
     query = """SELECT id FROM photos LEFT JOIN thumbnails ON photo = id
                WHERE id >= ?1 AND id < ?1 + ?2
                AND crc IS NOT crc32(CAST(coalesce(jpeg, '') AS BLOB))"""
@@ -48,10 +49,9 @@ def _mend_thumbnail(gallery: Gallery, photo: GalleryPhoto, repair: bool) -> Find
 
 
 def check_templates(gallery: Gallery, models: Models, repair: bool, job: Job) -> Iterator[Finding]:
+    """Find damaged rows in each template store, and with `repair` make them again."""
     database = gallery.database
-    stores = all_stores(database, gallery.templates)
-    for done, store in enumerate(stores):
-        job.report("Checking templates", done, len(stores))
+    for store in job.each("Checking templates", all_stores(database, gallery.templates)):
         with suppress(FileError), database.reading():
             if not store.damage():
                 continue
@@ -77,7 +77,7 @@ def _findings(store: StoreFiles, damage: StoreDamage, repair: bool) -> Iterator[
 
 
 def _make_again(gallery: Gallery, models: Models, store: StoreFiles, job: Job) -> Iterator[Finding]:
-    """The templates of a model that is not in use wait until it is."""
+    """Make a store's lost templates again, unless its model is no longer in use."""
     try:
         if store.family not in models.families():
             return

@@ -21,6 +21,7 @@ _UPGRADE = "It was left as it is"
 
 
 def check_models(gallery: Gallery, repair: bool, job: Job) -> Iterator[Finding]:
+    """Find model files that fail to load, and with `repair` drop damaged frozen rates."""
     job.report("Checking models", 0, 1)
     if any(_findings(gallery, repair=False)):
         with gallery.database.at_rest():

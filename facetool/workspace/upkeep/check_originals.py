@@ -19,30 +19,27 @@ _LINKED = "It is linked, so there is no copy: put it back, or enrol it from wher
 
 
 def check_originals(gallery: Gallery, repair: bool, job: Job) -> Iterator[Finding]:
+    """Find photos that fail their hashes, and with `repair` copy them again from their sources."""
     database = gallery.database
-    addresses, suspects = sorted(originals_in_use(database)), []
-    for done, address in enumerate(addresses):
-        job.report("Checking originals", done, len(addresses))
-        if _problem(within(gallery.originals, address), Path(address).stem):
-            suspects.append(address)
+    addresses = job.each("Checking originals", sorted(originals_in_use(database)))
+    suspects = [it for it in addresses if _problem(within(gallery.originals, it), Path(it).stem)]
     of_cases = originals_of_cases(database) if suspects else set()
     for address in suspects:
         with database.at_rest():
             finding = _check_copy(gallery, address, address in of_cases, repair)
-        yield from [finding] if finding else []
+        if finding:
+            yield finding
 
     linked = database.rows("SELECT id FROM photos WHERE original IS NULL")
-    for done, row in enumerate(linked):
-        job.report("Checking linked photos", done, len(linked))
+    for row in job.each("Checking linked photos", linked):
         for photo in gallery.photos(row):
             if problem := _problem(photo.path, photo.sha256):
                 yield Finding("original", str(photo.path), problem, _LINKED)
 
 
 def check_waiting_photos(gallery: Gallery, job: Job) -> Iterator[Finding]:
-    queue = gallery.waiting.oldest()
-    for done, waiting in enumerate(queue):
-        job.report("Checking the review queue", done, len(queue))
+    """Find photos in the review queue that fail their hashes."""
+    for waiting in job.each("Checking the review queue", gallery.waiting.oldest()):
         image, path = gallery.waiting.image(waiting.id), waiting.record.path
         if image is None:
             problem = _problem(path, waiting.sha256)

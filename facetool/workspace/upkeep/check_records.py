@@ -29,6 +29,7 @@ _TRUE_TALLIES = f"""SELECT subject / {TALLY_BLOCK}, count(DISTINCT subject), cou
 
 
 def check_database(database: Database, repair: bool) -> Iterator[Finding]:
+    """Find corruption or contradictions in the records, and with `repair` try reindexing."""
     if problem := _problem(database):
         if repair and _is_cured_by_reindexing(database):
             yield derivable("database", database.path, problem, "The indexes were rebuilt", True)
@@ -37,6 +38,7 @@ def check_database(database: Database, repair: bool) -> Iterator[Finding]:
 
 
 def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
+    """Find wrong stored counts of subjects and photos, and with `repair` count again."""
     with database.reading():
         kept = database.rows("SELECT * FROM tallies WHERE subjects OR photos ORDER BY block")
         if kept == database.rows(f"{_TRUE_TALLIES} ORDER BY 1"):
@@ -50,7 +52,7 @@ def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
 
 
 def check_collections(database: Database) -> Iterator[Finding]:
-    """A face's template must be there, and as long as most others from its model."""
+    """Find collected faces whose template is missing, or not of their model's usual length."""
     sources = database.rows(
         """WITH faces AS MATERIALIZED (
                SELECT file, pipeline, length(template) AS size
@@ -81,7 +83,7 @@ def _problem(database: Database) -> str | None:
 
 
 def _is_cured_by_reindexing(database: Database) -> bool:
-    """If it is not, nothing is written to the damaged file."""
+    """Rebuild the indexes, and commit that only if it cures the damage."""
     with suppress(FileError, sqlite3.IntegrityError), database.writing():
         database.rows("REINDEX")
         if problem := _problem(database):

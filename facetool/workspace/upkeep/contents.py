@@ -10,12 +10,13 @@ _ORIGINAL_IN_DETAILS = re.compile(rf'"original": "({ADDRESS.pattern})"')
 
 
 def originals_in_use(database: Database) -> set[str]:
-    """Addresses under `originals/`."""
+    """Return the addresses under `originals/` that the gallery or a case needs."""
     enrolled = database.rows("SELECT original FROM photos WHERE original IS NOT NULL")
     return {address for (address,) in enrolled} | originals_of_cases(database)
 
 
 def originals_of_cases(database: Database) -> set[str]:
+    """Return the addresses under `originals/` that cases' audit entries name."""
     addresses = set()
     for (case_id,) in database.rows("SELECT DISTINCT case_id FROM audit WHERE case_id NOT NULL"):
         query = "SELECT details FROM audit JOIN audit_details USING (number) WHERE case_id = ?"
@@ -25,17 +26,18 @@ def originals_of_cases(database: Database) -> set[str]:
 
 
 def sets_in_use(database: Database) -> set[str]:
+    """Return the folder names of the matcher sets in use."""
     return {name for name in database.settings("matchers/").values() if name}
 
 
 def rates_in_use(database: Database) -> dict[str, str]:
-    """The name of each file of frozen rates, by the setting that points to it."""
+    """Return the name of each file of frozen rates, by the setting that points to it."""
     settings = database.settings("rates/")
     return {key: name for key, name in settings.items() if not key.endswith("/checked")}
 
 
 def recorded_versions(database: Database) -> set[str]:
-    """Of every matcher and set of rates that has ever been put in use."""
+    """Return the version of every matcher and set of rates that has ever been put in use."""
     rows = database.rows(
         """SELECT atom FROM audit, json_tree(facts)
            WHERE action IN ('train', 'replace-matchers', 'freeze-rates') AND json_valid(facts)"""
@@ -43,6 +45,6 @@ def recorded_versions(database: Database) -> set[str]:
     return {version for (version,) in rows}
 
 
-def row_files(database: Database) -> dict[str, int]:
-    """The committed length in bytes of each file under `templates/`."""
-    return dict(database.rows("SELECT name, rows * row_bytes FROM row_files"))
+def row_files(database: Database) -> set[str]:
+    """Return the names of the files under `templates/` that hold committed rows."""
+    return {name for (name,) in database.rows("SELECT name FROM row_files")}

@@ -20,16 +20,21 @@ from facetool.workspace.upkeep.leftovers import remove_leftovers
 def promise_erasure(
     database: Database, subject_id: int, hashes: Collection[str], sets: Collection[Path]
 ) -> None:
-    """Call in the expunge's transaction. `subject_id` is 0 for someone who is only in cases."""
+    """Record which files an expunge must erase. Call in the expunge's transaction.
+
+    `subject_id` is 0 for someone who is only in cases.
+    """
     to_do = {"subject": subject_id, "hashes": sorted(hashes), "sets": [it.name for it in sets]}
     database.set_setting(f"{ERASING}{secrets.token_hex(8)}", json.dumps(to_do))
 
 
 def is_erasing(database: Database) -> bool:
+    """Return whether an expunge has yet to finish erasing."""
     return bool(database.settings(ERASING))
 
 
 def finish_erasures(gallery: Gallery) -> None:
+    """Erase the promised files, and rewrite the database so that no deleted row is left in it."""
     database = gallery.database
     if not is_erasing(database):
         return
@@ -41,7 +46,10 @@ def finish_erasures(gallery: Gallery) -> None:
 
 
 def erase_files(gallery: Gallery) -> list[str]:
-    """Each promise stays, emptied of its hashes, until the database has been rewritten."""
+    """Erase the promised files, and return the keys of the promises.
+
+    Each promise stays, emptied of its hashes, until the database has been rewritten.
+    """
     database = gallery.database
     with database.writing():
         promises = database.settings(ERASING)
@@ -53,7 +61,7 @@ def erase_files(gallery: Gallery) -> list[str]:
 
 
 def _erase(gallery: Gallery, subject: int, hashes: list[str], sets: list[str]) -> None:
-    """A file that has come back into use since the expunge is someone's new work, and stays."""
+    """Erase one expunge's files, but for any that someone's new work has put back in use."""
     if subject:
         for store in all_stores(gallery.database, gallery.templates):
             store.erase_subject(subject)

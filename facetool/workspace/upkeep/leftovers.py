@@ -20,13 +20,20 @@ _ROW_FILE = re.compile(r"(templates\.i8|owners\.i32|[0-9a-f]{24}\.f32)(\.sums)?"
 
 
 def remove_leftovers(gallery: Gallery, in_use: set[str] | None = None) -> list[Path]:
+    """Delete the leftovers, and return their paths."""
     with gallery.database.writing():
         finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
-        return [_deleted(path) for path in leftovers(gallery, in_use)]
+        paths = list(leftovers(gallery, in_use))
+        for path in paths:
+            delete(path)
+    return paths
 
 
 def leftovers(gallery: Gallery, in_use: set[str] | None = None) -> Iterator[Path]:
-    """Call inside `Database.at_rest`: live work stores its files under the write lock."""
+    """Yield the files that no record names. `in_use` is `originals_in_use`, if it is at hand.
+
+    Call inside `Database.at_rest`: live work stores its files under the write lock.
+    """
     yield from _of_templates(gallery)
     yield from _of_models(gallery)
     in_use = contents.originals_in_use(gallery.database) if in_use is None else in_use
@@ -80,8 +87,3 @@ def _is_unrecorded(card: Path, recorded: set[str]) -> bool:
         return read_card(card)["version"] not in recorded
     except FileError:
         return False
-
-
-def _deleted(path: Path) -> Path:
-    delete(path)
-    return path

@@ -27,19 +27,22 @@ _WAIT_SECONDS = 2
 
 @dataclass(frozen=True)
 class Restoration:
+    """What a restore put in place, and what it set aside."""
+
     head: str
-    """Of the backup's audit log."""
+    """The number and hash of the last entry in the backup's audit log."""
 
     set_aside: str | None = None
     """The name of the folder, within the workspace, that holds what was there."""
 
     replaced_head: str | None = None
-    """None where there was no log, or it could not be read."""
+    """The same for the log that was replaced. None if there was none that could be read."""
 
     entries_undone: int = 0
     expunges_undone: int = 0
 
     def describe(self, folder: Path) -> list[str]:
+        """Return the lines that tell the user what was restored to `folder`."""
         lines = [f"Restored {folder} to audit entry {self.head}"]
         if self.set_aside:
             lines.append(
@@ -50,6 +53,7 @@ class Restoration:
         return lines
 
     def losses(self) -> list[str]:
+        """Return the lines that warn of work that the backup lacks."""
         if self.set_aside and not self.replaced_head:
             return ["Its log cannot be read, so repeat any expunge made since the backup."]
         lines = [f"Audit entries that the backup lacks: {self.entries_undone:,}."]
@@ -67,7 +71,10 @@ class Restoration:
 def restore(
     backup: Path, folder: Path, replace: bool, examiner: str | None, job: Job
 ) -> Restoration:
-    """It needs the workspace to itself. After a kill, running it again finishes it."""
+    """Make `folder`, which nobody may have open, a copy of the backup.
+
+    After a kill, running it again finishes it.
+    """
     if not (backup / DATABASE_NAME).is_file():
         raise FileError(backup, f"this is not a backup: it has no {DATABASE_NAME}")
     if folder.resolve().is_relative_to(backup.resolve()) or any(
@@ -89,14 +96,12 @@ def restore(
 
 
 def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job: Job) -> None:
-    """Until the last rename, the workspace is as it was."""
+    """Copy and check the backup inside the workspace, which is unchanged until the last rename."""
     staged = folder / _COPYING
     delete(staged)
     try:
         with naming_file(staged):
             staged.mkdir(mode=0o700)
-            for name in SUBFOLDERS:
-                (staged / name).mkdir()
         with closing(Database(backup / DATABASE_NAME, as_it_is=True)) as source:
             if not source.value("PRAGMA user_version"):
                 raise FileError(source.path, "this backup cannot be restored: it is empty")
@@ -112,7 +117,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
                 reason = " ".join(["there is a workspace here.", *plan.losses(), advice])
                 raise FileError(folder, reason)
             audit.record(Restored(**plan.to_dict()))
-        copy_files(backup, staged, files_under(backup, *SUBFOLDERS), "Copying files", job)
+        copy_files(backup, staged, files_under(backup, *SUBFOLDERS), job)
         set_access(staged, shared_with(folder))
         with replacing(staged / _PLAN) as file:
             file.write(json.dumps(plan.to_dict()).encode())
@@ -125,7 +130,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
 
 
 def _compare(folder: Path, restored: AuditLog) -> Restoration:
-    """What the workspace holds that the backup does not."""
+    """Work out what the workspace holds that the backup does not."""
     path, aside = folder / DATABASE_NAME, _free_name(folder)
     holds_files = any(it.is_file() for name in SUBFOLDERS for it in (folder / name).rglob("*"))
     if not (holds_files or path.exists()):
@@ -151,7 +156,10 @@ def _free_name(folder: Path) -> str:
 
 
 def _swap(folder: Path) -> Restoration:
-    """Each step can be repeated: while a part is still staged, what has its name is the old one."""
+    """Move the old parts aside and the staged ones in.
+
+    Each step can be repeated: while a part is still staged, what has its name is the old one.
+    """
     staged = folder / RESTORING
     plan = Restoration(**json.loads((staged / _PLAN).read_bytes()))
     aside = within(folder, plan.set_aside) if plan.set_aside else staged / "empty"

@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import sqlite3
@@ -57,6 +58,17 @@ def test_a_flipped_bit_is_never_shown_as_a_result(used):
         with pytest.raises(FacetoolError, match="`facetool gallery check` rebuilds"):
             used.search(PROBE, matcher="4sf", top=100)
         flip(path, place)
+
+
+def test_subjects_photos_and_findings_convert_to_json(used):
+    (subject,) = used.gallery.subjects("T-030")
+    subject.photo.path.unlink()
+    (finding,) = used.check().findings
+    listed, photo, found = (
+        json.loads(json.dumps(it.to_dict())) for it in (subject, subject.photo, finding)
+    )
+    assert (listed["subject"], listed["photos"]) == (photo["subject"], 1) == ("T-030", 1)
+    assert found["path"] == photo["path"]
 
 
 def test_an_expunge_does_not_vouch_for_a_damaged_row(used):
