@@ -1,4 +1,4 @@
-"""Drafts on their way into a case. One that cannot be written is kept until it can."""
+"""Draft opinions on their way into a case. One that cannot be written is kept until it can."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ class _Draft:
 
 
 class Drafts:
+    """The drafts that each examiner has made in each case, until the case is read back."""
+
     def __init__(self, cases: Cases) -> None:
         self._cases = cases
         self._held: dict[tuple[str, str], dict[str, _Draft]] = {}
@@ -24,17 +26,20 @@ class Drafts:
         return sum(not it.is_saved for held in self._held.values() for it in held.values())
 
     def unsaved_in(self, case: Case) -> int:
+        """Count the unsaved drafts of the case's viewer."""
         return sum(not it.is_saved for it in self._of(case).values())
 
     def get(self, case: Case, candidate: CaseCandidate) -> Opinion | None:
+        """Return the viewer's latest draft on a candidate, saved or not."""
         held = self._of(case).get(candidate.key)
         return held.opinion if held else candidate.draft
 
     def put(self, case: Case, key: str, opinion: Opinion | None) -> None:
+        """Hold a draft on the candidate with this key. None withdraws the draft."""
         self._of(case)[key] = _Draft(opinion)
 
     def writer(self, case: Case) -> Callable[[str], None]:
-        """The change that saves all that the case's viewer has drafted so far."""
+        """Return a change for `Session.change_case` that saves the viewer's drafts so far."""
         held = dict(self._of(case))
 
         def write(name: str) -> None:
@@ -46,7 +51,7 @@ class Drafts:
         return write
 
     def catch_up(self, case: Case) -> None:
-        """`case` was read after the last write, so it holds every draft that was saved."""
+        """Drop the drafts that a freshly read case holds, and those on expunged candidates."""
         held = self._of(case)
         gone = {it.key for probe in case.probes for it in probe.candidates if it.is_expunged}
         for key in [key for key, draft in held.items() if draft.is_saved or key in gone]:

@@ -10,7 +10,7 @@ from facetool.errors import FacetoolError
 
 
 def refusal(error: BaseException) -> str | None:
-    """The words for an error that the user can mend. None if it is a fault."""
+    """Return the message for an error that the user can mend, or None for a fault."""
     if isinstance(error, FacetoolError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
@@ -21,7 +21,7 @@ def refusal(error: BaseException) -> str | None:
 
 
 def trace(error: BaseException) -> str:
-    """Types and places in the code. Messages and paths are left out, since they can name people."""
+    """List an error's types and code lines, without messages or paths, which can name people."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:
@@ -38,6 +38,8 @@ def trace(error: BaseException) -> str:
 
 
 class FaultLog:
+    """The file that records each distinct fault once."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         self._written: set[str] = set()  # A fault in painting would otherwise fill the disk.

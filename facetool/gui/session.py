@@ -1,7 +1,7 @@
 """The state that the screens share: the case, the probe and its tags, and the search."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -24,6 +24,8 @@ def _no_change(case_name: str) -> None:
 
 
 class Session(QObject):
+    """The state that the screens share, with a signal for each part that changes."""
+
     probe_changed = Signal()
     query_changed = Signal()
     search_started = Signal()
@@ -84,31 +86,29 @@ class Session(QObject):
 
     @property
     def case_probe(self) -> CaseProbe | None:
-        """The one that was last chosen or searched, or else the case's latest."""
+        """The probe that was last chosen or searched, or else the case's latest."""
         probes = self.case.probes if self.case else []
-        return next(
-            (it for it in probes if it.id == self._case_probe_id), probes[-1] if probes else None
-        )
+        chosen = [it for it in probes if it.id == self._case_probe_id] or probes
+        return chosen[-1] if chosen else None
 
     def open_case(self, name: str | None) -> None:
-        """Searches go into this case from now on. None makes them quick searches."""
+        """Record searches in this case from now on, or in no case if it is None."""
         if name != self._case_name:
-            self._case_name, self.case = name, None
-            self._wait_for_search()
-            self.case_changed.emit()
+            self._case_name = name
+            self._leave_case()
         self.reload_case()
 
     def set_examiner(self, name: str) -> None:
+        """Change the name on the record, and reload the case as that examiner may see it."""
         audit = self.workspace.audit
         if name.strip() != audit.examiner:
-            self.case = None  # It was the last examiner's view.
-            self._wait_for_search()
-            self.case_changed.emit()
+            self._leave_case()  # It was the last examiner's view.
             self._saving.start(
                 "Saving", lambda _: audit.set_examiner(name), lambda _: self.reload_case()
             )
 
     def choose_case_probe(self, probe_id: str) -> None:
+        """Make this the probe that Cases and Compare show."""
         self._case_probe_id = probe_id
         self.case_changed.emit()
 
@@ -139,17 +139,19 @@ class Session(QObject):
         self._saving.start("Saving the case", work, show, fail)
 
     def save_drafts(self) -> None:
+        """Queue the writing of the open case's unsaved drafts."""
         if self.case:
             self.change_case(self.drafts.writer(self.case))
 
     def finish_saving(self) -> int:
-        """Blocks, and returns how many drafts could not be saved."""
+        """Wait for the drafts to be written, and return how many could not be."""
         if self.drafts.unsaved:
             self.save_drafts()
             self._saving.wait()
         return self.drafts.unsaved
 
     def reload_case(self) -> None:
+        """Read the case again, after any changes that are waiting."""
         self.change_case(_no_change)
 
     def reopen_case_probe(self) -> None:
@@ -163,7 +165,10 @@ class Session(QObject):
     def open_probe(
         self, source: Path | Callable[[], bytes], tags: Tags | None = None, mate: str | None = None
     ) -> None:
-        """`source` is a file, or reads a pasted image. Given `tags`, the search starts at once."""
+        """Open a probe from a file, or from a function that reads a pasted image.
+
+        Given `tags`, the search starts at once.
+        """
 
         def work(_: Job) -> Probe:
             photo = decode_photo(source(), "Pasted image") if callable(source) else source
@@ -178,12 +183,14 @@ class Session(QObject):
         self._show_setup()
 
     def set_probe(self, probe: Probe) -> None:
+        """Take a new or corrected probe, and search again if that is due."""
         if self.setup.set_probe(probe) and self.case and not self.case.is_closed:
             self.change_case(lambda name: self.workspace.cases.add_probe(name, probe))
         self._show_setup()
         self._follow()
 
     def set_query(self, tags: Tags, matcher: str, top: int | None = None) -> None:
+        """Change the tags, matcher or list length, and search again if that is due."""
         setup, query = self.setup, (tags, matcher, top or self.setup.top)
         if query != (setup.tags, setup.matcher, setup.top):
             setup.tags, setup.matcher, setup.top = query
@@ -191,33 +198,29 @@ class Session(QObject):
             self._follow()
 
     def search(self) -> None:
+        """Search with the probe, within the open case if there is one."""
         probe, tags, matcher, top = self.probe, self.setup.tags, self.setup.matcher, self.setup.top
         if probe is None or probe.face is None:
             return
         self.setup.follows_changes, self.problem = True, None
-        if case := self._case_name:
-            in_case = functools.partial(
-                self.workspace.cases.search, case, probe, tags, matcher=matcher, top=top
-            )
-            self._searching.start(
-                "Searching", lambda job: in_case(job=job), self._show_case_search, self._fail
-            )
-        else:
-            alone = functools.partial(self.workspace.search, probe, tags, matcher=matcher, top=top)
-            self._searching.start(
-                "Searching", lambda job: alone(job=job), self._show_result, self._fail
-            )
+        workspace, case = self.workspace, self._case_name
+        search = partial(workspace.cases.search, case) if case else workspace.search
+        work = partial(search, probe, tags, matcher=matcher, top=top)
+        self._searching.start("Searching", lambda job: work(job=job), self._show_found, self._fail)
         self.search_started.emit()
         if self.result is None:
             self.result_changed.emit()
 
     def search_as_group(self, work: Callable[[Job], CaseSearchResult], tags: Tags) -> None:
-        """A change of tags does not follow, since it would search with the leading face alone."""
+        """Run a group's search, and show its result.
+
+        A later change of tags does not search again, since that would use the leading face alone.
+        """
 
         def show(found: CaseSearchResult) -> None:
             self.setup.probe = found.opened
             self.probe_changed.emit()
-            self._show_case_search(found)
+            self._show_found(found)
 
         self._opening.abandon()
         self.selected, self.mate = None, None
@@ -227,9 +230,14 @@ class Session(QObject):
         self.result_changed.emit()
 
     def select(self, subject: str) -> None:
+        """Select a subject among the candidates, on every screen."""
         if subject != self.selected:
             self.selected = subject
             self.selection_changed.emit()
+
+    def refuse(self, reason: str) -> None:
+        """Tell the user, in the message bar, why something was not done."""
+        self.tasks.failed.emit(reason)
 
     def go_to(self, screen: str) -> None:
         """Show the screen with this title."""
@@ -244,12 +252,16 @@ class Session(QObject):
         else:
             self.go_to("Compare")
 
-    def _wait_for_search(self) -> None:
-        """A search that followed by itself could land in the wrong case, or unblind one."""
-        self.setup.follows_changes = False
+    def _leave_case(self) -> None:
+        # A search that followed by itself could land in the wrong case, or unblind one.
+        self.case, self.setup.follows_changes = None, False
         self._forget_result()
+        self.case_changed.emit()
 
-    def _show_case_search(self, found: CaseSearchResult) -> None:
+    def _show_found(self, found: SearchResult | CaseSearchResult) -> None:
+        if isinstance(found, SearchResult):
+            self._show_result(found)
+            return
         self._case_probe_id = self.searched_probe_id = found.probe.id
         self.case = found.case
         self.reload_case()

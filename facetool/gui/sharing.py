@@ -15,7 +15,10 @@ _IMAGE_BLOCK_BYTES = 256 * 2**20
 
 
 class InterpreterSharing(QObject):
-    """Collects garbage on the UI thread alone, since a collection may delete a widget."""
+    """The interpreter's settings while a window is open.
+
+    Garbage is collected on the UI thread alone, since a collection may delete a widget.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -29,6 +32,7 @@ class InterpreterSharing(QObject):
         self._timer.start()
 
     def stop(self) -> None:
+        """Restore automatic garbage collection and the usual thread switching."""
         self._timer.stop()
         sys.setswitchinterval(self._usual_turn)
         gc.unfreeze()

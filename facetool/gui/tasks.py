@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -14,6 +15,15 @@ from facetool.job import Job
 
 Result = TypeVar("Result")
 _MAIL_INTERVAL_MS = 4
+
+
+def timer(
+    parent: QObject, interval_ms: int, run: Callable[[], object], once: bool = True
+) -> QTimer:
+    """Make a timer, not yet started. Starting it again puts off its call."""
+    made = QTimer(parent, singleShot=once, interval=interval_ms)
+    made.timeout.connect(run)
+    return made
 
 
 class Tasks(QObject):
@@ -33,11 +43,11 @@ class Tasks(QObject):
         self.lanes: list[Lane] = []
         self.mail: deque[Callable[[], None]] = deque()
         self._sharing = InterpreterSharing(self)
-        self._postman = QTimer(self, interval=_MAIL_INTERVAL_MS)
-        self._postman.timeout.connect(self._deliver)
+        self._postman = timer(self, _MAIL_INTERVAL_MS, self._deliver, once=False)
         self.changed.connect(lambda: self._postman.isActive() or self._postman.start())
 
     def lane(self, is_queue: bool = False) -> "Lane":
+        """Add a lane. In a queue, a new job waits for the last and does not cancel it."""
         self.lanes.append(Lane(self, is_queue))
         return self.lanes[-1]
 
@@ -46,6 +56,7 @@ class Tasks(QObject):
         return [lane for lane in self.lanes if lane.is_busy]
 
     def cancel(self) -> None:
+        """Ask every running job to stop, except those in queues."""
         for lane in self.lanes:
             lane.cancel()
 
@@ -57,6 +68,7 @@ class Tasks(QObject):
             self.faulted.emit(trace(error))
 
     def shut_down(self) -> None:
+        """Abandon the running jobs, and wait for the queues and threads to end."""
         for lane in self.lanes:
             lane.abandon()
         for lane in self.lanes:
@@ -74,9 +86,10 @@ class Tasks(QObject):
 
 
 class Lane:
-    """Runs one job at a time. A new job cancels the one before, whose result never lands.
+    """A worker thread that runs one job at a time.
 
-    A queue is for saving: its jobs all run and land, in order, and nothing cancels them.
+    A new job cancels the one before, whose result never lands. A queue is for saving: its jobs all
+    run and land, in order, and nothing cancels them.
     """
 
     def __init__(self, tasks: Tasks, is_queue: bool) -> None:
@@ -96,7 +109,11 @@ class Lane:
         on_done: Callable[[Result], object],
         on_failure: Callable[[str], object] | None = None,
     ) -> None:
-        """The callbacks run on the UI thread. Without `on_failure`, the window shows a refusal."""
+        """Run `work` on the lane's thread, then one of the callbacks on the UI thread.
+
+        `stage` names the work in the status bar. Without `on_failure`, a refusal goes to the
+        message bar.
+        """
         self.abandon()
         job = Job(lambda *progress: setattr(self, "progress", progress))
         self._jobs.append(job)
@@ -104,20 +121,18 @@ class Lane:
         fail = on_failure or self._tasks.failed.emit
 
         def run() -> None:
-            outcome: tuple[Callable[[Any], object], object]
+            tell: Callable[[], object]
             fault = None
             try:
                 job.report(stage, 0, 0)
-                outcome = on_done, work(job)
+                tell = partial(on_done, work(job))
             except CancelledError as error:
-                outcome = on_failure or (lambda _: None), str(error)
+                tell = partial(on_failure or (lambda _: None), str(error))
             except Exception as error:
-                if words := refusal(error):
-                    outcome = fail, words
-                else:
-                    outcome = fail, f"{stage} hit a fault in facetool, and stopped."
-                    fault = trace(error)
-            self._tasks.mail.append(lambda: self._land(job, outcome, fault))
+                words = refusal(error)
+                fault = None if words else trace(error)
+                tell = partial(fail, words or f"{stage} hit a fault in facetool, and stopped.")
+            self._tasks.mail.append(lambda: self._land(job, tell, fault))
 
         self.executor.submit(run)
         self._tasks.changed.emit()
@@ -132,19 +147,17 @@ class Lane:
         self.executor.submit(lambda: None).result()
 
     def abandon(self) -> None:
+        """Stop the job, and drop its outcome. A queue is left alone."""
         if not self._is_queue:
             self.cancel()
             self._jobs.clear()
             self._tasks.changed.emit()
 
-    def _land(
-        self, job: Job, outcome: tuple[Callable[[Any], object], object], fault: str | None
-    ) -> None:
+    def _land(self, job: Job, tell: Callable[[], object], fault: str | None) -> None:
         try:
             if job in self._jobs:
                 self._jobs.remove(job)
-                callback, value = outcome
-                callback(value)
+                tell()
         finally:
             if fault:  # Even that of an abandoned job is worth knowing.
                 self._tasks.faulted.emit(fault)

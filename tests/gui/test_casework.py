@@ -208,7 +208,8 @@ def test_expunging_is_blocked_by_an_open_case_and_then_asks(window, start_case, 
     start_case(blind=False)
     window.tabs.setCurrentWidget(window.gallery)
     window.settle()
-    window.gallery.grid.select_subject("D-016")
+    window.gallery.grid.go_to(15)
+    assert window.gallery.subject.text() == "D-016"
     click(window.gallery.expunge)
     window.settle()
     assert "Case 2027/14 (open) blocks" in window.messages.text.text()

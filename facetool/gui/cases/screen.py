@@ -1,7 +1,7 @@
 """The cases, and all that the chosen one holds."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, QUrl
@@ -11,18 +11,16 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QMenu, QPushButton, QWidge
 from facetool.cases import summary
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
-    OrEmpty,
     button,
-    column,
+    check_box,
     combo,
-    frame,
     label,
-    row,
-    scrolling,
-    splitter,
+    link_to,
+    named,
     text_field,
 )
 from facetool.gui.widgets.dialogs import ask_for_file, ask_to_save, confirm, file_filter
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
 from facetool.gui.widgets.tables import TextTable
 from facetool.tags import slug
 
@@ -30,13 +28,12 @@ _ARCHIVES = file_filter("Case archives", [".ftcase"])
 
 
 class CasesScreen(QWidget):
+    """The screen that opens, annotates, imports and exports cases."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._workspace, self._lane = (
-            session,
-            session.workspace,
-            session.tasks.lane(),
-        )
+        self._session, self._workspace = session, session.workspace
+        self._lane = session.tasks.lane()
         self.status = label(role="muted")
         self._written: Path | None = None
         self.open_report = button("Open to &print", "Open it in your PDF viewer", self._open_report)
@@ -57,89 +54,61 @@ class CasesScreen(QWidget):
         session = self._session
         self.examiner = text_field("Your name on the record")
         self.examiner.editingFinished.connect(lambda: session.set_examiner(self.examiner.text()))
-        self.names = QListWidget()
-        self.names.setAccessibleName("Cases")
+        self.names = named(QListWidget(), "Cases")
         # Not the current row, which the Tab key sets in passing.
         self.names.itemSelectionChanged.connect(
             lambda: session.open_case(next((it.text() for it in self.names.selectedItems()), None))
         )
-        self.name, self.blind = text_field("Name of a new case"), QCheckBox("&Blind")
-        self.blind.setToolTip("Hide names, scores and ranks until the decisions are committed")
+        self.name = text_field("Name of a new case")
+        self.blind = check_box(
+            "&Blind", "Hide names, scores and ranks until the decisions are committed"
+        )
         self.name.returnPressed.connect(self._create)
         self.new = button("&New case", "Open a case with this name", self._create, "primary")
-        importer = button(
-            "Import…", "Import a case archive, or a review that has come back", self._ask_to_import
-        )
-        self._checker = button(
-            "Check the log", "Verify the audit log's hash chain", self._check_log
-        )
+        ask = partial(ask_for_file, self, "Import a case archive", _ARCHIVES, self._import)
+        importer = button("Import…", "Import a case archive, or a review that has come back", ask)
+        self._checker = button("Check the log", "Verify the audit log's hash chain", self._verify)
         parts = (label("Examiner", "heading"), self.examiner, label("Cases", "heading"), self.names)
-        return frame(
-            column(
-                *parts,
-                self.name,
-                row(self.blind, self.new),
-                row(importer, self._checker),
-                grow=self.names,
-                margin=10,
-            ),
-            "panel",
-        )
+        actions = (self.name, row(self.blind, self.new), row(importer, self._checker))
+        return panel(*parts, *actions, grow=self.names)
 
     def _case_pane(self) -> QWidget:
         session, cases, exports = self._session, self._workspace.cases, self._workspace.exports
-        self.title = label(role="title")
-        self.report = button(
-            "&Report…",
-            "Write the PDF report",
-            functools.partial(self._save, "Save the report", exports.report, ".pdf"),
-        )
+        self.title, change = label(role="title"), session.change_case
+        save_report = partial(self._save, "Save the report", exports.report, ".pdf")
+        self.report = button("&Report…", "Write the PDF report", save_report)
         more, menu = QPushButton("More"), QMenu(self)
         more.setMenu(menu)
-        for_review = functools.partial(exports.archive, for_review=True)
+        for_review = partial(exports.archive, for_review=True)
         for text, write, suffix in (
             ("Export the lists as CSV…", exports.candidate_lists, ".csv"),
             ("Export the lists as JSON…", exports.candidate_lists, ".json"),
             ("Export the whole case…", exports.archive, ".ftcase"),
             ("Export for a second examiner…", for_review, ".ftcase"),
         ):
-            menu.addAction(text, functools.partial(self._save, text.rstrip("…"), write, suffix))
+            menu.addAction(text, partial(self._save, text.rstrip("…"), write, suffix))
         menu.addSeparator()
         self._reveal = menu.addAction("Reveal what is withheld…", self._ask_to_reveal)
-        self.closed, self.hold = QCheckBox("Closed"), QCheckBox("Legal hold")
-        self.hold.setToolTip("Nobody in the case can be expunged while this is set")
-        self.closed.clicked.connect(
-            lambda on: session.change_case(lambda name: cases.set_closed(name, on))
-        )
-        self.hold.clicked.connect(
-            lambda on: session.change_case(lambda name: cases.set_hold(name, on))
-        )
+        self.closed = QCheckBox("Closed")
+        self.hold = check_box("Legal hold", "Nobody in the case can be expunged while this is set")
+        self.closed.clicked.connect(lambda on: change(lambda name: cases.set_closed(name, on)))
+        self.hold.clicked.connect(lambda on: change(lambda name: cases.set_hold(name, on)))
 
         self.probes, self.about = combo("Probe", "The case's probes"), label(role="muted")
         self.probes.activated.connect(lambda: session.choose_case_probe(self.probes.currentData()))
-        self.again = button(
-            "Search a&gain", "Repeat the latest search, and show who is new", self._search_again
-        )
+        tip = "Repeat the latest search, and show who is new"
+        self.again = button("Search a&gain", tip, self._search_again)
         reopen = button("&Open in Search", "Load the probe as it was left", self._open_in_search)
-        self.adjudicate = button(
-            "&Adjudicate",
-            "Work through the candidates",
-            lambda: session.go_to("Compare"),
-            "primary",
-        )
+        self.adjudicate = link_to(session, "Compare", "&Adjudicate", "Work through the candidates")
         self.searches, self.candidates = TextTable("Searches"), TextTable("Candidates")
         # Cut in the middle, one examiner's name would run into another's conclusion.
         self.candidates.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.searches.setMaximumHeight(130)
         self.searches.itemSelectionChanged.connect(self._show_candidates)
         probe_row = row(self.probes, reopen, self.again, self.adjudicate, grow=self.probes)
-        details = column(
-            probe_row, self.about, self.searches, self.candidates, grow=self.candidates
-        )
-        self._probe = OrEmpty(
-            frame(details),
-            button("Go to Search", "Open a probe", lambda: session.go_to("Search"), "primary"),
-        )
+        details = (probe_row, self.about, self.searches, self.candidates)
+        to_search = link_to(session, "Search", "Go to Search", "Open a probe")
+        self._probe = OrEmpty(frame(column(*details, grow=self.candidates)), to_search)
 
         self.notes, self.note = label(), text_field("Add a note to the case, and press Return")
         self.note.returnPressed.connect(self._add_note)
@@ -149,36 +118,29 @@ class CasesScreen(QWidget):
         return frame(column(header, self._probe, self._notes_area, self.note, grow=self._probe))
 
     def _create(self) -> None:
-        name, blind = self.name.text(), self.blind.isChecked()
+        cases, name, blind = self._workspace.cases, self.name.text(), self.blind.isChecked()
         self._lane.start(
-            "Opening a case",
-            lambda _: self._workspace.cases.create(name, blind=blind).name,
-            self._enter,
+            "Opening a case", lambda _: cases.create(name, blind=blind).name, self._enter
         )
 
-    def _ask_to_import(self) -> None:
-        if path := ask_for_file(self, "Import a case archive", _ARCHIVES):
-            self._lane.start(
-                "Importing", lambda _: self._workspace.exports.import_archive(path), self._enter
-            )
+    def _import(self, archive: Path) -> None:
+        exports = self._workspace.exports
+        self._lane.start("Importing", lambda _: exports.import_archive(archive), self._enter)
 
     def _enter(self, name: str) -> None:
         self.name.clear()
         self._session.open_case(name)
 
-    def _check_log(self) -> None:
-        self._lane.start(
-            "Checking the log", lambda _: self._workspace.verify_audit().summary, self._say
-        )
+    def _verify(self) -> None:
+        verify = self._workspace.verify_audit
+        self._lane.start("Checking the log", lambda _: verify().summary, self._say)
 
     def _save(self, title: str, write: Callable[[str, Path], Path], suffix: str) -> None:
         assert self._session.case
-        name = self._session.case.name
+        name, change = self._session.case.name, self._session.change_case
 
         def save(out: Path) -> None:
-            self._session.change_case(
-                lambda _: write(name, out), lambda: self._say(f"Wrote {out}.", out)
-            )
+            change(lambda _: write(name, out), lambda: self._say(f"Wrote {out}.", out))
 
         ask_to_save(self, title, f"{slug(name)}{suffix}", save)
 
@@ -190,22 +152,16 @@ class CasesScreen(QWidget):
 
     def _open_report(self) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._written))):
-            self._session.tasks.failed.emit(f"No program is set up to open {self._written}.")
+            self._session.refuse(f"No program is set up to open {self._written}.")
 
     def _ask_to_reveal(self) -> None:
         question = "See what is withheld without giving your own opinion? This is recorded."
-        confirm(
-            self,
-            question,
-            "Reveal",
-            lambda: self._session.change_case(self._workspace.cases.reveal),
-        )
+        reveal = partial(self._session.change_case, self._workspace.cases.reveal)
+        confirm(self, question, "Reveal", reveal)
 
     def _add_note(self) -> None:
-        text = self.note.text()
-        self._session.change_case(
-            lambda name: self._workspace.cases.add_note(name, text), self.note.clear
-        )
+        cases, text = self._workspace.cases, self.note.text()
+        self._session.change_case(lambda name: cases.add_note(name, text), self.note.clear)
 
     def _search_again(self) -> None:
         if (case := self._session.case) and (probe := self._session.case_probe):
@@ -242,14 +198,12 @@ class CasesScreen(QWidget):
         self._reveal.setEnabled(case.has_withheld_parts)
         for control in (self.note, self.again):
             control.setEnabled(not case.is_closed)
-        self.notes.setText(
-            "\n".join(f"{summary.signature(e)}: {e.event.text}" for e in reversed(case.notes))
-        )
+        notes = (f"{summary.signature(e)}: {e.event.text}" for e in reversed(case.notes))
+        self.notes.setText("\n".join(notes))
         self._notes_area.setVisible(bool(case.notes))
         if probe is None:
-            self._probe.show_empty(
-                "No probe yet", "Searches are now recorded in this case. Open a probe in Search."
-            )
+            advice = "Searches are now recorded in this case. Open a probe in Search."
+            self._probe.show_empty("No probe yet", advice)
             return
         self.probes.clear()
         for each in case.probes:
@@ -263,9 +217,6 @@ class CasesScreen(QWidget):
 
     def _show_candidates(self) -> None:
         if probe := self._session.case_probe:
-            chosen = [
-                probe.searches[it.row()] for it in self.searches.selectionModel().selectedRows()
-            ]
-            self.candidates.fill(
-                summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, next(iter(chosen), None))
-            )
+            position = self.searches.selected_row()
+            search = None if position is None else probe.searches[position]
+            self.candidates.fill(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search))

@@ -12,6 +12,8 @@ from facetool.gui.session import Session
 
 
 class Adjudication(QObject):
+    """The state of an examiner's work through the candidates of a case's probe."""
+
     list_changed = Signal()
     moved = Signal()
     edited = Signal()
@@ -32,10 +34,8 @@ class Adjudication(QObject):
 
     @property
     def can_edit(self) -> bool:
-        case = self._session.case
-        return bool(
-            case and not case.is_closed and self.candidate and not self.candidate.is_expunged
-        )
+        case, candidate = self._session.case, self.candidate
+        return bool(case and not case.is_closed and candidate and not candidate.is_expunged)
 
     @property
     def can_undo(self) -> bool:
@@ -53,51 +53,54 @@ class Adjudication(QObject):
     @property
     def unsaved(self) -> int:
         """How many drafts the workspace has refused."""
-        session = self._session
-        return (
-            session.drafts.unsaved_in(session.case) if session.case and not session.is_saving else 0
-        )
+        session, case = self._session, self._session.case
+        return session.drafts.unsaved_in(case) if case and not session.is_saving else 0
 
     def draft_of(self, candidate: CaseCandidate) -> Opinion | None:
+        """Return the examiner's draft on a candidate, if there is one."""
         case = self._session.case
         return self._session.drafts.get(case, candidate) if case else None
 
     def opinion_of(self, candidate: CaseCandidate | None) -> Opinion:
-        """The draft, or else the examiner's own decision, from which a superseding one starts."""
+        """Return the examiner's draft, or else their decision, from which a new draft starts."""
         if candidate is None or self._session.case is None:
             return Opinion()
         decision = candidate.decision_of(self._session.case.viewer)
         return self.draft_of(candidate) or (decision.opinion if decision else Opinion())
 
     def go_to(self, position: int) -> None:
+        """Move to the candidate at this position, if there is one."""
         if 0 <= position < len(self.candidates) and position != self.position:
             self.position = position
             self.moved.emit()
 
     def change(self, typing_in: str = "", **fields: Any) -> None:
-        """A run of changes with the same `typing_in` is undone as one."""
+        """Change fields of the draft. A run of changes with one `typing_in` is undone as one."""
         if not (self.can_edit and (candidate := self.candidate)):
             return
         try:
             opinion = replace(self.opinion_of(candidate), **fields)
         except FacetoolError as error:
-            self._session.tasks.failed.emit(str(error))
+            self._session.refuse(str(error))
             return
         if not (typing_in and self._undo and self._undo[-1][::2] == (candidate.key, typing_in)):
             self._undo.append((candidate.key, self.draft_of(candidate), typing_in))
         self._save(candidate.key, opinion)
 
     def conclude(self, conclusion: int) -> None:
+        """Draft a conclusion, and move to the next candidate."""
         self.change(conclusion=conclusion)
         self.go_to(self.position + 1)
 
     def undo(self) -> None:
+        """Take back the last change, and return to its candidate."""
         if self._undo:
             key, before, _ = self._undo.pop()
             self._save(key, before)
             self.go_to([candidate.key for candidate in self.candidates].index(key))
 
     def commit(self) -> None:
+        """Save the drafts, and make decisions of those on this probe."""
         session, case, probe = self._session, self._session.case, self._session.case_probe
         if not (case and probe):
             return

@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from facetool.gui.tasks import Tasks
-from facetool.gui.widgets.controls import column, label, row
+from facetool.gui.widgets.controls import label
+from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.photo_view import PhotoView
 from facetool.gui.widgets.theme import MARK_COLOUR
 
@@ -18,6 +19,8 @@ _LOUPE_RADIUS, _LOUPE_POWER = 80, 3
 
 
 class ExaminingView(PhotoView):
+    """A photo view that also draws numbered marks and a loupe."""
+
     pointed = Signal(object)
     """The pointer's place in the scene, or None when it leaves."""
 
@@ -32,10 +35,12 @@ class ExaminingView(PhotoView):
         self.aimed.connect(self._mark)
 
     def show_marks(self, marks: dict[int, tuple[float, float]], is_marking: bool) -> None:
+        """Draw marks by number, at places in the photo's pixels, and take a click or not."""
         self.marks = marks
         self.set_aiming(is_marking)
 
     def show_loupe(self, place: QPointF | None) -> None:
+        """Magnify around a place in the scene, or nowhere."""
         self.loupe = place
         self.viewport().update()
 
@@ -87,30 +92,28 @@ class ExaminingView(PhotoView):
 
 
 class Adjustments(QWidget):
-    """They change what one view shows, never the photo or a score."""
+    """Sliders that change what one view shows, and never the photo or a score."""
 
     def __init__(self, view: PhotoView) -> None:
         super().__init__()
         self._view = view
-        self.sliders = {
-            name: QSlider(Qt.Orientation.Horizontal) for name in ("Brightness", "Contrast", "Gamma")
-        }
+        self.sliders: dict[str, QSlider] = {}
         self.grey = QCheckBox("Grey")
         self.grey.toggled.connect(self._apply)
         layout = row()
-        for name, slider in self.sliders.items():
+        for name in ("Brightness", "Contrast", "Gamma"):
+            slider = self.sliders[name] = QSlider(Qt.Orientation.Horizontal)
             slider.setRange(-100, 100)
             slider.setSingleStep(5)
             slider.setAccessibleName(f"{name} of the {view.accessibleName().lower()}")
             slider.setToolTip(f"{name}, for viewing only")
             slider.valueChanged.connect(self._apply)
-            stack = column(label(name, "muted", wrap=False), slider)
-            stack.setSpacing(0)
-            layout.addLayout(stack)
+            layout.addLayout(column(label(name, "muted", wrap=False), slider, gap=0))
         layout.addWidget(self.grey)
         self.setLayout(layout)
 
     def reset(self) -> None:
+        """Show the photo as it is."""
         for slider in self.sliders.values():
             slider.setValue(0)
         self.grey.setChecked(False)

@@ -1,7 +1,7 @@
 """The examiner's own findings on a pair: the checklist, the marks and the conclusion."""
 
-import functools
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 from facetool.audit.events.opinion import COMPONENTS, CONCLUSIONS, FINDINGS, Mark, Observation
 from facetool.gui.compare.adjudication import Adjudication
 from facetool.gui.compare.pair_view import PairView
-from facetool.gui.widgets.controls import button, column, row, text_field
+from facetool.gui.widgets.controls import button, text_field
+from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.photo_view import AIMING_KEYS
 from facetool.gui.widgets.tables import TextTable
 
@@ -24,6 +25,8 @@ def _show_text(field: QLineEdit, text: str) -> None:
 
 
 class Checklist(QWidget):
+    """A finding and a note for each morphological component."""
+
     def __init__(self, model: Adjudication) -> None:
         super().__init__()
         self._model, self.table = model, TextTable("Morphological components")
@@ -32,10 +35,9 @@ class Checklist(QWidget):
         self._shown_key: object = None
         self.buttons = {}
         for finding, key in _FINDING_KEYS.items():
-            find = functools.partial(self._find, finding)
-            self.buttons[finding] = button(
-                f"{finding.capitalize()} ({key})", "Again to clear it", find
-            )
+            find = partial(self._find, finding)
+            text = f"{finding.capitalize()} ({key})"
+            self.buttons[finding] = button(text, "Again to clear it", find)
             QShortcut(key, self.table, find, context=Qt.ShortcutContext.WidgetShortcut)
         self.setLayout(column(self.table, row(*self.buttons.values()), self.note, grow=self.table))
         self.table.itemSelectionChanged.connect(self.show_opinion)
@@ -44,55 +46,49 @@ class Checklist(QWidget):
         )
 
     def show_opinion(self) -> None:
+        """Show the findings on the current candidate."""
         candidate = self._model.candidate
         if (key := candidate and candidate.key) != self._shown_key:
             self._shown_key = key  # Or S would mark whichever component the last pair ended on.
             self.table.selectRow(0)
-        seen = [self._observation(name) for name in COMPONENTS]
-        rows = [
-            (name, it.finding or "-", it.note) for name, it in zip(COMPONENTS, seen, strict=True)
-        ]
+        seen = {name: self._observation(name) for name in COMPONENTS}
+        rows = [(name, it.finding or "-", it.note) for name, it in seen.items()]
         self.table.refill(("Component", "Finding", "Note"), rows, ("", max(FINDINGS, key=len)))
-        _show_text(self.note, seen[self.table.currentRow()].note)
+        _show_text(self.note, seen[COMPONENTS[self.table.currentRow()]].note)
 
     def _observation(self, component: str) -> Observation:
         return self._model.opinion_of(self._model.candidate).checklist.get(component, Observation())
 
     def _find(self, finding: str) -> None:
         current = self.table.currentRow()
-        self._observe(
-            finding=None if self._observation(COMPONENTS[current]).finding == finding else finding
-        )
+        is_repeated = self._observation(COMPONENTS[current]).finding == finding
+        self._observe(finding=None if is_repeated else finding)
         self.table.selectRow(min(current + 1, len(COMPONENTS) - 1))
 
     def _observe(self, typing_in: str = "", **fields: Any) -> None:
         component = COMPONENTS[self.table.currentRow()]
         seen = {name: self._observation(name) for name in COMPONENTS}
         seen[component] = replace(seen[component], **fields)
-        self._model.change(
-            typing_in, checklist={k: it for k, it in seen.items() if it != Observation()}
-        )
+        checklist = {name: it for name, it in seen.items() if it != Observation()}
+        self._model.change(typing_in, checklist=checklist)
 
 
 class Marks(QWidget):
+    """Pairs of points, one on each photo, with a note for each pair."""
+
     def __init__(self, model: Adjudication, pair: PairView) -> None:
         super().__init__()
         self._model, self._pair = model, pair
         self.is_active = False
         self._on_probe: tuple[float, float] | None = None
         self.table, self.note = TextTable("Marks"), text_field("Note on the selected mark")
-        self.add = button(
-            "Add a &mark",
-            f"Click a feature on the probe, then on the candidate. {AIMING_KEYS}",
-            self._start,
-        )
+        tip = f"Click a feature on the probe, then on the candidate. {AIMING_KEYS}"
+        self.add = button("Add a &mark", tip, self._start)
         self.add.setCheckable(True)
-        self.remove = button(
-            "Remove", "Remove the selected mark", lambda: self._replace_selected(None)
-        )
+        self.remove = button("Remove", "Remove the selected mark", lambda: self._replace(None))
         self.setLayout(column(self.table, row(self.add, self.remove), self.note, grow=self.table))
         self.table.itemSelectionChanged.connect(self.show_opinion)
-        self.note.textEdited.connect(self._replace_selected)
+        self.note.textEdited.connect(self._replace)
         pair.left.view.clicked.connect(self._mark_probe)
         pair.right.view.clicked.connect(self._mark_candidate)
         pair.right.changed.connect(self._stop)
@@ -102,25 +98,19 @@ class Marks(QWidget):
         return self._model.opinion_of(self._model.candidate).marks
 
     def show_opinion(self) -> None:
+        """List the current candidate's marks, and draw those made on the photo on show."""
         marks, shown, is_adding = self._marks, self._pair.right.probe, self.add.isChecked()
-        self.table.refill(
-            ("Mark", "Note"), [(number, it.note) for number, it in enumerate(marks, 1)]
-        )
+        numbered = dict(enumerate(marks, 1))
+        self.table.refill(("Mark", "Note"), [(n, it.note) for n, it in numbered.items()])
         _show_text(self.note, marks[self.table.currentRow()].note if marks else "")
         for control in (self.note, self.remove):
             control.setEnabled(bool(marks))
-        here = {
-            n: it
-            for n, it in enumerate(marks, 1)
-            if self.is_active and shown and it.photo == shown.photo.sha256
-        }
+        photo = shown.photo.sha256 if self.is_active and shown else None
+        here = {n: it for n, it in numbered.items() if photo and it.photo == photo}
         pending = {len(marks) + 1: self._on_probe} if self._on_probe else {}
-        self._pair.left.view.show_marks(
-            {n: it.on_probe for n, it in here.items()} | pending, is_adding
-        )
-        self._pair.right.view.show_marks(
-            {n: it.on_candidate for n, it in here.items()}, bool(pending)
-        )
+        left, right = self._pair.left.view, self._pair.right.view
+        left.show_marks({n: it.on_probe for n, it in here.items()} | pending, is_adding)
+        right.show_marks({n: it.on_candidate for n, it in here.items()}, bool(pending))
 
     def _start(self) -> None:
         self._on_probe = None
@@ -136,37 +126,35 @@ class Marks(QWidget):
 
     def _mark_candidate(self, point: tuple[float, float]) -> None:
         if self._on_probe and (shown := self._pair.right.probe):
-            self._model.change(
-                marks=(*self._marks, Mark(self._on_probe, point, shown.photo.sha256))
-            )
+            mark = Mark(self._on_probe, point, shown.photo.sha256)
+            self._model.change(marks=(*self._marks, mark))
             self._stop()
             self.table.selectRow(len(self._marks) - 1)
             self.note.setFocus()
 
-    def _replace_selected(self, note: str | None) -> None:
+    def _replace(self, note: str | None) -> None:
         marks, current = list(self._marks), self.table.currentRow()
         marks[current : current + 1] = [] if note is None else [replace(marks[current], note=note)]
         self._model.change("" if note is None else f"mark {current}", marks=tuple(marks))
 
 
 class Conclusion(QWidget):
+    """The five conclusions, and the examiner's reasons."""
+
     def __init__(self, model: Adjudication) -> None:
         super().__init__()
         self._model, self._group = model, QButtonGroup(self)
-        self.choices = {
-            level: QRadioButton(f"{n}  {text}")
-            for n, (level, text) in enumerate(CONCLUSIONS.items(), 1)
-        }
-        for level, choice in self.choices.items():
+        self.choices: dict[int, QRadioButton] = {}
+        for key, (level, text) in enumerate(CONCLUSIONS.items(), 1):
+            choice = self.choices[level] = QRadioButton(f"{key}  {text}")
             self._group.addButton(choice)
             choice.clicked.connect(lambda _=False, it=level: model.change(conclusion=it))
         self.note = text_field("Your reasons")
         self.note.textEdited.connect(lambda text: model.change("note", note=text))
-        layout = column(*self.choices.values(), self.note)
-        layout.setSpacing(2)
-        self.setLayout(layout)
+        self.setLayout(column(*self.choices.values(), self.note, gap=2))
 
     def show_opinion(self) -> None:
+        """Show the conclusion on the current candidate."""
         opinion = self._model.opinion_of(self._model.candidate)
         self._group.setExclusive(False)  # An exclusive group cannot be left with no choice.
         for level, choice in self.choices.items():

@@ -2,25 +2,28 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QTransform
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from facetool.extraction.probe import Probe
 from facetool.gui.compare.examining_view import Adjustments, ExaminingView
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import OrEmpty, button, column, combo, label, row
+from facetool.gui.widgets.controls import button, check_box, combo, label
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file
 from facetool.gui.widgets.face_picker import FaceDialog
+from facetool.gui.widgets.layouts import OrEmpty, column, row
 from facetool.imaging.align import similarity_transform
 
 # Both scenes put the eyes here, so one zoom and one centre serve both views.
 _EYES = np.array([[-50.0, 0.0], [50.0, 0.0]])
 _HEAD = QRectF(-170, -190, 340, 440)
 
+_ADVICE = "Open or drop one here, or choose Compare on a candidate."
 VIEWING_HINT = "Scroll, or press + and -, to zoom. Drag to pan. Both sides follow."
 
 Album = Sequence[tuple[str | None, Callable[[], Probe]]]
@@ -28,6 +31,8 @@ Album = Sequence[tuple[str | None, Callable[[], Probe]]]
 
 
 class Side(QWidget):
+    """One photo of the pair, with its heading and adjustments."""
+
     changed = Signal()
 
     def __init__(self, name: str, session: Session) -> None:
@@ -41,50 +46,40 @@ class Side(QWidget):
         self.stretch.setContentsMargins(0, 0, 40, 0)  # Clear of the other side's title.
         self.view.set_home(_HEAD)
         self.adjustments = Adjustments(self.view)
-        self.photos = combo(
-            "The subject's photos", "The photo that matched, and the subject's others"
-        )
-        self.photos.activated.connect(
-            lambda position: self._load(self._album[position][1], self.title.text())
-        )
-        self._adjust = button(
-            "Face…", "Choose another face, correct the eyes, or undo a squeeze", self._ask_for_face
-        )
-        self._opener = button("Open…", f"Open a file as the {name.lower()}", self.ask_for_photo)
+        tip = "The photo that matched, and the subject's others"
+        self.photos = combo("The subject's photos", tip)
+        self.photos.activated.connect(lambda n: self._load(self._album[n][1], self.title.text()))
+        tip = "Choose another face, correct the eyes, or undo a squeeze"
+        self._adjust = button("Face…", tip, self._ask_for_face)
+        ask = partial(ask_for_file, self, "Open a photo to compare", PHOTO_FILTER, self.open)
+        self._opener = button("Open…", f"Open a file as the {name.lower()}", ask)
         self.content = OrEmpty(self.view)
         self.title.setFixedHeight(self._opener.sizeHint().height())
-        header = row(
-            self.title, self.stretch, self.photos, self._adjust, self._opener, grow=self.title
-        )
+        controls = (self.stretch, self.photos, self._adjust, self._opener)
+        header = row(self.title, *controls, grow=self.title)
         self.setLayout(column(header, self.content, self.adjustments, grow=self.content))
         self.clear()
 
     def set_locked(self, is_locked: bool) -> None:
-        """In a case, the photos are the case's."""
+        """Hide or show the buttons that change the photo, which in a case is fixed."""
         for control in (self._adjust, self._opener):
             control.setVisible(not is_locked)
 
-    def clear(
-        self,
-        heading: str = "No photo",
-        advice: str = "Open or drop one here, or choose Compare on a candidate.",
-    ) -> None:
+    def clear(self, heading: str = "No photo", advice: str = _ADVICE) -> None:
+        """Show these words in place of a photo."""
         self.show_album((), self._name)
         self.content.show_empty(heading, advice)
 
-    def ask_for_photo(self) -> None:
-        if path := ask_for_file(self, "Open a photo to compare", PHOTO_FILTER):
-            self.open(path)
-
     def open(self, path: Path) -> None:
+        """Show the photo in a file."""
         self.show_album([(None, lambda: self._session.workspace.open_probe(path))], path.name)
 
     def show_album(self, album: Album, title: str) -> None:
+        """Show an album's first photo, and offer the others."""
         self._album = album
         self.photos.clear()
-        self.photos.addItems(
-            [f"{n} of {len(album)}: {date or 'undated'}" for n, (date, _) in enumerate(album, 1)]
-        )
+        for number, (date, _) in enumerate(album, 1):
+            self.photos.addItem(f"{number} of {len(album)}: {date or 'undated'}")
         self.photos.setVisible(len(album) > 1 or any(date for date, _ in album))
         if album:
             self._load(album[0][1], title)
@@ -131,15 +126,15 @@ class Side(QWidget):
 
 
 class PairView(QWidget):
+    """Two sides that zoom, pan and magnify together."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.left = Side("First photo", session)
         self.right = Side("Second photo", session)
-        self.loupe = QCheckBox("&Loupe")
-        self.loupe.setToolTip("Magnify under the pointer, on both faces at once")
-        pair = row(self.left, self.right)
-        for position in (0, 1):  # Equal widths keep the two faces at one scale.
-            pair.setStretch(position, 1)
+        self.loupe = check_box("&Loupe", "Magnify under the pointer, on both faces at once")
+        # Equal widths keep the two faces at one scale.
+        pair = row(self.left, self.right, grow={self.left: 1, self.right: 1})
         self.hint = label(role="muted")
         reset = button("&Reset view", "Fit both faces again, and undo the adjustments", self.reset)
         self.setLayout(column(pair, row(self.hint, self.loupe, reset, grow=self.hint), grow=pair))
@@ -148,6 +143,7 @@ class PairView(QWidget):
             side.view.pointed.connect(self._point)
 
     def reset(self) -> None:
+        """Fit both faces again, and undo the adjustments."""
         self.left.view.go_home()
         for side in (self.left, self.right):
             side.adjustments.reset()

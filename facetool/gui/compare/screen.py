@@ -1,6 +1,6 @@
 """A pair side by side: any two photos with their score, or a case's candidates to adjudicate."""
 
-import functools
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
@@ -11,21 +11,23 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.gui.compare.pair_view import PairView
 from facetool.gui.compare.workbench import Workbench
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import OrEmpty, column, frame, label, scrolling, splitter
+from facetool.gui.widgets.controls import label
 from facetool.gui.widgets.dialogs import local_paths
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, scrolling, splitter
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.matching.selection import AUTO
 from facetool.search.results import Verification
-from facetool.tags import NO_TAGS, Tags
+from facetool.tags import NO_TAGS
 from facetool.wording import LEAD_NOTICE
 
 
 class CompareScreen(QWidget):
+    """The screen that scores two photos or, while a case has a probe, adjudicates it."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._lane = session, session.tasks.lane()
-        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
         self._tagged_photo: str | None = None
         self.result: Verification | None = None
         self.pair = PairView(session)
@@ -35,21 +37,17 @@ class CompareScreen(QWidget):
         self.form, self.plot = QueryForm(session), ScorePlot()
         self.score, self.details, self.notes = label(role="title"), label(), label(role="muted")
         self.warning = label(role="heading")
-        evidence = column(
-            scrolling(column(self.score, self.warning, self.details, self.notes, None)), self.plot
-        )
-        for position in (0, 1):
-            evidence.setStretch(position, 1)
-        self.evidence = OrEmpty(frame(evidence))
+        words = scrolling(column(self.score, self.warning, self.details, self.notes, None))
+        self.evidence = OrEmpty(frame(column(words, self.plot, grow={words: 1, self.plot: 1})))
         parts = (label("Tags of the first photo", "heading"), self.form, self.evidence)
         self._panels = QStackedWidget()
-        self._panels.addWidget(frame(column(*parts, grow=self.evidence, margin=10), "panel"))
+        self._panels.addWidget(panel(*parts, grow=self.evidence))
         panes = {self.workbench.candidates: 240, self.pair: 720, self._panels: 380}
         self.setLayout(column(splitter("compare", panes), margin=10))
 
         for side in (self.left, self.right):
             side.changed.connect(self._verify)
-        self.form.edited.connect(self._set_query)
+        self.form.edited.connect(self._verify)
         session.models_changed.connect(self._verify)
         session.case_changed.connect(self._follow_case)
         session.subject_expunged.connect(lambda: self._set_mode(False))
@@ -66,28 +64,20 @@ class CompareScreen(QWidget):
             if photo.subject in subjects:
                 self.workbench.model.go_to(subjects.index(photo.subject))
             else:
-                session.tasks.failed.emit(
-                    "While a case's probe is open, Compare shows its candidates only."
-                )
+                session.refuse("While a case's probe is open, Compare shows its candidates only.")
             return
         self._set_mode(False)
         others = [it for it in workspace.gallery.photos_of(photo.subject) if it != photo]
-        album = [
-            (it.taken, functools.partial(workspace.open_gallery_photo, it))
-            for it in (photo, *others)
-        ]
+        album = [(it.taken, partial(workspace.open_gallery_photo, it)) for it in (photo, *others)]
         self.right.show_album(album, title)
         if (probe := session.probe) and probe.face and session.result:
-            self._query, self._tagged_photo = (
-                (session.setup.tags, session.setup.matcher),
-                probe.photo.sha256,
-            )
-            self.form.show_query(*self._query)
+            self._tagged_photo = probe.photo.sha256
+            self.form.show_query(session.setup.tags, session.setup.matcher)
             self.left.show_album([(None, lambda: probe)], f"Probe: {Path(probe.photo.name).name}")
         self.pair.reset()
 
     def take(self, mime: QMimeData) -> None:
-        """Two dropped files fill both sides; one goes to the side under the pointer."""
+        """Open two dropped files on the two sides, or one on the side under the pointer."""
         is_on_right = self.right.rect().contains(self.right.mapFromGlobal(QCursor.pos()))
         paths = [] if self.workbench.is_active else local_paths(mime)
         sides = [self.right] if is_on_right and len(paths) == 1 else [self.left, self.right]
@@ -111,34 +101,24 @@ class CompareScreen(QWidget):
         if self.workbench.is_active and not event.spontaneous():
             self._set_mode(False)
 
-    def _set_query(self, tags: Tags, matcher: str) -> None:
-        self._query = (tags, matcher)
-        self._verify()
-
     def _verify(self) -> None:
         self._lane.abandon()
         self.result, first, second = None, self.left.probe, self.right.probe
         if self.workbench.is_active or not (first and first.face and second and second.face):
-            self.evidence.show_empty(
-                "No score yet",
-                "It needs a face on each side. To record an opinion, work in a case.",
-            )
+            advice = "It needs a face on each side. To record an opinion, work in a case."
+            self.evidence.show_empty("No score yet", advice)
             return
+        tags, matcher = self.form.query
         if self._tagged_photo not in (None, first.photo.sha256):
-            self._query = (NO_TAGS, AUTO)  # They described the photo that was here before.
-        if self._tagged_photo != first.photo.sha256 and self._query[0] == NO_TAGS:
-            self._query = (first.tags, self._query[1])
-        self.form.show_query(*self._query)
-        self._tagged_photo, (tags, matcher) = first.photo.sha256, self._query
+            tags, matcher = NO_TAGS, AUTO  # They described the photo that was here before.
+        if self._tagged_photo != first.photo.sha256 and tags == NO_TAGS:
+            tags = first.tags
+        self.form.show_query(tags, matcher)
+        self._tagged_photo = first.photo.sha256
         self.evidence.show_empty("Scoring…")
-        self._lane.start(
-            "Scoring the pair",
-            lambda job: self._session.workspace.verify(
-                first, second, tags, matcher=matcher, job=job
-            ),
-            self._show,
-            lambda problem: self.evidence.show_empty("No score", problem),
-        )
+        verify = partial(self._session.workspace.verify, first, second, tags, matcher=matcher)
+        fail = partial(self.evidence.show_empty, "No score")
+        self._lane.start("Scoring the pair", lambda job: verify(job=job), self._show, fail)
 
     def _show(self, result: Verification) -> None:
         self.result, meaning = result, result.meaning

@@ -1,11 +1,11 @@
 """Working through a case's candidates: the list and the opinion, around the pair."""
 
-import functools
 from collections import Counter
+from functools import partial
 
 from PySide6.QtCore import QObject, QSignalBlocker, QTimer
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from facetool.audit.events.opinion import CONCLUSIONS
 from facetool.cases import summary
@@ -14,19 +14,29 @@ from facetool.gui.compare.adjudication import Adjudication
 from facetool.gui.compare.opinion_form import Checklist, Conclusion, Marks
 from facetool.gui.compare.pair_view import VIEWING_HINT, PairView
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, row, scrolling
+from facetool.gui.widgets.controls import button, label, named
 from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    banner,
+    column,
+    frame,
+    inner_tabs,
+    panel,
+    row,
+    scrolling,
+)
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.tables import TextTable
 
 _KEYS = "1 to 5 conclude and move on. N and P move. Ctrl+Z undoes. Ctrl+K commits."
-_SHORT = dict(
-    zip(CONCLUSIONS, ("Different++", "Different+", "Inconclusive", "Same+", "Same++"), strict=True)
-)
+_NO_DECISION = "No decision has been committed on this candidate."
+_SHORT_NAMES = ("Different++", "Different+", "Inconclusive", "Same+", "Same++")
+_SHORT: dict[int | None, str] = dict(zip(CONCLUSIONS, _SHORT_NAMES, strict=True))
 
 
 class Workbench(QObject):
-    """The Compare screen lays out `candidates` and `panel`, and activates it while they show."""
+    """The widgets and keys for adjudicating. The screen lays out `candidates` and `panel`."""
 
     def __init__(self, session: Session, pair: PairView, screen: QWidget) -> None:
         super().__init__(screen)
@@ -35,69 +45,41 @@ class Workbench(QObject):
         self._shown: tuple[object, object] = (None, None)
         self._features_scope: object = None
         self.candidates = TextTable("Candidates")
-        self.candidates.setMinimumWidth(
-            self.candidates.fontMetrics().horizontalAdvance("Candidate Inconclusive disputed") + 56
-        )
+        width = self.candidates.fontMetrics().horizontalAdvance("Candidate Inconclusive disputed")
+        self.candidates.setMinimumWidth(width + 56)
 
-        self.checklist, self.marks, self.conclusion = (
-            Checklist(model),
-            Marks(model, pair),
-            Conclusion(model),
-        )
+        self.checklist, self.marks = Checklist(model), Marks(model, pair)
+        self.conclusion = Conclusion(model)
         self.opinions, self.figures, self.plot = label(), label(), ScorePlot()
         self.algorithm = OrEmpty(frame(column(self.figures, self.plot, grow=self.plot)))
-        self.tabs = QTabWidget()
         pages = {
             "Features": self.checklist,
             "Marks": self.marks,
             "Opinions": scrolling(column(self.opinions, None), "Opinions"),
             "Algorithm": self.algorithm,
         }
-        for title, page in pages.items():
-            self.tabs.addTab(page, title)
-        self.tabs.tabBar().setAccessibleName("Parts of the comparison")
-        self.tabs.setProperty("role", "inner")
+        self.tabs = inner_tabs("Parts of the comparison", pages)
         self.undo = button("Undo", "Take back the last change to a draft (Ctrl+Z)", model.undo)
-        self.commit = button(
-            "Commit", "Make decisions of your drafts (Ctrl+K)", self._ask_to_commit, "primary"
-        )
-        self.dispute = frame(
-            row(label("The examiners disagree. See Opinions.", "heading"), margin=6), "caution"
-        )
+        tip = "Make decisions of your drafts (Ctrl+K)"
+        self.commit = button("Commit", tip, self._ask_to_commit, "primary")
+        self.dispute = banner("caution", label("The examiners disagree. See Opinions.", "heading"))
         self.save_again = button("Save again", "Try to save your drafts", session.save_drafts)
         warning = label("Your latest changes are not saved.", "heading")
-        self.unsaved = frame(row(warning, self.save_again, grow=warning, margin=6), "error")
-        form = column(
-            self.unsaved,
-            self.dispute,
-            self.tabs,
-            self.conclusion,
-            row(self.undo, self.commit),
-            grow=self.tabs,
-            margin=10,
-        )
+        self.unsaved = banner("error", warning, self.save_again)
+        decision = (self.conclusion, row(self.undo, self.commit))
+        form = panel(self.unsaved, self.dispute, self.tabs, *decision, grow=self.tabs)
 
-        self.features = QPlainTextEdit(tabChangesFocus=True)
-        self.features.setAccessibleName("The probe's own features")
+        self.features = named(QPlainTextEdit(tabChangesFocus=True), "The probe's own features")
         self.show_candidates = button(
             "Save, and show the candidates", "It is recorded", self._note_features, "primary"
         )
         advice = "This case is blind. Describe the probe before a candidate can colour your view."
-        gate = column(
-            label("The probe's own features", "heading"),
-            label(advice),
-            self.features,
-            self.show_candidates,
-            margin=10,
-        )
+        heading = label("The probe's own features", "heading")
         self.panel = QStackedWidget()
-        for layout in (gate, form):
-            self.panel.addWidget(frame(layout, "panel"))
+        self.panel.addWidget(panel(heading, label(advice), self.features, self.show_candidates))
+        self.panel.addWidget(form)
 
-        keys = {
-            str(n): functools.partial(model.conclude, level)
-            for n, level in enumerate(CONCLUSIONS, 1)
-        }
+        keys = {str(n): partial(model.conclude, level) for n, level in enumerate(CONCLUSIONS, 1)}
         self._shortcuts = [QShortcut(key, screen, run) for key, run in keys.items()] + [
             QShortcut("N", screen, lambda: model.go_to(model.position + 1)),
             QShortcut("P", screen, lambda: model.go_to(model.position - 1)),
@@ -110,6 +92,7 @@ class Workbench(QObject):
             signal.connect(self._refresh)
 
     def set_active(self, is_active: bool) -> None:
+        """Start or stop adjudicating, and clear all that was on show."""
         self.is_active, self._shown = is_active, (None, None)
         for shortcut in self._shortcuts:
             shortcut.setEnabled(is_active)
@@ -144,59 +127,45 @@ class Workbench(QObject):
             self.features.clear()
         self.panel.setCurrentIndex(int(not probe.needs_features))
         self._pair.hint.setText(VIEWING_HINT if probe.needs_features else _KEYS)
-        rows = [
-            (it.title.removeprefix("Candidate "), *self._progress(it))
-            for it in self.model.candidates
-        ]
-        self.candidates.refill(
-            ("Candidate", "Yours", "State"), rows, ("", "Inconclusive", "disputed")
-        )
+        rows = [self._row(it) for it in self.model.candidates]
+        longest = ("", "Inconclusive", "disputed")
+        self.candidates.refill(("Candidate", "Yours", "State"), rows, longest)
         with QSignalBlocker(self.candidates):
             self.candidates.selectRow(self.model.position)
         for part in (self.checklist, self.marks, self.conclusion):
             part.setEnabled(self.model.can_edit)
             part.show_opinion()
         self.undo.setEnabled(self.model.can_undo)
-        self.commit.setEnabled(self.model.drafted > 0)
-        self.commit.setText(
-            f"Commit {self.model.drafted} of {len(rows)}" if self.model.drafted else "Commit"
-        )
+        drafted = self.model.drafted
+        self.commit.setEnabled(drafted > 0)
+        self.commit.setText(f"Commit {drafted} of {len(rows)}" if drafted else "Commit")
         self.unsaved.setVisible(self.model.unsaved > 0)
         self.dispute.setVisible(bool(candidate and candidate.is_disputed))
-        blocks = (
-            ["\n".join(summary.decision_lines(it)) for it in candidate.decisions]
-            if candidate
-            else []
-        )
-        blocks += [summary.WITHHELD] * probe.has_withheld_opinions
-        self.opinions.setText(
-            "\n\n".join(blocks) or "No decision has been committed on this candidate."
-        )
+        decisions = candidate.decisions if candidate else []
+        blocks = ["\n".join(summary.decision_lines(it)) for it in decisions]
+        if probe.has_withheld_opinions:
+            blocks.append(summary.WITHHELD)
+        self.opinions.setText("\n\n".join(blocks) or _NO_DECISION)
         self._show_figures()
 
     def _show_photos(self) -> None:
-        """Only when they change, since each view of a candidate is recorded."""
+        """Load a photo only when it changes, since each view of a candidate is recorded."""
         case, probe, candidate = self._session.case, self._session.case_probe, self.model.candidate
         assert case and probe
         cases, left, right = self._session.workspace.cases, self._pair.left, self._pair.right
-        shown = (
-            probe.states[-1].uid,
-            candidate and (case.viewer, candidate.key, len(candidate.photos)),
-        )
-        if shown[0] != self._shown[0]:
-            left.show_album(
-                [(None, lambda: cases.open_probe(probe))],
-                f"Probe {probe.number}: {probe.file_name}",
-            )
-        if candidate and candidate.photos and shown[1] != self._shown[1]:
-            view = functools.partial(cases.view_candidate, case.name, candidate.key)
-            right.show_album(
-                [(it.date, functools.partial(view, n)) for n, it in enumerate(candidate.photos)], ""
-            )
-        elif not (candidate and candidate.photos):
+        state = probe.states[-1].uid
+        album = candidate and (case.viewer, candidate.key, len(candidate.photos))
+        if state != self._shown[0]:
+            title = f"Probe {probe.number}: {probe.file_name}"
+            left.show_album([(None, lambda: cases.open_probe(probe))], title)
+        if not (candidate and candidate.photos):
             right.clear("Expunged" if candidate else "No candidate yet", "")
+        elif album != self._shown[1]:
+            view = partial(cases.view_candidate, case.name, candidate.key)
+            photos = [(it.date, partial(view, n)) for n, it in enumerate(candidate.photos)]
+            right.show_album(photos, "")
         right.title.setText(candidate.title if candidate else "Candidate")
-        self._shown = shown
+        self._shown = state, album
 
     def _show_figures(self) -> None:
         probe, candidate = self._session.case_probe, self.model.candidate
@@ -216,11 +185,11 @@ class Workbench(QObject):
         self.plot.select(0, "this pair")
         self.algorithm.show_content()
 
-    def _progress(self, candidate: CaseCandidate) -> tuple[str, str]:
-        text = _SHORT.get(self.model.opinion_of(candidate).conclusion, "")  # type: ignore[arg-type]
-        if self.model.draft_of(candidate):
-            return text, "draft"
-        return text, "disputed" if candidate.is_disputed else "decided" * bool(text)
+    def _row(self, candidate: CaseCandidate) -> tuple[str, str, str]:
+        conclusion = _SHORT.get(self.model.opinion_of(candidate).conclusion, "")
+        state = "disputed" if candidate.is_disputed else "decided" if conclusion else ""
+        title = candidate.title.removeprefix("Candidate ")
+        return title, conclusion, "draft" if self.model.draft_of(candidate) else state
 
     def _note_features(self) -> None:
         if probe := self._session.case_probe:
@@ -236,11 +205,6 @@ class Workbench(QObject):
     def _ask_to_commit(self) -> None:
         if drafted := Counter(self.model.drafted_conclusions):
             counts = [f"{text}: {drafted[it]}" for it, text in CONCLUSIONS.items() if drafted[it]]
-            question = "\n".join(
-                [
-                    "Commit these drafts? A decision can be superseded, but never undone.",
-                    "",
-                    *counts,
-                ]
-            )
-            confirm(self._screen, question, "Commit", self.model.commit, is_default=True)
+            question = "Commit these drafts? A decision can be superseded, but never undone."
+            text = "\n".join([question, "", *counts])
+            confirm(self._screen, text, "Commit", self.model.commit, is_default=True)

@@ -1,6 +1,7 @@
 """Check a photo against a document's photo, or a table of such pairs."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QFormLayout, QLineEdit, QWidget
@@ -8,27 +9,21 @@ from PySide6.QtWidgets import QBoxLayout, QComboBox, QFormLayout, QLineEdit, QWi
 from facetool.extraction.pipeline import THUMBNAIL_SIZE
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
-    OrEmpty,
     button,
     caption,
-    column,
     combo,
     face_choice_combo,
-    frame,
     label,
+    named,
     pixmap_of,
-    row,
-    scrolling,
     set_role,
-    splitter,
 )
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, TABLE_FILTER, ask_for_file, ask_to_save
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.gui.widgets.tables import TextTable
 from facetool.job import Job
-from facetool.matching.selection import AUTO
 from facetool.search.documents import DEFAULT_RATES, CheckRates, DocumentCheck, DocumentChecks
-from facetool.tags import NO_TAGS, Tags
 
 _ADVICE = (
     "Choose a photo and a document's photo, give what the document states, and press Check. For "
@@ -42,50 +37,49 @@ _ONE_IN = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 1_000_000)
 
 
 class DocumentsScreen(QWidget):
+    """The screen that gives a match, no match or refer for each pair."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._workspace, self._lane = session.workspace, session.tasks.lane()
         self._paths: dict[str, Path] = {}
-        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
         self.result: DocumentChecks | None = None
 
-        controls = frame(column(scrolling(self._controls(session), "The check"), margin=9), "panel")
+        controls = panel(scrolling(self._controls(session), "The check"), margin=9)
         self.content = OrEmpty(self._outcomes())
         panes = splitter("documents", {controls: 320, self.content: 1020})
         self.setLayout(column(panes, margin=10))
         self.content.show_empty("Check a photo against a document", _ADVICE)
 
     def choose(self, side: str, path: Path) -> None:
+        """Set the file of one side, `Photo` or `Document`, and clear the last outcome."""
         self._paths[side] = path
         self._names[side].setText(path.name)
         self.check_button.setEnabled(len(self._paths) == len(_SIDES))
         self._clear("Check a photo against a document", _ADVICE)
 
     def check(self) -> None:
+        """Check the chosen pair."""
         self.form.commit()
-        (tags, matcher), face, rates = self._query, self.face.currentData(), self._rates()
+        (tags, matcher), face, rates = self.form.query, self.face.currentData(), self._rates()
         photo, document = (self._paths[side] for side in _SIDES)
         born = self.birth_date.text().strip()
+        check = partial(self._workspace.check_document, birth_date=born, matcher=matcher, face=face)
 
         def work(job: Job) -> DocumentChecks:
-            arguments = photo, document, tags, CheckRates(*rates)
-            check = self._workspace.check_document(
-                *arguments, birth_date=born, matcher=matcher, face=face, job=job
-            )
-            return DocumentChecks([check])
+            pair = photo, document, tags, CheckRates(*rates)
+            return DocumentChecks([check(*pair, job=job)])
 
         self._run(photo, work)
 
     def check_table(self, table: Path) -> None:
-        matcher, face, rates = self._query[1], self.face.currentData(), self._rates()
-        self._run(
-            table,
-            lambda job: self._workspace.check_documents(
-                table, CheckRates(*rates), matcher=matcher, face=face, job=job
-            ),
-        )
+        """Check each pair in a table."""
+        matcher, face, rates = self.form.query[1], self.face.currentData(), self._rates()
+        check = partial(self._workspace.check_documents, matcher=matcher, face=face)
+        self._run(table, lambda job: check(table, CheckRates(*rates), job=job))
 
     def export(self, path: Path) -> None:
+        """Write the outcomes on show as CSV."""
         if result := self.result:
             self._lane.start(
                 "Writing the outcomes",
@@ -102,16 +96,18 @@ class DocumentsScreen(QWidget):
         for chooser in self.choosers.values():
             chooser.setMinimumWidth(self.choosers["Document"].sizeHint().width() + 8)
         self.form = QueryForm(session)
-        self.form.edited.connect(lambda *query: setattr(self, "_query", query))
-        self.birth_date = QLineEdit(placeholderText="YYYY-MM-DD")
-        self.birth_date.setAccessibleName("Birth date")
-        self.birth_date.setToolTip("It gives the age today, unless an age is set")
+        self.birth_date = named(
+            QLineEdit(placeholderText="YYYY-MM-DD"),
+            "Birth date",
+            "It gives the age today, unless an age is set",
+        )
         self.match_rate = _rate_box("Match", "or rarer", DEFAULT_RATES.match_fmr)
         self.no_match_rate = _rate_box("No match", "or commoner", DEFAULT_RATES.no_match_fmr)
         self.face = face_choice_combo()
         self.check_button = button("&Check", "Check this pair", self.check, "primary")
         self.check_button.setEnabled(False)
-        self.table_button = button("Check a &table…", "Check every row", self._ask_for_table)
+        ask = partial(ask_for_file, self, "Check a table of pairs", TABLE_FILTER, self.check_table)
+        self.table_button = button("Check a &table…", "Check every row", ask)
         return column(
             label("The pair", "heading"),
             _form(*((self.choosers[side], self._names[side]) for side in _SIDES)),
@@ -127,9 +123,8 @@ class DocumentsScreen(QWidget):
         )
 
     def _outcomes(self) -> QWidget:
-        self.pictures = [label(wrap=False) for _ in _SIDES]
-        for side, picture in zip(_SIDES, self.pictures, strict=True):
-            picture.setAccessibleName(side)
+        self.pictures = [named(label(wrap=False), side) for side in _SIDES]
+        for picture in self.pictures:
             picture.setFixedSize(*THUMBNAIL_SIZE)
         sides = zip(self.pictures, _SIDES, strict=True)
         captioned = (column(it, label(side, wrap=False), None) for it, side in sides)
@@ -138,7 +133,8 @@ class DocumentsScreen(QWidget):
         self._card = frame(row(*captioned, words, grow=words, margin=12))
         self.table, self.summary = TextTable("Outcomes"), label()
         self.table.currentCellChanged.connect(lambda position, *_: self._show_check(position))
-        self.export_button = button("E&xport CSV…", "Write every outcome", self._ask_to_export)
+        ask = partial(ask_to_save, self, "Export the outcomes", "checks.csv", self.export)
+        self.export_button = button("E&xport CSV…", "Write every outcome", ask)
         footer = row(self.summary, self.export_button, grow=self.summary)
         return frame(column(self._card, self.table, footer, grow=self.table))
 
@@ -146,15 +142,7 @@ class DocumentsScreen(QWidget):
         return self.match_rate.currentData(), self.no_match_rate.currentData()
 
     def _ask(self, side: str) -> None:
-        if path := ask_for_file(self, f"Choose the {side.lower()}", PHOTO_FILTER):
-            self.choose(side, path)
-
-    def _ask_for_table(self) -> None:
-        if path := ask_for_file(self, "Check a table of pairs", TABLE_FILTER):
-            self.check_table(path)
-
-    def _ask_to_export(self) -> None:
-        ask_to_save(self, "Export the outcomes", "checks.csv", self.export)
+        ask_for_file(self, f"Choose the {side.lower()}", PHOTO_FILTER, partial(self.choose, side))
 
     def _clear(self, title: str, advice: str) -> None:
         """An outcome must never stand beside photos that it is not about."""
@@ -164,9 +152,7 @@ class DocumentsScreen(QWidget):
 
     def _run(self, source: Path, work: Callable[[Job], DocumentChecks]) -> None:
         self._clear(f"Checking {source.name}…", "Progress is shown at the bottom right.")
-        self._lane.start(
-            "Checking", work, self._show, lambda why: self._clear("Nothing was checked", why)
-        )
+        self._lane.start("Checking", work, self._show, partial(self._clear, "Nothing was checked"))
 
     def _show(self, result: DocumentChecks) -> None:
         if not result.checks:

@@ -1,33 +1,24 @@
 """Repeat the paper's study on a manifest, or on another matcher's scores."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QWidget
 
 from facetool.evaluation.figures import Section, Table
 from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.evaluation.result import Evaluation
 from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import (
-    OrEmpty,
-    button,
-    captioned,
-    column,
-    combo,
-    face_choice_combo,
-    frame,
-    label,
-    row,
-    splitter,
-)
+from facetool.gui.widgets.controls import button, check_box, combo, face_choice_combo, label, named
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder
+from facetool.gui.widgets.layouts import OrEmpty, captioned, column, frame, row, splitter
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.intake.manifest import TablePath
 from facetool.job import Job
-from facetool.matching.selection import AUTO
+from facetool.matching.selection import MatcherChoice
 from facetool.models.families import BASELINES
 
 _ADVICE = (
@@ -38,52 +29,47 @@ _ADVICE = (
 
 
 class EvaluateScreen(QWidget):
+    """The screen that runs a study and shows its parts."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._lane = session, session.tasks.lane()
         self.evaluation: Evaluation | None = None
         self._sections: list[Section] = []
 
-        self.family = combo(
-            "Family", "The family to measure, beside the paper's untrained baselines"
-        )
-        self._picked_family = ""  # Until the user picks one, it is the one that searches use.
-        self.family.textActivated.connect(lambda name: setattr(self, "_picked_family", name))
+        tip = "The family to measure, beside the paper's untrained baselines"
+        self.family = combo("Family", tip)
+        self._picked = ""  # Until the user picks one, it is the one that searches use.
+        self.family.textActivated.connect(lambda name: setattr(self, "_picked", name))
         rates = [(f"{far * 100:g}% FAR", far) for far in (0.01, DEFAULT_FAR, 0.0001)]
-        self.far = combo(
-            "False accept rate", "The false accept rate at which figures are read", rates
-        )
+        tip = "The false accept rate at which figures are read"
+        self.far = combo("False accept rate", tip, rates)
         self.far.setCurrentIndex(self.far.findData(DEFAULT_FAR))
         self.face = face_choice_combo()
-        self.split, self.keep = QCheckBox("&Train on half"), QCheckBox("&Keep the matchers")
-        self.split.setToolTip(
-            "Train cohort matchers on half of the subjects, and test on the others"
+        tip = "Train cohort matchers on half of the subjects, and test on the others"
+        self.split = check_box("&Train on half", tip)
+        self.keep = check_box(
+            "&Keep the matchers", "Search with the matchers that the study trains"
         )
-        self.keep.setToolTip("Search with the matchers that the study trains")
         self.keep.setEnabled(False)
         self.split.toggled.connect(self.keep.setEnabled)
-        self.export_button = button(
-            "E&xport…", "Write the HTML report and CSV tables", self._ask_for_folder
-        )
+        ask = partial(ask_for_folder, self, "Export the report into a folder", self.export)
+        self.export_button = button("E&xport…", "Write the HTML report and CSV tables", ask)
         self.export_button.setEnabled(False)
+        title = "Evaluate a table of scores"
+        ask = partial(ask_for_file, self, title, TABLE_FILTER, self.evaluate_scores)
         tools = row(
             captioned("Family", self.family),
             captioned("Read at", self.far),
             captioned("Several faces", self.face),
             *(self.split, self.keep, None),
-            button(
-                "Evaluate a &manifest…", "Measure each cohort", self._ask_for_manifest, "primary"
-            ),
-            button(
-                "Evaluate &scores…",
-                "Measure a CSV of another matcher's scores",
-                self._ask_for_scores,
-            ),
+            button("Evaluate a &manifest…", "Measure each cohort", self._ask_for_table, "primary"),
+            button("Evaluate &scores…", "Measure a CSV of another matcher's scores", ask),
         )
 
-        self.sections, self._page = QListWidget(), column()
-        self.sections.setAccessibleName("Parts of the study")
+        self.sections = named(QListWidget(), "Parts of the study")
         self.sections.setWordWrap(True)
+        self._page = column()
         self.sections.currentRowChanged.connect(self._show_section)
         self.content = OrEmpty(splitter("evaluate", {self.sections: 200, frame(self._page): 1140}))
         self.content.show_empty("Measure how each cohort fares", _ADVICE)
@@ -96,24 +82,25 @@ class EvaluateScreen(QWidget):
             self._list_families()
 
     def evaluate(self, manifest: TablePath) -> None:
+        """Measure the chosen family on a manifest's photos."""
         family, split = self.family.currentText(), self.split.isChecked()
         options = StudyOptions(
             far=self.far.currentData(),
-            matchers=() if split else (family, f"{family}/{AUTO}", *BASELINES),
+            matchers=() if split else (family, str(MatcherChoice(family)), *BASELINES),
             face=self.face.currentData(),
             split=split,
             features=(family,) if split else (),
             keep=split and self.keep.isChecked(),
         )
-        self._run(
-            Path(manifest), lambda job: self._session.workspace.evaluate(manifest, options, job)
-        )
+        self._run(Path(manifest), partial(self._session.workspace.evaluate, manifest, options))
 
     def evaluate_scores(self, table: Path) -> None:
-        far = self.far.currentData()
-        self._run(table, lambda job: self._session.workspace.evaluate_scores(table, far, job))
+        """Measure a table of another matcher's scores."""
+        workspace, far = self._session.workspace, self.far.currentData()
+        self._run(table, partial(workspace.evaluate_scores, table, far))
 
     def export(self, folder: Path) -> None:
+        """Write the report and tables of the study on show into a folder."""
         if evaluation := self.evaluation:
             self._lane.start(
                 "Writing the report",
@@ -122,32 +109,20 @@ class EvaluateScreen(QWidget):
             )
 
     def _list_families(self) -> None:
-        models = self._session.workspace.models
+        def load(_: Job) -> tuple[list[str], str]:
+            models = self._session.workspace.models
+            return models.families(), models.preferred_family()
 
-        def show(found: tuple[list[str], str]) -> None:
-            families, chosen = (
-                found[0],
-                self._picked_family if self._picked_family in found[0] else found[1],
-            )
-            self.family.clear()
-            self.family.addItems([name for name in families if name not in BASELINES])
-            self.family.setCurrentText(chosen)
+        self._lane.start("Loading matchers", load, lambda found: self._show_families(*found))
 
-        self._lane.start(
-            "Loading matchers", lambda _: (models.families(), models.preferred_family()), show
-        )
+    def _show_families(self, families: list[str], preferred: str) -> None:
+        self.family.clear()
+        self.family.addItems([name for name in families if name not in BASELINES])
+        self.family.setCurrentText(self._picked if self._picked in families else preferred)
 
-    def _ask_for_manifest(self) -> None:
-        if path := ask_for_file(self, "Evaluate on a manifest", TABLE_FILTER):
-            preview_manifest(self.window(), self._session, path, "Evaluate", self.evaluate)
-
-    def _ask_for_scores(self) -> None:
-        if path := ask_for_file(self, "Evaluate a table of scores", TABLE_FILTER):
-            self.evaluate_scores(path)
-
-    def _ask_for_folder(self) -> None:
-        if folder := ask_for_folder(self, "Export the report into a folder"):
-            self.export(folder)
+    def _ask_for_table(self) -> None:
+        preview = partial(preview_manifest, self, self._session, "Evaluate", self.evaluate)
+        ask_for_file(self, "Evaluate on a manifest", TABLE_FILTER, preview)
 
     def _run(self, source: Path, study: Callable[[Job], Evaluation]) -> None:
         def work(job: Job) -> tuple[Evaluation, list[Section]]:

@@ -1,4 +1,4 @@
-"""An evaluation's tables, charts and pictures as widgets."""
+"""One part of an evaluation, with its tables, charts and pictures."""
 
 from collections import deque
 
@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
 from facetool.gui.widgets.chart_view import chart_panel, figure_panel
-from facetool.gui.widgets.controls import column, frame, label, pixmap_of, scrolling
+from facetool.gui.widgets.controls import label, named, pixmap_of
+from facetool.gui.widgets.layouts import column, frame, scrolling
 from facetool.gui.widgets.tables import TextTable
 
 _PAINTING_PAUSE_MS = 25
@@ -16,7 +17,7 @@ _PICTURES_A_ROW = 6
 
 
 class SectionView(QWidget):
-    """Charts stand two abreast, and anything else takes the whole width.
+    """A page on which charts stand two abreast, and anything else takes the whole width.
 
     Items are built one a turn of the event loop, since a page of charts would stall it.
     """
@@ -51,22 +52,18 @@ def _item_view(item: Item) -> QWidget:
 def _table_view(table: Table) -> QWidget:
     view = TextTable(table.title)
     view.fill(table.headers, table.rows)
-    rows_height = view.verticalHeader().defaultSectionSize() * min(
-        len(table.rows), _MOST_ROWS_SHOWN
-    )
-    edges = (
-        view.horizontalHeader().sizeHint().height() + view.horizontalScrollBar().sizeHint().height()
-    )
-    view.setFixedHeight(rows_height + edges + 4)
+    rows = min(len(table.rows), _MOST_ROWS_SHOWN)
+    row_height = view.verticalHeader().defaultSectionSize()
+    edges = view.horizontalHeader().sizeHint() + view.horizontalScrollBar().sizeHint()
+    view.setFixedHeight(rows * row_height + edges.height() + 4)
     return view
 
 
 def _pictures_view(pictures: Pictures) -> QWidget:
     grid, across = QGridLayout(), pictures.columns or _PICTURES_A_ROW
     for number, (caption, jpeg) in enumerate(pictures.items):
-        picture, words = QLabel(), label(caption)
+        picture, words = named(QLabel(), caption), label(caption)
         picture.setPixmap(pixmap_of(jpeg))
-        picture.setAccessibleName(caption)
         words.setFixedWidth(150)
         grid.addLayout(column(picture, words, None), number // across, number % across)
     grid.setColumnStretch(across, 1)

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFrame
+from PySide6.QtWidgets import QFrame
 
 from facetool.enrolment.enroller import Enrolment
 from facetool.extraction.probe import Probe
 from facetool.extraction.request import Request
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, column, face_choice_combo, label, row
+from facetool.gui.widgets.controls import button, check_box, face_choice_combo, label
 from facetool.gui.widgets.face_picker import FaceDialog
+from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MappedManifest
@@ -26,12 +28,13 @@ class Problems(Sequence[tuple[str, str, str]]):
     """A row for every failure, flag and skipped file of one run, read as each comes into view."""
 
     def __init__(self, result: Enrolment) -> None:
+        self._failed = result.failed
         self._kinds = {"Failed": result.failed, "Check": result.flagged, "Skipped": result.skipped}
         self._mended: dict[int, tuple[str, Failure]] = {}
         self._reviewed: dict[tuple[Path, str], str] = {}
 
     def mend(self, number: int, result: Enrolment) -> None:
-        """`result` is that of enrolling this row's photo again."""
+        """Update a row with the result of enrolling its photo again."""
         if result.failed or result.flagged:
             kind = "Failed" if result.failed else "Check"
             self._mended[number] = kind, (result.failed or result.flagged)[0]
@@ -40,15 +43,17 @@ class Problems(Sequence[tuple[str, str, str]]):
             self._mended[number] = "Enrolled", Failure(path, "with the face that you chose")
 
     def note_review(self, record: Record, outcome: str) -> None:
+        """Note what became of a failed photo in the review queue."""
         self._reviewed[record.path.absolute(), record.subject] = outcome
 
     def at(self, number: int) -> tuple[str, Failure]:
+        """Return the word in a row's Result column, and its failure."""
         if number in self._mended:
             return self._mended[number]
         for kind, failures in self._kinds.items():
             if number < len(failures):
                 failure = failures[number]
-                record = failure.record if kind == "Failed" else None
+                record = failure.record if failures is self._failed else None
                 if record and (it := self._reviewed.get((record.path.absolute(), record.subject))):
                     return it, Failure(failure.path, "when you reviewed it")
                 return kind, failure
@@ -64,7 +69,7 @@ class Problems(Sequence[tuple[str, str, str]]):
 
 
 class EnrolmentPanel(QFrame):
-    """Hidden until there is a run to report. The screen places `face` and `link`."""
+    """The report of the last enrolment. The screen lays out its `face` and `link` options."""
 
     stale = Signal()
     """What the screen shows may be out of date, though no search is known to be."""
@@ -76,37 +81,30 @@ class EnrolmentPanel(QFrame):
         self.face_dialog = FaceDialog(session, self, can_stretch=False)
         self.face = face_choice_combo()
         self.face.setItemText(0, "Queue for review")
-        self.link = QCheckBox("&Link, do not copy")
-        self.link.setToolTip("Leave the originals where they are; do not copy them in")
+        self.link = check_box(
+            "&Link, do not copy", "Leave the originals where they are; do not copy them in"
+        )
 
         self.summary, self.problems = label(role="heading"), Problems(Enrolment())
         self.table = LongTable("What was not enrolled", _HEADERS, widths=(80, 340))
         self.table.setFixedHeight(130)
-        self.fix = button(
-            "Choose the f&ace…", "Pick the face or mark the eyes, and enrol the photo", self._fix
-        )
+        tip = "Pick the face or mark the eyes, and enrol the photo"
+        self.fix = button("Choose the f&ace…", tip, self._fix)
         self.dismiss = button("Hide", "Hide this list", self._forget)
-        self.setLayout(
-            column(row(self.summary, self.fix, self.dismiss, grow=self.summary), self.table)
-        )
+        heading = row(self.summary, self.fix, self.dismiss, grow=self.summary)
+        self.setLayout(column(heading, self.table))
         self.hide()
         self.table.selectionModel().selectionChanged.connect(self._enable_fix)
         self.table.activated.connect(self._fix)
         session.subject_expunged.connect(self._forget)
 
     def enrol(self, *sources: Source) -> None:
-        """Each manifest's columns are shown first, and cancelling one cancels the run."""
+        """Enrol the sources, after a preview of each manifest. Cancelling one cancels the run."""
         for position, source in enumerate(sources):
             if not isinstance(source, MappedManifest | Record) and is_manifest(source):
-                before, after = sources[:position], sources[position + 1 :]
                 if self._is_free():
-                    preview_manifest(
-                        self.window(),
-                        self._session,
-                        Path(source),
-                        "Enrol",
-                        lambda mapped: self.enrol(*before, mapped, *after),  # noqa: B023
-                    )
+                    go_on = partial(self._enrol_mapped, sources, position)
+                    preview_manifest(self, self._session, "Enrol", go_on, Path(source))
                 return
         if sources:
             self._start(sources, None)
@@ -116,13 +114,17 @@ class EnrolmentPanel(QFrame):
         return self._enrolling.is_busy
 
     def note_review(self, record: Record, outcome: str) -> None:
+        """Show what became of a failed photo in the review queue."""
         self.problems.note_review(record, outcome)
         self.table.viewport().update()
         self._enable_fix()
 
+    def _enrol_mapped(self, sources: Sequence[Source], position: int, mapped: Source) -> None:
+        self.enrol(*sources[:position], mapped, *sources[position + 1 :])
+
     def _is_free(self) -> bool:
         if self._enrolling.is_busy:
-            self._session.tasks.failed.emit("An enrolment is running. Wait for it, or cancel it.")
+            self._session.refuse("An enrolment is running. Wait for it, or cancel it.")
         return not self._enrolling.is_busy
 
     def _start(self, sources: Sequence[Source], mending: int | None) -> None:
@@ -155,7 +157,7 @@ class EnrolmentPanel(QFrame):
 
     def _show_refusal(self, problem: str) -> None:
         """What was committed before a disk filled up is in the gallery all the same."""
-        self._session.tasks.failed.emit(problem)
+        self._session.refuse(problem)
         self.stale.emit()
 
     def _forget(self) -> None:

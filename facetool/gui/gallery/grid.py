@@ -9,19 +9,22 @@ from PySide6.QtWidgets import QListView, QScrollBar
 from facetool.gallery.listing import Listing
 from facetool.gallery.records import Gallery, GalleryPhoto, GallerySubject
 from facetool.gui.widgets.cards import Card, CardGrid
+from facetool.wording import counted
 
 # The bar counts in these and not in pixels, which would overflow it in a very large gallery.
 _STEPS_A_ROW = 7
 
 
 class SubjectGrid(CardGrid):
-    """Qt lays out every row of a model, so the model is one screenful and `bar` is the list's."""
+    """A grid whose model holds one screenful, since Qt lays out every row of a model.
+
+    `bar` scrolls through the whole listing.
+    """
 
     subject_chosen = Signal(object)
 
     def __init__(self, gallery: Gallery) -> None:
         super().__init__("Subjects", gallery, 3)
-        self._gallery = gallery
         self._listing: Listing | None = None
         self._shown, self._columns = range(0), 1
         self._current: GalleryPhoto | None = None
@@ -35,6 +38,7 @@ class SubjectGrid(CardGrid):
         self.chosen.connect(self._choose)
 
     def show_listing(self, listing: Listing, keep_place: bool) -> None:
+        """Show a listing, from its start or from the same place as the last."""
         self._listing, self._shown = listing, range(0)
         self.cards.replace([])
         with QSignalBlocker(self.bar):
@@ -56,12 +60,6 @@ class SubjectGrid(CardGrid):
         for subject in self._gallery.page(self._listing, position, 1):
             self._choose(subject.photo)
             self._mark_current()
-
-    def select_subject(self, subject: str | None) -> None:
-        if self._listing and subject and (photo := self._gallery.any_photo_of(subject)):
-            position = self._listing.position_of(photo.subject_id)
-            if self._listing.ids(position, 1) == [photo.subject_id]:
-                self.go_to(position)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         everyone = len(self._listing or ())
@@ -108,7 +106,7 @@ class SubjectGrid(CardGrid):
         self.subject_chosen.emit(photo)
 
     def _fit_bar(self) -> None:
-        cell = self.gridSize().expandedTo(self.card_size())
+        cell = self.gridSize().expandedTo(self.tile_size())
         self._columns = max(self.viewport().width() // cell.width(), 1)
         rows = math.ceil(len(self._listing or ()) / self._columns)
         in_view = self.viewport().height() * _STEPS_A_ROW // cell.height()
@@ -133,9 +131,9 @@ class SubjectGrid(CardGrid):
 
     def _mark_current(self) -> None:
         with QSignalBlocker(self):
-            super().select_subject(self._current.subject if self._current else None)
+            self.select_subject(self._current.subject if self._current else None)
 
 
 def _card(subject: GallerySubject) -> Card:
-    photos = f"{subject.photo_count:,} photo" + "s" * (subject.photo_count > 1)
+    photos = counted(subject.photo_count, "photo")
     return Card(subject.photo, (subject.photo.title, str(subject.photo.tags), photos))

@@ -1,6 +1,7 @@
 """Working through the review queue: choose each photo's face, mark its eyes, or dismiss it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -12,15 +13,18 @@ from facetool.gallery.waiting import WaitingPhoto
 from facetool.gui.session import Session
 from facetool.gui.tasks import Result
 from facetool.gui.widgets.cards import Card, CardGrid
-from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, row
+from facetool.gui.widgets.controls import button, label
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.face_picker import FacePicker
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, row
 from facetool.gui.widgets.tables import TextTable
 
 _MOST_LISTED, _MOST_KNOWN = 100, 2
 
 
 class ReviewDialog(QDialog):
+    """The dialog that lists the waiting photos, beside the faces of the selected one."""
+
     settled = Signal(object, str)
     """A photo's record, and what became of it."""
 
@@ -36,12 +40,11 @@ class ReviewDialog(QDialog):
 
         self.table, self.count = TextTable("Photos that wait"), label(role="muted")
         self.known = CardGrid("This subject's enrolled photos", self._gallery, 1)
-        self.known.setFixedHeight(self.known.card_size().height() + 12)
+        self.known.setFixedHeight(self.known.tile_size().height() + 12)
         self.subject, self.about = label(role="heading"), label(role="muted")
         self.picker, self.message = FacePicker(session, can_stretch=False), label()
-        self.use = button(
-            "&Use this face", "Enrol the photo with the chosen face", self._use, "primary"
-        )
+        tip = "Enrol the photo with the chosen face"
+        self.use = button("&Use this face", tip, self._use, "primary")
         self.dismiss = button("&Dismiss…", "Do not enrol this photo", self._ask_to_dismiss)
         close = button("Close", "The rest go on waiting", self.reject)
         waiting = frame(column(self.table, self.count, self.known, grow=self.table))
@@ -61,6 +64,7 @@ class ReviewDialog(QDialog):
         self.finished.connect(self._forget)
 
     def review(self) -> None:
+        """Open the dialog at the oldest photo."""
         self.message.clear()
         self.content.show_content()
         self._reload(0)
@@ -95,8 +99,8 @@ class ReviewDialog(QDialog):
 
     def _open_selected(self) -> None:
         """The last photo goes at once, so that its face is never taken for this subject's."""
-        rows = self.table.selectionModel().selectedRows() if self._entries else []
-        self._entry = entry = self._entries[rows[0].row()] if rows else None
+        position = self.table.selected_row() if self._entries else None
+        self._entry = entry = None if position is None else self._entries[position]
         self._opening.abandon()
         self._show_probe(None)
         self.subject.clear()
@@ -108,12 +112,8 @@ class ReviewDialog(QDialog):
             record = entry.record
             self.subject.setText(f"Which face is {record.subject} {record.name}".strip() + "?")
             self.about.setText(f"From {record.path} ({record.tags})")
-            self._opening.start(
-                "Finding faces",
-                lambda _: self._queue.open(entry.id),
-                self._show_probe,
-                lambda problem: self._show_probe(None, problem),
-            )
+            show, fail = self._show_probe, partial(self._show_probe, None)
+            self._opening.start("Finding faces", lambda _: self._queue.open(entry.id), show, fail)
 
     def _show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
         self.picker.show_probe(probe, problem)
@@ -133,10 +133,9 @@ class ReviewDialog(QDialog):
 
         def done(result: Enrolment) -> None:
             checks = "".join(f" Check: {flag.reason}." for flag in result.flagged)
-            self.message.setText(
-                f"Enrolled {entry.record.path.name} as {entry.record.subject}.{checks}"
-            )
-            self.settled.emit(entry.record, "Enrolled")
+            record = entry.record
+            self.message.setText(f"Enrolled {record.path.name} as {record.subject}.{checks}")
+            self.settled.emit(record, "Enrolled")
             self._session.gallery_changed.emit()
 
         self._save(lambda: self._queue.resolve(entry.id, probe), done)
@@ -150,27 +149,20 @@ class ReviewDialog(QDialog):
             self.settled.emit(entry.record, "Dismissed")
 
         question = f"Take {entry.record.path.name} out of the queue without enrolling it?"
-        confirm(
-            self,
-            question,
-            "Dismiss",
-            lambda: self._save(lambda: self._queue.dismiss(entry.id), done),
-        )
+        dismiss = partial(self._save, lambda: self._queue.dismiss(entry.id), done)
+        confirm(self, question, "Dismiss", dismiss)
 
     def _save(self, work: Callable[[], Result], on_done: Callable[[Result], object]) -> None:
         position = self.table.currentRow()
 
-        def then(show: Callable[[Any], object]) -> Callable[[Any], None]:
-            def land(outcome: object) -> None:
-                show(outcome)
-                if self.isVisible():
-                    self._reload(position)
-
-            return land
+        def land(show: Callable[[Any], object], outcome: object) -> None:
+            show(outcome)
+            if self.isVisible():
+                self._reload(position)
 
         # A refusal that arrives after the dialog has closed must still be seen.
         def fail(problem: str) -> None:
-            (self.message.setText if self.isVisible() else self._session.tasks.failed.emit)(problem)
+            (self.message.setText if self.isVisible() else self._session.refuse)(problem)
 
-        self._saving.start("Saving", lambda _: work(), then(on_done), then(fail))
+        self._saving.start("Saving", lambda _: work(), partial(land, on_done), partial(land, fail))
         self._enable()

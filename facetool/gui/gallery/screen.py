@@ -1,10 +1,10 @@
 """Browse and filter the gallery. Enrolling and reviewing start here."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
-from PySide6.QtCore import QMimeData, QTimer
+from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QPixmapCache, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from facetool.gallery.listing import Listing
 from facetool.gallery.records import GalleryPhoto
@@ -12,17 +12,9 @@ from facetool.gui.gallery.enrolling import EnrolmentPanel
 from facetool.gui.gallery.grid import SubjectGrid
 from facetool.gui.gallery.review_dialog import ReviewDialog
 from facetool.gui.session import Session
+from facetool.gui.tasks import timer
 from facetool.gui.widgets.cards import Card, CardGrid
-from facetool.gui.widgets.controls import (
-    OrEmpty,
-    button,
-    captioned,
-    column,
-    frame,
-    label,
-    row,
-    splitter,
-)
+from facetool.gui.widgets.controls import button, label, named, text_field
 from facetool.gui.widgets.dialogs import (
     SOURCE_FILTER,
     ask_for_files,
@@ -30,8 +22,10 @@ from facetool.gui.widgets.dialogs import (
     confirm,
     local_paths,
 )
+from facetool.gui.widgets.layouts import OrEmpty, banner, captioned, column, frame, row, splitter
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.intake.sources import Source
+from facetool.wording import qualified
 from facetool.workspace.expunging import Expunction
 
 _MOST_PHOTOS_SHOWN, _MOST_FLAWS_SHOWN = 200, 5
@@ -41,6 +35,8 @@ _REVIEW_TIP = "Choose the face in each photo that shows several"
 
 
 class GalleryScreen(QWidget):
+    """The screen that browses, enrols and expunges subjects."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._gallery = session, session.workspace.gallery
@@ -49,10 +45,8 @@ class GalleryScreen(QWidget):
         self._removing = session.tasks.lane(is_queue=True)
         self._shown_filter = ""
 
-        self.filter = QLineEdit(
-            placeholderText="Filter by ID, name or tag", clearButtonEnabled=True
-        )
-        self.filter.setAccessibleName("Filter")
+        self.filter = named(text_field("Filter by ID, name or tag"), "Filter")
+        self.filter.setClearButtonEnabled(True)
         self.enrolling = EnrolmentPanel(session)
         self.face, self.link = self.enrolling.face, self.enrolling.link
         tools = row(
@@ -68,29 +62,21 @@ class GalleryScreen(QWidget):
         self.subject, self.count = label("Select a subject", "heading"), label(role="muted")
         self.expunge = button("Expunge…", "Delete this subject for good", self._plan_expunge)
         self.flaws = label()
-        self._caution = frame(row(self.flaws, margin=6), "caution")
+        self._caution = banner("caution", self.flaws)
         self._caution.hide()
         heading = row(self.subject, self.expunge, grow=self.subject)
-        browser = splitter(
-            "gallery",
-            {
-                self.grid: 1030,
-                frame(column(heading, self._caution, self.photos, grow=self.photos)): 305,
-            },
-        )
+        subject = frame(column(heading, self._caution, self.photos, grow=self.photos))
         self.content = OrEmpty(
-            browser,
+            splitter("gallery", {self.grid: 1030, subject: 305}),
             button("Enrol a spreadsheet or photos…", _FILES_TIP, self.ask_for_files, "primary"),
             button("Enrol a folder…", _FOLDER_TIP, self.ask_for_folder),
         )
         self.review = button("&Review queue…", _REVIEW_TIP, lambda: self.review_dialog.review())
         footer = row(self.count, self.review, grow=self.count)
-        self.setLayout(
-            column(tools, self.content, footer, self.enrolling, grow=self.content, margin=10)
-        )
+        parts = (tools, self.content, footer, self.enrolling)
+        self.setLayout(column(*parts, grow=self.content, margin=10))
 
-        self._typing_pause = QTimer(self, singleShot=True, interval=150)
-        self._typing_pause.timeout.connect(self._reload)
+        self._typing_pause = timer(self, 150, self._reload)
         self.filter.textChanged.connect(lambda: self._typing_pause.start())
         self.grid.subject_chosen.connect(self._show_subject)
         for grid in (self.grid, self.photos):
@@ -109,36 +95,30 @@ class GalleryScreen(QWidget):
         self._reload()  # A command may have enrolled since it was last in view.
 
     def ask_for_folder(self) -> None:
-        if folder := ask_for_folder(self, "Enrol a folder"):
-            self.enrol(folder)
+        """Ask for a folder, and enrol it."""
+        ask_for_folder(self, "Enrol a folder", self.enrol)
 
     def ask_for_files(self) -> None:
+        """Ask for photos, records or manifests, and enrol them."""
         self.enrol(*ask_for_files(self, "Enrol a spreadsheet or photos", SOURCE_FILTER))
 
     def take(self, mime: QMimeData) -> None:
+        """Enrol dropped files and folders."""
         self.enrol(*local_paths(mime))
 
     def enrol(self, *sources: Source) -> None:
+        """Enrol the sources, after a preview of each manifest."""
         self.enrolling.enrol(*sources)
 
     def _plan_expunge(self) -> None:
-        workspace, subject = self._session.workspace, self.photos.cards.cards[0].photo.subject
+        subject = self.photos.cards.cards[0].photo.subject
+        plan = partial(self._session.workspace.plan_expunge, subject)
+        self._opening.start("Looking through the cases", lambda _: plan(), self._ask_to_expunge)
 
-        def ask(plan: Expunction) -> None:
-            if plan.is_blocked:
-                self._session.tasks.failed.emit(" ".join(plan.describe()))
-            else:
-                question = "\n".join(
-                    [*plan.describe(), "", "Delete their photos and records for good?"]
-                )
-                confirm(
-                    self,
-                    question,
-                    "Expunge",
-                    lambda: self._removing.start(
-                        "Expunging", lambda _: workspace.expunge(subject), done
-                    ),
-                )
+    def _ask_to_expunge(self, plan: Expunction) -> None:
+        def expunge() -> None:
+            workspace = self._session.workspace
+            self._removing.start("Expunging", lambda _: workspace.expunge(plan.subject), done)
 
         def done(_: object) -> None:
             QPixmapCache.clear()
@@ -146,9 +126,11 @@ class GalleryScreen(QWidget):
             self._session.gallery_changed.emit()
             self._session.reload_case()
 
-        self._opening.start(
-            "Looking through the cases", lambda _: workspace.plan_expunge(subject), ask
-        )
+        if plan.is_blocked:
+            self._session.refuse(" ".join(plan.describe()))
+        else:
+            lines = [*plan.describe(), "", "Delete their photos and records for good?"]
+            confirm(self, "\n".join(lines), "Expunge", expunge)
 
     def _reload(self) -> None:
         if self.isVisible():
@@ -172,9 +154,8 @@ class GalleryScreen(QWidget):
         if listing:
             self.content.show_content()
         elif counts[0]:
-            self.content.show_empty(
-                "No subject matches", "Clear or shorten the filter.", has_actions=False
-            )
+            advice = "Clear or shorten the filter."
+            self.content.show_empty("No subject matches", advice, has_actions=False)
         elif self.enrolling.is_running:
             self.content.show_busy("Enrolling…")
         else:
@@ -184,18 +165,15 @@ class GalleryScreen(QWidget):
 
     def _show_subject(self, photo: GalleryPhoto) -> None:
         photos = self._gallery.photos_of(photo.subject, _MOST_PHOTOS_SHOWN + 1)
-        cut = f" (the first {_MOST_PHOTOS_SHOWN} photos)" * (len(photos) > _MOST_PHOTOS_SHOWN)
-        self.subject.setText(photo.title + cut)
+        cut = {f"the first {_MOST_PHOTOS_SHOWN} photos": len(photos) > _MOST_PHOTOS_SHOWN}
+        self.subject.setText(qualified(photo.title, cut))
         self.expunge.setEnabled(bool(photos))
         shown, workspace = photos[:_MOST_PHOTOS_SHOWN], self._session.workspace
         self.photos.cards.replace([Card(it, (it.source.name, str(it.tags))) for it in shown])
         self._show_flaws(shown, [it.flaws or {} for it in shown])
         if any(it.flaws is None for it in shown):
-            self._assessing.start(
-                "Assessing the photos",
-                lambda job: workspace.flaws_of(shown, job),
-                lambda flaws: self._show_flaws(shown, flaws),
-            )
+            assess, show = partial(workspace.flaws_of, shown), partial(self._show_flaws, shown)
+            self._assessing.start("Assessing the photos", assess, show)
 
     def _show_flaws(self, photos: list[GalleryPhoto], flaws: list[Flaws]) -> None:
         self._assessing.abandon()

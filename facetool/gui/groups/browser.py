@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QRectF, QTimer, Signal
+from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from facetool.groups.collection import CollectedFace, MediaCollection
 from facetool.gui.groups.views import FaceGrid, Tile
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import Part, column, frame, label, splitter
+from facetool.gui.tasks import timer
+from facetool.gui.widgets.controls import label
+from facetool.gui.widgets.layouts import Part, column, frame, splitter
 from facetool.gui.widgets.photo_view import PhotoView
 from facetool.gui.widgets.theme import MARK_COLOUR
 from facetool.imaging.quality import describe_flaws
@@ -21,14 +23,18 @@ _PAUSE_MS = 80
 
 
 def face_ribbon(face: CollectedFace) -> str:
+    """Return the ribbon for a face that is shown within its group."""
     return "confirmed" if face.is_confirmed else ""
 
 
 def group_ribbon(face: CollectedFace) -> str:
+    """Return the ribbon for a face that is shown among several groups."""
     return f"group {face.group}" if face.group else "ungrouped"
 
 
 class FaceBrowser(QWidget):
+    """A grid of faces, and the current one's photo."""
+
     selected = Signal()
 
     def __init__(self, session: Session, name: str, *beside: Part) -> None:
@@ -39,18 +45,15 @@ class FaceBrowser(QWidget):
         self._shown: CollectedFace | None = None
         self.faces: Sequence[int] = ()
         self.grid = FaceGrid(name, self._groups.thumbnail)
-        self.photo, self.about = (
-            PhotoView("The selected face's photo", session.tasks),
-            label(role="muted"),
-        )
+        self.photo = PhotoView("The selected face's photo", session.tasks)
+        self.about = label(role="muted")
         outline = QPen(MARK_COLOUR, 2 * self.devicePixelRatioF())
         outline.setCosmetic(True)
         self._box = self.photo.scene().addRect(QRectF(), outline)
         side = frame(column(self.photo, self.about, *beside, grow=self.photo))
         self.setLayout(column(splitter(name, {self.grid: 730, side: 320})))
         # Holding an arrow key down must not read every photo on the way.
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self._pause.timeout.connect(self._load_photo)
+        self._pause = timer(self, _PAUSE_MS, self._load_photo)
         self.grid.selected.connect(self._follow)
         self.grid.activated.connect(self._zoom_to_face)
 
@@ -60,18 +63,15 @@ class FaceBrowser(QWidget):
         faces: Sequence[int],
         ribbon: Callable[[CollectedFace], str],
     ) -> None:
+        """Show the faces with these IDs, each with the words that `ribbon` gives it."""
+
         def tile(row: int) -> Tile:
             assert collection
             face = collection.face(faces[row])
             score = "" if face.certainty is None else f"score {face.certainty:.2f}"
             name = face.moment.timestamp if face.moment else face.file.path.name
-            return Tile(
-                [face.id],
-                (name, score),
-                ribbon(face),
-                str(face.file.path),
-                describe_flaws(face.flaws),
-            )
+            flaws = describe_flaws(face.flaws)
+            return Tile([face.id], (name, score), ribbon(face), str(face.file.path), flaws)
 
         self._collection, self.faces = collection, faces
         self.grid.show_tiles(len(faces), tile)
@@ -82,6 +82,7 @@ class FaceBrowser(QWidget):
             self._pause.start()
 
     def chosen(self) -> list[int]:
+        """Return the IDs of the selected faces."""
         return [self.faces[row] for row in self.grid.selected_rows()]
 
     @property
@@ -91,10 +92,8 @@ class FaceBrowser(QWidget):
         return self._collection.face(self.faces[max(self.grid.currentIndex().row(), 0)])
 
     def _follow(self) -> None:
-        face = self.current
-        if not (
-            face and self._shown and (face.id, face.file) == (self._shown.id, self._shown.file)
-        ):
+        face, shown = self.current, self._shown
+        if not (face and shown and (face.id, face.file) == (shown.id, shown.file)):
             self._lane.abandon()
             self.photo.show_pixels(None)
             self._box.hide()
@@ -109,11 +108,8 @@ class FaceBrowser(QWidget):
 
         def work(job: Job) -> _Found:
             probe = self._groups.open_face(face, job)
-            return (
-                probe.photo.pixels,
-                probe.required_face().box,
-                f"Face {face.id}: {face.title}\n{probe.describe()}",
-            )
+            about = f"Face {face.id}: {face.title}\n{probe.describe()}"
+            return probe.photo.pixels, probe.required_face().box, about
 
         self._lane.start("Opening the photo", work, self._show_photo, self.about.setText)
 
@@ -131,6 +127,5 @@ class FaceBrowser(QWidget):
         if self.photo.zoom != 1 or not self._box.isVisible():
             self.photo.go_home()
         else:
-            self.photo.look_at(
-                max(whole.width(), whole.height()) / (1.4 * box.height()), box.center()
-            )
+            zoom = max(whole.width(), whole.height()) / (1.4 * box.height())
+            self.photo.look_at(zoom, box.center())

@@ -1,6 +1,7 @@
 """The faces of the chosen groups, and all that can be decided about them."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -14,8 +15,9 @@ from facetool.gui.groups.browser import FaceBrowser, face_ribbon, group_ribbon
 from facetool.gui.groups.listing import GroupPicker
 from facetool.gui.groups.state import GroupState
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, column, frame, label, row, set_role
+from facetool.gui.widgets.controls import button, label, named, set_role
 from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.layouts import column, frame, row
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.matching.selection import AUTO
 from facetool.tags import NO_TAGS, Tags
@@ -27,74 +29,43 @@ _MOST_CHECKED_FOR_CLASHES = 2000
 
 
 class GroupPane(QWidget):
+    """The chosen groups' faces, with the buttons that decide about them."""
+
     def __init__(self, session: Session, state: GroupState) -> None:
         super().__init__()
         self._session, self._state, self._groups = session, state, state.groups
         self._lane = session.tasks.lane()
         self._on_show: tuple[MediaCollection | None, list[int]] = (None, [])
         self.title, self.advice = label(role="title", wrap=False), label(role="muted")
-        self.merge = button(
-            "&Merge", "Make one group of the selected groups", self._merge, "primary"
-        )
+        tip = "Make one group of the selected groups"
+        self.merge = button("&Merge", tip, self._merge, "primary")
         self.confirm = button("&Confirm", "Record that you have checked these faces", self._confirm)
-        self.search = button(
-            "&Search with the group",
-            "Search the gallery with its faces together",
-            self._search,
-            "primary",
-        )
+        tip = "Search the gallery with its faces together"
+        self.search = button("&Search with the group", tip, self._search, "primary")
         self.form = QueryForm(session, is_one_row=True, has_matcher=False)
-        self.examine = button(
-            "Re-e&xamine", "Ask the matcher for these tags for splits and merges", state.examine
-        )
+        tip = "Ask the matcher for these tags for splits and merges"
+        self.examine = button("Re-e&xamine", tip, state.examine)
         self._tagging = frame(row(self.form, self.examine, None))
-        self.reason, self.suggestions = label(role="muted"), QListWidget()
-        self.suggestions.setAccessibleName("Suggestions")
+        self.reason, self.suggestions = label(role="muted"), named(QListWidget(), "Suggestions")
         self.suggestions.setMaximumHeight(92)
         self.accept = button("Acce&pt", "Make the suggested change", self._accept)
         heading = label("Suggestions", "heading")
-        self._suggested = frame(
-            column(row(heading, self.accept, grow=heading), self.reason, self.suggestions)
-        )
+        header = row(heading, self.accept, grow=heading)
+        self._suggested = frame(column(header, self.reason, self.suggestions))
         self.browser = FaceBrowser(session, "Faces of the group", self._suggested)
         self.browser.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._face_actions: dict[QPushButton, QAction] = {}
-        self.split = self._for_faces("&New group", "N", "Split them off as a group", self._split)
-        self.move_to = self._for_faces(
-            "Mo&ve to…", "M", "Move them to another group", self._ask_where
-        )
-        self.take_out = self._for_faces(
-            "&Take out", "Del", "Leave them ungrouped", lambda: self.move_faces(NO_GROUP)
-        )
-        self.probe = self._for_faces(
-            "&Use as probe", "P", "Open this face in Search", self._use_as_probe
-        )
-        self.remove = self._for_faces(
-            "Remove file…",
-            "Shift+Del",
-            "Take their files out of the groups",
-            self._ask_to_remove,
-        )
+        offer, ungroup = self._for_faces, partial(self.move_faces, NO_GROUP)
+        self.split = offer("&New group", "N", "Split them off as a group", self._split)
+        self.move_to = offer("Mo&ve to…", "M", "Move them to another group", self._ask_where)
+        self.take_out = offer("&Take out", "Del", "Leave them ungrouped", ungroup)
+        self.probe = offer("&Use as probe", "P", "Open this face in Search", self._use_as_probe)
+        tip = "Take their files out of the groups"
+        self.remove = offer("Remove file…", "Shift+Del", tip, self._ask_to_remove)
         self.count = label(role="muted", wrap=False)
-        self.setLayout(
-            column(
-                row(
-                    self.title, self.advice, self.merge, self.confirm, self.search, grow=self.advice
-                ),
-                self._tagging,
-                self.browser,
-                row(
-                    self.split,
-                    self.move_to,
-                    self.take_out,
-                    self.probe,
-                    self.remove,
-                    self.count,
-                    None,
-                ),
-                grow=self.browser,
-            )
-        )
+        top = row(self.title, self.advice, self.merge, self.confirm, self.search, grow=self.advice)
+        bottom = row(*self._face_actions, self.count, None)
+        self.setLayout(column(top, self._tagging, self.browser, bottom, grow=self.browser))
         self.form.edited.connect(self._tag)
         self.browser.selected.connect(self._enable)
         self.suggestions.currentRowChanged.connect(self._show_suggestion)
@@ -103,6 +74,7 @@ class GroupPane(QWidget):
         state.examined.connect(self._show_examination)
 
     def move_faces(self, to: int, faces: list[int] | None = None) -> None:
+        """Move these faces, or else the selected ones, to a group or to `NO_GROUP`."""
         if self._state.can_change and (faces := faces or self.browser.chosen()):
             self._state.decide(lambda name: self._groups.move(name, faces, to or None))
 
@@ -121,20 +93,17 @@ class GroupPane(QWidget):
         collection, chosen, group = self._state.collection, self._state.chosen, self._state.group
         if (collection, chosen) != self._on_show:
             # After a decision the examiner carries on from where they were.
-            row_before = (
-                self.browser.grid.currentIndex().row() if chosen == self._on_show[1] else -1
-            )
+            grid = self.browser.grid
+            row_before = grid.currentIndex().row() if chosen == self._on_show[1] else -1
             faces_before = set(self.browser.chosen() if row_before >= 0 else ())
             self._on_show = collection, chosen
             self._show_examination()
             self._show_faces()
             if faces_before and (faces := self.browser.faces):
                 kept = [n for n, face in enumerate(faces) if face in faces_before]
-                self.browser.grid.select_rows(kept or [min(row_before, len(faces) - 1)])
+                grid.select_rows(kept or [min(row_before, len(faces) - 1)])
             self.form.show_query(group.tags if group else NO_TAGS, AUTO)
-            self.title.setText(self._title())
-            self.advice.setText(advice := self._advice())
-            set_role(self.advice, "heading" if _CLASH in advice else "muted")
+            self._show_heading()
         for part in (self._tagging, self.confirm, self.search):
             part.setVisible(group is not None)
         self.merge.setVisible(len(set(chosen) - {NO_GROUP}) > 1)
@@ -142,36 +111,26 @@ class GroupPane(QWidget):
 
     def _show_faces(self) -> None:
         collection, chosen = self._on_show
-        parts = (
-            (collection.group(it).faces if it else collection.ungrouped for it in chosen)
-            if collection
-            else ()
-        )
+        parts = []
+        if collection:
+            parts = [collection.group(it).faces if it else collection.ungrouped for it in chosen]
         faces = [face for part in parts for face in part.tolist()]
         self.browser.show_faces(collection, faces, group_ribbon if len(chosen) > 1 else face_ribbon)
 
-    def _title(self) -> str:
-        if group := self._state.group:
-            return f"Group {group.number}"
-        return (
-            "Ungrouped"
-            if self._state.chosen == [NO_GROUP]
-            else counted(len(self._state.chosen), "group")
-        )
-
-    def _advice(self) -> str:
-        collection, group, faces = (
-            self._state.collection,
-            self._state.group,
-            len(self.browser.faces),
-        )
-        if not (collection and group):
-            is_loose = self._state.chosen == [NO_GROUP]
-            return counted(faces, "face") + (", too doubtful to group or taken out." * is_loose)
-        is_worth_checking = group.is_decided and faces <= _MOST_CHECKED_FOR_CLASHES
-        if is_worth_checking and faces_together(collection, group.number, group.number):
-            return f"{counted(faces, 'face')}, {group.status}. {_CLASH}"
-        return f"{counted(faces, 'face')}, {group.status}. {_ORDER}"
+    def _show_heading(self) -> None:
+        collection, chosen = self._on_show
+        group, size = self._state.group, len(self.browser.faces)
+        title, advice, has_clash = counted(len(chosen), "group"), counted(size, "face"), False
+        if collection and group:
+            if group.is_decided and size <= _MOST_CHECKED_FOR_CLASHES:
+                has_clash = bool(faces_together(collection, group.number, group.number))
+            title = f"Group {group.number}"
+            advice += f", {group.status}. {_CLASH if has_clash else _ORDER}"
+        elif chosen == [NO_GROUP]:
+            title, advice = "Ungrouped", f"{advice}, too doubtful to group or taken out."
+        self.title.setText(title)
+        self.advice.setText(advice)
+        set_role(self.advice, "heading" if has_clash else "muted")
 
     def _enable(self) -> None:
         can_change, group = self._state.can_change, self._state.group
@@ -198,9 +157,8 @@ class GroupPane(QWidget):
 
     def _tag(self, tags: Tags) -> None:
         if (group := self._state.group) and tags != group.tags:
-            self._state.decide(
-                lambda name: self._groups.tag(name, group.number, tags), self._state.examine
-            )
+            state = self._state
+            state.decide(lambda name: self._groups.tag(name, group.number, tags), state.examine)
 
     def _split(self) -> None:
         faces = self.browser.chosen()
@@ -210,9 +168,8 @@ class GroupPane(QWidget):
         if collection := self._state.collection:
             faces, pictures = self.browser.chosen(), self._groups.thumbnail
             title = f"Move {counted(len(faces), 'face')} to"
-            GroupPicker(
-                self, title, collection, pictures, lambda to: self.move_faces(to, faces)
-            ).open()
+            move = partial(self.move_faces, faces=faces)
+            GroupPicker(self, title, collection, pictures, move).open()
 
     def _ask_to_remove(self) -> None:
         if collection := self._state.collection:
@@ -238,7 +195,7 @@ class GroupPane(QWidget):
 
         self._lane.start(
             "Adding the probe",
-            lambda job: self._groups.use_as_probe(name, faces[0], job),
+            partial(self._groups.use_as_probe, name, faces[0]),
             lambda probe: self._session.change_case(lambda _: None, lambda: show(probe.id)),
         )
 
@@ -248,10 +205,8 @@ class GroupPane(QWidget):
 
     def _search_now(self) -> None:
         if (name := self._state.name) and (group := self._state.group):
-            top = self._session.setup.top
-            self._session.search_as_group(
-                lambda job: self._groups.search(name, group.number, top=top, job=job), group.tags
-            )
+            search = partial(self._groups.search, name, group.number, top=self._session.setup.top)
+            self._session.search_as_group(lambda job: search(job=job), group.tags)
             self._session.go_to("Search")
 
     def _suggestion(self) -> Suggested | None:
@@ -266,13 +221,11 @@ class GroupPane(QWidget):
         if found:
             self.suggestions.addItems([f"{it}, score {it.score:.2f}" for it in found.suggestions])
             self.suggestions.setVisible(bool(found.suggestions))
-            outcome = (
-                "Select one to see its faces." if found.suggestions else "It suggests no change."
-            )
-            self.reason.setText(f"{found.reason} {outcome}")
+            then = "Select one to see its faces." if found.suggestions else "It suggests no change."
+            self.reason.setText(f"{found.reason} {then}")
 
     def _show_suggestion(self) -> None:
-        """Its faces come first, for comparing with the group's."""
+        """Show the selected suggestion's faces first, for comparing with the group's."""
         suggestion, group = self._suggestion(), self._state.group
         if suggestion and group:
             named = set(suggestion.faces)

@@ -1,10 +1,11 @@
 """A case's collection of photos and videos, grouped by person, to check by eye."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from facetool.cases import summary
 from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS
@@ -15,18 +16,9 @@ from facetool.gui.groups.pane import GroupPane
 from facetool.gui.groups.state import GroupState
 from facetool.gui.groups.together import TogetherPane
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import (
-    OrEmpty,
-    button,
-    column,
-    combo,
-    frame,
-    label,
-    plain_tip,
-    row,
-    splitter,
-)
+from facetool.gui.widgets.controls import button, combo, label, link_to, plain_tip
 from facetool.gui.widgets.dialogs import ask_for_files, ask_for_folder, file_filter, local_paths
+from facetool.gui.widgets.layouts import OrEmpty, banner, column, frame, inner_tabs, row, splitter
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
@@ -40,84 +32,46 @@ _CHOICES = (("Every face", None), ("The central face", "central"), ("The largest
 
 
 class GroupsScreen(QWidget):
+    """The screen that adds photos and videos to a case, and shows their groups."""
+
     notice = GROUP_NOTICE
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self.state = session, (state := GroupState(session, self))
-        self.add_folder = button(
-            "&Add a folder…", "Group its photos and videos", self.ask_for_folder
-        )
-        self.add_files = button("Add fi&les…", "Photos, videos or manifests", self.ask_for_files)
-        self.add_squeezed = button(
-            "Add s&queezed…", "Add files, or read them again, with a stretch", self.ask_for_squeezed
-        )
+        ask = partial(ask_for_folder, self, "Add a folder of photos and videos", self._add)
+        self.add_folder = button("&Add a folder…", "Group its photos and videos", ask)
+        self._start = button("Add a folder…", "Group its photos and videos", ask, "primary")
+        self.add_files = button("Add fi&les…", "Photos, videos or manifests", self._ask_for_files)
+        tip = "Add files, or read them again, with a stretch"
+        self.add_squeezed = button("Add s&queezed…", tip, self._ask_for_squeezed)
         self.choice = combo("Faces to take", "Which faces to take from each photo", _CHOICES)
         self.summary, self.status = label(), label(role="muted")
         self.undo = button("Undo", "", state.undo)
         shortcut = QShortcut(QKeySequence.StandardKey.Undo, self, self.undo.click)
         shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self._tools = frame(
-            row(
-                self.add_folder,
-                self.add_files,
-                self.add_squeezed,
-                self.choice,
-                self.summary,
-                self.undo,
-                grow=self.summary,
-            )
-        )
-        self.caution = label()
+        self._adders = (self.add_folder, self.add_files, self.add_squeezed, self.choice)
+        self._tools = frame(row(*self._adders, self.summary, self.undo, grow=self.summary))
+        self.caution, self.flaws = label(), label()
         self.regroup = button("&Group now", "Read what is left, and group the files", state.regroup)
-        self._banner = frame(
-            row(self.caution, self.regroup, grow=self.caution, margin=6), "caution"
-        )
-
-        self.flaws = label()
-        self.unsqueeze = button(
-            "Undo the squeeze…", "Stretch the files that look squeezed", self._unsqueeze
-        )
-        self._flaw_banner = frame(
-            row(self.flaws, self.unsqueeze, grow=self.flaws, margin=6), "caution"
-        )
+        self._banner = banner("caution", self.caution, self.regroup)
+        tip = "Stretch the files that look squeezed"
+        self.unsqueeze = button("Undo the squeeze…", tip, self._unsqueeze)
+        self._flaw_banner = banner("caution", self.flaws, self.unsqueeze)
 
         self.list = CollectionList("Groups", state.groups.thumbnail)
         self.list.setAcceptDrops(True)
         self.pane, self.together = GroupPane(session, state), TogetherPane(session, state)
         self.failed = LongTable("Files with a problem", ("File", "Reason"))
         self.history = LongTable("History", ("Step", "By"))
-        self.tabs = QTabWidget()
-        self.tabs.setProperty("role", "inner")
-        self.tabs.tabBar().setAccessibleName("Views of the photos and videos")
-        for view, title in (
-            (self.pane, "Faces"),
-            (self.together, "Appear together"),
-            (self.failed, ""),
-            (self.history, "History"),
-        ):
-            self.tabs.addTab(view, title)
-        groups = frame(column(self.list.detector, self.list, grow=self.list))
-        self._go_to_cases = button(
-            "Go to Cases", "Open a case", lambda: session.go_to("Cases"), "primary"
-        )
-        self._start = button(
-            "Add a folder…", "Group its photos and videos", self.ask_for_folder, "primary"
-        )
-        self.content = OrEmpty(
-            splitter("groups", {groups: 260, self.tabs: 1080}), self._go_to_cases, self._start
-        )
-        self.setLayout(
-            column(
-                self._tools,
-                self._banner,
-                self._flaw_banner,
-                self.content,
-                self.status,
-                grow=self.content,
-                margin=10,
-            )
-        )
+        pages = {"Faces": self.pane, "Appear together": self.together, "": self.failed}
+        self.tabs = inner_tabs("Views of the photos and videos", {**pages, "History": self.history})
+        groups = frame(column(self.list.number_field, self.list, grow=self.list))
+        self._go_to_cases = link_to(session, "Cases", "Go to Cases", "Open a case")
+        panes = splitter("groups", {groups: 260, self.tabs: 1080})
+        self.content = OrEmpty(panes, self._go_to_cases, self._start)
+        parts = (self._tools, self._banner, self._flaw_banner, self.content, self.status)
+        self.setLayout(column(*parts, grow=self.content, margin=10))
 
         self.list.selected.connect(lambda: state.choose(self.list.chosen() or state.chosen))
         self.list.dropped_on.connect(lambda place: self.pane.move_faces(self.list.numbers[place]))
@@ -132,29 +86,23 @@ class GroupsScreen(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.state.reload()  # A second examiner, or a command, may have worked on it.
 
-    def ask_for_folder(self) -> None:
-        if folder := ask_for_folder(self, "Add a folder of photos and videos"):
-            self._add([folder])
+    def _ask_for_files(self) -> None:
+        self._add(*ask_for_files(self, "Add photos and videos", _FILTER))
 
-    def ask_for_files(self) -> None:
-        self._add(ask_for_files(self, "Add photos and videos", _FILTER))
-
-    def ask_for_squeezed(self) -> None:
+    def _ask_for_squeezed(self) -> None:
         if paths := ask_for_files(self, "Add squeezed photos and videos", _FILTER):
             self._ask_for_stretch(paths, _HALF_WIDTH, "")
 
     def take(self, mime: QMimeData) -> None:
-        """Dropped files and folders join the collection."""
+        """Add dropped files and folders to the collection."""
         if not self.add_folder.isEnabled():
-            self._session.tasks.failed.emit(
-                "Files can be added to an open case, one job at a time."
-            )
+            self._session.refuse("Files can be added to an open case, one job at a time.")
         elif paths := local_paths(mime):
-            self._add(paths)
+            self._add(*paths)
         else:
-            self._session.tasks.failed.emit("That holds no file on this computer.")
+            self._session.refuse("That holds no file on this computer.")
 
-    def _add(self, paths: list[Path]) -> None:
+    def _add(self, *paths: Path) -> None:
         if paths:
             self.state.add(paths, self.choice.currentData())
 
@@ -168,21 +116,16 @@ class GroupsScreen(QWidget):
             self.state.add(paths, self.choice.currentData(), stretch)
 
         which = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
-        StretchDialog(
-            self, proposed, f"Stretch {which}, and find the faces afresh. {why}", add
-        ).open()
+        advice = f"Stretch {which}, and find the faces afresh. {why}"
+        StretchDialog(self, proposed, advice, add).open()
 
     def _show(self) -> None:
         state, collection = self.state, self.state.collection
         is_free = state.can_change and not state.is_working
-        adders = (self.add_folder, self.add_files, self.add_squeezed, self._start, self.unsqueeze)
-        for control in (*adders, self.choice, self.regroup):
+        for control in (*self._adders, self._start, self.unsqueeze, self.regroup):
             control.setEnabled(is_free)
-        last = (
-            collection.decisions.standing[-1]
-            if collection and collection.decisions.standing
-            else None
-        )
+        standing = collection.decisions.standing if collection else []
+        last = standing[-1] if standing else None
         self.undo.setEnabled(is_free and last is not None)
         self.undo.setToolTip(plain_tip(f"{last.event} (Ctrl+Z)" if last else "Nothing to undo"))
         self._show_caution()
@@ -200,7 +143,9 @@ class GroupsScreen(QWidget):
             self.content.show_busy("Grouping…" if state.is_working else "Reading the case…")
         else:
             advice = "Add photos and videos, or drop them here, to see them grouped by person."
-            self.content.show_empty("This case has no photos to group yet", advice * is_free)
+            self.content.show_empty(
+                "This case has no photos to group yet", advice if is_free else ""
+            )
 
     def _show_caution(self) -> None:
         state, text = self.state, ""
@@ -231,14 +176,12 @@ class GroupsScreen(QWidget):
         if run:
             caveat = "" if family_named(run.matcher).is_deep else _WEAK
             matcher = f" Grouped with {run.matcher}{caveat}."
-        self.summary.setText(
-            collection.summary() + matcher if collection and collection.file_count else ""
-        )
+        text = collection.summary() + matcher if collection and collection.file_count else ""
+        self.summary.setText(text)
         self.summary.setToolTip(plain_tip(run.basis) if run else "")
         self.failed.fill([(it.path, it.reason) for it in collection.failed] if collection else [])
-        self.tabs.setTabText(
-            self.tabs.indexOf(self.failed), f"Files with a problem ({len(self.failed.rows):,})"
-        )
+        title = f"Files with a problem ({len(self.failed.rows):,})"
+        self.tabs.setTabText(self.tabs.indexOf(self.failed), title)
         steps = reversed(describe_history(collection.entries if collection else []))
         self.history.fill([(text, summary.signature(entry)) for entry, text in steps])
         if collection and collection.failed and not len(collection.ids):

@@ -1,6 +1,7 @@
 """The open case's collection as the Groups screen knows it, and the work that changes it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -15,6 +16,8 @@ from facetool.job import Job
 
 
 class GroupState(QObject):
+    """The collection and the chosen groups, which the screen's panes share."""
+
     changed = Signal()
     """The collection is another, or what may be done with it has changed."""
 
@@ -47,32 +50,31 @@ class GroupState(QObject):
 
     @property
     def group(self) -> Group | None:
-        """The one on show, if there is just one."""
+        """The group on show, if there is just one."""
         is_one = len(self.chosen) == 1 and self.chosen[0] != NO_GROUP
         return self.collection.group(self.chosen[0]) if self.collection and is_one else None
 
     def follow_case(self) -> None:
-        case = self._session.case
+        """Reload if another case is open, or if this one has newer work on its groups."""
+        case, shown = self._session.case, self.collection
         if (name := case.name if case else None) != self.name:
             self.name = name
             self.said.emit("")
             self.forget()
             self.reload()
-        elif (
-            case
-            and self.collection
-            and len(own_entries(case.entries)) > len(self.collection.entries)
-        ):
+        elif case and shown and len(own_entries(case.entries)) > len(shown.entries):
             self.reload()
         else:
             self.changed.emit()
 
     def forget(self) -> None:
+        """Drop the collection, so that nothing of it stays on show."""
         self._examining.abandon()
         self.collection, self.chosen, self.examination = None, [], None
         self.changed.emit()
 
     def reload(self) -> None:
+        """Read the collection again, after any decisions that are waiting."""
         if name := self.name:
 
             def load(_: Job) -> tuple[MediaCollection, bool]:
@@ -86,31 +88,38 @@ class GroupState(QObject):
             self._saving.start("Loading the groups", load, show)
 
     def choose(self, groups: Sequence[int]) -> None:
+        """Show the groups with these numbers."""
         if list(groups) != self.chosen:
             self._examining.abandon()
             self.chosen, self.examination = list(groups), None
             self.choice_changed.emit()
 
     def add(self, sources: Sequence[Path], face: FaceChoice, stretch: float | None = None) -> None:
+        """Add files to the collection, and group it again."""
+
         def work(name: str, job: Job) -> str:
             added = self.groups.add(name, *sources, face=face, stretch=stretch, job=job)
             passed = f" Passed over as not photos or videos: {len(added.skipped):,}."
-            return added.summary() + passed * bool(added.skipped)
+            return added.summary() + (passed if added.skipped else "")
 
         self._work("Adding files", work)
 
     def regroup(self) -> None:
+        """Read any files that are left, and group the collection again."""
         self._work("Grouping", lambda name, job: self.groups.regroup(name, job).summary())
 
     def undo(self) -> None:
+        """Undo the latest decision, unless another is being saved."""
         if not self._saving.is_busy:  # It must be the decision that the examiner has just seen.
             self._work("Undoing", lambda name, job: f"{self.groups.undo(name, job).text}.")
 
     def remove(self, paths: Sequence[Path]) -> None:
-        self._work(
-            "Removing files",
-            lambda name, _: f"Files taken out of the groups: {self.groups.remove(name, paths):,}.",
-        )
+        """Take files out of the collection."""
+
+        def work(name: str, _: Job) -> str:
+            return f"Files taken out of the groups: {self.groups.remove(name, paths):,}."
+
+        self._work("Removing files", work)
 
     def decide(
         self,
@@ -118,40 +127,37 @@ class GroupState(QObject):
         then: Callable[[], object] = lambda: None,
         follows: bool = False,
     ) -> None:
-        """With `follows`, the group that the decision was about is shown afterwards."""
+        """Save `decision(case name)`. With `follows`, then show the group that it was about."""
         if not (name := self.name):
             return
 
         def show(decided: Regrouped) -> None:
             if name == self.name:
-                self._show(
-                    decided.collection,
-                    [decided.group] if follows and decided.group else self.chosen,
-                )
+                chosen = [decided.group] if follows and decided.group else self.chosen
+                self._show(decided.collection, chosen)
                 self.said.emit(f"{decided.text}.")
                 then()
 
         def fail(problem: str) -> None:
-            self._session.tasks.failed.emit(problem)
+            self._session.refuse(problem)
             self.reload()
 
         self._saving.start("Saving the decision", lambda _: decision(name), show, fail)
 
     def when_saved(self, then: Callable[[], object]) -> None:
+        """Call `then` once the waiting decisions are saved."""
         self._saving.start("Saving the decision", lambda _: None, lambda _: then())
 
     def examine(self) -> None:
+        """Ask the matcher for the group's tags for splits and merges."""
         if (name := self.name) and (group := self.group):
 
             def show(found: Examination) -> None:
                 self.examination = found
                 self.examined.emit()
 
-            self._examining.start(
-                "Re-examining the group",
-                lambda job: self.groups.examine(name, group.number, job),
-                show,
-            )
+            examine = partial(self.groups.examine, name, group.number)
+            self._examining.start("Re-examining the group", examine, show)
 
     def _work(self, stage: str, work: Callable[[str, Job], str]) -> None:
         if not (name := self.name) or self.is_working:
@@ -162,7 +168,7 @@ class GroupState(QObject):
             self.reload()
 
         def fail(problem: str) -> None:
-            self._session.tasks.failed.emit(problem)
+            self._session.refuse(problem)
             finish("")
 
         self._working.start(stage, lambda job: work(name, job), finish, fail)
@@ -172,10 +178,6 @@ class GroupState(QObject):
         self._examining.abandon()
         kept = [it for it in chosen if it == NO_GROUP or collection.has_group(it)]
         self.collection, self.examination = collection, None
-        first = (
-            [collection.groups[0].number]
-            if collection.groups
-            else [NO_GROUP] * bool(len(collection.ids))
-        )
-        self.chosen = kept or first
+        first = collection.groups[0].number if collection.groups else NO_GROUP
+        self.chosen = kept or ([first] if len(collection.ids) else [])
         self.changed.emit()

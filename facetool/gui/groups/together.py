@@ -1,5 +1,7 @@
 """Which groups appear together, and the faces that show it."""
 
+from functools import partial
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -8,11 +10,14 @@ from facetool.groups.together import MOST_PAIRS, Together, faces_together, group
 from facetool.gui.groups.browser import FaceBrowser, group_ribbon
 from facetool.gui.groups.state import GroupState
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import OrEmpty, column, label, row, splitter
+from facetool.gui.widgets.controls import label
+from facetool.gui.widgets.layouts import OrEmpty, column, row, splitter
 from facetool.gui.widgets.tables import LongTable
 
 
 class TogetherPane(QWidget):
+    """The pairs of groups that appear together, beside the selected pair's faces."""
+
     def __init__(self, session: Session, state: GroupState) -> None:
         super().__init__()
         self._state, self._listing, self._lane = state, session.tasks.lane(), session.tasks.lane()
@@ -22,9 +27,8 @@ class TogetherPane(QWidget):
         self.table = LongTable("Groups that appear together", ("Groups", "Files"))
         self.browser = FaceBrowser(session, "Faces that appear together")
         self.content = OrEmpty(splitter("together", {self.table: 200, self.browser: 850}))
-        self.setLayout(
-            column(row(self.about, self.only, grow=self.about), self.content, grow=self.content)
-        )
+        heading = row(self.about, self.only, grow=self.about)
+        self.setLayout(column(heading, self.content, grow=self.content))
         self.table.selectionModel().currentRowChanged.connect(lambda it: self._show_pair(it.row()))
         for signal in (state.changed, state.choice_changed, self.only.toggled):
             signal.connect(self._load)
@@ -42,16 +46,15 @@ class TogetherPane(QWidget):
             self.content.show_empty("Working…")
             if collection and self.isVisible():
                 self._on_show = collection, number
-                self._listing.start(
-                    "Pairing groups", lambda _: groups_together(collection, number), self._show
-                )
+                pair_up = partial(groups_together, collection, number)
+                self._listing.start("Pairing groups", lambda _: pair_up(), self._show)
 
     def _show(self, pairs: list[Together]) -> None:
         self._lane.abandon()
         self._pairs = pairs
         self.browser.show_faces(None, [], group_ribbon)
         self.table.fill([(f"{it.one} and {it.other}", f"{it.files:,}") for it in pairs])
-        most = f" These are the {MOST_PAIRS:,} commonest." * (len(pairs) == MOST_PAIRS)
+        most = f" These are the {MOST_PAIRS:,} commonest." if len(pairs) == MOST_PAIRS else ""
         self.about.setText(f"Groups in the same photo, or in a video at the same time.{most}")
         if pairs:
             self.content.show_content()

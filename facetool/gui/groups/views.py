@@ -16,30 +16,23 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import (
-    QColor,
-    QDrag,
-    QDragMoveEvent,
-    QDropEvent,
-    QFont,
-    QPainter,
-    QPen,
-    QResizeEvent,
-)
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QColor, QDrag, QDragMoveEvent, QDropEvent, QPainter
+from PySide6.QtWidgets import QListView
 
 from facetool.gui.widgets.controls import pixmap_of, plain_tip
 from facetool.gui.widgets.tables import Index
-from facetool.gui.widgets.theme import colours
+from facetool.gui.widgets.tiles import TileView, paint_band
 
 _FACES_MIME = "application/x-facetool-faces"
 _PADDING, _ROWS_A_LAYOUT, _TILES_KEPT = 5, 4000, 400
-_RIBBON_BAND, _FLAW_BAND = QColor(20, 26, 34, 215), QColor(138, 75, 0, 235)
+_FLAW_BAND = QColor(138, 75, 0, 235)
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 
 
 @dataclass(frozen=True)
 class Tile:
+    """What one row of a list shows: faces, lines of text, bands and a tooltip."""
+
     faces: Sequence[int]
     """Those to picture."""
 
@@ -59,51 +52,48 @@ class _Tiles(QStringListModel):
             return None
         tile = self.tile(index.row())
         words = [*filter(None, [*tile.lines, tile.ribbon, tile.flaw])]
-        return (
-            ", ".join(words)
-            if role == _DISPLAY
-            else plain_tip("\n".join([*words, tile.tip]).strip())
-        )
+        tip = "\n".join([*words, tile.tip]).strip()
+        return ", ".join(words) if role == _DISPLAY else plain_tip(tip)
 
 
-class TileView(QListView):
-    """Emits `selected` when the selection changes."""
+class _FaceTiles(TileView):
+    """A list whose tiles are made as they come into view. Emits `selected` on a change."""
 
     selected = Signal()
-    picture = QSize()
+    outlines_focus, elision = True, Qt.TextElideMode.ElideMiddle
 
     def __init__(self, name: str, thumbnail: Callable[[int], bytes]) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+        super().__init__(name)
         self._tiles = _Tiles(self)
         self._pixmap = lru_cache(_TILES_KEPT)(lambda face: pixmap_of(thumbnail(face)))
         self.setModel(self._tiles)
-        self.setItemDelegate(_TilePainter(self))
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
-        self.setUniformItemSizes(True)
         self.setLayoutMode(QListView.LayoutMode.Batched)
         self.setBatchSize(_ROWS_A_LAYOUT)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.verticalScrollBar().setSingleStep(30)
         self.selectionModel().selectionChanged.connect(self.selected)
 
     def show_tiles(self, count: int, tile: Callable[[int], Tile]) -> None:
+        """Show `count` rows, calling `tile` for a row when it is first needed."""
         self._tiles.setStringList([])
         self._tiles.tile = lru_cache(_TILES_KEPT)(tile)
         self._pixmap.cache_clear()  # A new detector makes new thumbnails.
         self._tiles.setStringList([""] * count)
 
     def tile(self, row: int) -> Tile:
+        """Return one row's tile."""
         return self._tiles.tile(row)
 
     def selected_rows(self) -> list[int]:
+        """Return the selected rows in order, without making their tiles."""
         selection = self.selectionModel().selection()
         spans = map(selection.at, range(selection.count()))
         return sorted({row for it in spans for row in range(it.top(), it.bottom() + 1)})
 
     def select_rows(self, rows: Sequence[int]) -> None:
+        """Select rows, given in order, and scroll to the first."""
         selection, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
         for _, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
             run = [row for _, row in pairs]
@@ -123,29 +113,9 @@ class TileView(QListView):
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         self.viewport().update()  # Qt would work out the place of each selected row.
 
-    def tile_size(self) -> QSize:
-        raise NotImplementedError
 
-    def paint_tile(self, painter: QPainter, place: QRect, tile: Tile) -> None:
-        raise NotImplementedError
-
-    def _paint_lines(
-        self, painter: QPainter, first: QRect, tile: Tile, align: Qt.AlignmentFlag
-    ) -> None:
-        bold, theme = QFont(self.font()), colours()
-        bold.setWeight(QFont.Weight.DemiBold)
-        for number, text in enumerate(tile.lines):
-            painter.setFont(self.font() if number else bold)
-            painter.setPen(QColor(theme.muted if number else theme.text))
-            shown = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, first.width()
-            )
-            line = first.translated(0, number * first.height())
-            painter.drawText(line, align | Qt.TextFlag.TextSingleLine, shown)
-
-
-class FaceGrid(TileView):
-    """Its selection can be dragged to a `GroupList`."""
+class FaceGrid(_FaceTiles):
+    """A grid of faces, whose selection can be dragged to a `GroupList`."""
 
     picture = QSize(96, 120)
 
@@ -156,16 +126,9 @@ class FaceGrid(TileView):
         self.setResizeMode(QListView.ResizeMode.Adjust)
 
     def tile_size(self) -> QSize:
-        return self.picture + QSize(
-            4 * _PADDING, 2 * _PADDING + 2 * self.fontMetrics().height() + 3
-        )
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Share the spare width among the columns."""
-        tile = self.tile_size() + QSize(2, 2)
-        width = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 2
-        self.setGridSize(QSize(width // max(width // tile.width(), 1), tile.height()))
-        super().resizeEvent(event)
+        """Return the size of a face with two lines below it, in pixels."""
+        text_height = 2 * self.fontMetrics().height() + 3
+        return self.picture + QSize(4 * _PADDING, 2 * _PADDING + text_height)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         drag, mime = QDrag(self), QMimeData()
@@ -175,35 +138,32 @@ class FaceGrid(TileView):
         drag.setPixmap(first.scaled(self.picture / 2))
         drag.exec(Qt.DropAction.MoveAction)
 
-    def paint_tile(self, painter: QPainter, place: QRect, tile: Tile) -> None:
-        height, centred = self.fontMetrics().height(), Qt.AlignmentFlag.AlignCenter
+    def paint_tile(self, painter: QPainter, place: QRect, row: int) -> None:
+        """Paint the face with its flaw and ribbon, and the lines below it."""
+        tile, height = self.tile(row), self.fontMetrics().height()
         picture = QRect(place.topLeft(), self.picture).translated(2 * _PADDING, _PADDING)
         painter.drawPixmap(picture, self._pixmap(tile.faces[0]))
-        band = QRect(picture.topLeft(), QSize(picture.width(), height + 2))
-        if tile.flaw:  # Above the brow, and wider than the picture, to fit the words.
-            _paint_band(painter, band.adjusted(-_PADDING, 0, _PADDING, 0), tile.flaw, _FLAW_BAND)
-        if tile.ribbon:
-            band.moveBottom(picture.bottom())
-            _paint_band(painter, band, tile.ribbon, _RIBBON_BAND)
+        # The flaw goes above the brow, and is wider than the picture to fit the words.
+        top = picture.adjusted(-_PADDING, 0, _PADDING, height + 2 - picture.height())
+        bottom = picture.adjusted(0, picture.height() - height - 2, 0, 0)
+        paint_band(painter, top, self._fitted(tile.flaw, top), _FLAW_BAND)
+        paint_band(painter, bottom, self._fitted(tile.ribbon, bottom))
         first = QRect(place.left() + 2, picture.bottom() + 4, place.width() - 4, height)
-        self._paint_lines(painter, first, tile, centred)
+        self.paint_lines(painter, first, tile.lines)
+
+    def _fitted(self, text: str, band: QRect) -> str:
+        return self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, band.width())
 
 
-def _paint_band(painter: QPainter, band: QRect, text: str, colour: QColor) -> None:
-    painter.fillRect(band, colour)
-    painter.setPen(QColor("white"))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, band.width())
-    painter.drawText(band, Qt.AlignmentFlag.AlignCenter, shown)
-
-
-class GroupList(TileView):
-    """Emits `dropped_on` with the row that faces were dragged to."""
+class GroupList(_FaceTiles):
+    """A list of groups, which emits `dropped_on` with the row that faces are dragged to."""
 
     dropped_on = Signal(int)
-    picture = QSize(44, 55)
+    picture, alignment = QSize(44, 55), Qt.AlignmentFlag.AlignLeft
     PICTURES = 2
 
     def tile_size(self) -> QSize:
+        """Return a row's height in pixels. Its width is the list's."""
         return QSize(1, max(self.picture.height(), 3 * self.fontMetrics().height()) + 2 * _PADDING)
 
     def dragEnterEvent(self, event: QDragMoveEvent) -> None:
@@ -217,35 +177,13 @@ class GroupList(TileView):
             event.accept()
             self.dropped_on.emit(index.row())
 
-    def paint_tile(self, painter: QPainter, place: QRect, tile: Tile) -> None:
-        step, height = self.picture.width() + 2, self.fontMetrics().height()
+    def paint_tile(self, painter: QPainter, place: QRect, row: int) -> None:
+        """Paint the group's first faces, and the lines beside them."""
+        tile, step, height = self.tile(row), self.picture.width() + 2, self.fontMetrics().height()
         picture = QRect(place.topLeft(), self.picture).translated(_PADDING, _PADDING)
         for number, face in enumerate(tile.faces):
             painter.drawPixmap(picture.translated(number * step, 0), self._pixmap(face))
         left = picture.left() + self.PICTURES * step + _PADDING
         top = place.center().y() + 1 - len(tile.lines) * height // 2
         first = QRect(left, top, place.right() - left - 2, height)
-        self._paint_lines(painter, first, tile, Qt.AlignmentFlag.AlignLeft)
-
-
-class _TilePainter(QStyledItemDelegate):
-    def __init__(self, view: TileView) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._view.tile_size()
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        theme, hints = colours(), QPainter.RenderHint
-        painter.save()
-        painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(QColor(theme.accent), 2))
-            painter.setBrush(QColor(theme.selected))
-            painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 6, 6)
-        elif option.state & QStyle.StateFlag.State_HasFocus:
-            painter.setPen(QPen(QColor(theme.accent), 1, Qt.PenStyle.DashLine))
-            painter.drawRoundedRect(option.rect.adjusted(1, 1, -1, -1), 6, 6)
-        self._view.paint_tile(painter, option.rect, self._view.tile(index.row()))
-        painter.restore()
+        self.paint_lines(painter, first, tile.lines)

@@ -1,7 +1,7 @@
 """Every matcher's card, and the ways to get more: download, add from a folder, or train."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
@@ -10,20 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 from facetool.evaluation.calibrated import tippett_chart
 from facetool.gui.session import Session
 from facetool.gui.widgets.chart_view import chart_panel
-from facetool.gui.widgets.controls import (
-    button,
-    captioned,
-    column,
-    combo,
-    face_choice_combo,
-    frame,
-    label,
-    row,
-    scrolling,
-    set_role,
-    splitter,
-)
+from facetool.gui.widgets.controls import button, combo, face_choice_combo, label, named, set_role
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder, confirm
+from facetool.gui.widgets.layouts import captioned, column, frame, panel, row, scrolling, splitter
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import TablePath
@@ -38,6 +27,8 @@ from facetool.models.training import TrainingOptions
 
 
 class ModelsScreen(QWidget):
+    """The screen that lists, installs and trains matchers."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._models = session, session.workspace.models
@@ -46,30 +37,17 @@ class ModelsScreen(QWidget):
 
         self.offer = label(DEEP_MODEL_GAIN)
         self.downloads = {
-            name: button(
-                f"Download {download}",
-                f"From {download.page}",
-                functools.partial(self.download, name),
-            )
-            for name, download in DOWNLOADS.items()
+            name: button(f"Download {it}", f"From {it.page}", partial(self.download, name))
+            for name, it in DOWNLOADS.items()
         }
-        adder = button(
-            "&Add from a folder…", "Install models with no network", self._ask_for_models
-        )
-        self.packs = label(role="muted")
-        getting = column(
-            label("Deep models", "heading"),
-            self.offer,
-            self.packs,
-            row(*self.downloads.values(), adder, None),
-            margin=10,
-        )
-        self.getting = frame(getting, "panel")
+        ask = partial(ask_for_folder, self, "Add models from a folder", self.add)
+        adder = button("&Add from a folder…", "Install models with no network", ask)
+        self.packs, sources = label(role="muted"), row(*self.downloads.values(), adder, None)
+        self.getting = panel(label("Deep models", "heading"), self.offer, self.packs, sources)
 
         self.table = TextTable("Matchers")
-        self.preferred = combo(
-            "Family that Auto uses", "The family from which Auto picks a matcher"
-        )
+        tip = "The family from which Auto picks a matcher"
+        self.preferred = combo("Family that Auto uses", tip)
         self.preferred.activated.connect(self._prefer)
         tip = "Bring the selected family's templates and calibration up to date with the gallery"
         self.refresh = button("&Refresh from the gallery", tip, self._refresh)
@@ -79,8 +57,7 @@ class ModelsScreen(QWidget):
 
         self.family = combo("Family to train", "The family whose matchers are trained")
         self.face, self.seed = face_choice_combo(), QSpinBox(maximum=10**6)
-        self.seed.setAccessibleName("Seed")
-        self.seed.setToolTip("The same seed and photos give the same matchers")
+        named(self.seed, "Seed", "The same seed and photos give the same matchers")
         tip = "Learn the balanced matcher, and one for each cohort that is large enough"
         training = row(
             captioned("Family", self.family),
@@ -94,17 +71,10 @@ class ModelsScreen(QWidget):
         self._outcome_area = scrolling(column(self.outcome, None), "Outcome")
         self._outcome_area.setFixedHeight(90)
         self._outcome_area.hide()
-        trainer = frame(
-            column(
-                label("Train cohort matchers", "heading"), training, self._outcome_area, margin=10
-            ),
-            "panel",
-        )
+        trainer = panel(label("Train cohort matchers", "heading"), training, self._outcome_area)
 
         self.card = QFormLayout()
-        card = frame(
-            column(label("Card", "heading"), scrolling(self.card, "Card"), margin=10), "panel"
-        )
+        card = panel(label("Card", "heading"), scrolling(self.card, "Card"))
         panes = splitter("models", {frame(column(self.table, choosing)): 780, card: 560})
         self.setLayout(column(self.getting, panes, trainer, grow=panes, margin=10))
         self.table.itemSelectionChanged.connect(self._show_card)
@@ -114,32 +84,23 @@ class ModelsScreen(QWidget):
         self._reload()
 
     def download(self, name: str) -> None:
+        """Download and install a deep model."""
         self._change("Downloading", lambda job: self._models.get(name, job))
 
     def add(self, folder: Path) -> None:
+        """Install the deep models in a folder."""
         self._change("Adding models", lambda job: self._models.add(folder, job))
 
     def train(self, manifest: TablePath | None) -> None:
-        train, family, face = (
-            self._session.workspace.train,
-            self.family.currentText(),
-            self.face.currentData(),
-        )
-        options = TrainingOptions(seed=self.seed.value())
-        self._change(
-            "Training",
-            lambda job: train(
-                manifest, features=family, face=face, options=options, job=job
-            ).summary(),
-        )
-
-    def _ask_for_models(self) -> None:
-        if folder := ask_for_folder(self, "Add models from a folder"):
-            self.add(folder)
+        """Train the chosen family on a manifest, or on the gallery if it is None."""
+        family, options = self.family.currentText(), TrainingOptions(seed=self.seed.value())
+        choices = {"features": family, "face": self.face.currentData(), "options": options}
+        train = partial(self._session.workspace.train, manifest, **choices)
+        self._change("Training", lambda job: train(job=job).summary())
 
     def _ask_for_manifest(self) -> None:
-        if manifest := ask_for_file(self, "Train on a manifest", TABLE_FILTER):
-            preview_manifest(self.window(), self._session, manifest, "Train", self.train)
+        preview = partial(preview_manifest, self, self._session, "Train", self.train)
+        ask_for_file(self, "Train on a manifest", TABLE_FILTER, preview)
 
     def _prefer(self) -> None:
         family = self.preferred.currentText()
@@ -159,22 +120,16 @@ class ModelsScreen(QWidget):
 
     def _reset(self) -> None:
         family = self._selected_family()
+        reset = partial(self._change, "Resetting", lambda _: self._models.reset(family))
         question = (
             f"Stop using the {family} matchers trained here, and go back to the family's own?"
         )
-        confirm(
-            self,
-            question,
-            "Reset",
-            lambda: self._change("Resetting", lambda _: self._models.reset(family)),
-        )
+        confirm(self, question, "Reset", reset)
 
     def _change(self, stage: str, work: Callable[[Job], object]) -> None:
         """Text that `work` returns is shown. Other changes speak for themselves."""
         if self._working.is_busy:
-            self._session.tasks.failed.emit(
-                "The models are being changed. Wait, or cancel that first."
-            )
+            self._session.refuse("The models are being changed. Wait, or cancel that first.")
         else:
             self._working.start(stage, work, self._show_outcome)
 
@@ -194,17 +149,16 @@ class ModelsScreen(QWidget):
     def _show(self, matchers: list[Matcher], packs: list[InstalledPack], preferred: str) -> None:
         self._matchers = matchers
         families = list(dict.fromkeys(matcher.family for matcher in matchers))
-        for box, names in (
-            (self.preferred, families),
-            (self.family, [f for f in families if f not in BASELINES]),
-        ):
+        trainable = [family for family in families if family not in BASELINES]
+        for box, names in ((self.preferred, families), (self.family, trainable)):
             box.clear()
             box.addItems(names)
             box.setCurrentText(preferred)
         has_deep_model = any(pack.role == "embedding" for pack in packs)
         self.offer.setVisible(not has_deep_model)
         set_role(self.getting, "panel" if has_deep_model else "lead")
-        self.packs.setText(_installed(packs))
+        installed = (f"Installed: {pack}. {pack.warning or ''}".strip() for pack in packs)
+        self.packs.setText("\n".join(installed))
         self.packs.setVisible(bool(packs))
         for name, download in self.downloads.items():
             download.setVisible(name not in families)
@@ -221,7 +175,3 @@ class ModelsScreen(QWidget):
                 self.card.addRow(label(name, "muted", wrap=False), label(text))
             if chart := tippett_chart(self._matchers[index.row()]):
                 self.card.addRow(chart_panel(chart))
-
-
-def _installed(packs: list[InstalledPack]) -> str:
-    return "\n".join(f"Installed: {pack}. {pack.warning or ''}".strip() for pack in packs)

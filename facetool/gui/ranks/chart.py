@@ -36,6 +36,8 @@ class _MatcherAxis(pg.AxisItem):
 
 
 class RankChart(Plot):
+    """The chart of ranks, on a log scale. A click on a line emits its subject."""
+
     subject_clicked = Signal(str)
 
     def __init__(self) -> None:
@@ -51,10 +53,12 @@ class RankChart(Plot):
         self._heights = np.empty((0, 0))
 
     def show_changes(self, changes: RankChanges, subjects: list[str], selected: str | None) -> None:
+        """Draw a line for each subject, with the selected one picked out."""
         self._changes, self._subjects, self._selected = changes, subjects, selected
         self.redraw()
 
     def redraw(self) -> None:
+        """Draw the lines, and shade the matcher that the search used."""
         super().redraw()
         if self._changes is None:
             return
@@ -81,19 +85,15 @@ class RankChart(Plot):
             text.setPos(-0.08, heights[number, 0])
             self.plotItem.addItem(text)
         lowest = max(0.5, np.nanmax(heights))
-        self.plotItem.setRange(
-            xRange=(-0.14 * len(names) - 0.2, len(names) - 0.6), yRange=(0, lowest)
-        )
+        self.setRange(xRange=(-0.14 * len(names) - 0.2, len(names) - 0.6), yRange=(0, lowest))
 
     def _draw_lines(self, heights: np.ndarray, colour: str, width: float, dot: int) -> None:
-        """As one broken curve, since an item for each of a hundred candidates is slow."""
+        """Draw log ranks of shape (subjects, matchers) as one broken curve, for speed."""
         y = np.pad(heights, ((0, 0), (0, 1)), constant_values=np.nan)
         x, y = np.indices(y.shape)[1].ravel(), y.ravel()
         self.add_curve(x, y, pen=self.pen(colour, width), connect="finite")
         known = np.isfinite(y)
-        self.plotItem.addItem(
-            pg.ScatterPlotItem(x[known], y[known], size=dot, brush=colour, pen=None)
-        )
+        self.addItem(pg.ScatterPlotItem(x[known], y[known], size=dot, brush=colour, pen=None))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

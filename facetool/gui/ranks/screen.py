@@ -7,13 +7,15 @@ from PySide6.QtWidgets import QWidget
 from facetool.gui.ranks.chart import RankChart
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import thumbnail_of
-from facetool.gui.widgets.controls import OrEmpty, button, column, frame, label, splitter
+from facetool.gui.widgets.controls import label, link_to
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, splitter
 from facetool.gui.widgets.tables import TextTable
 from facetool.search.rank_changes import RankChanges
+from facetool.wording import qualified
 
 
 class RanksScreen(QWidget):
-    """Ranks are fetched only while this screen shows, because seeing them is recorded."""
+    """The screen of ranks. They are fetched only while it shows, as seeing them is recorded."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -30,12 +32,10 @@ class RanksScreen(QWidget):
             "muted",
         )
         heading = label("Ranks under every matcher (the shaded one was chosen)", "heading")
-        chart = frame(column(heading, self.chart, caption, grow=self.chart, margin=10), "panel")
+        chart = panel(heading, self.chart, caption, grow=self.chart)
         panes = splitter("ranks", {self.table: 560, chart: 780})
-        self.content = OrEmpty(
-            frame(column(self.summary, panes, grow=panes)),
-            button("Go to Search", "Open a probe", lambda: session.go_to("Search"), "primary"),
-        )
+        to_search = link_to(session, "Search", "Go to Search", "Open a probe")
+        self.content = OrEmpty(frame(column(self.summary, panes, grow=panes)), to_search)
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
         self.table.activated.connect(session.compare_candidate)
@@ -70,15 +70,12 @@ class RanksScreen(QWidget):
         result = self._session.result
         assert result is not None
         self.changes, self._subjects = changes, [c.subject for c in result.candidates]
-        rows = [
-            (
-                candidate.photo.title + " (true match)" * (candidate.subject == self._session.mate),
-                changes.ranks[changes.chosen][candidate.subject],
-                changes.ranks[changes.balanced][candidate.subject],
-                _arrow(changes.movement(candidate.subject)),
-            )
-            for candidate in result.candidates
-        ]
+        chosen, balanced = changes.ranks[changes.chosen], changes.ranks[changes.balanced]
+        rows = []
+        for it in result.candidates:
+            title = qualified(it.photo.title, {"true match": it.subject == self._session.mate})
+            movement = _arrow(changes.movement(it.subject))
+            rows.append((title, chosen[it.subject], balanced[it.subject], movement))
         headers = ("Candidate", changes.chosen, f"{changes.balanced} (balanced)", "Movement")
         self.table.fill(headers, rows)
         for number, candidate in enumerate(result.candidates):

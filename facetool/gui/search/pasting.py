@@ -15,7 +15,10 @@ _LAYOUTS = {
 
 
 def image_reader(mime: QMimeData) -> Callable[[], bytes] | None:
-    """A function for a worker thread, since encoding a large image takes seconds."""
+    """Return a function that gives the image as a file's bytes, or None if there is no image.
+
+    Call it on a worker thread, since encoding a large image takes seconds.
+    """
     for kind in _FILE_TYPES:
         if mime.hasFormat(kind) and (content := bytes(mime.data(kind).data())):
             return lambda: content
@@ -24,11 +27,8 @@ def image_reader(mime: QMimeData) -> Callable[[], bytes] | None:
         return None
     if image.format() not in _LAYOUTS:
         image = image.convertToFormat(QImage.Format.Format_ARGB32)
-    size, pixels, (mode, layout) = (
-        image.size().toTuple(),
-        image.constBits(),
-        _LAYOUTS[image.format()],
-    )
+    size, pixels = image.size().toTuple(), image.constBits()
+    mode, layout = _LAYOUTS[image.format()]
 
     def encode(_owner: QImage = image) -> bytes:  # `pixels` is only a view of its owner.
         file = io.BytesIO()

@@ -1,4 +1,4 @@
-"""The front door: a probe and its tags, beside the candidates and their scores."""
+"""A probe and its tags, beside the candidates and their scores."""
 
 from pathlib import Path
 
@@ -8,20 +8,10 @@ from PySide6.QtWidgets import QApplication, QWidget
 from facetool.gui.search.pasting import image_reader
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import Card, CardGrid
-from facetool.gui.widgets.controls import (
-    OrEmpty,
-    button,
-    column,
-    combo,
-    frame,
-    label,
-    row,
-    scrolling,
-    set_role,
-    splitter,
-)
+from facetool.gui.widgets.controls import button, combo, label, link_to, set_role
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file, local_paths
 from facetool.gui.widgets.face_picker import FacePicker
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.imaging.quality import describe_flaws
@@ -30,6 +20,8 @@ from facetool.wording import LEAD_NOTICE
 
 
 class SearchScreen(QWidget):
+    """The screen that searches the gallery with one probe."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -42,64 +34,38 @@ class SearchScreen(QWidget):
         lengths = [(f"Top {n}", n) for n in (5, 10, 20, 50, 100)]
         tip = "How many candidates to list. A blind case keeps the length of its first search."
         self.top = combo("List length", tip, lengths)
-        probe_parts = (
-            row(self.probe_name, self.picker.edits, grow=self.probe_name),
-            self.picker,
-            self.form,
-            row(self.go, self.top, grow=self.go),
-            self.reason,
-        )
-        probe_column = scrolling(column(*probe_parts, grow=self.picker, margin=8), "Probe")
-        probe_panel = frame(column(probe_column, margin=1), "panel")
+        heading = row(self.probe_name, self.picker.edits, grow=self.probe_name)
+        probe_parts = (heading, self.picker, self.form, row(self.go, self.top, grow=self.go))
+        probe_column = column(*probe_parts, self.reason, grow=self.picker, margin=8)
+        probe_panel = panel(scrolling(probe_column, "Probe"), margin=1)
 
         self.verdict, self.explanation = label(role="title"), label()
-        self.banner = frame(column(self.verdict, self.explanation, margin=10))
-        self.banner.layout().setSpacing(2)  # type: ignore[union-attr]
+        self.banner = frame(column(self.verdict, self.explanation, margin=10, gap=2))
         self.grid = CardGrid("Candidates", session.workspace.gallery, lines=3)
         self.record = label(role="muted")
         candidates = frame(column(self.banner, self.grid, self.record, grow=self.grid))
 
         self.plot, self.subject, self.details = ScorePlot(), label(role="heading"), label()
         self.notes = label(role="muted")
-        self.compare = button(
-            "&Compare side by side", "Examine the pair (Return)", session.compare_candidate
-        )
+        compare = session.compare_candidate
+        self.compare = button("&Compare side by side", "Examine the pair (Return)", compare)
         words = scrolling(column(self.subject, self.details, self.notes, None))
-        evidence = column(
-            label("Where the scores fall", "heading"), self.plot, words, self.compare, margin=10
-        )
-        evidence.setStretch(1, 2)
-        evidence.setStretch(2, 1)
-        results = splitter("results", {candidates: 590, frame(evidence, "panel"): 420})
-        self._open_action = button(
-            "Open a probe…", "Open a probe photo", self.ask_for_probe, "primary"
-        )
-        self._enrol_action = button(
-            "Enrol a gallery", "Go to Gallery", lambda: session.go_to("Gallery"), "primary"
-        )
-        self._adjudicate_action = button(
-            "Adjudicate", "Go to Compare", session.compare_candidate, "primary"
-        )
-        self._list = results
-        self.results = OrEmpty(
-            results, self._open_action, self._enrol_action, self._adjudicate_action
-        )
-        self.setLayout(
-            column(splitter("search", {probe_panel: 310, self.results: 1030}), margin=10)
-        )
+        title = label("Where the scores fall", "heading")
+        evidence = panel(title, self.plot, words, self.compare, grow={self.plot: 2, words: 1})
+        self._list = splitter("results", {candidates: 590, evidence: 420})
+        self._open = button("Open a probe…", "Open a probe photo", self.ask_for_probe, "primary")
+        self._enrol = link_to(session, "Gallery", "Enrol a gallery", "Go to Gallery")
+        self._adjudicate = button("Adjudicate", "Go to Compare", compare, "primary")
+        self.results = OrEmpty(self._list, self._open, self._enrol, self._adjudicate)
+        panes = splitter("search", {probe_panel: 310, self.results: 1030})
+        self.setLayout(column(panes, margin=10))
 
         self.picker.picked.connect(session.set_probe)
         self.form.edited.connect(session.set_query)
-        self.top.activated.connect(
-            lambda: session.set_query(
-                session.setup.tags, session.setup.matcher, self.top.currentData()
-            )
-        )
+        self.top.activated.connect(self._set_length)
         self.grid.chosen.connect(lambda photo: session.select(photo.subject))
         self.grid.opened.connect(session.compare_candidate)
-        self.plot.mark_clicked.connect(
-            lambda n: session.select(self.grid.cards.cards[n].photo.subject)
-        )
+        self.plot.mark_clicked.connect(self._select_mark)
         session.probe_changed.connect(self._show_probe)
         session.query_changed.connect(self._show_query)
         session.result_changed.connect(self._show_result)
@@ -111,25 +77,34 @@ class SearchScreen(QWidget):
         self._show_result()
 
     def ask_for_probe(self) -> None:
-        if path := ask_for_file(self, "Open a probe photo", PHOTO_FILTER):
-            self._session.open_probe(path)
+        """Ask for a file, and open it as the probe."""
+        ask_for_file(self, "Open a probe photo", PHOTO_FILTER, self._session.open_probe)
 
     def paste(self) -> None:
+        """Open the clipboard's file or image as the probe."""
         self.take(QApplication.clipboard().mimeData())
 
     def take(self, mime: QMimeData | None) -> None:
-        """A dropped or pasted file or image becomes the probe."""
+        """Open a dropped or pasted file or image as the probe."""
         if mime and (paths := local_paths(mime)):
             self._session.open_probe(paths[0])
         elif mime and (read := image_reader(mime)):
             self._session.open_probe(read)
         else:
-            self._session.tasks.failed.emit("That holds no image and no file on this computer.")
+            self._session.refuse("That holds no image and no file on this computer.")
 
     def search(self) -> None:
+        """Search with the tags as they stand, unless a search is under way."""
         self.form.commit()
         if not self._session.is_working:
             self._session.search()
+
+    def _set_length(self) -> None:
+        setup = self._session.setup
+        self._session.set_query(setup.tags, setup.matcher, self.top.currentData())
+
+    def _select_mark(self, position: int) -> None:
+        self._session.select(self.grid.cards.cards[position].photo.subject)
 
     def _show_query(self) -> None:
         self.form.show_query(self._session.setup.tags, self._session.setup.matcher)
@@ -159,15 +134,11 @@ class SearchScreen(QWidget):
                 text.clear()
             self._show_next_step()
             return
-        is_doubtful = result.stands_out and bool(result.probe.quality.warning)
-        self.verdict.setText(result.verdict + ", but the probe is poor" * is_doubtful)
-        self.explanation.setText(
-            " ".join(filter(None, [result.probe.quality.warning, result.explanation, LEAD_NOTICE]))
-        )
-        set_role(
-            self.banner,
-            "lead" if result.stands_out and not result.probe.quality.warning else "caution",
-        )
+        warning = result.probe.quality.warning
+        doubt = ", but the probe is poor" if result.stands_out and warning else ""
+        self.verdict.setText(result.verdict + doubt)
+        self.explanation.setText(" ".join(filter(None, [warning, result.explanation, LEAD_NOTICE])))
+        set_role(self.banner, "lead" if result.stands_out and not warning else "caution")
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
         self.plot.show_scores(result.curves, [c.score for c in result.candidates], result.histogram)
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
@@ -179,9 +150,9 @@ class SearchScreen(QWidget):
     def _show_next_step(self) -> None:
         session, probe = self._session, self._session.probe
         has_no_gallery = session.workspace.gallery.is_empty()
-        self._enrol_action.setVisible(has_no_gallery)
-        self._open_action.setVisible(not (has_no_gallery or probe or session.is_working))
-        self._adjudicate_action.setVisible(session.is_blind_search_done)
+        self._enrol.setVisible(has_no_gallery)
+        self._open.setVisible(not (has_no_gallery or probe or session.is_working))
+        self._adjudicate.setVisible(session.is_blind_search_done)
         if session.problem:
             words = ("Nothing was searched", session.problem)
         elif session.is_working:
@@ -210,10 +181,8 @@ class SearchScreen(QWidget):
         flaws = describe_flaws(candidate.flaws)
         fpir = candidate.fpir_text.replace("at most", "≤")  # The words do not fit a card.
         lines = (candidate.photo.title, flaws or f"score {candidate.score:.2f}", fpir)
-        marks = {
-            "stands out": candidate.stands_out,
-            "true match": candidate.subject == self._session.mate,
-        }
+        is_mate = candidate.subject == self._session.mate
+        marks = {"stands out": candidate.stands_out, "true match": is_mate}
         ribbon = ", ".join(words for words, applies in marks.items() if applies)
         return Card(candidate.photo, lines, str(candidate.rank), ribbon)
 
@@ -227,7 +196,6 @@ class SearchScreen(QWidget):
             self.details.clear()
             return
         self.plot.select(candidate.rank - 1, f"rank {candidate.rank}")
-        self.subject.setText(
-            f"Rank {candidate.rank}: {candidate.photo.title} ({candidate.photo.tags})"
-        )
+        photo = candidate.photo
+        self.subject.setText(f"Rank {candidate.rank}: {photo.title} ({photo.tags})")
         self.details.setText(" ".join([f"Score {candidate.score:.2f}.", *candidate.describe()]))

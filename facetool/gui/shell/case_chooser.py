@@ -3,11 +3,13 @@
 from PySide6.QtWidgets import QWidget
 
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import combo, label, row
+from facetool.gui.widgets.controls import combo, label
+from facetool.gui.widgets.layouts import row
+from facetool.wording import qualified
 
 
 class CaseChooser(QWidget):
-    """Always in sight, since it decides where a search is recorded."""
+    """The examiner's name and the open case, which decides where a search is recorded."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -28,5 +30,5 @@ class CaseChooser(QWidget):
         self.box.addItem("No case: quick search", None)
         for name in self._session.case_names:
             is_blind = bool(case and case.name == name and case.is_blind)
-            self.box.addItem(f"Case {name}" + " (blind)" * is_blind, name)
+            self.box.addItem(qualified(f"Case {name}", {"blind": is_blind}), name)
         self.box.setCurrentIndex(max(self.box.findData(case.name), 0) if case else 0)

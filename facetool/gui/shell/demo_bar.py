@@ -1,7 +1,7 @@
 """The demo's other probes, one click away."""
 
-import functools
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QIcon
@@ -9,10 +9,15 @@ from PySide6.QtWidgets import QButtonGroup, QFrame
 
 from facetool.demo import DEMO_NOTICE, Example
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, label, plain_tip, row
+from facetool.gui.widgets.controls import button, label, plain_tip
+from facetool.gui.widgets.layouts import row
+
+_NOTICE = "Demo: these people do not exist, and it is no evidence of accuracy."
 
 
 class DemoBar(QFrame):
+    """The demo's notice, and a button that searches with each example."""
+
     example_opened = Signal()
 
     def __init__(self, session: Session, examples: Sequence[Example]) -> None:
@@ -21,14 +26,12 @@ class DemoBar(QFrame):
         self.buttons = QButtonGroup(self)
         for example in examples:
             tip = f"Search with this probe ({example.tags})"
-            probe = button(example.title, tip, functools.partial(self._open, example))
+            probe = button(example.title, tip, partial(self._open, example))
             probe.setIcon(QIcon(str(example.path)))
             probe.setIconSize(QSize(26, 32))
             probe.setCheckable(True)
             self.buttons.addButton(probe)
-        notice = label(
-            "Demo: these people do not exist, and it is no evidence of accuracy.", "muted"
-        )
+        notice = label(_NOTICE, "muted")
         notice.setToolTip(plain_tip(DEMO_NOTICE))
         layout = row(notice, *self.buttons.buttons(), grow=notice)
         layout.setContentsMargins(12, 4, 10, 0)

@@ -1,10 +1,10 @@
 """Start Qt, or say what it lacks. Importing this module does not load Qt."""
 
-import functools
 import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NoReturn
 
 from facetool.demo import Example
@@ -23,12 +23,13 @@ INSTALL_HINT = (
 
 
 def has_display() -> bool:
+    """Say whether there is a display on which to try opening a window."""
     names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     return sys.platform in ("win32", "darwin") or any(os.environ.get(name) for name in names)
 
 
 def start_qt(instead: str | None = None) -> Callable[[Workspace, Sequence[Example]], None]:
-    """Returns the function that shows the window until it is closed.
+    """Start Qt, and return the function that shows the window until it is closed.
 
     If Qt cannot start, the process says why and exits with 1, or runs its command line again with
     the option `instead`. So call this before any other work.
@@ -54,11 +55,11 @@ def start_qt(instead: str | None = None) -> Callable[[Workspace, Sequence[Exampl
 
     from facetool.gui.shell.main_window import run_main_window
 
-    return functools.partial(run_main_window, application)
+    return partial(run_main_window, application)
 
 
 def open_window(open_workspace: Callable[[], Workspace]) -> None:
-    """A workspace that cannot be opened is refused on screen too: a launcher has no terminal."""
+    """Open the workspace and its window. A refusal shows on screen too, for launchers."""
     show_window = start_qt()
     try:
         workspace = open_workspace()

@@ -21,8 +21,8 @@ from facetool.gui.shell.demo_bar import DemoBar
 from facetool.gui.shell.menus import add_menus
 from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
 from facetool.gui.shell.status import MessageBar, StatusBar
-from facetool.gui.widgets.controls import column, frame
 from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.layouts import column, frame
 from facetool.gui.widgets.theme import THEMES, apply_theme
 from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
@@ -63,8 +63,7 @@ class MainWindow(QMainWindow):
         self._may_lose_drafts = False
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
-        layout = column(self.demo, self.messages, self.tabs, grow=self.tabs)
-        layout.setSpacing(0)
+        layout = column(self.demo, self.messages, self.tabs, grow=self.tabs, gap=0)
         self.setCentralWidget(frame(layout))
         self.setStatusBar(self.status)
         add_menus(self, session, self.tabs, self.theme, self.set_theme)
@@ -88,7 +87,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasImage())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        """A screen that has no use for files passes them to Search."""
+        """Hand a drop to the screen on show, or to Search if that one takes no files."""
         if not hasattr(self.tabs.currentWidget(), "take"):
             self.tabs.setCurrentWidget(self.search)
         self.tabs.currentWidget().take(event.mimeData())  # type: ignore[union-attr]
@@ -108,6 +107,7 @@ class MainWindow(QMainWindow):
         self._settings.sync()
 
     def set_theme(self, name: str) -> None:
+        """Apply one of `THEMES`, and remember it."""
         self.theme = name
         self._settings.setValue("theme", name)
         apply_theme(name)
@@ -146,12 +146,12 @@ class MainWindow(QMainWindow):
 def run_main_window(
     application: QApplication, workspace: Workspace, examples: Sequence[Example]
 ) -> None:
+    """Show the window, and return when it is closed."""
     application.setApplicationName("facetool")
     application.setDesktopFileName("facetool")
     application.setStyle("Fusion")
-    window = MainWindow(
-        workspace, platformdirs.user_config_path("facetool", False) / "window.ini", examples
-    )
+    settings_file = platformdirs.user_config_path("facetool", False) / "window.ini"
+    window = MainWindow(workspace, settings_file, examples)
     sys.excepthook = lambda _kind, error, _trace: window.session.tasks.report(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()

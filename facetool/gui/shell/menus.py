@@ -1,15 +1,15 @@
 """The window's menus, which also hold its shortcuts."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from facetool.gui.session import Session
 from facetool.gui.shell.screen_tabs import ScreenTabs
+from facetool.gui.widgets.dialogs import message_box
 from facetool.gui.widgets.theme import THEMES
 from facetool.wording import LEAD_NOTICE
 
@@ -35,11 +35,11 @@ def add_menus(
     _add(file, "Cancel the &running work", "Ctrl+.", session.tasks.cancel)
     _add(file, "&Quit", "Ctrl+Q", window.close)
     for number, title in enumerate(tabs.titles, 1):
-        _add(view, title, f"Ctrl+{number}", functools.partial(tabs.open, title))
+        _add(view, title, f"Ctrl+{number}", partial(tabs.open, title))
     view.addSeparator()
     themes = QActionGroup(window)
     for name in THEMES:
-        action = _add(view, f"{name.title()} colours", "", functools.partial(set_theme, name))
+        action = _add(view, f"{name.title()} colours", "", partial(set_theme, name))
         action.setCheckable(True)
         action.setChecked(name == theme)
         themes.addAction(action)
@@ -52,9 +52,7 @@ def _show_about(window: QMainWindow, session: Session) -> None:
         f"{LEAD_NOTICE}\n\nIt implements Klare et al., “Face Recognition Performance: Role of "
         f"Demographic Information”, 2012.\n\nWorkspace: {session.workspace.folder}"
     )
-    box = QMessageBox(window, text=text, textFormat=Qt.TextFormat.PlainText)
-    box.setWindowTitle("About facetool")
-    box.open()
+    message_box(window, "About facetool", text).open()
 
 
 def _add(menu: QMenu, text: str, shortcut: str, run: Callable[[], object]) -> QAction:

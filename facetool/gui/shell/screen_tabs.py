@@ -3,12 +3,14 @@
 import importlib
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import column, row
+from facetool.gui.tasks import timer
+from facetool.gui.widgets.controls import named
+from facetool.gui.widgets.layouts import column, row
 
 SCREENS = {
     "Search": "search",
@@ -55,18 +57,14 @@ class ScreenTabs(QWidget):
         for title in SCREENS:
             self.bar.addTab(title)
         # On a very small or much enlarged display, a screen scrolls rather than being cut off.
-        self.area = QScrollArea(widgetResizable=True)
+        self.area = named(QScrollArea(widgetResizable=True), "Screen")
         self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.area.setAccessibleName("Screen")
         self.area.setWidget(self._stack)
         self._stack.currentChanged.connect(lambda: self._stack.updateGeometry())
         self._stack.currentChanged.connect(self.switched)
-        layout = column(row(self.bar, None, corner), self.area, grow=self.area)
-        layout.setSpacing(0)
-        self.setLayout(layout)
+        self.setLayout(column(row(self.bar, None, corner), self.area, grow=self.area, gap=0))
         # Building a screen and laying it out in one turn would make one long stall.
-        self._pause = QTimer(self, singleShot=True, interval=1)
-        self._pause.timeout.connect(self._show)
+        self._pause = timer(self, 1, self._show)
         self.bar.currentChanged.connect(self._show)
         QShortcut(QKeySequence.StandardKey.NextChild, self, lambda: self._step(1))
         QShortcut(QKeySequence.StandardKey.PreviousChild, self, lambda: self._step(-1))
@@ -97,6 +95,7 @@ class ScreenTabs(QWidget):
         return self._stack.currentWidget()
 
     def setCurrentWidget(self, screen: QWidget) -> None:
+        """Switch at once to a screen that is built."""
         self.open(next(title for title, it in self._screens.items() if it is screen))
         self._stack.setCurrentWidget(screen)
 

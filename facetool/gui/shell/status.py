@@ -1,23 +1,25 @@
 """The window's own messages: progress with a way to cancel, and refusals."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
-from facetool.gui.tasks import Tasks
-from facetool.gui.widgets.controls import button, frame, label, row
+from facetool.gui.tasks import Tasks, timer
+from facetool.gui.widgets.controls import button, label, named
+from facetool.gui.widgets.layouts import frame, row
 from facetool.wording import LEAD_NOTICE
 
 _REFRESH_MS = 150  # Work that ends sooner than this never flickers into view.
 
 
 class StatusBar(QStatusBar):
+    """The screen's notice, and the progress of running work with a button to cancel it."""
+
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self._tasks = tasks
-        self.stage, self.bar = label(wrap=False), QProgressBar(textVisible=False)
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self.stage = label(wrap=False)
         self.stage.setMinimumWidth(1)  # Starting work must not widen the window.
-        self.bar.setAccessibleName("Progress")
         self.bar.setMaximumWidth(180)
         self.cancel = button("Cancel", "Stop the running work (Ctrl+.)", tasks.cancel)
         self.activity = frame(row(self.stage, self.bar, self.cancel))
@@ -26,8 +28,7 @@ class StatusBar(QStatusBar):
         self.notice = label(LEAD_NOTICE, "heading", wrap=False)
         self.addWidget(frame(row(self.notice, margin=4)), 1)
         self.addPermanentWidget(self.activity)
-        self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
-        self._timer.timeout.connect(self._show_activity)
+        self._timer = timer(self, _REFRESH_MS, self._show_activity)
         tasks.changed.connect(lambda: self._timer.isActive() or self._timer.start())
 
     def _show_activity(self) -> None:
@@ -42,18 +43,14 @@ class StatusBar(QStatusBar):
 
 
 class MessageBar(QFrame):
+    """The latest refusal, shown until it is dismissed."""
+
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self.setProperty("role", "error")
         self.text = label()
-        self.setLayout(
-            row(
-                self.text,
-                button("Dismiss", "Hide this message", self.hide),
-                grow=self.text,
-                margin=8,
-            )
-        )
+        dismiss = button("Dismiss", "Hide this message", self.hide)
+        self.setLayout(row(self.text, dismiss, grow=self.text, margin=8))
         self.hide()
         tasks.failed.connect(self._show)
 

@@ -8,7 +8,8 @@ from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
 from facetool.evaluation.figures import Chart, Item
-from facetool.gui.widgets.controls import column, frame, label
+from facetool.gui.widgets.controls import label
+from facetool.gui.widgets.layouts import panel
 from facetool.gui.widgets.photo_view import ARROWS
 from facetool.gui.widgets.plots import Plot
 from facetool.gui.widgets.theme import colours
@@ -19,12 +20,12 @@ _CHART_HEIGHT = 310
 
 
 class ChartView(Plot):
-    """Drag to pan, Ctrl+scroll or + and - to zoom, double-click or 0 to reset."""
+    """A chart whose values at the pointer are written to `readout`."""
 
     def __init__(self, chart: Chart, readout: QLabel) -> None:
         super().__init__(chart.title)
         self._chart, self._readout = chart, readout
-        self.setToolTip(ChartView.__doc__)
+        self.setToolTip("Drag to pan, Ctrl+scroll or + and - to zoom, double-click or 0 to reset.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setFixedHeight(_CHART_HEIGHT)
         self.plotItem.setMouseEnabled(True, True)
@@ -41,6 +42,7 @@ class ChartView(Plot):
         self._reset()
 
     def redraw(self) -> None:
+        """Draw each series in the theme's colours."""
         super().redraw()
         palette = colours().series
         for number, series in enumerate(self._chart.series):
@@ -86,7 +88,7 @@ class ChartView(Plot):
 def figure_panel(item: Item, *parts: QWidget) -> QWidget:
     """Put a figure's widgets in a panel, under its title and caption."""
     words = label(item.title, "heading"), label(item.caption, "muted")
-    return frame(column(*words, *parts, None, margin=10), "panel")
+    return panel(*words, *parts, None)
 
 
 def chart_panel(chart: Chart) -> QWidget:

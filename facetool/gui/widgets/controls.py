@@ -1,32 +1,27 @@
-"""Small building blocks. Every one shows users' text as text, never as HTML."""
+"""Labels, buttons and fields. Every one shows users' text as text, never as HTML."""
 
 import html
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QComboBox,
-    QFrame,
-    QHBoxLayout,
-    QLabel,
-    QLayout,
-    QLineEdit,
-    QPushButton,
-    QScrollArea,
-    QSizePolicy,
-    QSplitter,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QPushButton, QWidget
 
-Part = QWidget | QLayout | None
-"""None is a stretch."""
+from facetool.gui.session import Session
+
+Widget = TypeVar("Widget", bound=QWidget)
+
+
+def named(widget: Widget, name: str, tip: str = "") -> Widget:
+    """Give a widget the name that a screen reader speaks, and a tooltip."""
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip)
+    return widget
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    """Make a selectable label. The role picks its style: `muted`, `heading` or `title`."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -36,17 +31,19 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
 
 
 def caption(text: str) -> QLabel:
-    """A form's label. They share one width, so that the fields of several forms line up."""
+    """Make a form's label. All have one width, so that several forms' fields line up."""
     widget = label(text, wrap=False)
     widget.setMinimumWidth(widget.fontMetrics().horizontalAdvance("Birth date "))
     return widget
 
 
 def plain_tip(text: str) -> str:
+    """Escape a text for a tooltip, which Qt would read as HTML."""
     return f"<p>{html.escape(text).replace(chr(10), '<br>')}</p>"
 
 
 def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    """Make a button. The role `primary` marks the likely next step."""
     widget = QPushButton(text)
     widget.setToolTip(plain_tip(tip))
     widget.setProperty("role", role)
@@ -54,140 +51,44 @@ def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") 
     return widget
 
 
+def link_to(session: Session, screen: str, text: str, tip: str) -> QPushButton:
+    """Make a primary button that goes to the screen with this title."""
+    return button(text, tip, lambda: session.go_to(screen), "primary")
+
+
 def combo(name: str, tip: str, choices: Sequence[tuple[str, object]] = ()) -> QComboBox:
-    widget = QComboBox()
-    widget.setAccessibleName(name)
-    widget.setToolTip(plain_tip(tip))
+    """Make a drop-down list from (text, value) pairs."""
+    widget = named(QComboBox(), name, plain_tip(tip))
     for text, value in choices:
         widget.addItem(text, value)
     return widget
 
 
+def check_box(text: str, tip: str) -> QCheckBox:
+    """Make a check box with a tooltip."""
+    return named(QCheckBox(text), "", tip)
+
+
 def text_field(placeholder: str) -> QLineEdit:
-    field = QLineEdit(placeholderText=placeholder)
-    field.setAccessibleName(placeholder)
-    return field
-
-
-def captioned(text: str, field: QWidget) -> QBoxLayout:
-    return row(label(text, wrap=False), field)
+    """Make a one-line field, named after its placeholder."""
+    return named(QLineEdit(placeholderText=placeholder), placeholder)
 
 
 def face_choice_combo() -> QComboBox:
+    """Make the list that says what to do with a photo of several faces."""
     choices = [("Refuse the photo", None), ("Take the central face", "central")]
     choices.append(("Take the largest face", "largest"))
     return combo("Several faces", "What to do with a photo that shows several faces", choices)
 
 
-def _filled(layout: QBoxLayout, parts: Sequence[Part], grow: Part, margin: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(8)
-    for part in parts:
-        if part is None:
-            layout.addStretch(1)
-        elif isinstance(part, QLayout):
-            layout.addLayout(part, int(part is grow))
-        else:
-            layout.addWidget(part, int(part is grow))
-    return layout
-
-
-def row(*parts: Part, grow: Part = None, margin: int = 0) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts, grow, margin)
-
-
-def column(*parts: Part, grow: Part = None, margin: int = 0) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, grow, margin)
-
-
-def frame(layout: QLayout, role: str = "") -> QFrame:
-    widget = QFrame()
-    widget.setProperty("role", role)
-    widget.setLayout(layout)
-    return widget
-
-
-class _TallArea(QScrollArea):
-    def minimumSizeHint(self) -> QSize:
-        """It scrolls only up and down, so it must be as wide as what it holds."""
-        content = self.widget()
-        width = content.minimumSizeHint().width() if content else 0
-        edges = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
-        return QSize(width + edges, super().minimumSizeHint().height())
-
-
-def scrolling(layout: QLayout, name: str = "Details") -> QScrollArea:
-    """For text of any length, which must never push the window beyond a small screen."""
-    area = _TallArea(widgetResizable=True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setAccessibleName(name)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    # The Tab key stops here only while there is something to scroll to.
-    area.verticalScrollBar().rangeChanged.connect(
-        lambda _, most: area.setFocusPolicy(
-            Qt.FocusPolicy.TabFocus if most else Qt.FocusPolicy.NoFocus
-        )
-    )
-    content = frame(layout)
-    area.setWidget(content)
-    for widget in (content, area.viewport()):
-        widget.setAutoFillBackground(False)
-    return area
-
-
 def set_role(widget: QWidget, role: str) -> None:
+    """Change the role that styles a widget."""
     widget.setProperty("role", role)
     widget.style().polish(widget)
 
 
-def splitter(name: str, parts: dict[QWidget, int], is_vertical: bool = False) -> QSplitter:
-    """`parts` gives each pane's first size. The window remembers it by `name` after that."""
-    widget = QSplitter(Qt.Orientation.Vertical if is_vertical else Qt.Orientation.Horizontal)
-    widget.setObjectName(name)
-    widget.setChildrenCollapsible(False)
-    widget.setHandleWidth(10)
-    for position, (part, size) in enumerate(parts.items()):
-        widget.addWidget(part)
-        widget.setStretchFactor(position, size // 50)
-    widget.setSizes(list(parts.values()))
-    return widget
-
-
 def pixmap_of(jpeg: bytes) -> QPixmap:
+    """Decode a thumbnail. Empty or damaged bytes give a null pixmap."""
     pixmap = QPixmap()
     pixmap.loadFromData(jpeg)
     return pixmap
-
-
-class OrEmpty(QStackedWidget):
-    """Its content, or in its place a few words on what to do next."""
-
-    def __init__(self, content: QWidget, *actions: QPushButton) -> None:
-        super().__init__()
-        self.title, self.advice = label(role="title"), label(role="muted")
-        for text in (self.title, self.advice):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.advice.setMaximumWidth(80 * self.fontMetrics().averageCharWidth())
-        advice, self._actions = row(None, self.advice, None), frame(row(None, *actions, None))
-        advice.setStretch(1, 100)
-        words = column(None, self.title, advice, self._actions, None, margin=24)
-        self.addWidget(frame(words, "panel"))
-        self.addWidget(content)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-
-    def show_empty(self, title: str, advice: str = "", has_actions: bool = True) -> None:
-        self._actions.setVisible(has_actions)
-        self.title.setText(title)
-        self.advice.setText(advice)
-        self.setCurrentIndex(0)
-
-    def show_busy(self, title: str) -> None:
-        self.show_empty(title, "Progress is shown at the bottom right.", has_actions=False)
-
-    def show_content(self) -> None:
-        self.setCurrentIndex(1)
-
-    @property
-    def is_empty(self) -> bool:
-        return self.currentIndex() == 0

@@ -14,22 +14,40 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from facetool.gui.widgets.controls import button, row, set_role
+from facetool.gui.widgets.controls import button, set_role
+from facetool.gui.widgets.layouts import row
 from facetool.imaging.decode import IMAGE_EXTENSIONS
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
 from facetool.intake.transaction import TRANSACTION_EXTENSIONS
 
+OnPath = Callable[[Path], object]
+
 
 def file_filter(name: str, extensions: Iterable[str]) -> str:
+    """Return a file dialog's filter for these extensions, with All files as a fallback."""
     return f"{name} ({' '.join(f'*{e}' for e in sorted(extensions))});;All files (*)"
 
 
-_PHOTO_EXTENSIONS = IMAGE_EXTENSIONS | TRANSACTION_EXTENSIONS
-PHOTO_FILTER = file_filter("Photos and ANSI/NIST records", _PHOTO_EXTENSIONS)
+_PHOTOS = IMAGE_EXTENSIONS | TRANSACTION_EXTENSIONS
+PHOTO_FILTER = file_filter("Photos and ANSI/NIST records", _PHOTOS)
 TABLE_FILTER = file_filter("Tables", MANIFEST_EXTENSIONS)
-SOURCE_FILTER = file_filter(
-    "Photos, records and manifests", _PHOTO_EXTENSIONS | MANIFEST_EXTENSIONS
-)
+SOURCE_FILTER = file_filter("Photos, records and manifests", _PHOTOS | MANIFEST_EXTENSIONS)
+
+
+class Dialog(QDialog):
+    """A dialog that is deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    """Make a message box, not yet shown, whose text is never read as HTML."""
+    box = QMessageBox(parent, text=text, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle(title)
+    return box
 
 
 def confirm(
@@ -39,13 +57,11 @@ def confirm(
     on_yes: Callable[[], object],
     is_default: bool = False,
 ) -> None:
-    box = QMessageBox(parent, text=question, textFormat=Qt.TextFormat.PlainText)
-    box.setWindowTitle(verb)
+    """Ask a question, and call `on_yes` if the user presses the `verb` button."""
+    box = message_box(parent, verb, question)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    yes, no = (
-        box.addButton(verb, QMessageBox.ButtonRole.AcceptRole),
-        box.addButton(QMessageBox.StandardButton.Cancel),
-    )
+    yes = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    no = box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(yes if is_default else no)
     set_role(yes if is_default else no, "primary")  # Return presses it.
     yes.clicked.connect(lambda: on_yes())
@@ -53,36 +69,39 @@ def confirm(
 
 
 def answer_row(dialog: QDialog, verb: str) -> tuple[QPushButton, QBoxLayout]:
-    """The button that accepts the dialog, and the row that holds it beside Cancel."""
+    """Return the button that accepts a dialog, and the row that holds it beside Cancel."""
     yes = button(verb, "Return", dialog.accept, "primary")
     yes.setDefault(True)
     return yes, row(None, button("Cancel", "Escape", dialog.reject), yes)
 
 
 def announce(title: str, text: str) -> None:
-    """Blocks until it is read, unless Qt draws where nobody can see."""
+    """Show an error and wait until it is read, unless Qt draws where nobody can see."""
     if QApplication.platformName() not in ("offscreen", "minimal"):
-        box = QMessageBox(QMessageBox.Icon.Critical, title, text)
-        box.setTextFormat(Qt.TextFormat.PlainText)
+        box = message_box(None, title, text)
+        box.setIcon(QMessageBox.Icon.Critical)
         box.exec()
 
 
-def ask_for_file(parent: QWidget, title: str, name_filter: str) -> Path | None:
-    name = QFileDialog.getOpenFileName(parent, title, filter=name_filter)[0]
-    return Path(name) if name else None
+def ask_for_file(parent: QWidget, title: str, name_filter: str, then: OnPath) -> None:
+    """Ask for a file to open, and pass it on unless the user cancels."""
+    if name := QFileDialog.getOpenFileName(parent, title, filter=name_filter)[0]:
+        then(Path(name))
 
 
-def ask_for_folder(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title)
-    return Path(name) if name else None
+def ask_for_folder(parent: QWidget, title: str, then: OnPath) -> None:
+    """Ask for a folder, and pass it on unless the user cancels."""
+    if name := QFileDialog.getExistingDirectory(parent, title):
+        then(Path(name))
 
 
 def ask_for_files(parent: QWidget, title: str, name_filter: str) -> list[Path]:
+    """Ask for several files to open. Cancelling gives none."""
     return [Path(it) for it in QFileDialog.getOpenFileNames(parent, title, filter=name_filter)[0]]
 
 
-def ask_to_save(parent: QWidget, title: str, name: str, write: Callable[[Path], object]) -> None:
-    """The file gets the suffix of `name`, which is the one suggested."""
+def ask_to_save(parent: QWidget, title: str, name: str, write: OnPath) -> None:
+    """Ask where to save, suggesting `name`, and call `write` with a path of that suffix."""
     suffix = Path(name).suffix
     if not (chosen := QFileDialog.getSaveFileName(parent, title, name, f"*{suffix}")[0]):
         return

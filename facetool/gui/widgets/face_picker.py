@@ -1,34 +1,36 @@
 """See the faces found in a photo, choose one, or place the eyes by hand."""
 
-import functools
 from collections.abc import Callable
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QMenu, QToolButton, QWidget
 
 from facetool.extraction.probe import Probe
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, column, combo, label, row
+from facetool.gui.widgets.controls import button, combo, label
 from facetool.gui.widgets.dialogs import answer_row
 from facetool.gui.widgets.face_view import FaceView
+from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.photo_view import AIMING_KEYS
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.imaging.edit import Edit
 
 
 class FacePicker(QWidget):
+    """A photo with controls to choose a face, mark the eyes or edit it. Emits `picked`."""
+
     picked = Signal(object)
 
     def __init__(self, session: Session, *more_buttons: QWidget, can_stretch: bool = True) -> None:
-        """A gallery photo is enrolled as it is, so its picker cannot stretch."""
+        """Pass `can_stretch=False` for a gallery photo, which is enrolled as it is."""
         super().__init__()
         self._can_stretch = can_stretch
         self._workspace, self._lane = session.workspace, session.tasks.lane()
         self.view = FaceView(session.tasks)
         self.faces = combo("Face", "Which of the faces to use, counted from the left")
-        self.mark = button(
-            "Mark &eyes", "Click the centre of each eye yourself", self._toggle_marking
-        )
+        self.mark = button("Mark &eyes", "Click the centre of each eye yourself", self._toggle_mark)
         self.mark.setCheckable(True)
         # A screen with buttons of its own places this one. The edits never touch the file.
         self.edits, menu = QToolButton(), QMenu(self)
@@ -41,9 +43,7 @@ class FacePicker(QWidget):
         if can_stretch:
             menu.addAction("Stretch…", self.ask_for_stretch)
         menu.addAction("Back to the original", lambda: self.edit(lambda _: Edit()))
-        self.view.crop_drawn.connect(
-            lambda box: self.edit(lambda it: it.edit.cropped(it.original, box))
-        )
+        self.view.crop_drawn.connect(self._crop)
         self.status = label(role="muted")
         self.unsqueeze = button("", "The face looks squeezed or stretched", self.ask_for_stretch)
         status_row = row(self.status, self.faces, grow=self.status)
@@ -57,6 +57,7 @@ class FacePicker(QWidget):
         self.show_probe(None)
 
     def show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
+        """Show a probe, with its description or else `problem` below it."""
         self._lane.abandon()
         self.view.show_probe(probe)
         faces = probe.faces if probe else ()
@@ -74,9 +75,11 @@ class FacePicker(QWidget):
         self.unsqueeze.setVisible(bool(needed))
 
     def edit(self, change: Callable[[Probe], Edit]) -> None:
+        """Find the faces again under the edit that `change` returns."""
         self._remake(lambda probe: self._workspace.open_probe(probe, edit=change(probe)))
 
     def ask_for_stretch(self) -> None:
+        """Ask by how much to stretch the width, proposing what the face suggests."""
         if not (probe := self.view.probe):
             return
 
@@ -93,7 +96,10 @@ class FacePicker(QWidget):
         self.view.start_crop()
         self.status.setText(f"Drag a box round the part to keep. {AIMING_KEYS}")
 
-    def _toggle_marking(self) -> None:
+    def _crop(self, box: np.ndarray) -> None:
+        self.edit(lambda it: it.edit.cropped(it.original, box))
+
+    def _toggle_mark(self) -> None:
         if self.mark.isChecked():
             self.view.set_marking(True)
             self.status.setText(f"Click the centre of each eye. {AIMING_KEYS}")
@@ -109,7 +115,7 @@ class FacePicker(QWidget):
 
     def _remake(self, change: Callable[[Probe], Probe]) -> None:
         if probe := self.view.probe:
-            fail = functools.partial(self.show_probe, probe)
+            fail = partial(self.show_probe, probe)
             self._lane.start("Finding the face", lambda _: change(probe), self._pick, fail)
 
     def _pick(self, probe: Probe) -> None:
@@ -118,7 +124,7 @@ class FacePicker(QWidget):
 
 
 class FaceDialog(QDialog):
-    """Asks which face of a photo is meant. One dialog serves any number of photos."""
+    """A dialog that asks which face of a photo is meant. One serves any number of photos."""
 
     def __init__(self, session: Session, parent: QWidget, can_stretch: bool = True) -> None:
         super().__init__(parent)
@@ -132,6 +138,7 @@ class FaceDialog(QDialog):
         self.resize(640, 600)
 
     def ask(self, probe: Probe, on_chosen: Callable[[Probe], object]) -> None:
+        """Open on a photo, and call `on_chosen` with it once a face is chosen."""
         self._on_chosen = on_chosen
         self.picker.show_probe(probe)
         self.use.setEnabled(probe.face is not None)

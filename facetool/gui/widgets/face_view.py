@@ -11,10 +11,13 @@ from facetool.gui.widgets.theme import MARK_COLOUR
 from facetool.imaging.face import Face
 
 _GRAB_RADIUS = 11
-_OTHER_COLOUR = QColor("#ffffff")
+_OTHER_PEN = QPen(QColor("#ffffff"), 1.5, Qt.PenStyle.DashLine)
+_CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
 class FaceView(PhotoView):
+    """A probe's photo and faces. Its signals give places in the edited photo's pixels."""
+
     face_clicked = Signal(int)
     eyes_placed = Signal(list)
     crop_drawn = Signal(object)
@@ -30,6 +33,7 @@ class FaceView(PhotoView):
         self.aimed.connect(self._place)
 
     def show_probe(self, probe: Probe | None) -> None:
+        """Show a probe, keeping the zoom if its photo is already on show."""
         if not (probe and self.probe and probe.photo is self.probe.photo):
             self.show_pixels(probe.photo.pixels if probe else None)
             self.set_home(self.picture.boundingRect() if probe else QRectF(0, 0, 1, 1))
@@ -37,6 +41,7 @@ class FaceView(PhotoView):
         self.set_marking(False)
 
     def set_marking(self, is_marking: bool) -> None:
+        """Start or stop taking two clicks as the eyes."""
         face = self.probe.face if self.probe and not is_marking else None
         self.eyes = [QPointF(*eye) for eye in face.eyes.tolist()] if face else []
         self.is_marking = is_marking
@@ -45,12 +50,13 @@ class FaceView(PhotoView):
         self.set_aiming(is_marking)
 
     def start_crop(self) -> None:
+        """Take the next drag, or two aimed places, as a crop."""
         self.set_marking(False)
         self.setDragMode(PhotoView.DragMode.RubberBandDrag)
         self.set_aiming(True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = self.mapToScene(event.position().toPoint())
+        point = self.mapToScene(place := event.position().toPoint())
         if self.probe is None or event.button() != Qt.MouseButton.LeftButton:
             return
         if self.dragMode() == PhotoView.DragMode.RubberBandDrag:
@@ -60,10 +66,7 @@ class FaceView(PhotoView):
         if self.is_marking:
             self._place(point)
             return
-        gaps = [
-            (self.mapFromScene(eye) - event.position().toPoint()).manhattanLength()
-            for eye in self.eyes
-        ]
+        gaps = [(self.mapFromScene(eye) - place).manhattanLength() for eye in self.eyes]
         if gaps and min(gaps) <= _GRAB_RADIUS:
             self._dragged = int(np.argmin(gaps))
             return
@@ -108,19 +111,15 @@ class FaceView(PhotoView):
             self.crop_drawn.emit(np.array([corner.toTuple(), point.toTuple()]))
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
-        """In screen pixels, so that the marks keep their size at any zoom."""
+        """Draw the boxes and eyes in screen pixels, so that they keep their size at any zoom."""
         painter.resetTransform()
         if self.probe is None:
             painter.setPen(self.palette().placeholderText().color())
-            painter.drawText(
-                self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, "Drop a photo here"
-            )
+            painter.drawText(self.viewport().rect(), _CENTRED, "Drop a photo here")
             return
         for number, face in enumerate(self.probe.faces, 1):
             if face is not self.probe.face:
-                self._draw_box(
-                    painter, face, str(number), QPen(_OTHER_COLOUR, 1.5, Qt.PenStyle.DashLine)
-                )
+                self._draw_box(painter, face, str(number), _OTHER_PEN)
         if self.probe.face and not self.is_marking:
             self._draw_box(painter, self.probe.face, "", QPen(MARK_COLOUR, 2))
         for eye in self.eyes + ([] if self._crop_corner is None else [self._crop_corner]):
@@ -136,4 +135,4 @@ class FaceView(PhotoView):
         if text:
             corner = QRectF(box.left(), box.bottom() + 2, 20, 18)
             painter.fillRect(corner, QColor(0, 0, 0, 190))
-            painter.drawText(corner, Qt.AlignmentFlag.AlignCenter, text)
+            painter.drawText(corner, _CENTRED, text)

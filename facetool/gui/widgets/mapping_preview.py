@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSpinBox, QWidget
 
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, column, combo, label, row, set_role
+from facetool.gui.widgets.controls import button, combo, label, named, set_role
+from facetool.gui.widgets.dialogs import Dialog
+from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.manifest_preview import MEANINGS, ManifestPreview, describe_manifest
@@ -27,40 +29,41 @@ _DATE_EVIDENCE = {frozenset({True}): " (day first)", frozenset({False}): " (mont
 def preview_manifest(
     parent: QWidget,
     session: Session,
-    path: Path,
     verb: str,
     then: Callable[[MappedManifest], object],
+    path: Path,
 ) -> "MappingPreview":
-    """`then` is called if the user presses the button named `verb`."""
-    dialog = MappingPreview(parent, session, path, verb)
+    """Show how a manifest will be read, and call `then` if the user presses the `verb` button."""
+    dialog = MappingPreview(parent.window(), session, path, verb)
     dialog.accepted.connect(lambda: then(MappedManifest(path, dialog.mapping)))
     dialog.open()
     return dialog
 
 
-class MappingPreview(QDialog):
+class MappingPreview(Dialog):
+    """A manifest's columns, cohorts and problems under `mapping`, which the user edits."""
+
     def __init__(self, parent: QWidget, session: Session, path: Path, verb: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Check the columns of {path.name}")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, f"Check the columns of {path.name}")
         self.mapping, self._path, self._lane = TableMapping(), path, session.tasks.lane()
         self._preview: ManifestPreview | None = None
 
         self.sheet = combo("Sheet", "The workbook's sheet to read")
         self.sheet.setPlaceholderText("Choose a sheet")
         self.sheet.setMinimumContentsLength(16)
-        self.header_line = QSpinBox(maximum=10 * MOST_LINES_ABOVE_HEADER)
+        self.header_line = named(QSpinBox(maximum=10 * MOST_LINES_ABOVE_HEADER), "Header line")
         self.header_line.setKeyboardTracking(False)
         self.header_line.setSpecialValueText("No header")
-        self.header_line.setAccessibleName("Header line")
+
         self.dates = combo("Dates", "How a date such as 01/02/1990 is read", _DATE_ORDERS)
         self.dates.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.columns, self.values = TextTable("Columns"), TextTable("Cohorts")
         choices = [(text, meaning) for meaning, text in MEANINGS.items()]
-        self.meaning = combo("ScoreRates of the selected column", "What this column holds", choices)
+        self.meaning = combo("Meaning of the selected column", "What this column holds", choices)
         self.meaning.setMaxVisibleItems(len(choices))
-        self.problems = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.problems.setAccessibleName("Problems and notes")
+        self.problems = named(
+            QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Problems and notes"
+        )
         self.problems.setFixedHeight(100)
         self.summary = label()
         self.go = button(verb, "Go on with the rows that can be used", self.accept, "primary")
@@ -83,14 +86,12 @@ class MappingPreview(QDialog):
 
     def _lay_out(self, cancel: QWidget) -> None:
         caption = partial(label, wrap=False)
-        options = row(
-            *(self._sheet_caption, self.sheet, caption("Header line"), self.header_line),
-            *(caption("Dates"), self.dates, None),
-        )
+        sheet = (self._sheet_caption, self.sheet, caption("Header line"), self.header_line)
+        options = row(*sheet, caption("Dates"), self.dates, None)
         meaning = row(caption("The selected column holds"), self.meaning, None)
-        tables = row()
-        tables.addLayout(column(caption("Columns", "heading"), self.columns, meaning), 5)
-        tables.addLayout(column(caption("Cohorts", "heading"), self.values), 4)
+        columns = column(caption("Columns", "heading"), self.columns, meaning)
+        cohorts = column(caption("Cohorts", "heading"), self.values)
+        tables = row(columns, cohorts, grow={columns: 5, cohorts: 4})
         buttons = row(self.summary, cancel, self.go, grow=self.summary)
         self.setLayout(column(options, tables, self.problems, buttons, grow=tables, margin=14))
         self.resize(1100, 620)
@@ -113,9 +114,8 @@ class MappingPreview(QDialog):
     def _show(self, preview: ManifestPreview) -> None:
         self._preview, table = preview, preview.table
         self._show_sheets(table.sheet_names, None if table.has_rival_sheets else table.sheet.name)
-        self.header_line.blockSignals(True)
-        self.header_line.setValue(table.header_line)
-        self.header_line.blockSignals(False)
+        with QSignalBlocker(self.header_line):
+            self.header_line.setValue(table.header_line)
         if self.mapping.day_first is None:
             evidence = _DATE_EVIDENCE.get(preview.day_orders, "")
             self.dates.setItemText(0, _DATE_ORDERS[0][0] + evidence)
@@ -133,7 +133,7 @@ class MappingPreview(QDialog):
         self.problems.setVisible(bool(preview.notes or preview.problems))
         is_clean = preview.can_enrol and preview.usable_rows == preview.rows
         is_unmapped = not {"path", "subject"} <= {it.meaning for it in preview.columns}
-        advice = " Select that column, and choose what it holds." * is_unmapped
+        advice = " Select that column, and choose what it holds." if is_unmapped else ""
         self._say(preview.summary + advice, preview.can_enrol, "" if is_clean else "heading")
 
     def _show_sheets(self, names: list[str], current: str | None) -> None:

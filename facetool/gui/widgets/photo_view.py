@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsScene, QGraphicsView
 
 from facetool.gui.tasks import Tasks
-from facetool.gui.widgets import pyramid
+from facetool.gui.widgets.pyramid import Tone, draw_levels, halvings
 
 _MOST_ZOOM, _LEAST_ZOOM = 40.0, 0.2
 _ZOOM_STEP, _PAN_PIXELS = 1.25, 15
@@ -29,7 +29,7 @@ _MOST_PIXELS_SHRUNK_AT_ONCE = 4_000_000
 
 
 class PhotoView(QGraphicsView):
-    """`home` is the part of the scene that fills the view at zoom 1."""
+    """A photo that zooms and pans. Its home is the part of the scene in view at zoom 1."""
 
     moved = Signal()
     aimed = Signal(QPointF)
@@ -52,7 +52,7 @@ class PhotoView(QGraphicsView):
         """Unseen: it gives the photo's place in the scene."""
 
         self._levels: list[np.ndarray] = []
-        self._tone: pyramid.Tone | None = None
+        self._tone: Tone | None = None
         self.is_aiming = False
         self.zoom, self.centre = 1.0, QPointF()
         self._home = QRectF(0, 0, 1, 1)
@@ -62,36 +62,38 @@ class PhotoView(QGraphicsView):
         return QSize(200, 150)  # Qt would ask for the size of the whole scene.
 
     def show_pixels(self, pixels: np.ndarray | None) -> None:
+        """Show an RGB photo of shape (height, width, 3), or nothing."""
         height, width = (0, 0) if pixels is None else pixels.shape[:2]
         self.picture.setRect(-0.5, -0.5, width, height)
         self._lane.abandon()
         self._show_levels([])
         if pixels is not None and height * width > _MOST_PIXELS_SHRUNK_AT_ONCE:
-            self._lane.start(
-                "Opening the photo", lambda _: pyramid.halvings(pixels), self._show_levels
-            )
+            self._lane.start("Opening the photo", lambda _: halvings(pixels), self._show_levels)
         elif pixels is not None:
-            self._show_levels(pyramid.halvings(pixels))
+            self._show_levels(halvings(pixels))
 
-    def set_tone(self, tone: pyramid.Tone | None) -> None:
+    def set_tone(self, tone: Tone | None) -> None:
+        """Set the adjustment that pixels pass through on their way to the screen."""
         self._tone = tone
         self.viewport().update()
 
     def draw_photo(self, painter: QPainter, to_screen: QTransform, area: QRectF) -> None:
+        """Draw the part of the photo that `to_screen` puts in `area`."""
         if self._levels:
             painter.save()
             painter.setTransform(to_screen)
-            pyramid.draw(painter, self._levels, area, self._tone)
+            draw_levels(painter, self._levels, area, self._tone)
             painter.restore()
 
     def to_screen(self) -> QTransform:
-        """From the photo's pixels."""
+        """Return the transform from the photo's pixels to the view's."""
         return self.picture.sceneTransform() * self.viewportTransform()
 
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
         self.draw_photo(painter, self.to_screen(), QRectF(self.viewport().rect()))
 
     def set_aiming(self, is_aiming: bool) -> None:
+        """Start or stop offering a cross to place with the mouse or keyboard."""
         if is_aiming and not self.is_aiming:
             self.setFocus()
         self.is_aiming, self._is_aiming_by_key = is_aiming, is_aiming and self._is_aiming_by_key
@@ -110,16 +112,19 @@ class PhotoView(QGraphicsView):
                         painter.drawLine(centre + arm * 4, centre + arm * 16)
 
     def set_home(self, home: QRectF) -> None:
+        """Set the part of the scene that fills the view at zoom 1, and go there."""
         self._home = home
         reach = 20 * max(home.width(), home.height())
         self.setSceneRect(home.adjusted(-reach, -reach, reach, reach))
         self.go_home()
 
     def go_home(self) -> None:
+        """Return to zoom 1, centred on the home."""
         self.look_at(1.0, self._home.center())
         self.moved.emit()
 
     def look_at(self, zoom: float, centre: QPointF) -> None:
+        """Set the zoom and the place in the scene at the centre, without emitting `moved`."""
         self.zoom, self.centre, self._is_placing = zoom, centre, True
         port = self.viewport().size()
         scale = zoom * min(port.width() / self._home.width(), port.height() / self._home.height())
@@ -128,6 +133,7 @@ class PhotoView(QGraphicsView):
         self._is_placing = False
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """Multiply the zoom, holding still the place `about`, or else the centre."""
         about = self.centre if about is None else about
         zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
         self.look_at(zoom, about + (self.centre - about) * (self.zoom / zoom))

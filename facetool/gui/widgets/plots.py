@@ -32,7 +32,7 @@ class _Swatch(pg.ItemSample):
 
 
 class Plot(pg.PlotWidget):
-    """Draws itself again in `redraw` whenever the palette changes."""
+    """A plot in the theme's colours, which calls `redraw` whenever they change."""
 
     def __init__(self, name: str) -> None:
         super().__init__(enableMenu=False)
@@ -46,7 +46,7 @@ class Plot(pg.PlotWidget):
         self._drawn_in = colours()
 
     def add_legend(self, columns: int) -> None:
-        """Below the axis, where it can hide no curve."""
+        """Add a legend below the axis, where it can hide no curve."""
         self.plotItem.legend = pg.LegendItem(colCount=columns, verSpacing=-6, sampleType=_Swatch)
         self.plotItem.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.plotItem.legend.setMinimumWidth(1)  # Or it would push the highest scores out of sight.
@@ -60,14 +60,16 @@ class Plot(pg.PlotWidget):
             self.plotItem.legend.setColumnCount(columns)
 
     def pen(self, colour: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-        """pyqtgraph counts the screen's own pixels, which at 200% would halve every line."""
+        """Make a pen whose width is in logical pixels. pyqtgraph's would be halved at 200%."""
         pen: QPen = pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
         return pen
 
     def add_curve(self, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
+        """Draw a line through points, from `x` and `y` of shape (n,)."""
         self.plotItem.plot(x, y, antialias=len(x) <= _MOST_POINTS_SMOOTHED, **style)
 
     def redraw(self) -> None:
+        """Clear the plot and colour its axes. A subclass then draws its data."""
         self._drawn_in = theme = colours()
         self.plotItem.clear()
         self.setBackground(theme.panel)
@@ -97,9 +99,8 @@ class ScorePlot(Plot):
         self.add_legend(columns=2)
         self.marks = pg.ScatterPlotItem(symbol="t1", hoverable=True, tip=None)
         self.marks.sigClicked.connect(self._click)
-        self.pointer = pg.InfiniteLine(
-            label=" ", labelOpts={"position": 1, "anchors": [(0, 0), (1, 0)]}
-        )
+        at_the_top = {"position": 1, "anchors": [(0, 0), (1, 0)]}
+        self.pointer = pg.InfiniteLine(label=" ", labelOpts=at_the_top)
         self._curves: Sequence[Curve] = ()
         self._histogram: tuple[np.ndarray, np.ndarray] | None = None
         self._scores: list[float] = []
@@ -113,11 +114,13 @@ class ScorePlot(Plot):
         scores: Sequence[float],
         histogram: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
+        """Mark scores on the curves, and on a histogram given as (counts, bin edges)."""
         self._curves, self._scores, self._histogram = curves, list(scores), histogram
         self._selected = (None, "")
         self.redraw()
 
     def select(self, position: int | None, text: str) -> None:
+        """Point at the score in this position with a label, or at none."""
         self._selected, theme = (position, text), colours()
         is_selected = [number == position for number in range(len(self._scores))]
         self.marks.setData(
@@ -135,6 +138,7 @@ class ScorePlot(Plot):
             self.pointer.label.setFormat(text)
 
     def redraw(self) -> None:
+        """Draw the histogram, the curves and the marks."""
         super().redraw()
         if not self._scores:
             return
@@ -143,9 +147,7 @@ class ScorePlot(Plot):
             counts, edges = self._histogram
             density = counts / counts.sum() / np.diff(edges)
             style = {"brush": theme.bars, "pen": theme.panel, "name": "Probe against gallery"}
-            self.plotItem.addItem(
-                pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style)
-            )
+            self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style))
             heights.append(density.max())
             extent += edges.tolist()
         styles = ((theme.impostor, Qt.PenStyle.SolidLine), (theme.genuine, Qt.PenStyle.DashLine))
@@ -155,10 +157,8 @@ class ScorePlot(Plot):
             scores, density = np.array(curve.scores), np.array(curve.density)
             fill = QColor(colour)
             fill.setAlpha(28)
-            pen, name = (
-                self.pen(colour, 2, line),
-                qualified(curve.name, {curve.source: curve.source}),
-            )
+            pen = self.pen(colour, 2, line)
+            name = qualified(curve.name, {curve.source: curve.source})
             self.add_curve(scores, density, pen=pen, name=name, fillLevel=0, brush=fill)
             heights.append(density.max())
             extent += scores[density > 0].tolist()

@@ -15,7 +15,7 @@ _SMALLEST_SIDE = 64
 
 
 def halvings(pixels: np.ndarray) -> list[np.ndarray]:
-    """The photo, and then each level averaged down from the one before."""
+    """Return a (height, width, 3) photo, then copies that are each half the size of the last."""
     levels = [pixels]
     while min(levels[-1].shape[:2]) >= 2 * _SMALLEST_SIDE:
         height, width = (side // 2 for side in levels[-1].shape[:2])
@@ -24,7 +24,9 @@ def halvings(pixels: np.ndarray) -> list[np.ndarray]:
     return levels
 
 
-def draw(painter: QPainter, levels: list[np.ndarray], area: QRectF, tone: Tone | None) -> None:
+def draw_levels(
+    painter: QPainter, levels: list[np.ndarray], area: QRectF, tone: Tone | None
+) -> None:
     """Draw what falls in `area` of the screen. The painter's transform leads from the photo.
 
     A face's points put pixel centres at whole numbers, so the photo starts at -0.5.

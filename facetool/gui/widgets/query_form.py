@@ -4,7 +4,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
 
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import caption, captioned, column, combo, label, row
+from facetool.gui.tasks import timer
+from facetool.gui.widgets.controls import caption, combo, label, named
+from facetool.gui.widgets.layouts import captioned, column, row
+from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.selection import AUTO, MatcherChoice, untrained_labels
 from facetool.tags import KNOWN_LABELS, MAX_AGE, NO_TAGS, Tags
@@ -18,7 +21,7 @@ _TAG_TIP = (
 
 
 class QueryForm(QWidget):
-    """Emits `edited` for the user's changes only."""
+    """The fields for tags and matcher, held in `query`. Only the user's changes emit `edited`."""
 
     edited = Signal(object, str)
 
@@ -29,17 +32,14 @@ class QueryForm(QWidget):
         self._models, self._lane = session.workspace.models, session.tasks.lane()
         self._matchers: dict[str, list[Matcher]] = {}
         self._preferred = ""
-        self._query: tuple[Tags, str] = (NO_TAGS, AUTO)
+        self.query: tuple[Tags, str] = (NO_TAGS, AUTO)
         self._is_one_row = is_one_row
         self.labels: dict[str, QComboBox] = {}
         self.age = QSpinBox(minimum=_UNKNOWN_AGE, maximum=MAX_AGE)
         self.age.setSpecialValueText("Unknown")
-        self.age.setAccessibleName("Age")
-        self.age.setToolTip("The age when the photo was taken")
-        self.matcher = combo(
-            "Matcher", "Auto picks the most specific trained matcher that fits the tags"
-        )
-        self.matcher.addItem("Auto", AUTO)
+        named(self.age, "Age", "The age when the photo was taken")
+        tip = "Auto picks the most specific trained matcher that fits the tags"
+        self.matcher = combo("Matcher", tip, [("Auto", AUTO)])
         self.matcher.activated.connect(self._read)
         self.hint = label(role="muted")
         self.hint.setToolTip("Train cohort matchers on the Models screen")
@@ -53,12 +53,11 @@ class QueryForm(QWidget):
         self.setLayout(column(self._fields) if is_one_row else column(self._fields, self.hint))
 
         # Stepping from 20 to 35 is one change of mind, and should be one recorded search.
-        self._age_pause = QTimer(self, singleShot=True, interval=_AGE_PAUSE_MS)
-        self._age_pause.timeout.connect(self._read)
+        self._age_pause = timer(self, _AGE_PAUSE_MS, self._read)
         self.age.valueChanged.connect(lambda: self._age_pause.start())
         self.age.editingFinished.connect(self.commit)
         session.models_changed.connect(self._load_matchers)
-        self.show_query(*self._query)
+        self.show_query(*self.query)
         QTimer.singleShot(0, self, self._load_matchers)  # Not while the screen is being built.
 
     def commit(self) -> None:
@@ -67,7 +66,8 @@ class QueryForm(QWidget):
             self._read()
 
     def show_query(self, tags: Tags, matcher: str) -> None:
-        self._query = (tags, matcher)
+        """Show tags and a `--matcher` value, and say if no matcher is trained for a tag."""
+        self.query = (tags, matcher)
         for demographic, box in self.labels.items():
             _select(box, tags.labels.get(demographic))
         age = _UNKNOWN_AGE if tags.age is None else tags.age
@@ -89,18 +89,14 @@ class QueryForm(QWidget):
         age = None if self.age.value() == _UNKNOWN_AGE else self.age.value()
         tags = Tags(chosen.pop("gender"), chosen.pop("race"), age, chosen)
         self.show_query(tags, self.matcher.currentData())
-        self.edited.emit(*self._query)
+        self.edited.emit(*self.query)
 
     def _load_matchers(self) -> None:
-        models = self._models
-        self._lane.start(
-            "Loading matchers",
-            lambda _: (
-                {f: models.matchers(f) for f in models.families()},
-                models.preferred_family(),
-            ),
-            self._show_matchers,
-        )
+        def load(_: Job) -> tuple[dict[str, list[Matcher]], str]:
+            matchers = {family: self._models.matchers(family) for family in self._models.families()}
+            return matchers, self._models.preferred_family()
+
+        self._lane.start("Loading matchers", load, self._show_matchers)
 
     def _show_matchers(self, loaded: tuple[dict[str, list[Matcher]], str]) -> None:
         self._matchers, self._preferred = loaded
@@ -109,19 +105,18 @@ class QueryForm(QWidget):
         for family, matchers in self._matchers.items():
             self.matcher.insertSeparator(self.matcher.count())
             if family != self._preferred and len(matchers) > 1:
-                self.matcher.addItem(f"Auto ({family})", f"{family}/{AUTO}")
+                self.matcher.addItem(f"Auto ({family})", str(MatcherChoice(family)))
             for matcher in matchers:
                 is_balanced = not matcher.cohort.labels and matcher.card.is_trained
-                self.matcher.addItem(
-                    qualified(matcher.name, {"balanced": is_balanced}), matcher.name
-                )
+                text = qualified(matcher.name, {"balanced": is_balanced})
+                self.matcher.addItem(text, matcher.name)
                 for demographic, value in matcher.cohort.labels:
                     if demographic not in (*self.labels, "age"):
                         self._add_demographic(demographic, len(self.labels) + 1)
                     if demographic != "age":
                         _select(self.labels[demographic], value)
-        self.show_query(*self._query)
-        if self.matcher.currentData() != self._query[1]:  # The chosen matcher is gone.
+        self.show_query(*self.query)
+        if self.matcher.currentData() != self.query[1]:  # The chosen matcher is gone.
             self._read()
 
     def _add_demographic(self, demographic: str, position: int) -> None:

@@ -1,12 +1,12 @@
-"""Asks by how much to stretch a squeezed picture."""
+"""The dialog that asks by how much to stretch a squeezed picture."""
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from facetool.gui.widgets.controls import captioned, column, label
-from facetool.gui.widgets.dialogs import answer_row
+from facetool.gui.widgets.controls import label, named
+from facetool.gui.widgets.dialogs import Dialog, answer_row
+from facetool.gui.widgets.layouts import captioned, column
 from facetool.imaging.edit import LEAST_STRETCH, MOST_STRETCH
 
 _ADVICE = (
@@ -15,15 +15,17 @@ _ADVICE = (
 )
 
 
-class StretchDialog(QDialog):
+class StretchDialog(Dialog):
+    """A dialog that passes `on_chosen` the factor by which to multiply the width."""
+
     def __init__(
         self, parent: QWidget, proposed: float, why: str, on_chosen: Callable[[float], object]
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Stretch")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.factor = QDoubleSpinBox(minimum=LEAST_STRETCH, maximum=MOST_STRETCH, singleStep=0.05)
-        self.factor.setAccessibleName("Multiply the width by")
+        super().__init__(parent, "Stretch")
+        self.factor = named(
+            QDoubleSpinBox(minimum=LEAST_STRETCH, maximum=MOST_STRETCH, singleStep=0.05),
+            "Multiply the width by",
+        )
         self.factor.setValue(proposed)
         self.factor.selectAll()
         _, buttons = answer_row(self, "Stretch")

@@ -9,10 +9,10 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QSignalBlocker,
     Qt,
-    QTimer,
 )
 from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
+from facetool.gui.tasks import timer
 from facetool.gui.widgets.controls import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -46,10 +46,10 @@ class TextTable(QTableWidget):
         self.horizontalHeader().setDefaultSectionSize(50)
         self._rows: Sequence[Sequence[object]] = ()
         self._filled = 0
-        self._filling = QTimer(self, singleShot=True, interval=1)
-        self._filling.timeout.connect(lambda: self._fill_from(self._filled))
+        self._filling = timer(self, 1, lambda: self._fill_from(self._filled))
 
     def fill(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        """Replace the headers and rows, and fit the columns to them."""
         self.setRowCount(0)
         self.setColumnCount(len(headers))
         self.setHorizontalHeaderLabels(list(headers))
@@ -65,7 +65,7 @@ class TextTable(QTableWidget):
     def refill(
         self, headers: Sequence[str], rows: Sequence[Sequence[object]], longest: Sequence[str] = ()
     ) -> None:
-        """Keeps the selection, with no signal. The columns leave room for the `longest` texts."""
+        """Fill the table, keeping the selection with no signal and room for the `longest` texts."""
         current = self.currentRow()
         with QSignalBlocker(self):
             if self.rowCount() == len(rows) > 0:
@@ -76,6 +76,10 @@ class TextTable(QTableWidget):
                 width = self.fontMetrics().horizontalAdvance(text) + 12
                 self.setColumnWidth(number, max(width, self.columnWidth(number) - 12))
             self.selectRow(min(max(current, 0), len(rows) - 1))
+
+    def selected_row(self) -> int | None:
+        """Return the number of the selected row, if there is one."""
+        return next((index.row() for index in self.selectionModel().selectedRows()), None)
 
     def _set_texts(self, rows: Sequence[Sequence[object]]) -> None:
         self._rows = rows
@@ -120,7 +124,7 @@ class _Rows(QAbstractTableModel):
 
 
 class LongTable(QTableView):
-    """For any number of rows, each read as it comes into view."""
+    """A table of any number of rows, each read as it comes into view."""
 
     def __init__(self, name: str, headers: Sequence[str], widths: Sequence[int] = ()) -> None:
         """The columns after those with `widths` share what is left."""
@@ -138,6 +142,7 @@ class LongTable(QTableView):
         return self._rows.rows
 
     def fill(self, rows: Sequence[Sequence[object]]) -> None:
+        """Show these rows, without copying them."""
         self._rows.beginResetModel()
         self._rows.rows = rows
         self._rows.endResetModel()

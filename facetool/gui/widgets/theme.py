@@ -7,13 +7,15 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 MARK_COLOUR = QColor("#ffc94d")
-"""For what is drawn on a photo, in either palette."""
+"""The colour of what is drawn on a photo, in either palette."""
 
 THEMES = ("system", "light", "dark")
 
 
 @dataclass(frozen=True)
 class Colours:
+    """One theme's colours, as hex codes."""
+
     window: str
     panel: str
     border: str
@@ -99,28 +101,30 @@ QStatusBar::item {{ border: 0; }}
 
 
 def colours() -> Colours:
+    """Return the colours of the theme in use."""
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
 def apply_theme(name: str) -> None:
+    """Style the whole application with one of `THEMES`."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     is_system_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     chosen = DARK if name == "dark" or (name == "system" and is_system_dark) else LIGHT
     palette = QPalette(QColor(chosen.panel), QColor(chosen.window))
     role = QPalette.ColorRole
+    texts = (role.Text, role.WindowText, role.ButtonText)
     for roles, colour in (
         ((role.Base, role.ToolTipBase), chosen.panel),
         ((role.AlternateBase,), chosen.window),
-        ((role.Text, role.WindowText, role.ButtonText, role.ToolTipText), chosen.text),
-        ((role.HighlightedText,), chosen.text),
+        ((*texts, role.ToolTipText, role.HighlightedText), chosen.text),
         ((role.Highlight,), chosen.selected),
         ((role.Link, role.Accent), chosen.accent),
         ((role.PlaceholderText,), chosen.muted),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
-    for each in (role.Text, role.WindowText, role.ButtonText):
+    for each in texts:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.bars))
     application.setStyleSheet("")  # Qt is much slower to replace a sheet than to set one.
     application.setPalette(palette)

@@ -66,8 +66,8 @@ def test_faces_are_moved_and_restored_from_the_keyboard(window, screen, qtbot):
     select(screen, "a3")
     qtbot.keyClick(grid, Qt.Key.Key_M)
     picker = screen.findChild(GroupPicker)
-    qtbot.keyClicks(picker.groups.detector, "3")
-    qtbot.keyClick(picker.groups.detector, Qt.Key.Key_Return)
+    qtbot.keyClicks(picker.groups.number_field, "3")
+    qtbot.keyClick(picker.groups.number_field, Qt.Key.Key_Return)
     window.settle()
     assert layout(screen.state.collection)[3] == ["a3", "c1", "c2"]
 

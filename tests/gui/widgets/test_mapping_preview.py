@@ -19,7 +19,7 @@ def window(workspace, open_window):
 def preview(window):
     def show(path):
         accepted = []
-        dialog = preview_manifest(window, window.session, path, "Enrol", accepted.append)
+        dialog = preview_manifest(window, window.session, "Enrol", accepted.append, path)
         window.settle()
         return dialog, accepted
 
