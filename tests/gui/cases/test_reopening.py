@@ -24,6 +24,7 @@ def test_a_case_reopens_showing_the_matcher_that_it_searches_with(
     window.settle()
     form = window.search.form
     assert (form.matcher.currentText(), form.labels["gender"].currentText()) == (shown, "Male")
+    assert form.matcher.currentData() == window.session.setup.matcher
     assert "No all matcher" not in form.hint.text()
     assert form.hint.isVisible() == (typed.strip().lower() in ("lbp", "lbp/auto"))
 
