@@ -13,17 +13,16 @@ from facetool.cli.command import Call, Commands
 from facetool.cli.options import argument, option
 from facetool.cli.output import Table, terminal_job, warn, warn_of
 from facetool.cli.searching import search_lines
-from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS, CollectedFace, MediaCollection
-from facetool.groups.decisions import describe_history
-from facetool.groups.flaw_tally import FlawTally
-from facetool.groups.together import faces_together, groups_together
 from facetool.imaging.quality import describe_flaws
 from facetool.matching.selection import AUTO
 from facetool.search.query import DEFAULT_TOP
 from facetool.tags import NO_TAGS
 
-if TYPE_CHECKING:  # Other commands start without them.
+# `facetool.groups` is imported where it is used, so that other commands start without it.
+if TYPE_CHECKING:
+    from facetool.groups.collection import CollectedFace, MediaCollection
     from facetool.groups.deciding import Regrouped
+    from facetool.groups.flaw_tally import FlawTally
     from facetool.groups.grouping import GroupedFace, Grouping
     from facetool.intake.video import Moment
 
@@ -80,6 +79,8 @@ def show(
     ] = None,
 ) -> None:
     """List the groups, or one group's faces with the least certain first."""
+    from facetool.groups.collection import GROUP_NOTICE
+
     collection = call.open().groups.get(name)
     if group is None:
         warn_of("failed", () if call.as_json else collection.failed)
@@ -148,6 +149,8 @@ def tag(call: Call, name: Name, group: GroupNumber, typed: options.TagOptions) -
 @app.command()
 def suggest(call: Call, name: Name, group: GroupNumber) -> None:
     """List the splits and merges that the matcher for a group's tags suggests."""
+    from facetool.groups.collection import GROUP_NOTICE
+
     with terminal_job() as job:
         found = call.open().groups.examine(name, group, job)
 
@@ -166,6 +169,8 @@ def undo(call: Call, name: Name) -> None:
 @app.command()
 def history(call: Call, name: Name) -> None:
     """List all that was done to the groups."""
+    from facetool.groups.decisions import describe_history
+
     lines = describe_history(call.open().cases.get(name).entries)
     rows = [(signature(entry), text) for entry, text in lines]
     steps = [{"by": by, "step": step} for by, step in rows]
@@ -175,6 +180,9 @@ def history(call: Call, name: Name) -> None:
 @app.command()
 def together(call: Call, name: Name, group: GroupOption = None) -> None:
     """List the groups that appear in the same photos, or at the same time in a video."""
+    from facetool.groups.collection import GROUP_NOTICE
+    from facetool.groups.together import groups_together
+
     collection = call.open().groups.get(name)
     pairs = groups_together(collection, None if group is None else collection.group(group).number)
     table = Table(("Group", "Group", "Files"), [(it.one, it.other, it.files) for it in pairs])
@@ -219,7 +227,7 @@ def _time(moment: "Moment | None") -> str:
     return moment.timestamp if moment else ""
 
 
-def _flaw_lines(flawed: FlawTally) -> Iterator[str]:
+def _flaw_lines(flawed: "FlawTally") -> Iterator[str]:
     if flawed.faces:
         yield str(flawed)
     for path, stretch in list(flawed.squeezed.items())[:_MOST_SQUEEZES_LISTED]:
@@ -229,6 +237,8 @@ def _flaw_lines(flawed: FlawTally) -> Iterator[str]:
 
 
 def _grouping_lines(found: "Grouping") -> Iterator[object]:
+    from facetool.groups.collection import GROUP_NOTICE
+
     def row(it: "GroupedFace") -> tuple[object, ...]:
         group, flaws = it.group or "none", describe_flaws(it.flaws)
         return group, _score(it.certainty), _time(it.moment), it.path, flaws
@@ -238,7 +248,9 @@ def _grouping_lines(found: "Grouping") -> Iterator[object]:
     yield from ("", found.summary(), *_flaw_lines(found.flawed), found.basis or None, GROUP_NOTICE)
 
 
-def _collection_lines(collection: MediaCollection) -> Iterator[object]:
+def _collection_lines(collection: "MediaCollection") -> Iterator[object]:
+    from facetool.groups.collection import GROUP_NOTICE, PREDATES_FLAWS
+
     rows = [(it.number, len(it.faces), it.status, it.tags) for it in collection.groups]
     yield Table(("Group", "Faces", "Status", "Tags"), rows)
     yield from ("", collection.summary(), *_flaw_lines(collection.flawed))
@@ -253,12 +265,14 @@ def _collection_lines(collection: MediaCollection) -> Iterator[object]:
     yield GROUP_NOTICE
 
 
-def _face_row(it: CollectedFace) -> tuple[object, ...]:
+def _face_row(it: "CollectedFace") -> tuple[object, ...]:
     confirmed, flaws = "yes" if it.is_confirmed else "no", describe_flaws(it.flaws)
     return it.id, _score(it.certainty), confirmed, _time(it.moment), it.file.path, flaws
 
 
 def _show_decided(call: Call, decided: "Regrouped") -> None:
+    from facetool.groups.together import faces_together
+
     call.show(decided, f"{decided.text}.")
     if decided.group and faces_together(decided.collection, decided.group, decided.group):
         warn(f"Two faces of group {decided.group} are in sight at once, in one photo or video.")
