@@ -29,8 +29,8 @@ analysis = Analysis(
         *collect_data_files("cv2", includes=["data/*frontalface_alt2.xml", "data/*profileface.xml"]),
         *copy_metadata("facetool"),
     ],
-    # The window imports each screen by its name.
-    hiddenimports=collect_submodules("facetool.gui"),
+    # The window imports its screens by name, and filelock its locks.
+    hiddenimports=[*collect_submodules("facetool.gui"), *collect_submodules("filelock")],
     # Libraries mention these, and facetool never runs them. readline is under the GPL.
     excludes=["readline", "setuptools", "tkinter"],
     # Its licence asks that the source be at hand.
@@ -40,6 +40,8 @@ if LINUX:
     analysis.exclude_system_libraries(SYSTEM_LIBRARIES)
 # This file tells where the build was made.
 analysis.datas = [entry for entry in analysis.datas if not entry[0].endswith("direct_url.json")]
+# scikit-learn's sample data and photos have licences of their own, and are never read.
+analysis.datas = [it for it in analysis.datas if Path(it[0]).parts[:2] != ("sklearn", "datasets")]
 
 write_icons(WORK)
 bundled = analysis.scripts + analysis.pure + analysis.binaries + analysis.datas
