@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
 # Install facetool with no extra, in a clean environment outside the checkout, and use it.
-# Usage: [PYTHON=python3.13] packaging/check_install.sh LONDON_FOLDER wheel|sdist|git...
+# Usage: [PYTHON=python3.13] packaging/check_install.sh wheel|sdist|git...
 # `git` installs the last commit, and the others install the working tree.
 set -euo pipefail
 unset PYTHONPATH
 checkout=$(cd "$(dirname "$0")/.." && pwd)
-london=$(cd "${1:?give the folder of the London set}" && pwd)
-shift
+faces=$checkout/resources/demo
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -41,21 +40,21 @@ for kind in "${@:-wheel}"; do
     esac
 
     venv/bin/facetool demo --json > demo.json
-    venv/bin/facetool enroll "$london"/images/*_neutral_front.jpg
-    venv/bin/facetool search "$london/images/001_smiling_front.jpg" --gender female --json > search.json
+    venv/bin/facetool enroll "$faces"/gallery/D-0[0-4]*.jpg
+    venv/bin/facetool search "$faces/probes/D-016.jpg" --gender male --json > search.json
     venv/bin/python - << 'PYTHON'
 import json
 
 demo, search = (json.load(open(name)) for name in ("demo.json", "search.json"))
 assert demo["mate"] in [it["subject"] for it in demo["candidates"]], demo
-assert search["candidates"][0]["subject"] == "001_neutral_front", search
+assert search["candidates"][0]["subject"] == "D-016", search
 PYTHON
 
     printf '\0\0\0\030ftypheic\0\0\0\0mif1heic' > photo.heic
     printf '\0\0\0\030ftypisom\0\0\0\0isomavc1' > clip.mp4
     refuses "facetool[heic]" search photo.heic
     refuses "facetool[video]" cluster clip.mp4
-    refuses "facetool[dask]" enroll "$london/images/001_smiling_front.jpg" --scheduler "no cluster"
+    refuses "facetool[dask]" enroll "$faces/probes/D-016.jpg" --scheduler "no cluster"
     echo "$kind, $(venv/bin/python --version): the demo and a search work, and missing extras are named."
     rm -rf venv
 done

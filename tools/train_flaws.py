@@ -85,7 +85,7 @@ def save(stem: Path, model: FlawModel, sources: Sequence[Source]) -> None:
         "training_images": len(sources),
         "training_subjects": len({source.subject for source in sources}),
         "seed": SEED,
-        "held_out_method": "An eighth of train.csv's subjects. docs/quality.md has the error rates",
+        "held_out_method": "An eighth of train.csv's subjects. The manual has the error rates",
     }
     print(save_model(stem, MODEL_KIND, model.to_arrays(), card).card)
 

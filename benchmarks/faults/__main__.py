@@ -1,4 +1,4 @@
-"""`python -m benchmarks.faults` prints the tables of docs/reliability.md. It needs Linux."""
+"""`python -m benchmarks.faults` prints the tables of docs/benchmarks.md. It needs Linux."""
 
 import argparse
 import functools

@@ -85,7 +85,6 @@ def before_each_write(folder: Path, step: Callable[[], object]) -> None:
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            # filelock opens a lock for writing, less often if this process holds it already.
             path, is_change = str(arguments[0]), arguments[2] & (os.O_WRONLY | os.O_RDWR)
             if is_change and path.startswith(str(folder)) and not path.endswith("-lock"):
                 step()

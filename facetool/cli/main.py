@@ -1,5 +1,7 @@
 """The `facetool` command."""
 
+import atexit
+import gc
 import io
 import sys
 from dataclasses import dataclass
@@ -94,6 +96,7 @@ def run(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name may not fit the console's code page.
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # The last sweep of every module's objects would take 0.1 s.
     try:
         app(arguments, prog_name="facetool")
     except (FacetoolError, OSError) as error:

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from facetool.errors import FileError, refuse_newer
-from facetool.store.locks import WAIT_SECONDS, BusyError, holding
+from facetool.store.locks import WAIT_SECONDS, BusyError, creating, holding_open
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
 
-OPEN_LOCK = "open"
 READ_ONLY = "the workspace is read-only, and this work must be recorded in it"
 _BUSY = f"another window or command has kept the workspace busy for {WAIT_SECONDS} s. Try again"
 _DAMAGED = "the database is damaged. `facetool gallery restore` brings back a backup"
@@ -50,7 +49,7 @@ class Database:
         refuse_unknown_format(path)
         try:
             if not (self.is_read_only or is_ours_alone):
-                self._held.enter_context(holding(path, OPEN_LOCK))
+                self._held.enter_context(holding_open(path))
             if self.value("PRAGMA user_version") < FORMAT_VERSION and not as_it_is:
                 self._migrate()
         except BaseException:
@@ -180,7 +179,7 @@ class Database:
             raise FileError(self.path.parent, reason)
         if self.value("PRAGMA journal_mode") != "wal":
             # SQLite does not wait for a lock here, and two commands may be creating the workspace.
-            with holding(self.path, "creating", alone=True):
+            with creating(self.path):
                 self.rows("PRAGMA journal_mode = WAL")
         with self.writing():
             # Read again, since another process may have got here first.

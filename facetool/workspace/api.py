@@ -23,6 +23,7 @@ from facetool.enrolment.enroller import Enroller, Enrolment
 from facetool.enrolment.review_queue import ReviewQueue
 from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe
+from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
 from facetool.imaging.edit import Edit
@@ -54,7 +55,7 @@ from facetool.search.results import SearchResult, Verification
 from facetool.store.database import Database
 from facetool.store.originals import read_unchanged
 from facetool.tags import NO_TAGS, Tags
-from facetool.workspace.access import DATABASE_NAME, prepare_folder, share_folder
+from facetool.workspace.access import prepare_folder, share_folder
 from facetool.workspace.expunging import Expunction, Expunger
 from facetool.workspace.upkeep.backup import Backup, back_up
 from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_work

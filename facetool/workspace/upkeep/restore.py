@@ -14,8 +14,8 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
 from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_folder, within
 from facetool.job import Job
-from facetool.store.database import OPEN_LOCK, Database, refuse_unknown_format
-from facetool.store.locks import BusyError, holding
+from facetool.store.database import Database, refuse_unknown_format
+from facetool.store.locks import BusyError, holding_open
 from facetool.workspace.access import RESTORING, make_private_folder, set_access, shared_with
 from facetool.workspace.upkeep.check_records import check_database
 from facetool.workspace.upkeep.copying import copy_files, files_under
@@ -86,7 +86,7 @@ def restore(
     with naming_file(folder):
         make_private_folder(folder)
     try:
-        with holding(folder / DATABASE_NAME, OPEN_LOCK, alone=True, wait=_WAIT_SECONDS):
+        with holding_open(folder / DATABASE_NAME, alone=True, wait=_WAIT_SECONDS):
             if not (folder / RESTORING).exists():
                 _stage(backup, folder, replace, examiner, job)
             with naming_file(folder):

@@ -24,8 +24,7 @@ def mode(path):
 
 
 def modes(folder):
-    """Leave out the folder of its own that filelock keeps for each holder of a lock."""
-    return {mode(it) for it in (folder, *folder.rglob("*")) if ".filelock-" not in str(it)}
+    return {mode(it) for it in (folder, *folder.rglob("*"))}
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
