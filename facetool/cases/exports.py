@@ -1,30 +1,22 @@
 """What leaves a case: reports, candidate lists and archives. Each is an entry in the case."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from facetool.audit.events.base import records_in
-from facetool.audit.events.cases import CandidateViewed, Exported, Imported, PastSearch
-from facetool.audit.events.photos import ProbeRecord
-from facetool.audit.events.searches import Searched
+from facetool.audit.events.cases import CandidateViewed, Exported, PastSearch
 from facetool.audit.log import Entry, entries_of
 from facetool.cases import candidate_lists
 from facetool.cases.archive.file import (
     EXTENSION,
-    Archive,
-    open_archive,
-    originals_of,
     write_archive,
 )
-from facetool.cases.archive.merge import entries_to_add, review_entries
+from facetool.cases.archive.importing import import_case
+from facetool.cases.archive.merge import review_entries
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.report.groups import group_blocks
 from facetool.cases.report.layout import body_blocks, title_blocks
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
-from facetool.cases.unblinding import record_unblindings
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.probe import recorded_face
 from facetool.files import check_output, replacing
@@ -32,7 +24,6 @@ from facetool.groups.collection import MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.job import Job
 from facetool.search.one_to_many import search_history
-from facetool.store.originals import store_original
 from facetool.wording import LEAD_NOTICE
 
 _LIST_WRITERS = {".csv": candidate_lists.as_csv, ".json": candidate_lists.as_json}
@@ -46,7 +37,6 @@ class CaseExports:
 
     def __init__(self, cases: CaseStore) -> None:
         self._cases, self._audit, self._database = cases, cases.audit, cases.database
-        self._originals = cases.gallery.originals
 
     def report(self, name: str, out: Path, job: Job | None = None) -> Path:
         """Write the case's report as a PDF."""
@@ -95,41 +85,12 @@ class CaseExports:
             entries = [*case.entries, export]
             if for_review:
                 entries = review_entries(self._cases.entries(name))
-            write_archive(out, entries, self._originals, self._audit.head())
+            write_archive(out, entries, self._cases.gallery.originals, self._audit.head())
         return out
 
     def import_archive(self, path: Path) -> str:
         """Add what this workspace lacks of the archive's case, or nothing. Returns its name."""
-        with open_archive(Path(path)) as archive:
-            # Decoding is slow, so it is done before the write lock is taken.
-            for address, sha256 in originals_of(archive.entries).items():
-                archive.check_original(address, sha256)
-            return self._import(archive)
-
-    def _import(self, archive: Archive) -> str:
-        with self._database.writing():
-            opened = archive.entries[0]
-            assert opened.case_id
-            held = self._audit.of_case(opened.case_id)
-            new = entries_to_add(archive, held)
-            if any(self._database.value("SELECT 1 FROM audit WHERE uid = ?", e.uid) for e in new):
-                raise FileError(
-                    archive.path, "this archive has an entry that belongs elsewhere in the log"
-                )
-            if not held:
-                self._register(archive, opened.case_id)
-            with self._storing_originals(archive, new):
-                for entry in new:
-                    self._audit.append(entry)
-                if new:
-                    event = Imported(source_head=archive.head, entries=len(new))
-                    # Its scores unblind any other case that has one of its probes.
-                    searches = [it.event for it in entries_of(new, Searched)]
-                    scored = [it.sha256 for it in records_in(searches, ProbeRecord)]
-                    record_unblindings(
-                        self._audit, self._audit.record(event, opened.case_id), scored
-                    )
-            return self._database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
+        return import_case(self._cases, Path(path))
 
     def _history(self, case: Case, probe: CaseProbe) -> list[PastSearch]:
         """List every known search of the probe, oldest first, here and in earlier workspaces."""
@@ -154,28 +115,6 @@ class CaseExports:
             for it in probe.searches
         ]
         return sorted({it.uid: it for it in found}.values(), key=lambda it: it.at)
-
-    def _register(self, archive: Archive, case_id: str) -> None:
-        try:
-            self._cases.register(case_id, archive.entries[0].event.name)
-        except FacetoolError as error:
-            raise FileError(archive.path, f"this case cannot be imported. {error}") from None
-
-    @contextmanager
-    def _storing_originals(self, archive: Archive, new: list[Entry]) -> Iterator[None]:
-        """Store the new entries' photos, and leave none behind if those are not recorded."""
-        folder, wanted = self._originals, originals_of(new)
-        absent = [folder / address for address in wanted if not (folder / address).exists()]
-        try:
-            for address, sha256 in wanted.items():
-                store_original(
-                    folder, archive.original(address, sha256), sha256, Path(address).suffix
-                )
-            yield
-        except BaseException:
-            for path in absent:
-                path.unlink(missing_ok=True)
-            raise
 
 
 def _checked(out: Path, *suffixes: str) -> Path:

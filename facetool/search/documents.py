@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -162,12 +163,9 @@ class DocumentChecker:
         # A wrong name or a damaged model is one refusal, not one for every row.
         self.matcher.select(self.preparer.models.matchers(self.matcher.family), pairs[0].tags)
         checks: list[DocumentCheck] = []
-        try:
-            for done, pair in enumerate(pairs):
-                job.report("Checking documents", done, len(pairs))
+        with suppress(CancelledError):
+            for pair in job.each("Checking documents", pairs):
                 checks.append(self._check_row(pair, job))
-        except CancelledError:
-            pass
         result = DocumentChecks(checks, cancelled=len(checks) < len(pairs))
         self.preparer.audit.record(DocumentsChecked(outcomes=dict(result.counts.items())))
         return result

@@ -35,8 +35,7 @@ def opinion_blocks(probe: CaseProbe, pictures: Pictures, job: Job) -> Iterator[B
     )
     rows: list[list[Cell]] = []
     small_probe = pictures.face(probe.photo, size=SMALL)
-    for done, candidate in enumerate(decided):
-        job.report("Laying out the comparisons", done, len(decided))
+    for candidate in job.each("Laying out the comparisons", decided):
         if not candidate.is_expunged and any(map(_has_detail, candidate.decisions)):
             yield from _comparison(probe, candidate, pictures)
         else:
