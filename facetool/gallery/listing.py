@@ -1,7 +1,6 @@
 """Subjects by their position in a list, so that any page of a million costs what the first does."""
 
 import json
-from typing import Protocol
 
 import numpy as np
 
@@ -20,25 +19,7 @@ _TAGGED = """SELECT group_concat(subject) FROM photos
              WHERE subject >= ?1 AND subject < ?2 AND instr(tags, ?3)"""
 
 
-class Listing(Protocol):
-    """Subjects in the order of enrolment, as the gallery was when the listing was made."""
-
-    def __len__(self) -> int: ...
-
-    def ids(self, start: int, count: int) -> list[int]:
-        """Return the row IDs of up to `count` subjects from position `start`."""
-
-    def position_of(self, subject_id: int) -> int:
-        """Return the position that a subject has, or would have."""
-
-
-def list_subjects(database: Database, text: str, job: Job) -> Listing:
-    """List the subjects that match every word of `text`, or everyone if it has none."""
-    words = text.encode(errors="replace").decode().casefold().split()
-    return _Matching(database, words, job) if words else _Everyone(database)
-
-
-class _Everyone:
+class Everyone:
     """A listing of the whole gallery, which finds a page from the tallies."""
 
     def __init__(self, database: Database) -> None:
@@ -51,25 +32,26 @@ class _Everyone:
         return int(self._starts[-1])
 
     def ids(self, start: int, count: int) -> list[int]:
+        """Return the row IDs of up to `count` subjects from position `start`."""
         if start >= len(self):
             return []
         block = np.searchsorted(self._starts, start, "right") - 1
-        rows = self._database.rows(
+        return self._database.column(
             "SELECT id FROM subjects WHERE id >= ? ORDER BY id LIMIT ? OFFSET ?",
             int(self._first_ids[block]),
             min(count, len(self) - start),
             int(start - self._starts[block]),
         )
-        return [subject for (subject,) in rows]
 
     def position_of(self, subject_id: int) -> int:
+        """Return the position that a subject has, or would have."""
         first_id = subject_id - subject_id % TALLY_BLOCK
         query = "SELECT count(*) FROM subjects WHERE id >= ? AND id < ?"
         before = self._starts[np.searchsorted(self._first_ids, first_id)]
         return int(before) + self._database.value(query, first_id, subject_id)
 
 
-class _Matching:
+class Matching:
     """A listing of the subjects that match some words, held as four bytes for each."""
 
     def __init__(self, database: Database, words: list[str], job: Job) -> None:
@@ -89,9 +71,11 @@ class _Matching:
         return len(self._ids)
 
     def ids(self, start: int, count: int) -> list[int]:
+        """Return the row IDs of up to `count` subjects from position `start`."""
         return self._ids[start : start + count].tolist()
 
     def position_of(self, subject_id: int) -> int:
+        """Return the position that a subject has, or would have."""
         return int(np.searchsorted(self._ids, np.int32(subject_id)))
 
     def _fitting(self, word: str, low: int) -> np.ndarray:
@@ -104,3 +88,7 @@ class _Matching:
             if ids := self._database.value(query, low, low + _IDS_A_QUERY, wanted):
                 fits[np.fromstring(ids, np.int64, sep=",") - low] = True
         return fits
+
+
+Listing = Everyone | Matching
+"""Subjects in the order of enrolment, as the gallery was when the listing was made."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from facetool.gallery.listing import Listing, list_subjects
+from facetool.gallery.listing import Everyone, Listing, Matching
 from facetool.gallery.waiting import WaitingPhotos
 from facetool.imaging.face import Face
 from facetool.imaging.quality import Flaws
@@ -106,7 +106,8 @@ class Gallery:
 
     def listing(self, text: str = "", job: Job | None = None) -> Listing:
         """List the subjects for whom each word of `text` is in the ID or name, or starts a tag."""
-        return list_subjects(self.database, text, job or Job())
+        words = text.encode(errors="replace").decode().casefold().split()
+        return Matching(self.database, words, job or Job()) if words else Everyone(self.database)
 
     def subjects(self, text: str = "") -> list[GallerySubject]:
         """Return every subject that `listing(text)` holds."""

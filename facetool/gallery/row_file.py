@@ -8,6 +8,7 @@ import numpy as np
 
 from facetool.errors import FileError, naming_file
 from facetool.files import delete, durable, make_file
+from facetool.matching.scorer import in_blocks
 from facetool.store.database import Database
 
 SUMS_SUFFIX = ".sums"
@@ -142,10 +143,7 @@ def _checksums(rows: np.ndarray) -> np.ndarray:
     """
     data = rows.view(np.uint8)
     weights, step = _weights(data.shape[1]), max(_BYTES_A_PASS // data.shape[1], 1)
-    sums = np.empty(len(data), np.uint32)
-    for start in range(0, len(data), step):
-        sums[start : start + step] = np.einsum("rb,b->r", data[start : start + step], weights)
-    return sums
+    return np.concatenate([np.einsum("rb,b->r", block, weights) for block in in_blocks(data, step)])
 
 
 @functools.cache

@@ -66,14 +66,14 @@ class StoreFiles:
             is_blank = np.ravel(~templates.surviving()[: len(owners)].any(axis=1))
             blank = np.flatnonzero(is_blank & owners[: len(is_blank)].any(axis=1))
             rows[templates.path] = np.union1d(rows[templates.path], blank)
-        due = self._database.rows(
+        due = self._database.column(
             """SELECT id FROM photos
                WHERE id <= (SELECT last_photo FROM template_stores WHERE key = ?1)
                AND id NOT IN (SELECT photo FROM pending_templates WHERE store = ?1)""",
             self.key,
         )
         is_sound = ~np.isin(np.arange(len(owners)), self._unusable(rows))
-        lost = np.setdiff1d(np.array(due, int).ravel(), owners[is_sound, 0])
+        lost = np.setdiff1d(np.array(due, int), owners[is_sound, 0])
         return StoreDamage({path: it for path, it in rows.items() if len(it)}, lost)
 
     def mend(self) -> None:

@@ -60,55 +60,49 @@ class Snapshot:
         nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
         return rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:SAMPLE_PHOTOS]
 
-    def take(self, rows: np.ndarray) -> "Snapshot":
-        """Return a copy that holds only these rows."""
+    def take(self, rows: np.ndarray | slice) -> "Snapshot":
+        """Return only these rows: a copy, or for a slice a view."""
         return Snapshot(self.templates[rows], self.photos[rows], self.subjects[rows])
 
     def first(self, rows: int) -> "Snapshot":
         """Return the store as it was when it had only its first `rows` rows."""
-        if rows >= len(self.subjects):
-            return self
-        return Snapshot(self.templates[:rows], self.photos[:rows], self.subjects[:rows])
+        return self.take(slice(rows)) if rows < len(self.subjects) else self
 
 
-class TemplateStore:
-    """The gallery's templates from one pipeline, which `key` identifies."""
+class TemplateStore(StoreFiles):
+    """The store of a pipeline in use, which `key` identifies. It can be searched and added to."""
 
     def __init__(
         self, database: Database, root: Path, key: str, family: str, dimensions: int
     ) -> None:
         # Two families that make the same templates share the store of whichever came first.
-        known = database.rows("SELECT family FROM template_stores WHERE key = ?", key)
-        self.key, self._family = key, known[0][0] if known else family
-        self._files = StoreFiles(database, root, key, self._family)
-        self._database, self._folder = database, self._files.folder
-        self._templates = RowFile(database, self._folder / TEMPLATES, "i1", dimensions)
-        self._owners = self._files.owners
+        known = database.value("SELECT family FROM template_stores WHERE key = ?", key)
+        super().__init__(database, root, key, known or family)
+        self._templates = RowFile(database, self.folder / TEMPLATES, "i1", dimensions)
 
     def snapshot(self) -> Snapshot:
         """Return the store as it is now. While the files are unchanged, it is the same object."""
-        rows = len(self._owners)
-        owners, templates = self._owners.read(rows), self._templates.read(rows)
+        rows = len(self.owners)
+        owners, templates = self.owners.read(rows), self._templates.read(rows)
         if promises := self._database.settings(ERASING):
             expunged = [json.loads(it).get("subject", 0) for it in promises.values()]
             owners = np.where(np.isin(owners[:, 1:], expunged), 0, owners)
-        changed_at = rows and self._owners.path.stat().st_mtime_ns  # As by another's expunge.
+        changed_at = rows and self.owners.path.stat().st_mtime_ns  # As by another's expunge.
         mark = (rows, changed_at, owners.ctypes.data, templates.ctypes.data)
-        known, snapshot = self._database.mappings.get(self._folder, (None, None))
+        known, snapshot = self._database.mappings.get(self.folder, (None, None))
         if known != mark or snapshot is None:
             snapshot = Snapshot(templates, owners[:, 0], owners[:, 1])
-            self._database.mappings[self._folder] = mark, snapshot
+            self._database.mappings[self.folder] = mark, snapshot
         return snapshot
 
     def pending_photos(self) -> list[int]:
         """Return the row IDs of the photos that have no template here yet."""
-        rows = self._database.rows(
+        return self._database.column(
             """SELECT photo FROM pending_templates WHERE store = ?1 UNION ALL
                SELECT id FROM photos
                WHERE id > coalesce((SELECT last_photo FROM template_stores WHERE key = ?1), 0)""",
             self.key,
         )
-        return [photo for (photo,) in rows]
 
     def add(self, photos: Sequence[int], subjects: Sequence[int], templates: np.ndarray) -> None:
         """Append (photos, dimensions) templates, but for those that another process has added.
@@ -120,7 +114,7 @@ class TemplateStore:
         is_new = np.array([bool(self._database.rows(claim, self.key, p)) for p in photos], bool)
         if is_new.any():
             self._templates.append(templates[is_new])
-            self._owners.append(np.column_stack([photos, subjects])[is_new])
+            self.owners.append(np.column_stack([photos, subjects])[is_new])
 
     def terms(self, matcher: Matcher, snapshot: Snapshot, job: Job) -> np.ndarray:
         """Return the matcher's (rows, terms) float32 terms, computing and storing any missing."""
@@ -136,22 +130,22 @@ class TemplateStore:
 
     def require_sound(self, rows: Sequence[int], matcher: Matcher, snapshot: Snapshot) -> None:
         """Refuse damage in the rows that a search lists: one bit could put an impostor first."""
-        for file in (self._owners, self._templates, self._terms_file(matcher, snapshot)):
+        for file in (self.owners, self._templates, self._terms_file(matcher, snapshot)):
             file.require_sound(np.asarray(rows, int))
 
     def discard_if_damaged(self) -> None:
         """Drop any damaged rows, so that they are made again from the originals."""
-        if self._files.damage():
+        if self.damage():
             with self._database.writing():
-                self._files.mend()
+                self.mend()
 
     def _terms_file(self, matcher: Matcher, snapshot: Snapshot) -> RowFile:
         width = matcher.scorer.terms(snapshot.templates[:0]).shape[1]
-        return RowFile(self._database, self._folder / f"{matcher.version[:24]}.f32", "<f4", width)
+        return RowFile(self._database, self.folder / f"{matcher.version[:24]}.f32", "<f4", width)
 
     def _take_up_new_photos(self) -> None:
         run = self._database.rows
-        run("INSERT OR IGNORE INTO template_stores VALUES (?, ?, 0)", self.key, self._family)
+        run("INSERT OR IGNORE INTO template_stores VALUES (?, ?, 0)", self.key, self.family)
         run(
             """INSERT INTO pending_templates SELECT ?1, id FROM photos
                WHERE id > (SELECT last_photo FROM template_stores WHERE key = ?1)""",
@@ -166,4 +160,4 @@ class TemplateStore:
 
 def families_in_use(database: Database) -> set[str]:
     """Return the families that have a template store."""
-    return {family for (family,) in database.rows("SELECT family FROM template_stores")}
+    return set(database.column("SELECT family FROM template_stores"))

@@ -63,19 +63,21 @@ class WaitingPhotos:
 
     def put(self, record: Record, sha256: str, image: bytes | None) -> int:
         """Queue a photo and return its number. One that is queued already takes the new record."""
-        fields = json.dumps(replace(record, path=record.path.absolute()).to_dict())
+        fields = replace(record, path=record.path.absolute()).to_dict()
+        entry = json.dumps(fields), record.subject, sha256
         number = self._database.value(
             "UPDATE review_queue SET record = ? WHERE subject = ? AND sha256 = ? RETURNING id",
-            *(fields, record.subject, sha256),
+            *entry,
         ) or self._database.value(
             "INSERT INTO review_queue (record, subject, sha256) VALUES (?, ?, ?) RETURNING id",
-            *(fields, record.subject, sha256),
+            *entry,
         )
         if image is not None:
             self._database.rows(
                 """INSERT INTO review_images VALUES (?1, ?2)
                    ON CONFLICT (id) DO UPDATE SET data = ?2 WHERE data != ?2""",
-                *(number, image),
+                number,
+                image,
             )
         return number
 

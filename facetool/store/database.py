@@ -65,9 +65,13 @@ class Database:
                 raise FileError(self.path, _REASONS[sqlite3.SQLITE_IOERR])
             return connection.execute(sql, parameters).fetchall()
 
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        """Run one statement, and return the first column of all its rows."""
+        return [row[0] for row in self.rows(sql, *parameters)]
+
     def value(self, sql: str, *parameters: Any) -> Any:
         """Run one statement, and return the first column of its first row, or None."""
-        return next((row[0] for row in self.rows(sql, *parameters)), None)
+        return next(iter(self.column(sql, *parameters)), None)
 
     def writing(self) -> AbstractContextManager[None]:
         """Begin a transaction under the workspace's one write lock, which covers its files too.

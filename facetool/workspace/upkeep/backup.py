@@ -51,8 +51,12 @@ class Backup:
         return [*lines, f"Its audit log ends at {self.head}"]
 
     def to_dict(self) -> dict[str, Any]:
-        facts = {key: getattr(self, key) for key in ("head", "photos", "linked_photos")}
-        return {"folder": str(self.folder), **facts}
+        return {
+            "folder": str(self.folder),
+            "head": self.head,
+            "photos": self.photos,
+            "linked_photos": self.linked_photos,
+        }
 
 
 def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup:

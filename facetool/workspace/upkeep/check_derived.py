@@ -7,7 +7,7 @@ from facetool.errors import CancelledError, FacetoolError, FileError
 from facetool.extraction.index import Index
 from facetool.extraction.pipeline import thumbnail
 from facetool.gallery.records import Gallery, GalleryPhoto
-from facetool.gallery.store_files import StoreDamage, StoreFiles, all_stores
+from facetool.gallery.store_files import StoreFiles, all_stores
 from facetool.imaging.decode import decode_photo
 from facetool.job import Job
 from facetool.models.registry import Models
@@ -27,8 +27,7 @@ def check_thumbnails(gallery: Gallery, repair: bool, job: Job) -> Iterator[Findi
     last = gallery.database.value("SELECT max(id) FROM photos") or 0
     for first in range(1, last + 1, _ROWS_A_READ):
         job.report("Checking thumbnails", first - 1, last)
-        damaged = gallery.database.rows(query, first, _ROWS_A_READ)
-        for photo in gallery.photos([number for (number,) in damaged]):
+        for photo in gallery.photos(gallery.database.column(query, first, _ROWS_A_READ)):
             yield _mend_thumbnail(gallery, photo, repair)
 
 
@@ -61,19 +60,15 @@ def check_templates(gallery: Gallery, models: Models, repair: bool, job: Job) ->
             damage = store.damage()
             if repair:
                 store.mend()
-        yield from _findings(store, damage, repair)
+        problems = {
+            path: f"rows altered or missing: {len(rows):,}" for path, rows in damage.rows.items()
+        }
+        if damage and not problems:
+            problems[store.folder] = f"photos without their template: {len(damage.lost_photos):,}"
+        for path, problem in problems.items():
+            yield derivable("templates", path, problem, "They are made again", repair)
         if repair and len(damage.lost_photos):
             yield from _make_again(gallery, models, store, job)
-
-
-def _findings(store: StoreFiles, damage: StoreDamage, repair: bool) -> Iterator[Finding]:
-    problems = {
-        path: f"rows altered or missing: {len(rows):,}" for path, rows in damage.rows.items()
-    }
-    if damage and not problems:
-        problems[store.folder] = f"photos without their template: {len(damage.lost_photos):,}"
-    for path, problem in problems.items():
-        yield derivable("templates", path, problem, "They are made again", repair)
 
 
 def _make_again(gallery: Gallery, models: Models, store: StoreFiles, job: Job) -> Iterator[Finding]:

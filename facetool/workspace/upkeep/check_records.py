@@ -53,7 +53,7 @@ def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
 
 def check_collections(database: Database) -> Iterator[Finding]:
     """Find collected faces whose template is missing, or not of their model's usual length."""
-    sources = database.rows(
+    sources = database.column(
         """WITH faces AS MATERIALIZED (
                SELECT file, pipeline, length(template) AS size
                FROM collection_faces LEFT JOIN collection_readings USING (id)),
@@ -62,7 +62,7 @@ def check_collections(database: Database) -> Iterator[Finding]:
            SELECT DISTINCT source FROM faces LEFT JOIN usual USING (pipeline)
            JOIN collection_files ON id = file WHERE coalesce(faces.size != usual.size, 1)"""
     )
-    for (source,) in sources:
+    for source in sources:
         problem = "a face of this file in a case's collection has lost its template"
         remedy = "Remove the file from the collection and add it again, or restore a backup"
         yield Finding("templates", os.fsdecode(source), problem, remedy)

@@ -11,18 +11,19 @@ _ORIGINAL_IN_DETAILS = re.compile(rf'"original": "({ADDRESS.pattern})"')
 
 def originals_in_use(database: Database) -> set[str]:
     """Return the addresses under `originals/` that the gallery or a case needs."""
-    enrolled = database.rows("SELECT original FROM photos WHERE original IS NOT NULL")
-    return {address for (address,) in enrolled} | originals_of_cases(database)
+    enrolled = database.column("SELECT original FROM photos WHERE original IS NOT NULL")
+    return set(enrolled) | originals_of_cases(database)
 
 
 def originals_of_cases(database: Database) -> set[str]:
     """Return the addresses under `originals/` that cases' audit entries name."""
-    addresses = set()
-    for (case_id,) in database.rows("SELECT DISTINCT case_id FROM audit WHERE case_id NOT NULL"):
-        query = "SELECT details FROM audit JOIN audit_details USING (number) WHERE case_id = ?"
-        for (details,) in database.rows(query, case_id):
-            addresses |= {found[1] for found in _ORIGINAL_IN_DETAILS.finditer(details)}
-    return addresses
+    query = "SELECT details FROM audit JOIN audit_details USING (number) WHERE case_id = ?"
+    return {
+        found[1]
+        for case_id in database.column("SELECT DISTINCT case_id FROM audit WHERE case_id NOT NULL")
+        for details in database.column(query, case_id)
+        for found in _ORIGINAL_IN_DETAILS.finditer(details)
+    }
 
 
 def sets_in_use(database: Database) -> set[str]:
@@ -38,13 +39,13 @@ def rates_in_use(database: Database) -> dict[str, str]:
 
 def recorded_versions(database: Database) -> set[str]:
     """Return the version of every matcher and set of rates that has ever been put in use."""
-    rows = database.rows(
+    versions = database.column(
         """SELECT atom FROM audit, json_tree(facts)
            WHERE action IN ('train', 'replace-matchers', 'freeze-rates') AND json_valid(facts)"""
     )
-    return {version for (version,) in rows}
+    return set(versions)
 
 
 def row_files(database: Database) -> set[str]:
     """Return the names of the files under `templates/` that hold committed rows."""
-    return {name for (name,) in database.rows("SELECT name FROM row_files")}
+    return set(database.column("SELECT name FROM row_files"))

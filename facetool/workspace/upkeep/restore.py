@@ -143,7 +143,7 @@ def _compare(folder: Path, restored: AuditLog) -> Restoration:
         return Restoration(restored.head(), aside)
     if not (entries or holds_files):
         return Restoration(restored.head())
-    known = {own for (own,) in restored.database.rows("SELECT hash FROM audit")}
+    known = set(restored.database.column("SELECT hash FROM audit"))
     undone = [action for own, action in entries if own not in known]
     return Restoration(restored.head(), aside, head, len(undone), undone.count(Expunged.action))
 
