@@ -18,7 +18,7 @@ class Figure:
     """The independent cases behind it, which bound a rate of 0 or 1."""
 
     def __str__(self) -> str:
-        return str(Estimate.of(self.value, self.resampled, self.units, is_supported=True))
+        return str(Estimate.of(self.value, self.resampled, self.units))
 
     def complement(self) -> "Figure":
         return Figure(1 - self.value, 1 - self.resampled, self.units)

@@ -5,7 +5,8 @@ from sklearn.metrics import roc_curve
 
 from benchmarks.speed.timing import compare
 from facetool import Job, Tags
-from facetool.evaluation.measuring import Sample, measure_matrix
+from facetool.evaluation.measuring import measure_matrix
+from facetool.evaluation.sampling import Sample
 
 _RACES, _AGES = ("black", "white", "hispanic"), (25, 40, 60)
 
@@ -18,7 +19,7 @@ def run(photos: int) -> None:
     tags = [Tags(("female", "male")[s % 2], _RACES[s % 3], _AGES[s // 3 % 3]) for s in subjects]
 
     def ours() -> None:
-        sample = Sample.of(subjects.astype(str).tolist(), tags, 0)
+        sample = Sample(subjects.astype(str).tolist(), tags, 0)
         measure_matrix("synthetic", scores, sample, 1e-3, 0, Job())
 
     peer = {"scikit-learn `roc_curve`": lambda: roc_curve(is_genuine.ravel(), scores.ravel())}

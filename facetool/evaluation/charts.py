@@ -6,8 +6,8 @@ import numpy as np
 
 from facetool.evaluation.figures import Chart, Series
 from facetool.evaluation.measuring import CohortResult, MatcherResult
-from facetool.evaluation.sampling import by_demographic
 from facetool.evaluation.tables import Results, by_training_cohort, general
+from facetool.matching.cohorts import by_demographic
 from facetool.tags import EVERYONE, Cohort
 
 _MOST_LINES = 8

@@ -23,10 +23,10 @@ class Estimate:
     is_supported: bool = False
 
     @classmethod
-    def of(cls, value: float, resampled: np.ndarray, units: int, is_supported: bool) -> Self:
+    def of(cls, value: float, resampled: np.ndarray, units: int) -> Self:
         """Take the interval from resampled values. `units` counts the independent cases."""
         resampled = resampled[np.isfinite(resampled)]
-        if not is_supported or not len(resampled):
+        if not len(resampled):
             return cls(value)
         low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
         # Resampling cannot show an event that never happened, so the rule of three bounds it.
@@ -86,9 +86,10 @@ def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray
     if not len(flags):
         return Estimate()
     wholes = np.bincount(subjects)
-    resampled = weighted_shares(np.bincount(subjects, flags), wholes, draws)
-    people = int(np.count_nonzero(wholes))
-    return Estimate.of(float(flags.mean()), resampled, people, people >= FEWEST_SUBJECTS)
+    value, people = float(flags.mean()), int(np.count_nonzero(wholes))
+    if people < FEWEST_SUBJECTS:
+        return Estimate(value)
+    return Estimate.of(value, weighted_shares(np.bincount(subjects, flags), wholes, draws), people)
 
 
 def gini(rates: np.ndarray) -> float:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from facetool.evaluation.figures import Pictures
-from facetool.evaluation.measuring import MatcherResult, Sample
+from facetool.evaluation.measuring import MatcherResult
+from facetool.evaluation.sampling import Sample
 from facetool.tags import EVERYONE
 
 Portraits = Callable[[list[int]], Mapping[int, bytes]]

@@ -1,8 +1,7 @@
 """Every figure of one matcher, in each cohort, from a score matrix or a list of pairs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -11,33 +10,12 @@ from facetool.evaluation.calibrated import CalibrationCheck, StatedFigures
 from facetool.evaluation.curves import densities, roc_curve
 from facetool.evaluation.estimates import Estimate, Gap, resampled_subjects, share_of_subjects
 from facetool.evaluation.identification import Searches
-from facetool.evaluation.sampling import by_demographic, in_report_order, matched_photos
+from facetool.evaluation.sampling import Sample, in_report_order
 from facetool.evaluation.trials import Trials, listed_trials, matrix_trials
 from facetool.intake.score_table import PairList
 from facetool.job import Job
-from facetool.matching.cohorts import cohort_photos
-from facetool.tags import EVERYONE, Cohort, Tags
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """The subject of each test photo, and each cohort's photos, in full and as matched."""
-
-    subjects: np.ndarray
-    photos: dict[Cohort, np.ndarray]
-    matched: dict[Cohort, np.ndarray]
-
-    @classmethod
-    def of(cls, subjects: Sequence[str], tags: Sequence[Tags], seed: int) -> Self:
-        """Sort photos into cohorts. `seed` draws the matched subsamples."""
-        numbers = np.unique(np.array(subjects, dtype=object), return_inverse=True)[1]
-        found = cohort_photos(tags)
-        photos = {cohort: found[cohort] for cohort in in_report_order(found)}
-        return cls(numbers, photos, matched_photos(numbers, tags, photos, seed))
-
-    def count_subjects(self, photos: np.ndarray) -> int:
-        """Count the people in the photos at these positions."""
-        return len(np.unique(self.subjects[photos]))
+from facetool.matching.cohorts import by_demographic
+from facetool.tags import EVERYONE, Cohort
 
 
 @dataclass
@@ -122,8 +100,7 @@ def measure_matrix(
     threshold, draws = pooled.threshold(far), resampled_subjects(len(pooled.exposure), seed)
     searches = Searches.in_matrix(scores, subjects)
     result = MatcherResult(name, _least_accepted(pooled, threshold), searches=searches)
-    for done, (cohort, photos) in enumerate(sample.photos.items()):
-        job.report(f"Measuring {name}", done, len(sample.photos))
+    for cohort, photos in job.each(f"Measuring {name}", list(sample.photos.items())):
         is_all = len(photos) == len(scores)
         trials = pooled if is_all else matrix_trials(scores, subjects, photos, far, threshold)
         result.cohorts[cohort] = own = _measure(cohort, trials, far, threshold, draws)
@@ -150,8 +127,7 @@ def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherRe
     threshold = pooled.threshold(far)
     least, sign = _least_accepted(pooled, threshold), -1 if pairs.is_distance else 1
     result = MatcherResult(pairs.matcher, least and sign * least, is_distance=pairs.is_distance)
-    for done, cohort in enumerate(in_report_order(rows_of)):
-        job.report(f"Measuring {pairs.matcher}", done, len(rows_of))
+    for cohort in job.each(f"Measuring {pairs.matcher}", in_report_order(rows_of)):
         rows = rows_of[cohort]
         sides = None if pairs.subjects is None else pairs.subjects[rows]
         trials = listed_trials(pairs.scores[rows], pairs.is_genuine[rows], sides)
@@ -185,4 +161,5 @@ def _measure(
 
 def _least_accepted(trials: Trials, threshold: float) -> float | None:
     scores = np.concatenate([trials.genuine.scores, trials.impostor.scores])
-    return float(scores[scores > threshold].min()) if (scores > threshold).any() else None
+    accepted = scores[scores > threshold]
+    return float(accepted.min()) if len(accepted) else None

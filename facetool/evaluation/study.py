@@ -11,10 +11,10 @@ from facetool.errors import FacetoolError
 from facetool.evaluation import checks, faces
 from facetool.evaluation.calibrated import StatedFigures
 from facetool.evaluation.contenders import Contender, named_contenders, trained_contenders
-from facetool.evaluation.measuring import MatcherResult, Sample, measure_matrix, measure_pairs
+from facetool.evaluation.measuring import MatcherResult, measure_matrix, measure_pairs
 from facetool.evaluation.options import StudyOptions
 from facetool.evaluation.result import Evaluation
-from facetool.evaluation.sampling import training_half
+from facetool.evaluation.sampling import Sample
 from facetool.extraction.datasets import Dataset, read_dataset
 from facetool.extraction.pipeline import Reading
 from facetool.intake.manifest import TablePath, manifest_rows
@@ -123,8 +123,7 @@ class _Study:
         data = self._read(family, self._records)
         self._hashes = dict(zip(data.positions.tolist(), data.hashes, strict=True))
         if self._options.split:
-            subjects, tags = self._sample(self._records).subjects, [r.tags for r in self._records]
-            self._is_training = training_half(subjects, tags, self._hashes, self._options.seed)
+            self._is_training = self._sample(self._records).training_half(self._hashes)
         self._refuse_overlap()
         usable = [self._records[p] for p in self._hashes if not self._is_training[p]]
         checks.refuse_unmeasurable(self._manifest, usable, data.failed)
@@ -196,8 +195,7 @@ class _Study:
         return read_dataset(self._models.pipeline(family), records, self._options.face, self._job)
 
     def _sample(self, records: Sequence[Record]) -> Sample:
-        subjects, tags = [r.subject for r in records], [r.tags for r in records]
-        return Sample.of(subjects, tags, self._options.seed)
+        return Sample([r.subject for r in records], [r.tags for r in records], self._options.seed)
 
     def _portraits(self, records: Sequence[Record], photos: list[int]) -> dict[int, bytes]:
         """Read the thumbnails of the records at these positions again, where that succeeds."""

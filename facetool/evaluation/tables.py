@@ -6,8 +6,8 @@ from facetool.evaluation.calibrated import STATED_RATES
 from facetool.evaluation.estimates import Estimate
 from facetool.evaluation.figures import Table
 from facetool.evaluation.measuring import CohortResult, MatcherResult
-from facetool.evaluation.sampling import by_demographic
 from facetool.intake.score_table import Words
+from facetool.matching.cohorts import by_demographic
 from facetool.rates.rate import Rate
 from facetool.tags import EVERYONE, Cohort
 

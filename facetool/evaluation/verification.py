@@ -41,7 +41,7 @@ def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
         counts = draws[trials.subjects[pairs.probes]]
         accepted += (counts * (pairs.scores[:, None] > thresholds)).sum(axis=0, dtype=np.uint32)
         drawn += counts.sum(axis=0, dtype=np.uint32)
-    return Estimate.of(value, accepted[drawn > 0] / drawn[drawn > 0], trials.genuine_subjects, True)
+    return Estimate.of(value, accepted[drawn > 0] / drawn[drawn > 0], trials.genuine_subjects)
 
 
 def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
@@ -53,7 +53,7 @@ def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Est
     if not supports(trials, value):
         return Estimate(value)
     _, rates = _resampled_tail(trials, matches, draws)
-    return Estimate.of(value, rates[-1], trials.subject_pairs, is_supported=True)
+    return Estimate.of(value, rates[-1], trials.subject_pairs)
 
 
 def false_non_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:

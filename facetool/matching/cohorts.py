@@ -1,7 +1,7 @@
 """A labelled training set: which cohorts it can support, and how to weigh and fold its subjects."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -41,13 +41,11 @@ class Population:
 
     def balanced_weights(self) -> np.ndarray:
         """Weigh the subjects so that the large cohorts of each demographic have equal totals."""
-        rivals = defaultdict(list)
-        for cohort in self.large_cohorts():
-            if len(cohort.labels) == 1:
-                rivals[cohort.labels[0][0]].append(self.members(cohort))
+        demographics = by_demographic(self.large_cohorts()).values()
+        rivals = [list(map(self.members, cohorts)) for cohorts in demographics]
         weights = np.ones(self.size)
         for _ in range(_RAKING_ROUNDS):
-            for cohorts in rivals.values():
+            for cohorts in rivals:
                 fair_total = np.mean([weights[members].sum() for members in cohorts])
                 for members in cohorts:
                     weights[members] *= fair_total / weights[members].sum()
@@ -84,6 +82,15 @@ def cohort_photos(tags: Sequence[Tags]) -> dict[Cohort, np.ndarray]:
         if len(positions) >= MIN_SUBJECTS
         or all(len(labels[demographic]) <= _MOST_LABELS for demographic, _ in cohort.labels)
     }
+
+
+def by_demographic(cohorts: Iterable[Cohort]) -> dict[str, list[Cohort]]:
+    """Group the cohorts that are compared with one another. Intersections are left out."""
+    rivals = defaultdict(list)
+    for cohort in cohorts:
+        if len(cohort.labels) == 1:
+            rivals[cohort.labels[0][0]].append(cohort)
+    return dict(rivals)
 
 
 def shrunk_weights(balanced: np.ndarray, members: np.ndarray, cohort_share: float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,15 +21,19 @@ _SAMPLED = Ensemble(subspaces=12, component_share=0.8, subject_share=0.8, least_
 WHITENING = Ensemble(subspaces=1, component_share=1, subject_share=1, least_weight=1)
 
 
+@dataclass(eq=False)
 class Learner(ABC):
     """Fits a family's scorers to (photos, dimensions) int8 templates of a labelled population."""
 
-    def __init__(
-        self, extractor: Extractor, templates: np.ndarray, population: Population, seed: int
-    ) -> None:
-        self.family, self.templates = extractor.name, templates
-        self.population, self.seed = population, seed
-        self._balanced = population.balanced_weights()
+    extractor: Extractor
+    templates: np.ndarray
+    population: Population
+    seed: int
+
+    def __post_init__(self) -> None:
+        self._balanced = self.population.balanced_weights()
+        self.shuffled = np.random.default_rng(self.seed).permutation(self.population.size)
+        """The subjects in a seeded order, for wherever only some of them are taken."""
 
     @abstractmethod
     def balanced_settings(self) -> list[Setting]:
@@ -44,30 +48,25 @@ class Learner(ABC):
         """Learn from the subjects flagged in `is_used`. A draft only has to rank settings."""
 
 
+@dataclass(eq=False)
 class FoldedLearner(Learner):
     """Learns a projection and a reference set, for `4sf` and for deep embeddings.
 
     An embedding is already trained, so it keeps its metric unless a projection validates better.
     """
 
-    def __init__(
-        self,
-        extractor: Extractor,
-        templates: np.ndarray,
-        population: Population,
-        seed: int,
-        is_embedding: bool = True,
-    ) -> None:
-        super().__init__(extractor, templates, population, seed)
-        self._is_embedding = is_embedding
-        self._native = FoldedScorer(extractor.metric, extractor.step)
-        self._scatter = Scatter(templates * extractor.step, population.subjects)
-        self._first_photos = np.unique(population.subjects, return_index=True)[1]
-        self._shuffled = np.random.default_rng(seed).permutation(population.size)
+    is_embedding: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        subjects, step = self.population.subjects, self.extractor.step
+        self._native = FoldedScorer(self.extractor.metric, step)
+        self._scatter = Scatter(self.templates * step, subjects)
+        self._first_photos = np.unique(subjects, return_index=True)[1]
 
     def balanced_settings(self) -> list[Setting]:
         """List the ridges to try. None leaves an embedding unprojected."""
-        ridges = (None, 10.0, 3.0, 1.0) if self._is_embedding else (0.3, 0.1, 1.0, 3.0)
+        ridges = (None, 10.0, 3.0, 1.0) if self.is_embedding else (0.3, 0.1, 1.0, 3.0)
         return [{"ridge": ridge, "cohort_share": 0.0, "within_share": 0.0} for ridge in ridges]
 
     def cohort_settings(self, balanced: Setting) -> list[Setting]:
@@ -76,7 +75,7 @@ class FoldedLearner(Learner):
             {"ridge": balanced["ridge"] or 3.0, "cohort_share": share, "within_share": within}
             for share, within in _SHARES
         )
-        firsts = [balanced, cautious] if self._is_embedding else [cautious, balanced]
+        firsts = [balanced, cautious] if self.is_embedding else [cautious, balanced]
         return [*firsts, *bolder]
 
     def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
@@ -87,22 +86,22 @@ class FoldedLearner(Learner):
             shares = setting["within_share"] or 0, setting["cohort_share"] or 0
             weights = np.array([shrunk_weights(balanced, members, s) for s in shares])
             scorer = self._projected(weights, ridge, is_draft)
-        people = reference_people(self._shuffled[is_used[self._shuffled]], members)
+        people = reference_people(self.shuffled[is_used[self.shuffled]], members)
         photos = self._first_photos[people]
         groups = photos[:, None]
-        if not self._is_embedding:
+        if not self.is_embedding:
             # This family ships, and averaging look-alikes costs it no accuracy.
             groups = photos[look_alike_groups(score_all_pairs(scorer, self.templates[photos]))]
         reference = np.rint(self.templates[groups].mean(axis=1)).astype(np.int8)
         owners = self.population.owners[groups].reshape(len(groups), -1)
         # A fold's reference set is thinner than the final one, and its scores would run higher. So
         # it takes fewer neighbours, whose mean rank (counted from 2) shrinks in proportion.
-        thinning = len(people) / len(reference_people(self._shuffled, members))
+        thinning = len(people) / len(reference_people(self.shuffled, members))
         neighbours = max(round((NEIGHBOURS + 3) * thinning) - 3, 1)
         return replace(scorer, reference=reference, reference_owners=owners, neighbours=neighbours)
 
     def _projected(self, weights: np.ndarray, ridge: float, is_draft: bool) -> FoldedScorer:
-        ensemble = WHITENING if self._is_embedding else _SAMPLED
+        ensemble = WHITENING if self.is_embedding else _SAMPLED
         if is_draft:
             ensemble = replace(WHITENING, least_weight=ensemble.least_weight)
         spectrum = self._native.step**2

@@ -79,7 +79,6 @@ class _Trainer:
         self._learner, self._source, self._cohorts, self._job = learner, source, cohorts, job
         self._population, self._pool = learner.population, pool
         self._fold_of_subject = self._population.folds(FOLDS, learner.seed)
-        self._shuffled = np.random.default_rng(learner.seed).permutation(self._population.size)
         self._done = 0
         self._balanced_setting = learner.balanced_settings()[0]
         self._balanced_pairs: dict[Cohort, PairScores] = {}
@@ -113,7 +112,8 @@ class _Trainer:
         scorer = self._job.result_of(fitting).rescaled(*scale)
         card = self._card(cohort, setting, pairs, calibration)
         self._done += 1
-        return Matcher(self._learner.family, cohort, scorer, calibration.rescaled(*scale), card)
+        family = self._learner.extractor.name
+        return Matcher(family, cohort, scorer, calibration.rescaled(*scale), card)
 
     def _does_harm(self, cohort: Cohort, pairs: PairScores) -> bool:
         return _gain(pairs, self._balanced_pairs[cohort]).interval[1] < 0
@@ -145,8 +145,8 @@ class _Trainer:
         photos = photos[self._fold_of_subject[self._population.subjects[photos]] == fold]
         subjects = self._population.subjects[photos]
         # Where there are too many, keep whole subjects, and first those who give genuine pairs.
-        order = np.lexsort([self._shuffled[subjects], ~self._population.repeated(cohort)[subjects]])
-        kept = order[:_MOST_PHOTOS_A_FOLD]
+        is_single = ~self._population.repeated(cohort)[subjects]
+        kept = np.lexsort([self._learner.shuffled[subjects], is_single])[:_MOST_PHOTOS_A_FOLD]
         scores = score_all_pairs(scorer, self._learner.templates[photos[kept]])
         return PairScores.from_matrix(scores, subjects[kept])
 

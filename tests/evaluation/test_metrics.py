@@ -9,8 +9,8 @@ from sklearn.metrics import log_loss, roc_curve
 
 from facetool.evaluation.calibrated import STATED_RATES, StatedFigures
 from facetool.evaluation.estimates import Estimate, Gap, gini
-from facetool.evaluation.measuring import Sample, measure_matrix
-from facetool.evaluation.sampling import training_half
+from facetool.evaluation.measuring import measure_matrix
+from facetool.evaluation.sampling import Sample
 from facetool.job import Job
 from facetool.matching.calibration import Calibration
 from facetool.matching.pairs import PairScores
@@ -32,7 +32,7 @@ def planted(people, seed, photos=2, spread=0.0):
 
 def measured(scores, subjects, far, calibrations=None):
     tags = [Tags("male" if subject % 2 else "female") for subject in subjects]
-    sample = Sample.of([f"{subject:05}" for subject in subjects], tags, 0)
+    sample = Sample([f"{subject:05}" for subject in subjects], tags, 0)
     return measure_matrix("m", scores, sample, far, 0, Job(), calibrations)
 
 
@@ -113,7 +113,7 @@ def test_more_photos_of_few_people_support_no_rarer_rate():
 
 
 def test_an_error_never_seen_is_not_certain():
-    assert Estimate.of(0, np.zeros(200), 100, True).interval == (0, 0.03)
+    assert Estimate.of(0, np.zeros(200), 100).interval == (0, 0.03)
 
 
 def test_calibration_is_checked_with_each_probes_own():
@@ -146,7 +146,7 @@ def test_gaps():
 def test_matching_gives_cohorts_the_same_mix_and_ignores_a_tiny_one():
     sizes = {("f", "b"): 60, ("f", "w"): 20, ("m", "b"): 30, ("m", "w"): 90, ("x", "w"): 2}
     tags = [Tags(*words) for words, size in sizes.items() for _ in range(2 * size)]
-    sample = Sample.of([str(photo // 2) for photo in range(len(tags))], tags, 0)
+    sample = Sample([str(photo // 2) for photo in range(len(tags))], tags, 0)
     for cohort in (FEMALE, MALE):
         assert Counter(tags[p].race for p in sample.matched[cohort]) == {"black": 60, "white": 40}
 
@@ -157,7 +157,9 @@ def test_halves_share_no_subject_or_file_and_divide_each_cohort(seed):
     subjects = np.repeat(np.arange(100), 2)
     tags = [Tags("f" if subject < 6 else "m") for subject in subjects]
     hashes = {photo: str(photo) for photo in range(200)} | {40: "a", 60: "a", 61: "b", 80: "b"}
-    is_training = training_half(subjects, tags, hashes, seed)
+    is_training = Sample([f"{subject:05}" for subject in subjects], tags, seed).training_half(
+        hashes
+    )
     assert (is_training[::2] == is_training[1::2]).all()
     assert is_training[40] == is_training[60] == is_training[80]
     assert is_training[:12].sum() == 6
@@ -165,4 +167,4 @@ def test_halves_share_no_subject_or_file_and_divide_each_cohort(seed):
 
 
 def test_subjects_are_halved_even_if_no_photo_could_be_read():
-    assert training_half(np.repeat(np.arange(4), 2), [Tags()] * 8, {}, 0).sum() == 4
+    assert Sample(list("aabbccdd"), [Tags()] * 8, 0).training_half({}).sum() == 4
