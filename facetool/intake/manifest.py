@@ -9,7 +9,7 @@ from pathlib import Path
 
 from facetool.errors import FacetoolError, FileError
 from facetool.intake import demographics
-from facetool.intake.dates import age_between, possible_day_orders
+from facetool.intake.dates import AmbiguousDateError, age_between, possible_day_orders
 from facetool.intake.numbers import decimal_mark, parse_number
 from facetool.intake.record import Eyes, Record
 from facetool.intake.spelling import composed
@@ -95,6 +95,7 @@ class RowReader:
     """Turns a table's rows into records.
 
     It first reads the table through, to learn the order of day and month and where the photos are.
+    `ambiguous_dates` counts the rows so far refused because their age depends on that order.
     """
 
     def __init__(
@@ -102,7 +103,7 @@ class RowReader:
     ) -> None:
         self._table, self._paths = table.path, TablePaths(table.path)
         self._noted: set[str] = set()
-        self.row_count = 0
+        self.row_count = self.ambiguous_dates = 0
         dates = self._dates_and_paths(table, path_columns, job or Job())
         self.day_orders = possible_day_orders(dates)
         if not self.row_count:
@@ -117,21 +118,15 @@ class RowReader:
     def record(self, row: Row) -> Record:
         """Return a row's record. Each note is given only for the first row that has it."""
         where = self.where(row)
-        path, moved = self._locate(row.cells["path"])
+        written = row.cells["path"]
+        path, moved = self._paths.locate(written) if _is_file_name(written) else (self._table, None)
         try:
             record = self._described(path, row)
         except FacetoolError as error:
+            self.ambiguous_dates += isinstance(error, AmbiguousDateError)
             return Record(path, row.cells["subject"], problem=f"{where}: {error}")
         notes = [note for note in (moved, *record.notes) if note and self._is_new(note)]
         return replace(record, notes=tuple(f"{where} and any like it: {it}" for it in notes))
-
-    def problem(self, row: Row) -> FacetoolError | None:
-        """Return the error for which a row is refused, if it is."""
-        try:
-            self._described(self._table, row)
-        except FacetoolError as error:
-            return error
-        return None
 
     def _dates_and_paths(
         self, table: Table, path_columns: tuple[str, ...], job: Job
@@ -143,9 +138,6 @@ class RowReader:
             for column in path_columns:
                 self._paths.notice(row.cells[column])
             yield from filter(None, map(row.cells.get, DATE_COLUMNS))
-
-    def _locate(self, written: str) -> tuple[Path, str | None]:
-        return self._paths.locate(written) if _is_file_name(written) else (self._table, None)
 
     def _described(self, path: Path, row: Row) -> Record:
         cells = row.cells

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from facetool.errors import FileError
-from facetool.intake.dates import AmbiguousDateError
 from facetool.intake.manifest import COLUMNS, LAYOUT, RowReader
 from facetool.intake.table import FURTHER_TAG, IGNORE, Row, Table, TableMapping, open_table
 from facetool.job import Job
@@ -158,7 +157,7 @@ def _read_rows(table: Table, preview: ManifestPreview, job: Job) -> None:
             problem = f"{reader.where(row)}: its subject is empty"
         if problem:
             preview.refused_rows += 1
-            preview.ambiguous_dates += isinstance(reader.problem(row), AmbiguousDateError)
+            preview.ambiguous_dates = reader.ambiguous_dates
         else:
             _count_values(row, record.tags, preview.values)
             if not os.path.isfile(record.path):  # noqa: PTH113
