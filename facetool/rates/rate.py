@@ -28,12 +28,20 @@ class Rate:
     @property
     def in_searches(self) -> str:
         """An FPIR in words, such as `1 search in 40`."""
+        return self._in_searches("at most")
+
+    @property
+    def in_searches_short(self) -> str:
+        """The same for a narrow place, with a bound written as `≤ 1 search in 40`."""
+        return self._in_searches("≤")
+
+    def _in_searches(self, at_most: str) -> str:
         if self.value > 0.5:
             return "most searches"
         # Rounded down, so that nothing short of standing out reads as 1 in 20.
         whole = int(1 / self.value)
         searches = f"1 search in {whole - whole % 10 ** max(len(str(whole)) - 2, 0):,}"
-        return f"at most {searches}" if self.is_bound else searches
+        return f"{at_most} {searches}" if self.is_bound else searches
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -201,3 +201,4 @@ def test_which_flaws_confound_a_pair(one, other, confounded):
 )
 def test_rates_in_words(rate, odds, searches):
     assert (rate.odds, rate.in_searches) == (odds, searches)
+    assert rate.in_searches_short == ("≤ 1 search in 1,200" if rate.is_bound else searches)

@@ -188,7 +188,8 @@ class Workbench(QObject):
     def _row(self, candidate: CaseCandidate) -> tuple[str, str, str]:
         conclusion = _SHORT.get(self.model.opinion_of(candidate).conclusion, "")
         state = "disputed" if candidate.is_disputed else "decided" if conclusion else ""
-        title = candidate.title.removeprefix("Candidate ")
+        is_blind = candidate.subject is None and not candidate.is_expunged
+        title = candidate.key if is_blind else candidate.title  # The header says "Candidate".
         return title, conclusion, "draft" if self.model.draft_of(candidate) else state
 
     def _note_features(self) -> None:

@@ -179,7 +179,7 @@ class SearchScreen(QWidget):
 
     def _card(self, candidate: Candidate) -> Card:
         flaws = describe_flaws(candidate.flaws)
-        fpir = candidate.fpir_text.replace("at most", "≤")  # The words do not fit a card.
+        fpir = candidate.fpir.in_searches_short if candidate.fpir else candidate.fpir_text
         lines = (candidate.photo.title, flaws or f"score {candidate.score:.2f}", fpir)
         is_mate = candidate.subject == self._session.mate
         marks = {"stands out": candidate.stands_out, "true match": is_mate}
