@@ -19,10 +19,6 @@ from facetool.tags import Tags
 from facetool.workspace.api import Workspace
 
 
-def _no_change(case_name: str) -> None:
-    pass
-
-
 class Session(QObject):
     """The state that the screens share, with a signal for each part that changes."""
 
@@ -113,13 +109,13 @@ class Session(QObject):
         self.case_changed.emit()
 
     def change_case(
-        self, change: Callable[[str], object], then: Callable[[], object] = lambda: None
+        self, change: Callable[[str], object] | None, then: Callable[[], object] = lambda: None
     ) -> None:
-        """Run `change(case name)` after the changes before it, and show the case as it then is."""
+        """Queue `change(case name)`, if there is one, and show the case as it then is."""
         name, cases = self._case_name, self.workspace.cases
 
         def work(_: Job) -> tuple[list[str], Case | None]:
-            if name:
+            if name and change:
                 change(name)
             return cases.names(), cases.get(name) if name else None
 
@@ -132,8 +128,8 @@ class Session(QObject):
             then()
 
         def fail(problem: str) -> None:
-            self.tasks.failed.emit(problem)
-            if change is not _no_change:
+            self.refuse(problem)
+            if change:
                 self.reload_case()
 
         self._saving.start("Saving the case", work, show, fail)
@@ -152,7 +148,7 @@ class Session(QObject):
 
     def reload_case(self) -> None:
         """Read the case again, after any changes that are waiting."""
-        self.change_case(_no_change)
+        self.change_case(None)
 
     def reopen_case_probe(self) -> None:
         """Load the case's probe with its edits, and the tags and matcher of its latest search."""

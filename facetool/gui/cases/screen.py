@@ -20,7 +20,16 @@ from facetool.gui.widgets.controls import (
     text_field,
 )
 from facetool.gui.widgets.dialogs import ask_for_file, ask_to_save, confirm, file_filter
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    column,
+    frame,
+    grow,
+    panel,
+    row,
+    scrolling,
+    splitter,
+)
 from facetool.gui.widgets.tables import TextTable
 from facetool.tags import slug
 
@@ -37,11 +46,11 @@ class CasesScreen(QWidget):
         self.status = label(role="muted")
         self._written: Path | None = None
         self.open_report = button("Open to &print", "Open it in your PDF viewer", self._open_report)
-        self._footer = frame(row(self.status, self.open_report, grow=self.status))
+        self._footer = frame(row(grow(self.status), self.open_report))
         self._footer.hide()
         self.content = OrEmpty(self._case_pane())
         panes = splitter("cases", {self._list_pane(): 270, self.content: 1070})
-        self.setLayout(column(panes, self._footer, grow=panes, margin=10))
+        self.setLayout(column(grow(panes), self._footer, margin=10))
         # A stray key on arriving here must not change the name on the record.
         self.setTabOrder(self._checker, self.examiner)
         session.case_changed.connect(self._show_case)
@@ -68,9 +77,15 @@ class CasesScreen(QWidget):
         ask = partial(ask_for_file, self, "Import a case archive", _ARCHIVES, self._import)
         importer = button("Import…", "Import a case archive, or a review that has come back", ask)
         self._checker = button("Check the log", "Verify the audit log's hash chain", self._verify)
-        parts = (label("Examiner", "heading"), self.examiner, label("Cases", "heading"), self.names)
-        actions = (self.name, row(self.blind, self.new), row(importer, self._checker))
-        return panel(*parts, *actions, grow=self.names)
+        return panel(
+            label("Examiner", "heading"),
+            self.examiner,
+            label("Cases", "heading"),
+            grow(self.names),
+            self.name,
+            row(self.blind, self.new),
+            row(importer, self._checker),
+        )
 
     def _case_pane(self) -> QWidget:
         session, cases, exports = self._session, self._workspace.cases, self._workspace.exports
@@ -99,23 +114,23 @@ class CasesScreen(QWidget):
         tip = "Repeat the latest search, and show who is new"
         self.again = button("Search a&gain", tip, self._search_again)
         reopen = button("&Open in Search", "Load the probe as it was left", self._open_in_search)
-        self.adjudicate = link_to(session, "Compare", "&Adjudicate", "Work through the candidates")
+        adjudicate = link_to(session, "Compare", "&Adjudicate", "Work through the candidates")
         self.searches, self.candidates = TextTable("Searches"), TextTable("Candidates")
         # Cut in the middle, one examiner's name would run into another's conclusion.
         self.candidates.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.searches.setMaximumHeight(130)
         self.searches.itemSelectionChanged.connect(self._show_candidates)
-        probe_row = row(self.probes, reopen, self.again, self.adjudicate, grow=self.probes)
-        details = (probe_row, self.about, self.searches, self.candidates)
+        probe_row = row(grow(self.probes), reopen, self.again, adjudicate)
+        details = column(probe_row, self.about, self.searches, grow(self.candidates))
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        self._probe = OrEmpty(frame(column(*details, grow=self.candidates)), to_search)
+        self._probe = OrEmpty(frame(details), to_search)
 
         self.notes, self.note = label(), text_field("Add a note to the case, and press Return")
         self.note.returnPressed.connect(self._add_note)
         self._notes_area = scrolling(column(self.notes, None), "Notes")
         self._notes_area.setFixedHeight(60)
-        header = row(self.title, self.closed, self.hold, self.report, more, grow=self.title)
-        return frame(column(header, self._probe, self._notes_area, self.note, grow=self._probe))
+        header = row(grow(self.title), self.closed, self.hold, self.report, more)
+        return frame(column(header, grow(self._probe), self._notes_area, self.note))
 
     def _create(self) -> None:
         cases, name, blind = self._workspace.cases, self.name.text(), self.blind.isChecked()
@@ -182,10 +197,10 @@ class CasesScreen(QWidget):
             self.names.clear()
             self.names.addItems(session.case_names)
             self.names.setCurrentRow(session.case_names.index(case.name) if case else -1)
-        for table in (self.searches, self.candidates):
-            table.setRowCount(0)
-        for text in (self.about, self.notes):
-            text.clear()
+        self.searches.setRowCount(0)
+        self.candidates.setRowCount(0)
+        self.about.clear()
+        self.notes.clear()
         if case is None:
             self._footer.hide()  # It may name the last case's report.
             advice = "Choose one, or name a new one. It saves itself as you work."

@@ -14,16 +14,16 @@ from facetool.gui.session import Session
 class Adjudication(QObject):
     """The state of an examiner's work through the candidates of a case's probe."""
 
-    list_changed = Signal()
-    moved = Signal()
-    edited = Signal()
+    changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
         self.candidates: list[CaseCandidate] = []
         self.position = 0
-        self._scope: object = None
+        self.scope: object = None
+        """The examiner and the probe, to whom all that is not yet saved belongs."""
+
         self._undo: list[tuple[str, Opinion | None, str]] = []
         session.case_changed.connect(self._follow_case)
         self._follow_case()
@@ -31,6 +31,10 @@ class Adjudication(QObject):
     @property
     def candidate(self) -> CaseCandidate | None:
         return self.candidates[self.position] if self.candidates else None
+
+    @property
+    def opinion(self) -> Opinion:
+        return self.opinion_of(self.candidate)
 
     @property
     def can_edit(self) -> bool:
@@ -45,10 +49,6 @@ class Adjudication(QObject):
     def drafted_conclusions(self) -> list[int]:
         drafts = filter(None, map(self.draft_of, self.candidates))
         return [draft.conclusion for draft in drafts if draft.conclusion is not None]
-
-    @property
-    def drafted(self) -> int:
-        return len(self.drafted_conclusions)
 
     @property
     def unsaved(self) -> int:
@@ -72,14 +72,14 @@ class Adjudication(QObject):
         """Move to the candidate at this position, if there is one."""
         if 0 <= position < len(self.candidates) and position != self.position:
             self.position = position
-            self.moved.emit()
+            self.changed.emit()
 
     def change(self, typing_in: str = "", **fields: Any) -> None:
         """Change fields of the draft. A run of changes with one `typing_in` is undone as one."""
         if not (self.can_edit and (candidate := self.candidate)):
             return
         try:
-            opinion = replace(self.opinion_of(candidate), **fields)
+            opinion = replace(self.opinion, **fields)
         except FacetoolError as error:
             self._session.refuse(str(error))
             return
@@ -117,15 +117,15 @@ class Adjudication(QObject):
         assert self._session.case
         self._session.drafts.put(self._session.case, key, opinion)
         self._session.save_drafts()
-        self.edited.emit()
+        self.changed.emit()
 
     def _follow_case(self) -> None:
         """The case is reloaded only once every pending change is in it."""
         case, probe, before = self._session.case, self._session.case_probe, self.candidate
         scope = case and probe and (case.viewer, probe.id)
-        if scope != self._scope:
-            self._scope, self._undo = scope, []
+        if scope != self.scope:
+            self.scope, self._undo = scope, []
         self.candidates = probe.candidates if probe else []
         keys = [candidate.key for candidate in self.candidates]
         self.position = keys.index(before.key) if before and before.key in keys else 0
-        self.list_changed.emit()
+        self.changed.emit()

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from facetool.gui.tasks import Tasks
-from facetool.gui.widgets.controls import label
+from facetool.gui.widgets.controls import label, named
 from facetool.gui.widgets.layouts import column, row
 from facetool.gui.widgets.photo_view import PhotoView
 from facetool.gui.widgets.theme import MARK_COLOUR
@@ -45,7 +45,7 @@ class ExaminingView(PhotoView):
         self.viewport().update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not (self.is_aiming and self._mark(self.mapToScene(event.position().toPoint()))):
+        if not (self.is_aiming and self._mark(self.place_of(event))):
             super().mousePressEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -54,7 +54,7 @@ class ExaminingView(PhotoView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        self.pointed.emit(self.mapToScene(event.position().toPoint()))
+        self.pointed.emit(self.place_of(event))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)
@@ -105,8 +105,8 @@ class Adjustments(QWidget):
             slider = self.sliders[name] = QSlider(Qt.Orientation.Horizontal)
             slider.setRange(-100, 100)
             slider.setSingleStep(5)
-            slider.setAccessibleName(f"{name} of the {view.accessibleName().lower()}")
-            slider.setToolTip(f"{name}, for viewing only")
+            spoken = f"{name} of the {view.accessibleName().lower()}"
+            named(slider, spoken, f"{name}, for viewing only")
             slider.valueChanged.connect(self._apply)
             layout.addLayout(column(label(name, "muted", wrap=False), slider, gap=0))
         layout.addWidget(self.grey)

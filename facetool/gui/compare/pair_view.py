@@ -1,8 +1,7 @@
 """Two faces side by side, eyes level and at one scale."""
 
-import functools
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, check_box, combo, label
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file
 from facetool.gui.widgets.face_picker import FaceDialog
-from facetool.gui.widgets.layouts import OrEmpty, column, row
+from facetool.gui.widgets.layouts import OrEmpty, column, grow, row
 from facetool.imaging.align import similarity_transform
 
 # Both scenes put the eyes here, so one zoom and one centre serve both views.
@@ -48,16 +47,15 @@ class Side(QWidget):
         self.adjustments = Adjustments(self.view)
         tip = "The photo that matched, and the subject's others"
         self.photos = combo("The subject's photos", tip)
-        self.photos.activated.connect(lambda n: self._load(self._album[n][1], self.title.text()))
+        self.photos.activated.connect(lambda n: self._load(self._album[n][1]))
         tip = "Choose another face, correct the eyes, or undo a squeeze"
         self._adjust = button("Face…", tip, self._ask_for_face)
         ask = partial(ask_for_file, self, "Open a photo to compare", PHOTO_FILTER, self.open)
         self._opener = button("Open…", f"Open a file as the {name.lower()}", ask)
         self.content = OrEmpty(self.view)
         self.title.setFixedHeight(self._opener.sizeHint().height())
-        controls = (self.stretch, self.photos, self._adjust, self._opener)
-        header = row(self.title, *controls, grow=self.title)
-        self.setLayout(column(header, self.content, self.adjustments, grow=self.content))
+        header = row(grow(self.title), self.stretch, self.photos, self._adjust, self._opener)
+        self.setLayout(column(header, grow(self.content), self.adjustments))
         self.clear()
 
     def set_locked(self, is_locked: bool) -> None:
@@ -77,19 +75,19 @@ class Side(QWidget):
     def show_album(self, album: Album, title: str) -> None:
         """Show an album's first photo, and offer the others."""
         self._album = album
+        self.title.setText(title)
         self.photos.clear()
         for number, (date, _) in enumerate(album, 1):
             self.photos.addItem(f"{number} of {len(album)}: {date or 'undated'}")
         self.photos.setVisible(len(album) > 1 or any(date for date, _ in album))
         if album:
-            self._load(album[0][1], title)
+            self._load(album[0][1])
         else:
-            self._show(None, title)
+            self._show(None)
 
-    def _show(self, probe: Probe | None, title: str) -> None:
+    def _show(self, probe: Probe | None) -> None:
         self._lane.abandon()
         self.probe = probe
-        self.title.setText(title)
         self.stretch.setText(probe.edit.stretch_text if probe else "")
         self.stretch.setVisible(bool(self.stretch.text()))
         self._adjust.setEnabled(probe is not None)
@@ -106,23 +104,23 @@ class Side(QWidget):
             self.content.show_empty("Which face?", f"{probe.describe()} Use the Face button above.")
         self.changed.emit()
 
-    def _load(self, read: Callable[[], Probe], title: str) -> None:
-        self._show(None, title)
+    def _load(self, read: Callable[[], Probe]) -> None:
+        self._show(None)
         self.content.show_empty("Opening…")
         self._lane.start(
             "Opening the photo",
             lambda _: read(),
-            lambda probe: self._show(probe, self.title.text()),
-            lambda problem: self.content.show_empty("The photo cannot be shown", problem),
+            self._show,
+            partial(self.content.show_empty, "The photo cannot be shown"),
         )
 
-    @functools.cached_property
+    @cached_property
     def _dialog(self) -> FaceDialog:
         return FaceDialog(self._session, self)
 
     def _ask_for_face(self) -> None:
         if self.probe:
-            self._dialog.ask(self.probe, lambda probe: self._show(probe, self.title.text()))
+            self._dialog.ask(self.probe, self._show)
 
 
 class PairView(QWidget):
@@ -132,22 +130,23 @@ class PairView(QWidget):
         super().__init__()
         self.left = Side("First photo", session)
         self.right = Side("Second photo", session)
+        self.sides = self.left, self.right
         self.loupe = check_box("&Loupe", "Magnify under the pointer, on both faces at once")
         # Equal widths keep the two faces at one scale.
-        pair = row(self.left, self.right, grow={self.left: 1, self.right: 1})
+        pair = row(grow(self.left), grow(self.right))
         self.hint = label(role="muted")
         reset = button("&Reset view", "Fit both faces again, and undo the adjustments", self.reset)
-        self.setLayout(column(pair, row(self.hint, self.loupe, reset, grow=self.hint), grow=pair))
-        for side, other in ((self.left, self.right), (self.right, self.left)):
+        self.setLayout(column(grow(pair), row(grow(self.hint), self.loupe, reset)))
+        for side, other in (self.sides, self.sides[::-1]):
             side.view.moved.connect(lambda a=side.view, b=other.view: b.look_at(a.zoom, a.centre))
             side.view.pointed.connect(self._point)
 
     def reset(self) -> None:
         """Fit both faces again, and undo the adjustments."""
         self.left.view.go_home()
-        for side in (self.left, self.right):
+        for side in self.sides:
             side.adjustments.reset()
 
     def _point(self, place: QPointF | None) -> None:
-        for side in (self.left, self.right):
+        for side in self.sides:
             side.view.show_loupe(place if self.loupe.isChecked() else None)

@@ -13,7 +13,7 @@ from facetool.gui.compare.workbench import Workbench
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import label
 from facetool.gui.widgets.dialogs import local_paths
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, scrolling, splitter
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, grow, panel, scrolling, splitter
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.matching.selection import AUTO
@@ -31,21 +31,21 @@ class CompareScreen(QWidget):
         self._tagged_photo: str | None = None
         self.result: Verification | None = None
         self.pair = PairView(session)
-        self.left, self.right = self.pair.left, self.pair.right
+        self.left, self.right = self.pair.sides
         self.workbench = Workbench(session, self.pair, self)
 
         self.form, self.plot = QueryForm(session), ScorePlot()
         self.score, self.details, self.notes = label(role="title"), label(), label(role="muted")
         self.warning = label(role="heading")
         words = scrolling(column(self.score, self.warning, self.details, self.notes, None))
-        self.evidence = OrEmpty(frame(column(words, self.plot, grow={words: 1, self.plot: 1})))
-        parts = (label("Tags of the first photo", "heading"), self.form, self.evidence)
+        self.evidence = OrEmpty(frame(column(grow(words), grow(self.plot))))
+        heading = label("Tags of the first photo", "heading")
         self._panels = QStackedWidget()
-        self._panels.addWidget(panel(*parts, grow=self.evidence))
+        self._panels.addWidget(panel(heading, self.form, grow(self.evidence)))
         panes = {self.workbench.candidates: 240, self.pair: 720, self._panels: 380}
         self.setLayout(column(splitter("compare", panes), margin=10))
 
-        for side in (self.left, self.right):
+        for side in self.pair.sides:
             side.changed.connect(self._verify)
         self.form.edited.connect(self._verify)
         session.models_changed.connect(self._verify)
@@ -80,7 +80,7 @@ class CompareScreen(QWidget):
         """Open two dropped files on the two sides, or one on the side under the pointer."""
         is_on_right = self.right.rect().contains(self.right.mapFromGlobal(QCursor.pos()))
         paths = [] if self.workbench.is_active else local_paths(mime)
-        sides = [self.right] if is_on_right and len(paths) == 1 else [self.left, self.right]
+        sides = [self.right] if is_on_right and len(paths) == 1 else self.pair.sides
         for side, path in zip(sides, paths, strict=False):
             side.open(path)
 
@@ -109,10 +109,11 @@ class CompareScreen(QWidget):
             self.evidence.show_empty("No score yet", advice)
             return
         tags, matcher = self.form.query
-        if self._tagged_photo not in (None, first.photo.sha256):
-            tags, matcher = NO_TAGS, AUTO  # They described the photo that was here before.
-        if self._tagged_photo != first.photo.sha256 and tags == NO_TAGS:
-            tags = first.tags
+        if self._tagged_photo != first.photo.sha256:
+            if self._tagged_photo:  # They described the photo that was here before.
+                tags, matcher = NO_TAGS, AUTO
+            if tags == NO_TAGS:
+                tags = first.tags
         self.form.show_query(tags, matcher)
         self._tagged_photo = first.photo.sha256
         self.evidence.show_empty("Scoring…")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from facetool.audit.events.opinion import CONCLUSIONS
 from facetool.cases import summary
-from facetool.cases.case import CaseCandidate
+from facetool.cases.case import CaseCandidate, CaseProbe
 from facetool.gui.compare.adjudication import Adjudication
 from facetool.gui.compare.opinion_form import Checklist, Conclusion, Marks
 from facetool.gui.compare.pair_view import VIEWING_HINT, PairView
@@ -21,6 +21,7 @@ from facetool.gui.widgets.layouts import (
     banner,
     column,
     frame,
+    grow,
     inner_tabs,
     panel,
     row,
@@ -51,7 +52,7 @@ class Workbench(QObject):
         self.checklist, self.marks = Checklist(model), Marks(model, pair)
         self.conclusion = Conclusion(model)
         self.opinions, self.figures, self.plot = label(), label(), ScorePlot()
-        self.algorithm = OrEmpty(frame(column(self.figures, self.plot, grow=self.plot)))
+        self.algorithm = OrEmpty(frame(column(self.figures, grow(self.plot))))
         pages = {
             "Features": self.checklist,
             "Marks": self.marks,
@@ -63,11 +64,11 @@ class Workbench(QObject):
         tip = "Make decisions of your drafts (Ctrl+K)"
         self.commit = button("Commit", tip, self._ask_to_commit, "primary")
         self.dispute = banner("caution", label("The examiners disagree. See Opinions.", "heading"))
-        self.save_again = button("Save again", "Try to save your drafts", session.save_drafts)
+        save_again = button("Save again", "Try to save your drafts", session.save_drafts)
         warning = label("Your latest changes are not saved.", "heading")
-        self.unsaved = banner("error", warning, self.save_again)
+        self.unsaved = banner("error", warning, save_again)
         decision = (self.conclusion, row(self.undo, self.commit))
-        form = panel(self.unsaved, self.dispute, self.tabs, *decision, grow=self.tabs)
+        form = panel(self.unsaved, self.dispute, grow(self.tabs), *decision)
 
         self.features = named(QPlainTextEdit(tabChangesFocus=True), "The probe's own features")
         self.show_candidates = button(
@@ -80,16 +81,16 @@ class Workbench(QObject):
         self.panel.addWidget(form)
 
         keys = {str(n): partial(model.conclude, level) for n, level in enumerate(CONCLUSIONS, 1)}
-        self._shortcuts = [QShortcut(key, screen, run) for key, run in keys.items()] + [
-            QShortcut("N", screen, lambda: model.go_to(model.position + 1)),
-            QShortcut("P", screen, lambda: model.go_to(model.position - 1)),
-            QShortcut("Ctrl+Z", screen, model.undo),
-            QShortcut("Ctrl+K", screen, self._ask_to_commit),
-        ]
+        commands = {
+            "N": lambda: model.go_to(model.position + 1),
+            "P": lambda: model.go_to(model.position - 1),
+            "Ctrl+Z": model.undo,
+            "Ctrl+K": self._ask_to_commit,
+        }
+        self._shortcuts = [QShortcut(key, screen, run) for key, run in (keys | commands).items()]
         self.is_active = False
         self.candidates.currentCellChanged.connect(lambda position, *_: model.go_to(position))
-        for signal in (model.list_changed, model.moved, model.edited):
-            signal.connect(self._refresh)
+        model.changed.connect(self._refresh)
 
     def set_active(self, is_active: bool) -> None:
         """Start or stop adjudicating, and clear all that was on show."""
@@ -97,7 +98,7 @@ class Workbench(QObject):
         for shortcut in self._shortcuts:
             shortcut.setEnabled(is_active)
         self._pair.hint.setText(VIEWING_HINT)
-        for side in (self._pair.left, self._pair.right):
+        for side in self._pair.sides:
             side.set_locked(is_active)
             side.clear()
         # Nothing of one examiner's view may stay behind for the next.
@@ -121,9 +122,8 @@ class Workbench(QObject):
         if not (self.is_active and probe):
             return
         self._show_photos()
-        assert self._session.case
-        if (scope := (self._session.case.viewer, probe.id)) != self._features_scope:
-            self._features_scope = scope  # Unsaved words belong to one examiner and one probe.
+        if self.model.scope != self._features_scope:
+            self._features_scope = self.model.scope
             self.features.clear()
         self.panel.setCurrentIndex(int(not probe.needs_features))
         self._pair.hint.setText(VIEWING_HINT if probe.needs_features else _KEYS)
@@ -136,7 +136,7 @@ class Workbench(QObject):
             part.setEnabled(self.model.can_edit)
             part.show_opinion()
         self.undo.setEnabled(self.model.can_undo)
-        drafted = self.model.drafted
+        drafted = len(self.model.drafted_conclusions)
         self.commit.setEnabled(drafted > 0)
         self.commit.setText(f"Commit {drafted} of {len(rows)}" if drafted else "Commit")
         self.unsaved.setVisible(self.model.unsaved > 0)
@@ -146,13 +146,13 @@ class Workbench(QObject):
         if probe.has_withheld_opinions:
             blocks.append(summary.WITHHELD)
         self.opinions.setText("\n\n".join(blocks) or _NO_DECISION)
-        self._show_figures()
+        self._show_figures(probe, candidate)
 
     def _show_photos(self) -> None:
         """Load a photo only when it changes, since each view of a candidate is recorded."""
         case, probe, candidate = self._session.case, self._session.case_probe, self.model.candidate
         assert case and probe
-        cases, left, right = self._session.workspace.cases, self._pair.left, self._pair.right
+        cases, (left, right) = self._session.workspace.cases, self._pair.sides
         state = probe.states[-1].uid
         album = candidate and (case.viewer, candidate.key, len(candidate.photos))
         if state != self._shown[0]:
@@ -167,16 +167,15 @@ class Workbench(QObject):
         right.title.setText(candidate.title if candidate else "Candidate")
         self._shown = state, album
 
-    def _show_figures(self) -> None:
-        probe, candidate = self._session.case_probe, self.model.candidate
-        listings = probe.listings(candidate.key) if probe and candidate else []
+    def _show_figures(self, probe: CaseProbe, candidate: CaseCandidate | None) -> None:
+        listings = probe.listings(candidate.key) if candidate else []
         if not listings:
             self.figures.clear()
             self.plot.show_scores([], [])
             self.algorithm.show_empty("Hidden", "Commit a decision on every candidate first.")
             return
         search, listing = listings[-1]
-        poor = probe and probe.photo and probe.photo.quality.warning
+        poor = probe.photo and probe.photo.quality.warning
         self.figures.setText(
             f"{summary.marked(f'Rank {listing.rank}', listing)}, score {listing.score:.2f} with "
             f"{search.matcher}. {summary.rates_text(listing)} {search.verdict}. {poor or ''}"

@@ -19,7 +19,16 @@ from facetool.gui.widgets.controls import (
     set_role,
 )
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, TABLE_FILTER, ask_for_file, ask_to_save
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    column,
+    frame,
+    grow,
+    panel,
+    row,
+    scrolling,
+    splitter,
+)
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.gui.widgets.tables import TextTable
 from facetool.job import Job
@@ -49,14 +58,14 @@ class DocumentsScreen(QWidget):
         self.content = OrEmpty(self._outcomes())
         panes = splitter("documents", {controls: 320, self.content: 1020})
         self.setLayout(column(panes, margin=10))
-        self.content.show_empty("Check a photo against a document", _ADVICE)
+        self._clear()
 
     def choose(self, side: str, path: Path) -> None:
         """Set the file of one side, `Photo` or `Document`, and clear the last outcome."""
         self._paths[side] = path
         self._names[side].setText(path.name)
         self.check_button.setEnabled(len(self._paths) == len(_SIDES))
-        self._clear("Check a photo against a document", _ADVICE)
+        self._clear()
 
     def check(self) -> None:
         """Check the chosen pair."""
@@ -67,8 +76,7 @@ class DocumentsScreen(QWidget):
         check = partial(self._workspace.check_document, birth_date=born, matcher=matcher, face=face)
 
         def work(job: Job) -> DocumentChecks:
-            pair = photo, document, tags, CheckRates(*rates)
-            return DocumentChecks([check(*pair, job=job)])
+            return DocumentChecks([check(photo, document, tags, CheckRates(*rates), job=job)])
 
         self._run(photo, work)
 
@@ -117,7 +125,7 @@ class DocumentsScreen(QWidget):
             label("False match rates", "heading"),
             _form(("Match", self.match_rate), ("No match", self.no_match_rate)),
             label("Anything between them is referred to an examiner.", "muted"),
-            row(label("Several faces", wrap=False), self.face, grow=self.face),
+            row(label("Several faces", wrap=False), grow(self.face)),
             row(self.check_button, self.table_button),
             None,
         )
@@ -130,13 +138,13 @@ class DocumentsScreen(QWidget):
         captioned = (column(it, label(side, wrap=False), None) for it, side in sides)
         self.outcome, self.reason, self.basis = label(role="title"), label(), label()
         words = scrolling(column(self.outcome, self.reason, self.basis, None))
-        self._card = frame(row(*captioned, words, grow=words, margin=12))
+        self._card = frame(row(*captioned, grow(words), margin=12))
         self.table, self.summary = TextTable("Outcomes"), label()
         self.table.currentCellChanged.connect(lambda position, *_: self._show_check(position))
         ask = partial(ask_to_save, self, "Export the outcomes", "checks.csv", self.export)
         self.export_button = button("E&xport CSV…", "Write every outcome", ask)
-        footer = row(self.summary, self.export_button, grow=self.summary)
-        return frame(column(self._card, self.table, footer, grow=self.table))
+        footer = row(grow(self.summary), self.export_button)
+        return frame(column(self._card, grow(self.table), footer))
 
     def _rates(self) -> tuple[float, float]:
         return self.match_rate.currentData(), self.no_match_rate.currentData()
@@ -144,7 +152,9 @@ class DocumentsScreen(QWidget):
     def _ask(self, side: str) -> None:
         ask_for_file(self, f"Choose the {side.lower()}", PHOTO_FILTER, partial(self.choose, side))
 
-    def _clear(self, title: str, advice: str) -> None:
+    def _clear(
+        self, title: str = "Check a photo against a document", advice: str = _ADVICE
+    ) -> None:
         """An outcome must never stand beside photos that it is not about."""
         self._lane.abandon()
         self.result = None

@@ -14,8 +14,8 @@ from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, check_box, combo, face_choice_combo, label, named
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder
-from facetool.gui.widgets.layouts import OrEmpty, captioned, column, frame, row, splitter
-from facetool.gui.widgets.mapping_preview import preview_manifest
+from facetool.gui.widgets.layouts import OrEmpty, captioned, column, frame, grow, row, splitter
+from facetool.gui.widgets.mapping_preview import ask_for_manifest
 from facetool.intake.manifest import TablePath
 from facetool.job import Job
 from facetool.matching.selection import MatcherChoice
@@ -58,12 +58,13 @@ class EvaluateScreen(QWidget):
         self.export_button.setEnabled(False)
         title = "Evaluate a table of scores"
         ask = partial(ask_for_file, self, title, TABLE_FILTER, self.evaluate_scores)
+        choose = partial(ask_for_manifest, self, session, "Evaluate", self.evaluate)
         tools = row(
             captioned("Family", self.family),
             captioned("Read at", self.far),
             captioned("Several faces", self.face),
             *(self.split, self.keep, None),
-            button("Evaluate a &manifest…", "Measure each cohort", self._ask_for_table, "primary"),
+            button("Evaluate a &manifest…", "Measure each cohort", choose, "primary"),
             button("Evaluate &scores…", "Measure a CSV of another matcher's scores", ask),
         )
 
@@ -74,12 +75,17 @@ class EvaluateScreen(QWidget):
         self.content = OrEmpty(splitter("evaluate", {self.sections: 200, frame(self._page): 1140}))
         self.content.show_empty("Measure how each cohort fares", _ADVICE)
         self.status = label(role="muted")
-        footer = row(self.status, self.export_button, grow=self.status)
-        self.setLayout(column(tools, self.content, footer, grow=self.content, margin=10))
+        footer = row(grow(self.status), self.export_button)
+        self.setLayout(column(tools, grow(self.content), footer, margin=10))
 
     def showEvent(self, event: QShowEvent) -> None:
+        models = self._session.workspace.models
         if not self._lane.is_busy:
-            self._list_families()
+            self._lane.start(
+                "Loading matchers",
+                lambda _: (models.families(), models.preferred_family()),
+                lambda found: self._show_families(*found),
+            )
 
     def evaluate(self, manifest: TablePath) -> None:
         """Measure the chosen family on a manifest's photos."""
@@ -108,21 +114,10 @@ class EvaluateScreen(QWidget):
                 lambda report: self.status.setText(f"Wrote {report}."),
             )
 
-    def _list_families(self) -> None:
-        def load(_: Job) -> tuple[list[str], str]:
-            models = self._session.workspace.models
-            return models.families(), models.preferred_family()
-
-        self._lane.start("Loading matchers", load, lambda found: self._show_families(*found))
-
     def _show_families(self, families: list[str], preferred: str) -> None:
         self.family.clear()
         self.family.addItems([name for name in families if name not in BASELINES])
         self.family.setCurrentText(self._picked if self._picked in families else preferred)
-
-    def _ask_for_table(self) -> None:
-        preview = partial(preview_manifest, self, self._session, "Evaluate", self.evaluate)
-        ask_for_file(self, "Evaluate on a manifest", TABLE_FILTER, preview)
 
     def _run(self, source: Path, study: Callable[[Job], Evaluation]) -> None:
         def work(job: Job) -> tuple[Evaluation, list[Section]]:
@@ -137,7 +132,7 @@ class EvaluateScreen(QWidget):
             "Evaluating",
             work,
             lambda found: self._show(source, *found),
-            lambda problem: self.content.show_empty("Nothing was measured", problem),
+            partial(self.content.show_empty, "Nothing was measured"),
         )
 
     def _show(self, source: Path, evaluation: Evaluation, sections: list[Section]) -> None:

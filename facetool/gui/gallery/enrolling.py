@@ -14,7 +14,7 @@ from facetool.extraction.request import Request
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, check_box, face_choice_combo, label
 from facetool.gui.widgets.face_picker import FaceDialog
-from facetool.gui.widgets.layouts import column, row
+from facetool.gui.widgets.layouts import column, grow, row
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MappedManifest
@@ -91,7 +91,7 @@ class EnrolmentPanel(QFrame):
         tip = "Pick the face or mark the eyes, and enrol the photo"
         self.fix = button("Choose the f&ace…", tip, self._fix)
         self.dismiss = button("Hide", "Hide this list", self._forget)
-        heading = row(self.summary, self.fix, self.dismiss, grow=self.summary)
+        heading = row(grow(self.summary), self.fix, self.dismiss)
         self.setLayout(column(heading, self.table))
         self.hide()
         self.table.selectionModel().selectionChanged.connect(self._enable_fix)

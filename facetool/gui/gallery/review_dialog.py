@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
 from facetool.enrolment.enroller import Enrolment
@@ -16,8 +16,9 @@ from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, label
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.face_picker import FacePicker
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, row
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, grow, row
 from facetool.gui.widgets.tables import TextTable
+from facetool.job import Job
 
 _MOST_LISTED, _MOST_KNOWN = 100, 2
 
@@ -47,13 +48,13 @@ class ReviewDialog(QDialog):
         self.use = button("&Use this face", tip, self._use, "primary")
         self.dismiss = button("&Dismiss…", "Do not enrol this photo", self._ask_to_dismiss)
         close = button("Close", "The rest go on waiting", self.reject)
-        waiting = frame(column(self.table, self.count, self.known, grow=self.table))
+        waiting = frame(column(grow(self.table), self.count, self.known))
         waiting.setFixedWidth(300)
         actions = row(None, self.dismiss, self.use)
-        photo = column(self.subject, self.about, self.picker, actions, grow=self.picker)
-        self.content = OrEmpty(frame(row(waiting, photo, grow=photo)))
-        footer = row(self.message, close, grow=self.message)
-        self.setLayout(column(self.content, footer, grow=self.content, margin=10))
+        photo = column(self.subject, self.about, grow(self.picker), actions)
+        self.content = OrEmpty(frame(row(waiting, grow(photo))))
+        footer = row(grow(self.message), close)
+        self.setLayout(column(grow(self.content), footer, margin=10))
         for each in self.findChildren(type(close)):
             each.setAutoDefault(False)
         self.use.setDefault(True)
@@ -119,7 +120,7 @@ class ReviewDialog(QDialog):
         self.picker.show_probe(probe, problem)
         self._enable()
         if probe and not self.table.hasFocus():
-            self.picker.faces.setFocus(Qt.FocusReason.OtherFocusReason)
+            self.picker.faces.setFocus()
 
     def _enable(self) -> None:
         probe, is_free = self.picker.view.probe, not self._saving.is_busy
@@ -138,7 +139,7 @@ class ReviewDialog(QDialog):
             self.settled.emit(record, "Enrolled")
             self._session.gallery_changed.emit()
 
-        self._save(lambda: self._queue.resolve(entry.id, probe), done)
+        self._save(lambda _: self._queue.resolve(entry.id, probe), done)
 
     def _ask_to_dismiss(self) -> None:
         if not (entry := self._entry):
@@ -149,10 +150,10 @@ class ReviewDialog(QDialog):
             self.settled.emit(entry.record, "Dismissed")
 
         question = f"Take {entry.record.path.name} out of the queue without enrolling it?"
-        dismiss = partial(self._save, lambda: self._queue.dismiss(entry.id), done)
+        dismiss = partial(self._save, lambda _: self._queue.dismiss(entry.id), done)
         confirm(self, question, "Dismiss", dismiss)
 
-    def _save(self, work: Callable[[], Result], on_done: Callable[[Result], object]) -> None:
+    def _save(self, work: Callable[[Job], Result], on_done: Callable[[Result], object]) -> None:
         position = self.table.currentRow()
 
         def land(show: Callable[[Any], object], outcome: object) -> None:
@@ -164,5 +165,5 @@ class ReviewDialog(QDialog):
         def fail(problem: str) -> None:
             (self.message.setText if self.isVisible() else self._session.refuse)(problem)
 
-        self._saving.start("Saving", lambda _: work(), partial(land, on_done), partial(land, fail))
+        self._saving.start("Saving", work, partial(land, on_done), partial(land, fail))
         self._enable()

@@ -22,9 +22,17 @@ from facetool.gui.widgets.dialogs import (
     confirm,
     local_paths,
 )
-from facetool.gui.widgets.layouts import OrEmpty, banner, captioned, column, frame, row, splitter
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    banner,
+    captioned,
+    column,
+    frame,
+    grow,
+    row,
+    splitter,
+)
 from facetool.imaging.quality import Flaws, describe_flaws
-from facetool.intake.sources import Source
 from facetool.wording import qualified
 from facetool.workspace.expunging import Expunction
 
@@ -48,14 +56,13 @@ class GalleryScreen(QWidget):
         self.filter = named(text_field("Filter by ID, name or tag"), "Filter")
         self.filter.setClearButtonEnabled(True)
         self.enrolling = EnrolmentPanel(session)
-        self.face, self.link = self.enrolling.face, self.enrolling.link
+        self.face, self.enrol = self.enrolling.face, self.enrolling.enrol
         tools = row(
-            self.filter,
+            grow(self.filter),
             captioned("Several faces", self.face),
-            self.link,
+            self.enrolling.link,
             button("Enrol a f&older…", _FOLDER_TIP, self.ask_for_folder),
             button("&Enrol files…", _FILES_TIP, self.ask_for_files),
-            grow=self.filter,
         )
 
         self.grid, self.photos = SubjectGrid(self._gallery), CardGrid("Photos", self._gallery, 2)
@@ -64,20 +71,19 @@ class GalleryScreen(QWidget):
         self.flaws = label()
         self._caution = banner("caution", self.flaws)
         self._caution.hide()
-        heading = row(self.subject, self.expunge, grow=self.subject)
-        subject = frame(column(heading, self._caution, self.photos, grow=self.photos))
+        heading = row(grow(self.subject), self.expunge)
+        subject = frame(column(heading, self._caution, grow(self.photos)))
         self.content = OrEmpty(
             splitter("gallery", {self.grid: 1030, subject: 305}),
             button("Enrol a spreadsheet or photos…", _FILES_TIP, self.ask_for_files, "primary"),
             button("Enrol a folder…", _FOLDER_TIP, self.ask_for_folder),
         )
         self.review = button("&Review queue…", _REVIEW_TIP, lambda: self.review_dialog.review())
-        footer = row(self.count, self.review, grow=self.count)
-        parts = (tools, self.content, footer, self.enrolling)
-        self.setLayout(column(*parts, grow=self.content, margin=10))
+        footer = row(grow(self.count), self.review)
+        self.setLayout(column(tools, grow(self.content), footer, self.enrolling, margin=10))
 
-        self._typing_pause = timer(self, 150, self._reload)
-        self.filter.textChanged.connect(lambda: self._typing_pause.start())
+        typing_pause = timer(self, 150, self._reload)
+        self.filter.textChanged.connect(lambda: typing_pause.start())
         self.grid.subject_chosen.connect(self._show_subject)
         for grid in (self.grid, self.photos):
             grid.opened.connect(lambda photo: session.pair_requested.emit(photo, photo.title))
@@ -106,14 +112,12 @@ class GalleryScreen(QWidget):
         """Enrol dropped files and folders."""
         self.enrol(*local_paths(mime))
 
-    def enrol(self, *sources: Source) -> None:
-        """Enrol the sources, after a preview of each manifest."""
-        self.enrolling.enrol(*sources)
-
     def _plan_expunge(self) -> None:
         subject = self.photos.cards.cards[0].photo.subject
-        plan = partial(self._session.workspace.plan_expunge, subject)
-        self._opening.start("Looking through the cases", lambda _: plan(), self._ask_to_expunge)
+        plan = self._session.workspace.plan_expunge
+        self._opening.start(
+            "Looking through the cases", lambda _: plan(subject), self._ask_to_expunge
+        )
 
     def _ask_to_expunge(self, plan: Expunction) -> None:
         def expunge() -> None:

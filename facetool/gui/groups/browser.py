@@ -12,7 +12,7 @@ from facetool.gui.groups.views import FaceGrid, Tile
 from facetool.gui.session import Session
 from facetool.gui.tasks import timer
 from facetool.gui.widgets.controls import label
-from facetool.gui.widgets.layouts import Part, column, frame, splitter
+from facetool.gui.widgets.layouts import Part, column, frame, grow, splitter
 from facetool.gui.widgets.photo_view import PhotoView
 from facetool.gui.widgets.theme import MARK_COLOUR
 from facetool.imaging.quality import describe_flaws
@@ -50,7 +50,7 @@ class FaceBrowser(QWidget):
         outline = QPen(MARK_COLOUR, 2 * self.devicePixelRatioF())
         outline.setCosmetic(True)
         self._box = self.photo.scene().addRect(QRectF(), outline)
-        side = frame(column(self.photo, self.about, *beside, grow=self.photo))
+        side = frame(column(grow(self.photo), self.about, *beside))
         self.setLayout(column(splitter(name, {self.grid: 730, side: 320})))
         # Holding an arrow key down must not read every photo on the way.
         self._pause = timer(self, _PAUSE_MS, self._load_photo)

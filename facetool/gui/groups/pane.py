@@ -17,7 +17,7 @@ from facetool.gui.groups.state import GroupState
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, label, named, set_role
 from facetool.gui.widgets.dialogs import confirm
-from facetool.gui.widgets.layouts import column, frame, row
+from facetool.gui.widgets.layouts import column, frame, grow, row
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.matching.selection import AUTO
 from facetool.tags import NO_TAGS, Tags
@@ -50,7 +50,7 @@ class GroupPane(QWidget):
         self.suggestions.setMaximumHeight(92)
         self.accept = button("Acce&pt", "Make the suggested change", self._accept)
         heading = label("Suggestions", "heading")
-        header = row(heading, self.accept, grow=heading)
+        header = row(grow(heading), self.accept)
         self._suggested = frame(column(header, self.reason, self.suggestions))
         self.browser = FaceBrowser(session, "Faces of the group", self._suggested)
         self.browser.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -63,9 +63,9 @@ class GroupPane(QWidget):
         tip = "Take their files out of the groups"
         self.remove = offer("Remove file…", "Shift+Del", tip, self._ask_to_remove)
         self.count = label(role="muted", wrap=False)
-        top = row(self.title, self.advice, self.merge, self.confirm, self.search, grow=self.advice)
+        top = row(self.title, grow(self.advice), self.merge, self.confirm, self.search)
         bottom = row(*self._face_actions, self.count, None)
-        self.setLayout(column(top, self._tagging, self.browser, bottom, grow=self.browser))
+        self.setLayout(column(top, self._tagging, grow(self.browser), bottom))
         self.form.edited.connect(self._tag)
         self.browser.selected.connect(self._enable)
         self.suggestions.currentRowChanged.connect(self._show_suggestion)
@@ -80,11 +80,8 @@ class GroupPane(QWidget):
 
     def _for_faces(self, text: str, key: str, tip: str, run: Callable[[], object]) -> QPushButton:
         """A button, and the same in the grid's menu and on a key."""
-        action = QAction(text, self)
-        action.setShortcut(key)
+        action = self.browser.grid.addAction(text, key, run)
         action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: run())
-        self.browser.grid.addAction(action)
         made = button(text, f"{tip} ({key})", run)
         self._face_actions[made] = action
         return made
@@ -166,10 +163,10 @@ class GroupPane(QWidget):
 
     def _ask_where(self) -> None:
         if collection := self._state.collection:
-            faces, pictures = self.browser.chosen(), self._groups.thumbnail
+            faces = self.browser.chosen()
             title = f"Move {counted(len(faces), 'face')} to"
             move = partial(self.move_faces, faces=faces)
-            GroupPicker(self, title, collection, pictures, move).open()
+            GroupPicker(self, title, collection, self._groups.thumbnail, move).open()
 
     def _ask_to_remove(self) -> None:
         if collection := self._state.collection:
@@ -196,7 +193,7 @@ class GroupPane(QWidget):
         self._lane.start(
             "Adding the probe",
             partial(self._groups.use_as_probe, name, faces[0]),
-            lambda probe: self._session.change_case(lambda _: None, lambda: show(probe.id)),
+            lambda probe: self._session.change_case(None, lambda: show(probe.id)),
         )
 
     def _search(self) -> None:

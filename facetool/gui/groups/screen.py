@@ -18,7 +18,16 @@ from facetool.gui.groups.together import TogetherPane
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, combo, label, link_to, plain_tip
 from facetool.gui.widgets.dialogs import ask_for_files, ask_for_folder, file_filter, local_paths
-from facetool.gui.widgets.layouts import OrEmpty, banner, column, frame, inner_tabs, row, splitter
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    banner,
+    column,
+    frame,
+    grow,
+    inner_tabs,
+    row,
+    splitter,
+)
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
@@ -42,16 +51,16 @@ class GroupsScreen(QWidget):
         ask = partial(ask_for_folder, self, "Add a folder of photos and videos", self._add)
         self.add_folder = button("&Add a folder…", "Group its photos and videos", ask)
         self._start = button("Add a folder…", "Group its photos and videos", ask, "primary")
-        self.add_files = button("Add fi&les…", "Photos, videos or manifests", self._ask_for_files)
+        add_files = button("Add fi&les…", "Photos, videos or manifests", self._ask_for_files)
         tip = "Add files, or read them again, with a stretch"
         self.add_squeezed = button("Add s&queezed…", tip, self._ask_for_squeezed)
         self.choice = combo("Faces to take", "Which faces to take from each photo", _CHOICES)
         self.summary, self.status = label(), label(role="muted")
         self.undo = button("Undo", "", state.undo)
-        shortcut = QShortcut(QKeySequence.StandardKey.Undo, self, self.undo.click)
-        shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        self._adders = (self.add_folder, self.add_files, self.add_squeezed, self.choice)
-        self._tools = frame(row(*self._adders, self.summary, self.undo, grow=self.summary))
+        within = Qt.ShortcutContext.WidgetWithChildrenShortcut
+        QShortcut(QKeySequence.StandardKey.Undo, self, self.undo.click, context=within)
+        self._adders = (self.add_folder, add_files, self.add_squeezed, self.choice)
+        self._tools = frame(row(*self._adders, grow(self.summary), self.undo))
         self.caution, self.flaws = label(), label()
         self.regroup = button("&Group now", "Read what is left, and group the files", state.regroup)
         self._banner = banner("caution", self.caution, self.regroup)
@@ -66,12 +75,12 @@ class GroupsScreen(QWidget):
         self.history = LongTable("History", ("Step", "By"))
         pages = {"Faces": self.pane, "Appear together": self.together, "": self.failed}
         self.tabs = inner_tabs("Views of the photos and videos", {**pages, "History": self.history})
-        groups = frame(column(self.list.number_field, self.list, grow=self.list))
+        groups = frame(column(self.list.number_field, grow(self.list)))
         self._go_to_cases = link_to(session, "Cases", "Go to Cases", "Open a case")
         panes = splitter("groups", {groups: 260, self.tabs: 1080})
         self.content = OrEmpty(panes, self._go_to_cases, self._start)
-        parts = (self._tools, self._banner, self._flaw_banner, self.content, self.status)
-        self.setLayout(column(*parts, grow=self.content, margin=10))
+        parts = (self._tools, self._banner, self._flaw_banner, grow(self.content), self.status)
+        self.setLayout(column(*parts, margin=10))
 
         self.list.selected.connect(lambda: state.choose(self.list.chosen() or state.chosen))
         self.list.dropped_on.connect(lambda place: self.pane.move_faces(self.list.numbers[place]))
@@ -112,9 +121,7 @@ class GroupsScreen(QWidget):
             self._ask_for_stretch(paths, needed, f"The faces suggest about {needed:g}.")
 
     def _ask_for_stretch(self, paths: list[Path], proposed: float, why: str) -> None:
-        def add(stretch: float) -> None:
-            self.state.add(paths, self.choice.currentData(), stretch)
-
+        add = partial(self.state.add, paths, self.choice.currentData())
         which = paths[0].name if len(paths) == 1 else counted(len(paths), "file")
         advice = f"Stretch {which}, and find the faces afresh. {why}"
         StretchDialog(self, proposed, advice, add).open()
@@ -125,9 +132,9 @@ class GroupsScreen(QWidget):
         for control in (*self._adders, self._start, self.unsqueeze, self.regroup):
             control.setEnabled(is_free)
         standing = collection.decisions.standing if collection else []
-        last = standing[-1] if standing else None
-        self.undo.setEnabled(is_free and last is not None)
-        self.undo.setToolTip(plain_tip(f"{last.event} (Ctrl+Z)" if last else "Nothing to undo"))
+        self.undo.setEnabled(is_free and bool(standing))
+        tip = f"{standing[-1].event} (Ctrl+Z)" if standing else "Nothing to undo"
+        self.undo.setToolTip(plain_tip(tip))
         self._show_caution()
         if collection is not self.list.collection:
             self._show_collection()
@@ -148,19 +155,19 @@ class GroupsScreen(QWidget):
             )
 
     def _show_caution(self) -> None:
-        state, text = self.state, ""
-        if state.collection and state.is_outdated:
+        state, collection, text = self.state, self.state.collection, ""
+        if collection and state.is_outdated:
             text = (
                 "The model has changed since these files were grouped. Your decisions will stand."
             )
-        elif state.collection and state.collection.is_unfinished:
-            text = f"The work is not finished. Files still to read: {state.collection.unread:,}."
-        elif state.collection and state.collection.predates_flaws:
+        elif collection and collection.is_unfinished:
+            text = f"The work is not finished. Files still to read: {collection.unread:,}."
+        elif collection and collection.predates_flaws:
             text = f"{PREDATES_FLAWS} Your decisions will stand."
         self.caution.setText(text)
         self._banner.setVisible(bool(text) and not state.is_working)
-        self.flaws.setText(str(state.collection.flawed) if state.collection else "")
-        self.unsqueeze.setVisible(bool(state.collection and state.collection.flawed.squeezed))
+        self.flaws.setText(str(collection.flawed) if collection else "")
+        self.unsqueeze.setVisible(bool(collection and collection.flawed.squeezed))
         self._flaw_banner.setVisible(bool(self.flaws.text()))
 
     def _show_collection(self) -> None:

@@ -87,11 +87,11 @@ class GroupState(QObject):
 
             self._saving.start("Loading the groups", load, show)
 
-    def choose(self, groups: Sequence[int]) -> None:
+    def choose(self, groups: list[int]) -> None:
         """Show the groups with these numbers."""
-        if list(groups) != self.chosen:
+        if groups != self.chosen:
             self._examining.abandon()
-            self.chosen, self.examination = list(groups), None
+            self.chosen, self.examination = groups, None
             self.choice_changed.emit()
 
     def add(self, sources: Sequence[Path], face: FaceChoice, stretch: float | None = None) -> None:
@@ -115,11 +115,10 @@ class GroupState(QObject):
 
     def remove(self, paths: Sequence[Path]) -> None:
         """Take files out of the collection."""
-
-        def work(name: str, _: Job) -> str:
-            return f"Files taken out of the groups: {self.groups.remove(name, paths):,}."
-
-        self._work("Removing files", work)
+        self._work(
+            "Removing files",
+            lambda name, _: f"Files taken out of the groups: {self.groups.remove(name, paths):,}.",
+        )
 
     def decide(
         self,

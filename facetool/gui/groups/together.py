@@ -1,7 +1,5 @@
 """Which groups appear together, and the faces that show it."""
 
-from functools import partial
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -11,7 +9,7 @@ from facetool.gui.groups.browser import FaceBrowser, group_ribbon
 from facetool.gui.groups.state import GroupState
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import label
-from facetool.gui.widgets.layouts import OrEmpty, column, row, splitter
+from facetool.gui.widgets.layouts import OrEmpty, column, grow, row, splitter
 from facetool.gui.widgets.tables import LongTable
 
 
@@ -27,8 +25,8 @@ class TogetherPane(QWidget):
         self.table = LongTable("Groups that appear together", ("Groups", "Files"))
         self.browser = FaceBrowser(session, "Faces that appear together")
         self.content = OrEmpty(splitter("together", {self.table: 200, self.browser: 850}))
-        heading = row(self.about, self.only, grow=self.about)
-        self.setLayout(column(heading, self.content, grow=self.content))
+        heading = row(grow(self.about), self.only)
+        self.setLayout(column(heading, grow(self.content)))
         self.table.selectionModel().currentRowChanged.connect(lambda it: self._show_pair(it.row()))
         for signal in (state.changed, state.choice_changed, self.only.toggled):
             signal.connect(self._load)
@@ -46,8 +44,9 @@ class TogetherPane(QWidget):
             self.content.show_empty("Working…")
             if collection and self.isVisible():
                 self._on_show = collection, number
-                pair_up = partial(groups_together, collection, number)
-                self._listing.start("Pairing groups", lambda _: pair_up(), self._show)
+                self._listing.start(
+                    "Pairing groups", lambda _: groups_together(collection, number), self._show
+                )
 
     def _show(self, pairs: list[Together]) -> None:
         self._lane.abandon()

@@ -11,9 +11,18 @@ from facetool.evaluation.calibrated import tippett_chart
 from facetool.gui.session import Session
 from facetool.gui.widgets.chart_view import chart_panel
 from facetool.gui.widgets.controls import button, combo, face_choice_combo, label, named, set_role
-from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder, confirm
-from facetool.gui.widgets.layouts import captioned, column, frame, panel, row, scrolling, splitter
-from facetool.gui.widgets.mapping_preview import preview_manifest
+from facetool.gui.widgets.dialogs import ask_for_folder, confirm
+from facetool.gui.widgets.layouts import (
+    captioned,
+    column,
+    frame,
+    grow,
+    panel,
+    row,
+    scrolling,
+    splitter,
+)
+from facetool.gui.widgets.mapping_preview import ask_for_manifest
 from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import TablePath
 from facetool.job import Job
@@ -59,11 +68,12 @@ class ModelsScreen(QWidget):
         self.face, self.seed = face_choice_combo(), QSpinBox(maximum=10**6)
         named(self.seed, "Seed", "The same seed and photos give the same matchers")
         tip = "Learn the balanced matcher, and one for each cohort that is large enough"
+        choose = partial(ask_for_manifest, self, session, "Train", self.train)
         training = row(
             captioned("Family", self.family),
             captioned("Several faces", self.face),
             captioned("Seed", self.seed),
-            button("&Train on a manifest…", tip, self._ask_for_manifest),
+            button("&Train on a manifest…", tip, choose),
             button("Train on the ga&llery", tip, lambda: self.train(None)),
             None,
         )
@@ -76,7 +86,7 @@ class ModelsScreen(QWidget):
         self.card = QFormLayout()
         card = panel(label("Card", "heading"), scrolling(self.card, "Card"))
         panes = splitter("models", {frame(column(self.table, choosing)): 780, card: 560})
-        self.setLayout(column(self.getting, panes, trainer, grow=panes, margin=10))
+        self.setLayout(column(self.getting, grow(panes), trainer, margin=10))
         self.table.itemSelectionChanged.connect(self._show_card)
         session.models_changed.connect(self._reload)
 
@@ -94,13 +104,9 @@ class ModelsScreen(QWidget):
     def train(self, manifest: TablePath | None) -> None:
         """Train the chosen family on a manifest, or on the gallery if it is None."""
         family, options = self.family.currentText(), TrainingOptions(seed=self.seed.value())
-        choices = {"features": family, "face": self.face.currentData(), "options": options}
-        train = partial(self._session.workspace.train, manifest, **choices)
+        face, workspace = self.face.currentData(), self._session.workspace
+        train = partial(workspace.train, manifest, features=family, face=face, options=options)
         self._change("Training", lambda job: train(job=job).summary())
-
-    def _ask_for_manifest(self) -> None:
-        preview = partial(preview_manifest, self, self._session, "Train", self.train)
-        ask_for_file(self, "Train on a manifest", TABLE_FILTER, preview)
 
     def _prefer(self) -> None:
         family = self.preferred.currentText()
@@ -168,10 +174,11 @@ class ModelsScreen(QWidget):
     def _show_card(self) -> None:
         while self.card.rowCount():
             self.card.removeRow(0)
-        for index in self.table.selectionModel().selectedRows():
-            self.refresh.setText(f"&Refresh {self._selected_family()} from the gallery")
-            self.reset.setText(f"Reset {self._selected_family()}…")
-            for name, text in card_lines(self._matchers[index.row()]):
+        if (position := self.table.selected_row()) is not None:
+            matcher = self._matchers[position]
+            self.refresh.setText(f"&Refresh {matcher.family} from the gallery")
+            self.reset.setText(f"Reset {matcher.family}…")
+            for name, text in card_lines(matcher):
                 self.card.addRow(label(name, "muted", wrap=False), label(text))
-            if chart := tippett_chart(self._matchers[index.row()]):
+            if chart := tippett_chart(matcher):
                 self.card.addRow(chart_panel(chart))

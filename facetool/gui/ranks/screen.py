@@ -8,7 +8,7 @@ from facetool.gui.ranks.chart import RankChart
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import thumbnail_of
 from facetool.gui.widgets.controls import label, link_to
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, splitter
+from facetool.gui.widgets.layouts import OrEmpty, column, frame, grow, panel, splitter
 from facetool.gui.widgets.tables import TextTable
 from facetool.search.rank_changes import RankChanges
 from facetool.wording import qualified
@@ -32,10 +32,10 @@ class RanksScreen(QWidget):
             "muted",
         )
         heading = label("Ranks under every matcher (the shaded one was chosen)", "heading")
-        chart = panel(heading, self.chart, caption, grow=self.chart)
+        chart = panel(heading, grow(self.chart), caption)
         panes = splitter("ranks", {self.table: 560, chart: 780})
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        self.content = OrEmpty(frame(column(self.summary, panes, grow=panes)), to_search)
+        self.content = OrEmpty(frame(column(self.summary, grow(panes))), to_search)
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
         self.table.activated.connect(session.compare_candidate)
@@ -82,8 +82,8 @@ class RanksScreen(QWidget):
             picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
             icon = QIcon(picture)
             icon.addPixmap(picture, QIcon.Mode.Selected)  # Qt would tint the selected face.
-            model = self.table.model()
-            model.setData(model.index(number, 0), icon, Qt.ItemDataRole.DecorationRole)
+            if cell := self.table.item(number, 0):
+                cell.setIcon(icon)
         self.table.setColumnWidth(0, self.table.columnWidth(0) + 60)
         self.summary.setText(
             f"The search used the balanced matcher, {changes.chosen}. Tags choose another."

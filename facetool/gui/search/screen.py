@@ -11,7 +11,16 @@ from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, combo, label, link_to, set_role
 from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file, local_paths
 from facetool.gui.widgets.face_picker import FacePicker
-from facetool.gui.widgets.layouts import OrEmpty, column, frame, panel, row, scrolling, splitter
+from facetool.gui.widgets.layouts import (
+    OrEmpty,
+    column,
+    frame,
+    grow,
+    panel,
+    row,
+    scrolling,
+    splitter,
+)
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.imaging.quality import describe_flaws
@@ -34,16 +43,16 @@ class SearchScreen(QWidget):
         lengths = [(f"Top {n}", n) for n in (5, 10, 20, 50, 100)]
         tip = "How many candidates to list. A blind case keeps the length of its first search."
         self.top = combo("List length", tip, lengths)
-        heading = row(self.probe_name, self.picker.edits, grow=self.probe_name)
-        probe_parts = (heading, self.picker, self.form, row(self.go, self.top, grow=self.go))
-        probe_column = column(*probe_parts, self.reason, grow=self.picker, margin=8)
+        heading = row(grow(self.probe_name), self.picker.edits)
+        start = row(grow(self.go), self.top)
+        probe_column = column(heading, grow(self.picker), self.form, start, self.reason, margin=8)
         probe_panel = panel(scrolling(probe_column, "Probe"), margin=1)
 
         self.verdict, self.explanation = label(role="title"), label()
         self.banner = frame(column(self.verdict, self.explanation, margin=10, gap=2))
         self.grid = CardGrid("Candidates", session.workspace.gallery, lines=3)
         self.record = label(role="muted")
-        candidates = frame(column(self.banner, self.grid, self.record, grow=self.grid))
+        candidates = frame(column(self.banner, grow(self.grid), self.record))
 
         self.plot, self.subject, self.details = ScorePlot(), label(role="heading"), label()
         self.notes = label(role="muted")
@@ -51,7 +60,7 @@ class SearchScreen(QWidget):
         self.compare = button("&Compare side by side", "Examine the pair (Return)", compare)
         words = scrolling(column(self.subject, self.details, self.notes, None))
         title = label("Where the scores fall", "heading")
-        evidence = panel(title, self.plot, words, self.compare, grow={self.plot: 2, words: 1})
+        evidence = panel(title, grow(self.plot, 2), grow(words), self.compare)
         self._list = splitter("results", {candidates: 590, evidence: 420})
         self._open = button("Open a probe…", "Open a probe photo", self.ask_for_probe, "primary")
         self._enrol = link_to(session, "Gallery", "Enrol a gallery", "Go to Gallery")

@@ -22,7 +22,7 @@ from facetool.gui.shell.menus import add_menus
 from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
 from facetool.gui.shell.status import MessageBar, StatusBar
 from facetool.gui.widgets.dialogs import confirm
-from facetool.gui.widgets.layouts import column, frame
+from facetool.gui.widgets.layouts import column, frame, grow
 from facetool.gui.widgets.theme import THEMES, apply_theme
 from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
@@ -59,17 +59,17 @@ class MainWindow(QMainWindow):
         session.screen_requested.connect(self.tabs.open)
         session.pair_requested.connect(self._compare)
         log = FaultLog(settings_file.with_name("faults.log"))
-        session.tasks.faulted.connect(lambda fault: session.tasks.failed.emit(log.write(fault)))
+        session.tasks.faulted.connect(lambda fault: session.refuse(log.write(fault)))
         self._may_lose_drafts = False
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
-        layout = column(self.demo, self.messages, self.tabs, grow=self.tabs, gap=0)
+        layout = column(self.demo, self.messages, grow(self.tabs), gap=0)
         self.setCentralWidget(frame(layout))
         self.setStatusBar(self.status)
         add_menus(self, session, self.tabs, self.theme, self.set_theme)
 
         self.tabs.setCurrentWidget(self.search)
-        self.demo.example_opened.connect(self._follow_example)
+        self.demo.buttons.buttonClicked.connect(self._follow_example)
         apply_theme(self.theme)  # Last, since Qt restyles a widget whenever its parent changes.
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self._restore_layout()

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
-from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMainWindow
 
 from facetool.gui.session import Session
 from facetool.gui.shell.screen_tabs import ScreenTabs
@@ -23,27 +23,27 @@ def add_menus(
 ) -> None:
     """Add the File, View and Help menus. `theme` is the one in use."""
     file, view, about = (window.menuBar().addMenu(title) for title in ("&File", "V&iew", "&Help"))
-    _add(file, "&Open probe…", "Ctrl+O", lambda: tabs.open("Search").ask_for_probe())
-    _add(file, "&Paste probe", "Ctrl+V", lambda: tabs.open("Search").paste())
-    _add(file, "&Search", "Ctrl+Return", lambda: tabs.open("Search").search())
-    _add(file, "&Compare candidate", "Ctrl+D", session.compare_candidate)
+    file.addAction("&Open probe…", "Ctrl+O", lambda: tabs.open("Search").ask_for_probe())
+    file.addAction("&Paste probe", "Ctrl+V", lambda: tabs.open("Search").paste())
+    file.addAction("&Search", "Ctrl+Return", lambda: tabs.open("Search").search())
+    file.addAction("&Compare candidate", "Ctrl+D", session.compare_candidate)
     file.addSeparator()
-    _add(file, "Enrol a &folder…", "Ctrl+E", lambda: tabs.open("Gallery").ask_for_folder())
-    _add(file, "&Enrol files…", "Ctrl+Shift+E", lambda: tabs.open("Gallery").ask_for_files())
-    _add(file, "F&ind in gallery", "Ctrl+F", lambda: tabs.open("Gallery").filter.setFocus())
+    file.addAction("Enrol a &folder…", "Ctrl+E", lambda: tabs.open("Gallery").ask_for_folder())
+    file.addAction("&Enrol files…", "Ctrl+Shift+E", lambda: tabs.open("Gallery").ask_for_files())
+    file.addAction("F&ind in gallery", "Ctrl+F", lambda: tabs.open("Gallery").filter.setFocus())
     file.addSeparator()
-    _add(file, "Cancel the &running work", "Ctrl+.", session.tasks.cancel)
-    _add(file, "&Quit", "Ctrl+Q", window.close)
+    file.addAction("Cancel the &running work", "Ctrl+.", session.tasks.cancel)
+    file.addAction("&Quit", "Ctrl+Q", window.close)
     for number, title in enumerate(tabs.titles, 1):
-        _add(view, title, f"Ctrl+{number}", partial(tabs.open, title))
+        view.addAction(title, f"Ctrl+{number}", partial(tabs.open, title))
     view.addSeparator()
     themes = QActionGroup(window)
     for name in THEMES:
-        action = _add(view, f"{name.title()} colours", "", partial(set_theme, name))
+        action = view.addAction(f"{name.title()} colours", partial(set_theme, name))
         action.setCheckable(True)
         action.setChecked(name == theme)
         themes.addAction(action)
-    _add(about, "&About facetool", "F1", lambda: _show_about(window, session))
+    about.addAction("&About facetool", "F1", lambda: _show_about(window, session))
 
 
 def _show_about(window: QMainWindow, session: Session) -> None:
@@ -53,10 +53,3 @@ def _show_about(window: QMainWindow, session: Session) -> None:
         f"Demographic Information”, 2012.\n\nWorkspace: {session.workspace.folder}"
     )
     message_box(window, "About facetool", text).open()
-
-
-def _add(menu: QMenu, text: str, shortcut: str, run: Callable[[], object]) -> QAction:
-    action = menu.addAction(text)
-    action.setShortcut(shortcut)
-    action.triggered.connect(lambda: run())
-    return action

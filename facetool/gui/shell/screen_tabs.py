@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 from facetool.gui.session import Session
 from facetool.gui.tasks import timer
 from facetool.gui.widgets.controls import named
-from facetool.gui.widgets.layouts import column, row
+from facetool.gui.widgets.layouts import column, grow, row
 
 SCREENS = {
     "Search": "search",
@@ -52,8 +52,7 @@ class ScreenTabs(QWidget):
         super().__init__()
         self._session, self.titles = session, list(SCREENS)
         self._screens: dict[str, QWidget] = {}
-        self.bar, self._stack = QTabBar(drawBase=False, expanding=False), _Stack()
-        self.bar.setAccessibleName("Screens")
+        self.bar, self._stack = named(QTabBar(drawBase=False, expanding=False), "Screens"), _Stack()
         for title in SCREENS:
             self.bar.addTab(title)
         # On a very small or much enlarged display, a screen scrolls rather than being cut off.
@@ -62,7 +61,7 @@ class ScreenTabs(QWidget):
         self.area.setWidget(self._stack)
         self._stack.currentChanged.connect(lambda: self._stack.updateGeometry())
         self._stack.currentChanged.connect(self.switched)
-        self.setLayout(column(row(self.bar, None, corner), self.area, grow=self.area, gap=0))
+        self.setLayout(column(row(self.bar, None, corner), grow(self.area), gap=0))
         # Building a screen and laying it out in one turn would make one long stall.
         self._pause = timer(self, 1, self._show)
         self.bar.currentChanged.connect(self._show)

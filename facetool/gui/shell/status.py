@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from facetool.gui.tasks import Tasks, timer
 from facetool.gui.widgets.controls import button, label, named
-from facetool.gui.widgets.layouts import frame, row
+from facetool.gui.widgets.layouts import frame, grow, row
 from facetool.wording import LEAD_NOTICE
 
 _REFRESH_MS = 150  # Work that ends sooner than this never flickers into view.
@@ -50,7 +50,7 @@ class MessageBar(QFrame):
         self.setProperty("role", "error")
         self.text = label()
         dismiss = button("Dismiss", "Hide this message", self.hide)
-        self.setLayout(row(self.text, dismiss, grow=self.text, margin=8))
+        self.setLayout(row(grow(self.text), dismiss, margin=8))
         self.hide()
         tasks.failed.connect(self._show)
 

@@ -12,7 +12,7 @@ from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, combo, label
 from facetool.gui.widgets.dialogs import answer_row
 from facetool.gui.widgets.face_view import FaceView
-from facetool.gui.widgets.layouts import column, row
+from facetool.gui.widgets.layouts import column, grow, row
 from facetool.gui.widgets.photo_view import AIMING_KEYS
 from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.imaging.edit import Edit
@@ -46,11 +46,11 @@ class FacePicker(QWidget):
         self.view.crop_drawn.connect(self._crop)
         self.status = label(role="muted")
         self.unsqueeze = button("", "The face looks squeezed or stretched", self.ask_for_stretch)
-        status_row = row(self.status, self.faces, grow=self.status)
+        status_row = row(grow(self.status), self.faces)
         buttons = (
             row(*more_buttons, self.mark) if more_buttons else row(self.edits, self.mark, None)
         )
-        self.setLayout(column(self.view, status_row, self.unsqueeze, buttons, grow=self.view))
+        self.setLayout(column(grow(self.view), status_row, self.unsqueeze, buttons))
         self.view.face_clicked.connect(self._choose)
         self.view.eyes_placed.connect(self._place_eyes)
         self.faces.activated.connect(lambda position: self._choose(position + 1))

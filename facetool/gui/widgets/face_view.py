@@ -82,7 +82,7 @@ class FaceView(PhotoView):
         if self._dragged is None:
             super().mouseMoveEvent(event)
         else:
-            self.eyes[self._dragged] = self.mapToScene(event.position().toPoint())
+            self.eyes[self._dragged] = self.place_of(event)
             self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -93,7 +93,7 @@ class FaceView(PhotoView):
             self.eyes_placed.emit(eyes)
         super().mouseReleaseEvent(event)
         if self._crop_corner is not None:
-            self._place(self.mapToScene(event.position().toPoint()))
+            self._place(self.place_of(event))
 
     def _place(self, point: QPointF) -> None:
         """An eye, or a corner of the crop."""

@@ -23,11 +23,13 @@ from facetool.gui.widgets.controls import label, named
 
 _GAP = 8
 
-Part = QWidget | QLayout | None
-"""None is a stretch."""
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""What a row or column holds. A pair comes from `grow`, and None is a stretch."""
 
-Grow = Part | dict[Part, int]
-"""The part that takes the spare room, or each part's share of it."""
+
+def grow(part: QWidget | QLayout, share: int = 1) -> Part:
+    """Give a part the spare room of its row or column, or a share of it."""
+    return part, share
 
 
 def captioned(text: str, field: QWidget) -> QBoxLayout:
@@ -35,30 +37,28 @@ def captioned(text: str, field: QWidget) -> QBoxLayout:
     return row(label(text, wrap=False), field)
 
 
-def _filled(
-    layout: QBoxLayout, parts: Sequence[Part], grow: Grow, margin: int, gap: int
-) -> QBoxLayout:
+def _filled(layout: QBoxLayout, parts: Sequence[Part], margin: int, gap: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(gap)
-    shares = grow if isinstance(grow, dict) else {grow: 1}
-    for part in parts:
+    for each in parts:
+        part, share = each if isinstance(each, tuple) else (each, 0)
         if part is None:
             layout.addStretch(1)
         elif isinstance(part, QLayout):
-            layout.addLayout(part, shares.get(part, 0))
+            layout.addLayout(part, share)
         else:
-            layout.addWidget(part, shares.get(part, 0))
+            layout.addWidget(part, share)
     return layout
 
 
-def row(*parts: Part, grow: Grow = None, margin: int = 0) -> QBoxLayout:
+def row(*parts: Part, margin: int = 0) -> QBoxLayout:
     """Lay parts out from left to right. The margin is in pixels."""
-    return _filled(QHBoxLayout(), parts, grow, margin, _GAP)
+    return _filled(QHBoxLayout(), parts, margin, _GAP)
 
 
-def column(*parts: Part, grow: Grow = None, margin: int = 0, gap: int = _GAP) -> QBoxLayout:
+def column(*parts: Part, margin: int = 0, gap: int = _GAP) -> QBoxLayout:
     """Lay parts out from top to bottom. The margin and gap are in pixels."""
-    return _filled(QVBoxLayout(), parts, grow, margin, gap)
+    return _filled(QVBoxLayout(), parts, margin, gap)
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
@@ -69,14 +69,14 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     return widget
 
 
-def panel(*parts: Part, grow: Grow = None, margin: int = 10) -> QFrame:
+def panel(*parts: Part, margin: int = 10) -> QFrame:
     """Stack parts on a bordered background."""
-    return frame(column(*parts, grow=grow, margin=margin), "panel")
+    return frame(column(*parts, margin=margin), "panel")
 
 
 def banner(role: str, text: QLabel, *buttons: QWidget) -> QFrame:
     """Put a text and its buttons on a strip, coloured as `caution` or `error`."""
-    return frame(row(text, *buttons, grow=text, margin=6), role)
+    return frame(row(grow(text), *buttons, margin=6), role)
 
 
 def inner_tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
@@ -139,8 +139,8 @@ class OrEmpty(QStackedWidget):
         for text in (self.title, self.advice):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.advice.setMaximumWidth(80 * self.fontMetrics().averageCharWidth())
-        advice, self._actions = row(None, self.advice, None), frame(row(None, *actions, None))
-        advice.setStretch(1, 100)
+        self._actions = frame(row(None, *actions, None))
+        advice = row(None, grow(self.advice, 100), None)
         words = column(None, self.title, advice, self._actions, None, margin=24)
         self.addWidget(frame(words, "panel"))
         self.addWidget(content)

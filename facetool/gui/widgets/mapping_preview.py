@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QSpinBox, QWidget
 
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, combo, label, named, set_role
-from facetool.gui.widgets.dialogs import Dialog
-from facetool.gui.widgets.layouts import column, row
+from facetool.gui.widgets.dialogs import TABLE_FILTER, Dialog, ask_for_file
+from facetool.gui.widgets.layouts import column, grow, row
 from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.manifest_preview import MEANINGS, ManifestPreview, describe_manifest
@@ -24,6 +24,14 @@ _DATE_ORDERS = [
     ("Month first (12/31/1990)", False),
 ]
 _DATE_EVIDENCE = {frozenset({True}): " (day first)", frozenset({False}): " (month first)"}
+
+
+def ask_for_manifest(
+    parent: QWidget, session: Session, verb: str, then: Callable[[MappedManifest], object]
+) -> None:
+    """Ask for a manifest, and go on as `preview_manifest` does."""
+    preview = partial(preview_manifest, parent, session, verb, then)
+    ask_for_file(parent, f"{verb} on a manifest", TABLE_FILTER, preview)
 
 
 def preview_manifest(
@@ -91,9 +99,9 @@ class MappingPreview(Dialog):
         meaning = row(caption("The selected column holds"), self.meaning, None)
         columns = column(caption("Columns", "heading"), self.columns, meaning)
         cohorts = column(caption("Cohorts", "heading"), self.values)
-        tables = row(columns, cohorts, grow={columns: 5, cohorts: 4})
-        buttons = row(self.summary, cancel, self.go, grow=self.summary)
-        self.setLayout(column(options, tables, self.problems, buttons, grow=tables, margin=14))
+        tables = row(grow(columns, 5), grow(cohorts, 4))
+        buttons = row(grow(self.summary), cancel, self.go)
+        self.setLayout(column(options, grow(tables), self.problems, buttons, margin=14))
         self.resize(1100, 620)
 
     def _assign(self) -> None:

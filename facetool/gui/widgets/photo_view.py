@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QResizeEvent,
+    QSinglePointEvent,
     QTransform,
     QWheelEvent,
 )
@@ -89,6 +90,10 @@ class PhotoView(QGraphicsView):
         """Return the transform from the photo's pixels to the view's."""
         return self.picture.sceneTransform() * self.viewportTransform()
 
+    def place_of(self, event: QSinglePointEvent) -> QPointF:
+        """Return the pointer's place in the scene."""
+        return self.mapToScene(event.position().toPoint())
+
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:  # type: ignore[override]
         self.draw_photo(painter, self.to_screen(), QRectF(self.viewport().rect()))
 
@@ -140,8 +145,7 @@ class PhotoView(QGraphicsView):
         self.moved.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        about = self.mapToScene(event.position().toPoint())
-        self.zoom_by(_ZOOM_STEP ** (event.angleDelta().y() / 120), about)
+        self.zoom_by(_ZOOM_STEP ** (event.angleDelta().y() / 120), self.place_of(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         was_cross_shown, self._is_aiming_by_key = self._is_aiming_by_key, self.is_aiming
