@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QMenu, QSplitter
 
 from facetool import Tags, gui
 from facetool.demo import open_demo
@@ -80,3 +80,14 @@ def test_the_menus_reach_screens_that_are_not_built_yet(window):
         actions[text].trigger()
         window.settle()
         assert window.tabs.currentWidget() is getattr(window, folder)
+
+
+def test_the_view_menu_switches_screen_and_theme_and_the_file_menu_quits(window):
+    actions = {it.text(): it for menu in window.findChildren(QMenu) for it in menu.actions()}
+    for text in ("Cases", "Dark colours"):
+        actions[text].trigger()
+    window.settle()
+    assert window.tabs.currentWidget() is window.cases and window.theme == "dark"
+    actions["Light colours"].trigger()
+    actions["&Quit"].trigger()
+    assert not window.isVisible()
