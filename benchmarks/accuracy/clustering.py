@@ -10,8 +10,8 @@ from benchmarks.accuracy import figures
 from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool.extraction.pipeline import Reading
-from facetool.groups.clustering import Appearance, cluster_faces
-from facetool.groups.clustering.constraints import Constraints
+from facetool.groups.clustering.constraints import Appearance, Constraints
+from facetool.groups.clustering.grouping import cluster_faces
 from facetool.groups.clustering.standard import standardise
 from facetool.groups.clustering.suggestions import suggestions_in
 from facetool.imaging.quality import Flaws

@@ -6,8 +6,9 @@ import numpy as np
 
 from benchmarks.speed.timing import compare
 from facetool.features.extractor import quantise
-from facetool.groups.clustering import Appearance, cluster_faces
 from facetool.groups.clustering.background import BACKGROUND_KIND
+from facetool.groups.clustering.constraints import Appearance
+from facetool.groups.clustering.grouping import cluster_faces
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.modelfile import load_model

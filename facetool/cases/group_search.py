@@ -73,8 +73,7 @@ def _read(
     collections: Collections, faces: Sequence[CollectedFace], job: Job
 ) -> Iterator[PooledFace]:
     checked = set()
-    for done, face in enumerate(faces):
-        job.report("Reading the faces", done, len(faces))
+    for face in job.each("Reading the faces", faces):
         video = None
         if face.moment and face.file.sha256:
             if face.file not in checked:  # Its hash is about to go on record.

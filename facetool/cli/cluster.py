@@ -20,10 +20,10 @@ from facetool.tags import NO_TAGS
 
 # `facetool.groups` is imported where it is used, so that other commands start without it.
 if TYPE_CHECKING:
-    from facetool.groups.collection import CollectedFace, MediaCollection
+    from facetool.groups.collection import CollectedFace, GroupedFace, MediaCollection
     from facetool.groups.deciding import Regrouped
     from facetool.groups.flaw_tally import FlawTally
-    from facetool.groups.grouping import GroupedFace, Grouping
+    from facetool.groups.grouping import Grouping
     from facetool.intake.video import Moment
 
 _MOST_SQUEEZES_LISTED = 5

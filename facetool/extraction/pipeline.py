@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import cv2
 import numpy as np
@@ -53,6 +53,12 @@ class Reading:
     quality: Quality
     template: np.ndarray = field(default_factory=lambda: np.empty(0, np.int8))
     """(dimensions,) int8."""
+
+    @classmethod
+    def of(cls, photo: Photo, face: Face) -> Self:
+        """Extract everything but the template."""
+        portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
+        return cls(photo.sha256, photo.extension, face, portrait, quality)
 
 
 @dataclass(frozen=True)
@@ -177,8 +183,7 @@ class Pipeline:
                 except FileError as error:
                     found.append(_bare(error))
                     continue
-                portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
-                found.append(Reading(photo.sha256, photo.extension, face, portrait, quality))
+                found.append(Reading.of(photo, face))
                 yield photo.pixels, face
 
         templates = iter(extractor.templates(faces()))

@@ -14,7 +14,7 @@ from facetool.audit.events.photos import FileRecord
 from facetool.audit.log import AuditLog, Entry
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.pipeline import Pipeline
-from facetool.groups.clustering import cluster_faces, member_certainty
+from facetool.groups.clustering.grouping import cluster_faces, member_certainty
 from facetool.groups.collection import CollectedFace, MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.groups.grouping import constraints, gather_media, grouping_tools, numbered, stretching
@@ -111,7 +111,8 @@ class Collections:
         job: Job,
     ) -> Addition:
         """Register and read new files, and then group the whole collection."""
-        edit, case = stretching(stretch), self._open_case(name)
+        edit = stretching(stretch)
+        self._open_case(name)  # Refuse before any file is hashed.
         pipeline, _ = grouping_tools(self.models)
         intake = gather_media(sources, job)
         arrivals = fingerprint(intake.records, face, job)

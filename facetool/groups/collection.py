@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from facetool.audit.events.groups import NO_GROUP, CollectionEvent, DecisionUndone, FacesGrouped
 from facetool.audit.log import Entry, entries_of
 from facetool.errors import FacetoolError
+from facetool.groups.clustering.constraints import Appearance
 from facetool.groups.collection_store import CollectedFile, CollectionStore, file_of, place_in_video
 from facetool.groups.decisions import fold_decisions
 from facetool.groups.flaw_tally import FlawTally
@@ -26,27 +27,43 @@ from facetool.intake.video import Moment, Track
 from facetool.tags import NO_TAGS, Tags
 from facetool.wording import counted
 
-if TYPE_CHECKING:
-    from facetool.groups.clustering import Appearance
-
 GROUP_NOTICE = "A group is an investigative lead, never an identification."
 PREDATES_FLAWS = "These files have yet to be grouped with covered and degraded faces in mind."
 
 
 @dataclass(frozen=True)
-class CollectedFace:
-    """One face in a photo or a video frame of a collection."""
+class GroupedFace:
+    """One face in a photo or a video frame, with its group if it has one."""
 
-    id: int
-    file: CollectedFile
+    path: str
+    stretch: float
     moment: Moment | None
-    track: Track | None
+    flaws: Flaws = field(compare=False)
     group: int | None
     certainty: float | None
     """Its mean score against the rest of its group. Higher is more alike."""
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "path": self.path,
+            "cluster": self.group,
+            "certainty": self.certainty,
+            "timestamp": self.moment and self.moment.timestamp,
+            "seconds": self.moment and self.moment.seconds,
+            "flaws": self.flaws,
+            "poor": describe_flaws(self.flaws) or None,
+            "stretch": self.stretch,
+        }
+
+
+@dataclass(frozen=True)
+class CollectedFace(GroupedFace):
+    """A face of a case's collection."""
+
+    id: int
+    file: CollectedFile
+    track: Track | None
     is_confirmed: bool
-    flaws: Flaws = field(compare=False)
 
     @property
     def title(self) -> str:
@@ -176,34 +193,32 @@ class MediaCollection:
 
     def rows(self, faces: Iterable[int]) -> np.ndarray:
         """Return where the faces with these IDs stand in the arrays."""
-        wanted = list(faces)
-        last = int(self.ids[-1]) if len(self.ids) else 0
-        rows = np.searchsorted(self.ids, [min(max(face, 0), last) for face in wanted])
-        for face, row in zip(wanted, rows.tolist(), strict=True):
-            if not last or face != int(self.ids[row]):
-                raise FacetoolError(f"There is no face {face} in this case.")
-        return rows
+        try:
+            return np.array([self._row_of[face] for face in faces], np.int64)
+        except KeyError as missing:
+            raise FacetoolError(f"There is no face {missing.args[0]} in this case.") from None
 
     def face(self, number: int) -> CollectedFace:
         """Find a face by its ID."""
         (row,), number = self.rows([number]), int(number)
         group, certainty = int(self.labels[row]), float(self.certainty[row])
         moment, track = place_in_video(self._places.get(number))
+        file = file_of(self._files[self.files[row]])
         return CollectedFace(
-            number,
-            file_of(self._files[int(self.files[row])]),
+            str(file.path),
+            file.stretch,
             moment,
-            track,
+            self._flaws_of(number),
             group=group or None,
             certainty=None if not group or np.isnan(certainty) else certainty,
+            id=number,
+            file=file,
+            track=track,
             is_confirmed=bool(self._is_confirmed[row]),
-            flaws=self._flaws_of(number),
         )
 
-    def appearances(self, rows: np.ndarray) -> "list[Appearance]":
+    def appearances(self, rows: np.ndarray) -> list[Appearance]:
         """Return the file, tracklet and flaws of each row, which constrain the clustering."""
-        from facetool.groups.clustering import Appearance  # A search starts without it.
-
         pairs = zip(self.ids[rows].tolist(), self.files[rows].tolist(), strict=True)
         return [
             Appearance(file, place_in_video(self._places.get(face))[1], self._flaws_of(face))
@@ -220,9 +235,7 @@ class MediaCollection:
             "unfinished": self.is_unfinished,
             "flawed": self.flawed.to_dict(),
             "faces": [
-                face_json(
-                    str(it.file.path), it.group, it.certainty, it.moment, it.flaws, it.file.stretch
-                )
+                it.to_dict()
                 | {"face": it.id, "sha256": it.file.sha256, "confirmed": it.is_confirmed}
                 for it in map(self.face, (self.ids if faces is None else faces).tolist())
             ],
@@ -237,6 +250,10 @@ class MediaCollection:
             ],
             "failed": [failure.to_dict() for failure in self.failed],
         }
+
+    @cached_property
+    def _row_of(self) -> dict[int, int]:
+        return {face: row for row, face in enumerate(self.ids.tolist())}
 
     def _flaws_of(self, face: int) -> Flaws:
         return json.loads(self._flaws[face]) if face in self._flaws else {}
@@ -261,24 +278,3 @@ class MediaCollection:
 def own_entries(entries: Iterable[Entry]) -> list[Entry[CollectionEvent]]:
     """Leave out imported entries, which are about a collection that stayed in another workspace."""
     return [it for it in entries_of(entries, CollectionEvent) if not it.is_imported]
-
-
-def face_json(
-    path: str,
-    group: int | None,
-    certainty: float | None,
-    moment: Moment | None,
-    flaws: Flaws,
-    stretch: float,
-) -> Any:
-    """Describe a face as `cluster --json` does, in a case or outside one."""
-    return {
-        "path": path,
-        "cluster": group,
-        "certainty": certainty,
-        "timestamp": moment and moment.timestamp,
-        "seconds": moment and moment.seconds,
-        "flaws": flaws,
-        "poor": describe_flaws(flaws) or None,
-        "stretch": stretch,
-    }

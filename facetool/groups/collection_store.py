@@ -6,13 +6,15 @@ the examiner decides is in the audit log: see `decisions`.
 
 import json
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
+from facetool.extraction.pipeline import Reading
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import Face, FaceChoice
 from facetool.imaging.quality import Quality
@@ -21,6 +23,7 @@ from facetool.intake.video import Moment, Track
 from facetool.store.database import Database
 
 _LISTED = "(SELECT value FROM json_each(?))"
+_FILES = "SELECT id, source, sha256, choice, problem, stretch, is_unreachable FROM collection_files"
 _OF_A_CASE = (
     "collection_faces JOIN collection_files ON collection_files.id = file WHERE case_id = ?"
 )
@@ -101,17 +104,16 @@ class CollectionStore:
 
     def file_rows(self, case_id: str) -> list[Any]:
         """Return plain rows for `file_of`, since a large collection needs few as objects."""
-        return self._files("case_id = ? ORDER BY id", case_id)
+        return self.database.rows(f"{_FILES} WHERE case_id = ? ORDER BY id", case_id)
 
     def file(self, number: int) -> CollectedFile | None:
         """Find a file by its ID."""
-        return next(map(file_of, self._files("id = ?", number)), None)
+        return next(self._files("id = ?", number), None)
 
     def file_with_content(self, case_id: str, sha256: str) -> CollectedFile | None:
         """Find a case's file by its hash."""
         # The + keeps SQLite to the index of hashes: the other would read the whole collection.
-        rows = self._files("sha256 = ? AND +case_id = ?", sha256, case_id)
-        return next(map(file_of, rows), None)
+        return next(self._files("sha256 = ? AND +case_id = ?", sha256, case_id), None)
 
     def add_file(
         self,
@@ -190,24 +192,18 @@ class CollectionStore:
             *(file, place),
         )
 
-    def set_reading(
-        self,
-        number: int,
-        face: Face,
-        detector: str,
-        pipeline: str,
-        template: np.ndarray,
-        jpeg: bytes,
-    ) -> None:
-        """Save a face's place, its (dimensions,) int8 template and its thumbnail."""
+    def set_reading(self, number: int, reading: Reading, detector: str, pipeline: str) -> None:
+        """Save what was read of a face, with the keys of the detector and pipeline that read it."""
         self.database.rows(
             "UPDATE collection_faces SET pipeline = ? WHERE id = ?", pipeline, number
         )
         self.database.rows(
             """INSERT OR REPLACE INTO collection_readings
                SELECT id, ?, ?, ?, ? FROM collection_faces WHERE id = ?""",
-            *(json.dumps(face.to_dict()), detector, template.tobytes(), jpeg, number),
+            *(json.dumps(reading.face.to_dict()), detector),
+            *(reading.template.tobytes(), reading.thumbnail, number),
         )
+        self.set_quality(number, reading.quality)
 
     def set_quality(self, number: int, quality: Quality) -> None:
         """Save a face's flaws, and the stretch that it seems to need."""
@@ -216,15 +212,14 @@ class CollectionStore:
             *(json.dumps(quality.flaws), quality.stretch, number),
         )
 
-    def files_unassessed(self, case_id: str) -> list[int]:
-        """Return the IDs of the files with a face from before flaws were kept."""
-        query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND flaws IS NULL ORDER BY file"
-        return [file for (file,) in self.database.rows(query, case_id)]
+    def files_unassessed(self, case_id: str) -> Iterator[CollectedFile]:
+        """List the files with a face from before flaws were kept."""
+        return self._files(f"id IN (SELECT file FROM {_OF_A_CASE} AND flaws IS NULL)", case_id)
 
-    def files_read_otherwise(self, case_id: str, pipeline: str) -> list[int]:
-        """Return the IDs of the files with a face that another model or detector read."""
-        query = f"SELECT DISTINCT file FROM {_OF_A_CASE} AND pipeline != ? ORDER BY file"
-        return [file for (file,) in self.database.rows(query, case_id, pipeline)]
+    def files_read_otherwise(self, case_id: str, pipeline: str) -> Iterator[CollectedFile]:
+        """List the files with a face that another model or detector read."""
+        condition = f"id IN (SELECT file FROM {_OF_A_CASE} AND pipeline != ?)"
+        return self._files(condition, case_id, pipeline)
 
     def templates(self, faces: Iterable[int], pipeline: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the IDs of those faces that this pipeline read, ascending, and their templates."""
@@ -243,18 +238,18 @@ class CollectionStore:
 
     def set_column(self, column: str, faces: np.ndarray, values: np.ndarray) -> None:
         """Set `grouped` or `certainty` for these faces. NaN is stored as NULL."""
-        cells = [None if np.isnan(value) else value for value in values.tolist()]
+        cells = list(zip(faces.tolist(), values.tolist(), strict=True))
         self.database.rows(
             f"""UPDATE collection_faces SET {column} = json_extract(cell.value, '$[1]')
                 FROM json_each(?) AS cell
                 WHERE collection_faces.id = json_extract(cell.value, '$[0]')""",
-            json.dumps(list(zip(faces.tolist(), cells, strict=True))),
+            to_json(cells, inf_nan_mode="null").decode(),
         )
 
     def is_any_enrolled(self, hashes: Collection[str]) -> bool:
         """Whether the gallery holds a photo with one of these hashes."""
         query = f"SELECT 1 FROM photos WHERE sha256 IN {_LISTED} LIMIT 1"
-        return bool(self.database.rows(query, json.dumps(list(hashes))))
+        return bool(self.database.rows(query, _listed(hashes)))
 
     def hashes_if_any_enrolled(self, case_id: str) -> set[str]:
         """Return the hashes of a case's files if one of them is an enrolled photo, or else none."""
@@ -264,18 +259,17 @@ class CollectionStore:
     def cases_holding(self, hashes: Collection[str]) -> list[str]:
         """Return the IDs of the cases that have a file with one of these hashes."""
         query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
-        return [case_id for (case_id,) in self.database.rows(query, json.dumps(list(hashes)))]
+        return [case_id for (case_id,) in self.database.rows(query, _listed(hashes))]
 
     def erase(self, hashes: Collection[str]) -> None:
         """Take these files, with their faces, out of every collection."""
         query = f"DELETE FROM collection_files WHERE sha256 IN {_LISTED}"
-        self.database.rows(query, json.dumps(list(hashes)))
+        self.database.rows(query, _listed(hashes))
 
-    def _files(self, condition: str, *parameters: object) -> list[Any]:
-        columns = "id, source, sha256, choice, problem, stretch, is_unreachable"
-        query = f"SELECT {columns} FROM collection_files WHERE {condition}"
-        return self.database.rows(query, *parameters)
+    def _files(self, condition: str, *parameters: object) -> Iterator[CollectedFile]:
+        query = f"{_FILES} WHERE {condition} ORDER BY id"
+        return map(file_of, self.database.rows(query, *parameters))
 
 
-def _listed(numbers: Iterable[int]) -> str:
-    return json.dumps([int(number) for number in numbers])
+def _listed(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))

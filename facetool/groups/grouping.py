@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,35 +11,22 @@ from facetool.audit.events.groups import NO_GROUP, FilesGrouped
 from facetool.audit.events.photos import FileRecord
 from facetool.audit.log import AuditLog
 from facetool.extraction.pipeline import Pipeline
-from facetool.groups.clustering import Appearance, Decisions, check_can_group, cluster_faces
-from facetool.groups.collection import GROUP_NOTICE, MediaCollection, face_json
+from facetool.groups.clustering.constraints import Appearance, Decisions
+from facetool.groups.clustering.grouping import cluster_faces
+from facetool.groups.clustering.space import check_can_group
+from facetool.groups.collection import GROUP_NOTICE, GroupedFace, MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.groups.flaw_tally import FlawTally
 from facetool.groups.sightings import MEDIA_EXTENSIONS, read_sightings
 from facetool.imaging.decode import looks_like_image
 from facetool.imaging.edit import Edit, total_stretch
 from facetool.imaging.face import FaceChoice
-from facetool.imaging.quality import Flaws, Quality
 from facetool.intake.record import Failure
 from facetool.intake.sources import Intake, Source, gather
-from facetool.intake.video import Moment
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.models.registry import Models
 from facetool.wording import counted
-
-
-@dataclass(frozen=True)
-class GroupedFace:
-    """One face of a grouping outside any case. Its certainty is its mean score in its group."""
-
-    path: str
-    group: int | None
-    certainty: float | None
-    moment: Moment | None
-    flaws: Flaws = field(hash=False)
-    needed_stretch: float | None
-    """If it looks squeezed, about the stretch of its file that would undo that."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +38,7 @@ class Grouping:
     basis: str
     """What the threshold rests on."""
 
+    flawed: FlawTally
     failed: list[Failure]
     stretch: float
     skipped: Sequence[Failure]
@@ -58,11 +46,6 @@ class Grouping:
     @property
     def group_count(self) -> int:
         return max((face.group or 0 for face in self.faces), default=0)
-
-    @property
-    def flawed(self) -> FlawTally:
-        squeezes = ((it.path, it.needed_stretch) for it in self.faces if it.needed_stretch)
-        return FlawTally.of((it.flaws for it in self.faces), squeezes)
 
     def summary(self) -> str:
         """Give the counts in a sentence."""
@@ -77,10 +60,7 @@ class Grouping:
             "matcher": self.matcher,
             "basis": self.basis,
             "flawed": self.flawed.to_dict(),
-            "faces": [
-                face_json(it.path, it.group, it.certainty, it.moment, it.flaws, self.stretch)
-                for it in self.faces
-            ],
+            "faces": [face.to_dict() for face in self.faces],
             "failed": [failure.to_dict() for failure in self.failed],
             "skipped": [failure.to_dict() for failure in self.skipped],
         }
@@ -116,36 +96,31 @@ def group_files(
     """Group the faces in files that belong to no case, and record that it was done."""
     edit, (pipeline, matcher) = stretching(stretch), grouping_tools(models)
     records = list((intake := gather_media(sources, job)).records)
-    places: list[tuple[str, Moment | None, Quality]] = []
-    templates, appearances, failed, hashes = [], [], [], []
+    faces, templates, appearances, squeezes, failed, hashes = [], [], [], [], [], []
     for number, found in enumerate(read_sightings(pipeline, records, choice, job, edit)):
-        if isinstance(found, Failure):
-            failed.append(found)
-            continue
-        hashes.append(found.sha256)
-        failed += [Failure(str(found.path), found.problem)] if found.problem else []
+        path = str(found.path)
+        if found.problem:
+            failed.append(Failure(path, found.problem, records[number]))
+        if found.faces:
+            hashes.append(found.sha256)
         # A manifest may name a photo once for each face that it marks.
-        file = found.path if records[number].eyes else number
+        file = path if records[number].eyes else number
         for seen in found.faces:
-            places.append((str(found.path), seen.moment, seen.quality))
+            faces.append(
+                GroupedFace(path, edit.stretch, seen.moment, seen.quality.flaws, None, None)
+            )
             templates.append(seen.template)
             appearances.append(Appearance(file, seen.track, seen.quality.flaws))
-    faces, basis = [], ""
-    if places:
+            if needed := seen.quality.stretch:
+                squeezes.append((path, total_stretch(edit.stretch, needed)))
+    basis = ""
+    if faces:
         result = cluster_faces(matcher, np.array(templates), appearances, job=job)
-        columns = zip(places, result.labels.tolist(), result.certainty.tolist(), strict=True)
         basis = result.basis
-        faces = [
-            GroupedFace(
-                path,
-                label + 1 if label >= 0 else None,
-                certainty if label >= 0 and np.isfinite(certainty) else None,
-                moment,
-                quality.flaws,
-                quality.stretch and total_stretch(edit.stretch, quality.stretch),
-            )
-            for (path, moment, quality), label, certainty in columns
-        ]
+        for row in np.flatnonzero(result.labels >= 0):
+            group, certainty = int(result.labels[row]) + 1, float(result.certainty[row])
+            known = certainty if np.isfinite(certainty) else None
+            faces[row] = replace(faces[row], group=group, certainty=known)
     # Beside an enrolled photo, a face is as good as named, which a blind case must know.
     is_named = CollectionStore(audit.database).is_any_enrolled(hashes)
     photos = tuple(FileRecord(sha256=it) for it in hashes if is_named)
@@ -154,7 +129,8 @@ def group_files(
             faces=len(faces), matcher_version=matcher.version, stretch=edit.stretch, photos=photos
         )
     )
-    return Grouping(faces, matcher.name, basis, failed, edit.stretch, intake.skipped)
+    flawed = FlawTally.of((it.flaws for it in faces), squeezes)
+    return Grouping(faces, matcher.name, basis, flawed, failed, edit.stretch, intake.skipped)
 
 
 def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:

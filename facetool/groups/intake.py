@@ -26,7 +26,7 @@ from facetool.groups.sightings import Sightings, frame_photo, read_sightings
 from facetool.imaging.decode import Photo, read_photo
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice, is_same_place
-from facetool.intake.record import Failure, Record
+from facetool.intake.record import Record
 from facetool.intake.video import Moment
 from facetool.job import Job, Result
 
@@ -48,8 +48,7 @@ class Arrival:
 def fingerprint(records: Sequence[Record], rule: FaceChoice, job: Job) -> list[Arrival]:
     """Hash each file, or note why it cannot be read."""
     arrivals = []
-    for done, record in enumerate(records):
-        job.report("Checking for new files", done, len(records))
+    for record in job.each("Checking for new files", records):
         sha256, problem = None, record.problem or (_TRANSACTION if record.data else None)
         try:
             sha256 = None if problem else file_sha256(record.path, job.check)
@@ -140,8 +139,8 @@ class CollectionIntake:
 
     def assess(self, job: Job) -> None:
         """Assess the faces that were read before flaws were kept."""
-        files = map(self._store.file, self._store.files_unassessed(self._case_id))
-        wanted = [(it, face) for it in files if it for face in self._store.faces_in(it.id)]
+        files = self._store.files_unassessed(self._case_id)
+        wanted = [(it, face) for it in files for face in self._store.faces_in(it.id)]
         work = functools.partial(self._pipeline.map, assess_known_face)
         with self._saving() as save:
             for _, known, found in _revisit(wanted, work, "Assessing the faces", job):
@@ -158,31 +157,28 @@ class CollectionIntake:
         choices = dict.fromkeys(known.choices, False) if known.problem else known.choices
         return replace(known, path=path, choices={arrival.choice: False} | choices)
 
-    def _keep(self, number: int, choice: str, edit: Edit, found: Sightings | Failure) -> None:
+    def _keep(self, number: int, choice: str, edit: Edit, found: Sightings) -> None:
         if (file := self._store.file(number)) is None or file.edit != edit:
             return  # Removed, expunged or given another stretch while it was being read.
-        if isinstance(found, Sightings) and found.sha256 != file.sha256:
-            found = Failure(str(file.path), _CHANGED)
-        problem = found.problem if isinstance(found, Sightings) else found.reason
+        if found.faces and found.sha256 != file.sha256:
+            found = Sightings(file.path, problem=_CHANGED)
         done = file.choices | {choice: True}
-        self._store.update_file(replace(file, choices=done, problem=problem, is_unreachable=False))
+        self._store.update_file(
+            replace(file, choices=done, problem=found.problem, is_unreachable=False)
+        )
         known = self._store.faces_in(number)
-        for seen in found.faces if isinstance(found, Sightings) else ():
+        for seen in found.faces:
             same = (
                 k for k in known if k.moment == seen.moment and is_same_place(k.face, seen.face)
             )
             if earlier := next(same, None):
                 known.remove(earlier)
             face = earlier.id if earlier else self._store.add_face(number, seen.moment, seen.track)
-            self._store.set_reading(
-                face, seen.face, self._detector, self._key, seen.template, seen.thumbnail
-            )
-            self._store.set_quality(face, seen.quality)
+            self._store.set_reading(face, seen, self._detector, self._key)
 
     def _outdated(self) -> Iterator[tuple[CollectedFile, list[StoredFace]]]:
-        for number in self._store.files_read_otherwise(self._case_id, self._key):
-            faces = [it for it in self._store.faces_in(number) if it.pipeline != self._key]
-            if (file := self._store.file(number)) and faces:
+        for file in self._store.files_read_otherwise(self._case_id, self._key):
+            if faces := [it for it in self._store.faces_in(file.id) if it.pipeline != self._key]:
                 yield file, faces
 
     def _read_known_faces(self, job: Job) -> None:
@@ -202,10 +198,7 @@ class CollectionIntake:
             return
         if file.is_unreachable:
             self._store.update_file(replace(file, problem=None, is_unreachable=False))
-        self._store.set_reading(
-            face, found.face, self._detector, self._key, found.template, found.thumbnail
-        )
-        self._store.set_quality(face, found.quality)
+        self._store.set_reading(face, found, self._detector, self._key)
 
     @contextmanager
     def _saving(self) -> Iterator[Callable[..., None]]:
@@ -243,8 +236,7 @@ def _revisit(
     """Each stored face, with what `work` makes of it in its photo or frame."""
     sent, ahead = itertools.tee(_request(file, face, job) for file, face in wanted)
     with closing(work((it for it in ahead if isinstance(it, Request)), job)) as results:
-        for done, ((file, face), request) in enumerate(zip(wanted, sent, strict=True)):
-            job.report(stage, done, len(wanted))
+        for (file, face), request in zip(job.each(stage, wanted), sent, strict=True):
             yield file, face, next(results) if isinstance(request, Request) else request
 
 

@@ -4,22 +4,22 @@ import io
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from facetool.errors import FileError
-from facetool.extraction.pipeline import Pipeline, thumbnail
+from facetool.extraction.pipeline import Pipeline, Reading
 from facetool.extraction.request import Request
 from facetool.files import file_sha256
-from facetool.groups.tracking import Detection, Tracker
+from facetool.groups.tracking import Detection, Tracker, Tracklet
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo
 from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, FaceChoice, NoFaceError
-from facetool.imaging.quality import SCALES, Quality, assess, measure
-from facetool.intake.record import Failure, Record
+from facetool.imaging.quality import SCALES, assess, measure
+from facetool.intake.record import Record
 from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, sample_frames
 from facetool.job import Job
 from facetool.models.families import texture_extractor
@@ -30,14 +30,10 @@ _NO_FACE = "no face was found"
 _DOUBLE_WIDTH = Edit(stretch=2)
 
 
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """One face with its template. `moment` and `track` are None in a photo."""
+@dataclass(frozen=True)
+class Sighting(Reading):
+    """One of a file's faces. `moment` and `track` are None in a photo."""
 
-    face: Face
-    template: np.ndarray = field(repr=False)
-    thumbnail: bytes = field(repr=False)
-    quality: Quality
     moment: Moment | None = None
     track: Track | None = None
 
@@ -47,82 +43,75 @@ class Sightings:
     """A file's faces: a photo's from left to right, a video's track by track."""
 
     path: Path
-    sha256: str
-    faces: list[Sighting]
-    problem: str | None = None
-    """Why a part of the video could not be read."""
-
-
-@dataclass(frozen=True)
-class _End:
-    """All of a video's frames have been sent, or a file could not be sent at all."""
-
     sha256: str = ""
+    faces: Sequence[Sighting] = ()
     problem: str | None = None
+    """Why there is no face, or why a part of the video could not be read."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _FrameRequest(Request):
+    """`data` is one frame of the video at `path`."""
+
+    moment: Moment
+
+
+_Step = Moment | Sightings | None
+"""What was sent to the workers: a frame, or None for a photo. Any other file ends with its
+`Sightings`, as yet without faces."""
+
+_Result = Sightings | list[Detection] | FileError
 
 
 def read_sightings(
     pipeline: Pipeline,
-    paths: Sequence[Path | Record],
+    records: Sequence[Record],
     choice: FaceChoice,
     job: Job,
-    edit: Edit = NO_EDIT,
-) -> Iterator[Sightings | Failure]:
+    edit: Edit,
+) -> Iterator[Sightings]:
     """Yield the faces of each file, in order. With no `choice`, every face is taken.
 
     Faces are sought, and placed, in each photo or frame as it is after `edit`. Videos are decoded
     here, and their frames go to the workers as photos do. So one long video uses every core, and
     only this machine needs PyAV.
     """
-    records = [p if isinstance(p, Record) else Record(Path(p), "") for p in paths]
-    sent: deque[Moment | _End | None] = deque()  # None stands for a photo.
+    sent: deque[_Step] = deque()
     results = pipeline.map(_read, _requests(records, choice, edit, job, sent), job)
     with closing(results):
         steps = _paired(sent, results)
         for done, record in enumerate(records):
             job.report("Finding faces", done, len(records))
-            tracker: Tracker[Sighting] = Tracker()
+            tracker = Tracker()
             step, result = next(steps)
             while isinstance(step, Moment):
                 job.report(
                     f"Finding faces, at {step.timestamp[:-4]} of a video", done, len(records)
                 )
                 if isinstance(result, list) and len(tracker.tracklets) <= MOST_TRACKLETS:
-                    tracker.add(step, result)
+                    tracker.add(result)
                 step, result = next(steps)
-            if isinstance(step, _End):
-                yield _video_sightings(record, tracker, step)
+            if step:
+                yield _with_tracklets(step, tracker.tracklets)
             elif isinstance(result, FileError):
-                yield Failure(str(record.path), result.reason, record)
+                yield Sightings(record.path, problem=result.reason)
             else:
                 assert isinstance(result, Sightings)
                 yield result
 
 
-def frame_photo(path: Path, moment: Moment, job: Job | None = None) -> Photo:
+def frame_photo(path: Path, moment: Moment, job: Job) -> Photo:
     """Return exactly the frame in which a sighting was made, as a PNG."""
-    pixels = frame_at(Path(path), moment, (job or Job()).check)
+    pixels = frame_at(path, moment, job.check)
     return decode_photo(_encoded(pixels, "PNG"), f"{path} at {moment.timestamp}")
 
 
-@dataclass(frozen=True)
-class _FrameRequest(Request):
-    """`data` is one frame of the video at `path`."""
-
-
-_Result = Sightings | list[Detection[Sighting]] | FileError
-
-
 def _requests(
-    records: Sequence[Record],
-    choice: FaceChoice,
-    edit: Edit,
-    job: Job,
-    sent: deque[Moment | _End | None],
+    records: Sequence[Record], choice: FaceChoice, edit: Edit, job: Job, sent: deque[_Step]
 ) -> Iterator[Request]:
     for record in records:
         if record.problem:
-            sent.append(_End(problem=record.problem))
+            sent.append(Sightings(record.path, problem=record.problem))
         elif record.data or record.path.suffix.lower() not in VIDEO_EXTENSIONS:
             sent.append(None)
             yield Request(record.path, choice, record.eyes, data=record.data, edit=edit)
@@ -133,40 +122,38 @@ def _requests(
                     sha256 = sha256 or file_sha256(record.path, job.check)
                     sent.append(moment)
                     yield _FrameRequest(
-                        record.path, choice, data=_encoded(pixels, "PPM"), edit=edit
+                        record.path, choice, data=_encoded(pixels, "PPM"), edit=edit, moment=moment
                     )
             except FileError as error:
                 problem = error.reason
-            sent.append(_End(sha256, problem))
+            sent.append(Sightings(record.path, sha256, problem=problem))
 
 
 def _paired(
-    sent: deque[Moment | _End | None], results: Iterator[_Result]
-) -> Iterator[tuple[Moment | _End | None, _Result | None]]:
+    sent: deque[_Step], results: Iterator[_Result]
+) -> Iterator[tuple[_Step, _Result | None]]:
     """Each step with its result. An end has none."""
     for result in results:
-        while isinstance(step := sent.popleft(), _End):
+        while isinstance(step := sent.popleft(), Sightings):
             yield step, None
         yield step, result
     while sent:
         yield sent.popleft(), None
 
 
-def _video_sightings(record: Record, tracker: Tracker[Sighting], end: _End) -> Sightings | Failure:
-    if len(tracker.tracklets) > MOST_TRACKLETS:
+def _with_tracklets(video: Sightings, tracklets: list[Tracklet]) -> Sightings:
+    if len(tracklets) > MOST_TRACKLETS:
         reason = f"the video has more than the limit of {MOST_TRACKLETS:,} tracks of faces"
-        return Failure(str(record.path), reason, record)
+        return replace(video, problem=reason)
     faces = [
-        replace(detection.found, moment=moment, track=tracklet.track)
-        for tracklet in tracker.tracklets
-        for moment, detection in tracklet.best
+        Sighting(**vars(it.reading), moment=it.moment, track=tracklet.track)
+        for tracklet in tracklets
+        for it in tracklet.best
     ]
-    if not faces:
-        return Failure(str(record.path), end.problem or _NO_FACE, record)
-    return Sightings(record.path, end.sha256, faces, end.problem)
+    return replace(video, faces=faces, problem=video.problem or (None if faces else _NO_FACE))
 
 
-def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection[Sighting]]:
+def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection]:
     photo, faces = pipeline.locate(request, one_only=False)
     if isinstance(request, _FrameRequest) and _may_be_half_width(photo, faces, request.edit):
         # The detector loses faces so squeezed, and places the rest too unsteadily to follow them.
@@ -174,14 +161,13 @@ def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection[Si
         faces = [face.moved(_DOUBLE_WIDTH.to_original(photo)) for face in widened] or faces
     if not faces:
         raise NoFaceError(request.path, _NO_FACE)
-    pixels, extractor = photo.pixels, pipeline.extractor
-    sightings = [
-        Sighting(f, extractor.template(pixels, f), thumbnail(pixels, f), assess(pixels, f))
-        for f in faces
+    readings = [
+        replace(Reading.of(photo, face), template=pipeline.extractor.template(photo.pixels, face))
+        for face in faces
     ]
     if isinstance(request, _FrameRequest):
-        return [_detection(pixels, sighting) for sighting in sightings]
-    return Sightings(request.path, photo.sha256, sightings)
+        return [_detection(photo.pixels, request.moment, it) for it in readings]
+    return Sightings(request.path, photo.sha256, [Sighting(**vars(it)) for it in readings])
 
 
 def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
@@ -191,12 +177,12 @@ def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:
     return edit == NO_EDIT and width < height and all(stretch > 1 for stretch in stretches)
 
 
-def _detection(pixels: np.ndarray, sighting: Sighting) -> Detection[Sighting]:
+def _detection(pixels: np.ndarray, moment: Moment, reading: Reading) -> Detection:
     # Every family is tracked by the built-in one's texture, whose scale is known.
     extractor = texture_extractor()
-    look = extractor.template(pixels, sighting.face) * extractor.step
+    look = extractor.template(pixels, reading.face) * extractor.step
     look /= max(float(np.linalg.norm(look)), 1e-12)
-    return Detection(sighting.face, look, _quality(pixels, sighting.face), sighting)
+    return Detection(moment, reading, look, _quality(pixels, reading.face))
 
 
 def _quality(pixels: np.ndarray, face: Face) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 from facetool.audit.events.groups import GroupExamined
 from facetool.errors import FacetoolError
-from facetool.groups.clustering import Decisions, suggest
+from facetool.groups.clustering.suggestions import suggest
 from facetool.groups.collecting import Collections
 from facetool.groups.collection import GROUP_NOTICE, MediaCollection
 from facetool.groups.grouping import constraints
@@ -53,13 +53,13 @@ def examine(collections: Collections, name: str, group: int, job: Job) -> Examin
     rows, templates = collections.templates(collection, collections.models.pipeline())
     matcher, labels, found = selection.matcher, collection.labels[rows] - 1, []
     if group - 1 in labels:
-        places, alone = collection.appearances(rows), constraints(collection, rows).alone
-        found = suggest(matcher, templates, labels, group - 1, places, Decisions(alone=alone), job)
+        places, decided = collection.appearances(rows), constraints(collection, rows)
+        found = suggest(matcher, templates, labels, group - 1, places, decided, job)
     suggestions = []
     for it in found:
         faces = tuple(collection.ids[rows[list(it.rows)]].tolist())
-        other = None if it.other is None else int(it.other) + 1
-        suggestion = Suggested(it.kind, group, faces, other, float(it.score))
+        other = None if it.other is None else it.other + 1
+        suggestion = Suggested(it.kind, group, faces, other, it.score)
         if not _was_separated(collection, suggestion):
             suggestions.append(suggestion)
     event = GroupExamined(

@@ -11,17 +11,12 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 
 from facetool.errors import CancelledError, FacetoolError
 from facetool.features.extractor import quantise
-from facetool.groups.clustering import (
-    Appearance,
-    Decisions,
-    cluster_faces,
-    graph,
-    member_certainty,
-    standard,
-    suggest,
-)
+from facetool.groups.clustering import graph, standard
 from facetool.groups.clustering import linkage as our_linkage
+from facetool.groups.clustering.constraints import Appearance, Decisions
+from facetool.groups.clustering.grouping import cluster_faces, member_certainty
 from facetool.groups.clustering.space import JOIN, Space, distances_of
+from facetool.groups.clustering.suggestions import suggest
 from facetool.intake.video import Track
 from facetool.job import Job
 from facetool.matching.matcher import Matcher

@@ -6,7 +6,8 @@ import pytest
 from facetool.errors import CancelledError, FileError
 from facetool.extraction import workers
 from facetool.groups.sightings import frame_photo, read_sightings
-from facetool.intake.record import Failure, Record
+from facetool.imaging.edit import NO_EDIT
+from facetool.intake.record import Record
 from facetool.job import Job
 from facetool.shipped import DEMO
 from tests.intake.videos import portrait, scene, write_video
@@ -17,8 +18,9 @@ def pipeline(workspace):
     return workspace.models.pipeline("4sf")
 
 
-def read(pipeline, *paths, choice=None):
-    return list(read_sightings(pipeline, paths, choice, Job()))
+def read(pipeline, *paths, choice=None, job=None):
+    records = [it if isinstance(it, Record) else Record(it, "") for it in paths]
+    return list(read_sightings(pipeline, records, choice, job or Job(), NO_EDIT))
 
 
 def spans(found):
@@ -35,8 +37,8 @@ def test_every_file_gets_its_own_result_in_order(pipeline, photos, tmp_path):
     assert [str(it.path) for it in found] == [str(getattr(p, "path", p)) for p in paths]
     expected = ["not a video", 2, 1, "row is short", "no face", "no face", "damaged", "not a video"]
     for result, outcome in zip(found, expected, strict=True):
-        if isinstance(result, Failure):
-            assert outcome in result.reason
+        if isinstance(outcome, str):
+            assert outcome in result.problem and not result.faces
         else:
             assert len(result.faces) == outcome
             assert result.sha256 == hashlib.sha256(result.path.read_bytes()).hexdigest()
@@ -56,12 +58,12 @@ def test_two_people_are_followed_and_a_frame_comes_back_exactly(pipeline, tmp_pa
     assert 4 <= len(found.faces) <= 6
     for sighting in found.faces:
         assert (sighting.face.centre[0] > 240) == (sighting.track.number == 2)
-        pixels = frame_photo(found.path, sighting.moment).pixels
+        pixels = frame_photo(found.path, sighting.moment, Job()).pixels
         assert np.abs(pixels.astype(int) - frames[sighting.moment.number]).mean() < 2
         assert np.array_equal(pipeline.extractor.template(pixels, sighting.face), sighting.template)
     write_video(found.path, frames[:1])
     with pytest.raises(FileError, match="no frame at"):
-        frame_photo(found.path, found.faces[-1].moment)
+        frame_photo(found.path, found.faces[-1].moment, Job())
 
 
 def test_no_track_crosses_a_cut_to_someone_in_the_same_place(pipeline, tmp_path):
@@ -104,7 +106,7 @@ def test_cancelling_is_felt_within_a_video(pipeline, tmp_path):
     path, stages = write_video(tmp_path / "a.mp4", [scene()] * 24), []
     job = Job(lambda stage, *_: stages.append(stage) or (len(stages) == 3 and job.cancel()))
     with pytest.raises(CancelledError):
-        list(read_sightings(pipeline, [path], None, job))
+        read(pipeline, path, job=job)
     assert len(stages) == 3
 
 

@@ -54,17 +54,15 @@ def member_certainty(
     templates: np.ndarray,
     labels: np.ndarray,
     appearances: Sequence[Appearance] | None = None,
-    job: Job | None = None,
 ) -> np.ndarray:
     """Return each face's mean score against the rest of its group, or NaN if it has no group.
 
     Scores are on the standard scale, and are no probabilities. `templates` is the whole collection.
     """
-    labels = np.asarray(labels)
     certainty, rows = np.full(len(labels), np.nan), np.flatnonzero(labels != UNGROUPED)
     if len(rows):
         constraints = Constraints(len(templates), appearances)
-        faces = standardise(matcher, templates, constraints, job or Job(), rows).space
+        faces = standardise(matcher, templates, constraints, Job(), rows).space
         certainty[rows] = _certainty(faces, labels[rows], constraints.units[rows])
     return certainty
 

@@ -57,7 +57,7 @@ def suggest(
     job = job or Job()
     constraints = Constraints(len(templates), appearances, replace(decisions, fixed=()))
     standard = standardise(matcher, templates, constraints, job)
-    return suggestions_in(standard, constraints, np.asarray(labels), group, job)
+    return suggestions_in(standard, constraints, labels, group, job)
 
 
 def suggestions_in(
