@@ -15,7 +15,6 @@ from facetool.matching.selection import AUTO, MatcherChoice, Selection
 from facetool.models.families import KNOWN_FAMILIES, family_named
 from facetool.models.matcher_sets import MatcherSets
 from facetool.models.packs.catalogue import YUNET
-from facetool.models.packs.changes import recorded_change
 from facetool.models.packs.record import InstalledPack
 from facetool.models.packs.store import ModelPacks
 from facetool.tags import Tags
@@ -34,7 +33,7 @@ class Models:
     def __init__(self, audit: AuditLog, folder: Path, scheduler: str | None = None) -> None:
         self.folder, self.sets = folder, MatcherSets(audit, folder / "matchers")
         self._audit, self._database, self._scheduler = audit, audit.database, scheduler
-        self._packs = ModelPacks(folder / "packs", functools.partial(recorded_change, audit))
+        self._packs = ModelPacks(folder / "packs")
         self._installed: tuple[object, list[InstalledPack]] = (None, [])
 
     def packs(self) -> list[InstalledPack]:
@@ -48,15 +47,15 @@ class Models:
 
     def get(self, name: str, job: Job | None = None) -> list[InstalledPack]:
         """Download a deep model and the YuNet detector."""
-        return self._packs.get(name.lower(), job or Job())
+        return self._packs.get(name.lower(), self._audit, job or Job())
 
     def add(self, source: str | Path, job: Job | None = None) -> list[InstalledPack]:
         """Install the deep models in a folder or a file."""
-        return self._packs.add(source, job or Job())
+        return self._packs.add(source, self._audit, job or Job())
 
     def remove(self, name: str) -> None:
         """Delete a deep model."""
-        self._packs.remove(name.lower())
+        self._packs.remove(name.lower(), self._audit)
 
     def families(self) -> list[str]:
         """Name the families that can be used here, the deep ones first."""

@@ -70,13 +70,10 @@ def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[st
     """
     stems = [path.name.removesuffix(CARD_SUFFIX) for path in sorted(folder.glob(f"*{CARD_SUFFIX}"))]
     models = {stem: load_model(folder / stem, _KIND) for stem in stems}
-    fingerprinted = [
-        m.arrays[k]
-        for m in models.values()
-        for k in ("trained_on", "reference_owners")
-        if k in m.arrays
-    ]
-    if not any(np.isin(array, people).any() for array in fingerprinted):
+    held = (
+        m.arrays.get(k, ()) for m in models.values() for k in ("trained_on", "reference_owners")
+    )
+    if not any(np.isin(array, people).any() for array in held):
         return None
     versions = []
     for stem, model in models.items():

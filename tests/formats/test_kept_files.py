@@ -208,12 +208,16 @@ def test_a_newer_model_is_refused_untouched(tmp_path, pattern):
         assert contents(workspace.models.folder) == before
 
 
-def test_adding_a_model_does_not_overwrite_a_newer_record(tmp_path):
+def test_adding_a_model_does_not_overwrite_a_newer_record(tmp_path, pack_log):
     packs = ModelPacks(shutil.copytree(KEPT / "model-1/packs", tmp_path / "packs"))
     with_version(packs.folder / "small.pack.json", "format_version")
     before = contents(packs.folder)
     with pytest.raises(FacetoolError, match="newer facetool"):
-        packs.add(write_model(tmp_path / "source", "small", small_model(side=48), size=48), Job())
+        packs.add(
+            write_model(tmp_path / "source", "small", small_model(side=48), size=48),
+            pack_log,
+            Job(),
+        )
     assert contents(packs.folder) == before
 
 

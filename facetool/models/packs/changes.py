@@ -1,8 +1,8 @@
 """Adding or removing a model and recording it, as one step that a kill cannot split."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from facetool.audit.events.base import Event
@@ -13,9 +13,6 @@ from facetool.store.database import Database
 
 Moves = list[tuple[str, str | None]]
 """Each file's name, and its new one. None deletes it."""
-
-Changing = Callable[[Path, Event], AbstractContextManager[Moves]]
-"""Given the folder and the event, collects moves and then sees that they are made."""
 
 _SETTING = "pack-moves"
 
@@ -41,14 +38,6 @@ def finish_pack_changes(database: Database, folder: Path) -> None:
         with database.writing():
             _make_moves(folder, json.loads(database.setting(_SETTING) or "[]"))
             database.forget_settings(_SETTING)
-
-
-@contextmanager
-def unrecorded_change(folder: Path, _event: Event) -> Iterator[Moves]:
-    """Collect moves and make them, in a folder that has no audit log."""
-    moves = Moves()
-    yield moves
-    _make_moves(folder, moves)
 
 
 def _make_moves(folder: Path, moves: Moves) -> None:

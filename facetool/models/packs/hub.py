@@ -10,7 +10,6 @@ from facetool.job import Job
 from facetool.models.packs.catalogue import HUB, KnownFile
 
 TIMEOUT_SECONDS = 15
-_ADVICE = "Nothing was installed. Try again, or copy the file from {page} and add its folder."
 
 
 def fetch(files: Sequence[KnownFile], job: Job) -> list[bytes]:
@@ -60,5 +59,7 @@ def _stream(file: KnownFile) -> Generator[bytes, None, None]:
 
 
 def _failure(file: KnownFile, reason: str) -> FacetoolError:
-    advice = _ADVICE.format(page=file.source)
-    return FacetoolError(f"Could not download {file.file_name}: {reason}. {advice}")
+    return FacetoolError(
+        f"Could not download {file.file_name}: {reason}. Nothing was installed. "
+        f"Try again, or copy the file from {file.source} and add its folder."
+    )

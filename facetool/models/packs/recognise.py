@@ -34,8 +34,7 @@ def recognise(source: Path, job: Job) -> list[ReadyPack]:
         # macOS leaves a hidden companion beside each file that it copies to a stick.
         files = [path for path in paths if path.is_file() and not path.name.startswith("._")]
     found: dict[str, ReadyPack] = {}
-    for done, path in enumerate(files):
-        job.report(_STAGE, done, len(files))
+    for path in job.each(_STAGE, files):
         if ready := _recognise_file(path):
             name = ready[0].name
             if found.setdefault(name, ready) != ready:

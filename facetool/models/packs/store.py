@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from facetool.audit.events.models import ModelRemoved, ModelsAdded
+from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, FileError, naming_file
 from facetool.features.embedding import OnnxEmbedding
 from facetool.files import delete, durable, file_sha256, make_folder, partial_beside, sync_folder
@@ -12,7 +13,7 @@ from facetool.imaging.yunet import YuNetDetector
 from facetool.job import Job
 from facetool.models.packs import hub
 from facetool.models.packs.catalogue import DOWNLOADS, YUNET
-from facetool.models.packs.changes import Changing, Moves, unrecorded_change
+from facetool.models.packs.changes import Moves, recorded_change
 from facetool.models.packs.descriptor import NAME_PATTERN
 from facetool.models.packs.record import RECORD_SUFFIX, InstalledPack, read_record, record_text
 
@@ -20,18 +21,19 @@ from facetool.models.packs.record import RECORD_SUFFIX, InstalledPack, read_reco
 class ModelPacks:
     """A folder of deep models.
 
-    Only `get`, `add` and `remove` write to it, and a refusal leaves it as it was.
+    Only `get`, `add` and `remove` write to it. They record the change in `audit`, and a refusal
+    leaves the folder as it was.
     """
 
-    def __init__(self, folder: Path, changing: Changing = unrecorded_change) -> None:
-        self.folder, self._changing = folder, changing
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def installed(self) -> list[InstalledPack]:
         """List the models in order of name, reading only their records."""
         records = sorted(self.folder.glob(f"[!.]*{RECORD_SUFFIX}"))
         return [read_record(path) for path in records]
 
-    def get(self, name: str, job: Job) -> list[InstalledPack]:
+    def get(self, name: str, audit: AuditLog, job: Job) -> list[InstalledPack]:
         """Download whichever of YuNet and this model is missing or damaged, and return both."""
         from facetool.models.packs.recognise import prepare_known  # Importing onnx is slow.
 
@@ -44,19 +46,19 @@ class ModelPacks:
         missing = [file for file in files if not self._is_intact(file.name, file.sha256)]
         contents = zip(missing, hub.fetch(missing, job), strict=True)
         found = [prepare_known(file, data, file.file_name) for file, data in contents]
-        return self._install(dict(found), {file.name: file.sha256 for file in files}, job)
+        return self._install(dict(found), {file.name: file.sha256 for file in files}, audit, job)
 
-    def add(self, source: str | Path, job: Job) -> list[InstalledPack]:
+    def add(self, source: str | Path, audit: AuditLog, job: Job) -> list[InstalledPack]:
         """Install the models in a folder or file, and return them, new or not."""
         from facetool.models.packs.recognise import recognise
 
         found = dict(recognise(Path(source), job))
-        return self._install(found, {pack.name: pack.sha256 for pack in found}, job)
+        return self._install(found, {pack.name: pack.sha256 for pack in found}, audit, job)
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str, audit: AuditLog) -> None:
         """Delete a model, even a damaged one."""
         self._require(name)
-        with self._changing(self.folder, ModelRemoved(model=name)) as moves:
+        with recorded_change(audit, self.folder, ModelRemoved(model=name)) as moves:
             moves += [(self._record_path(name).name, None), (self._model_path(name).name, None)]
 
     def verify(self, name: str) -> None:
@@ -74,15 +76,15 @@ class ModelPacks:
         """Verify and load YuNet, or return None if it is not installed."""
         if not self._record_path(YUNET.name).exists():
             return None
-        self._verified_model(self._pack(YUNET.name))
+        self.verify(YUNET.name)
         return YuNetDetector(self._model_path(YUNET.name))
 
     def _install(
-        self, models: dict[InstalledPack, bytes], hashes: dict[str, str], job: Job
+        self, models: dict[InstalledPack, bytes], hashes: dict[str, str], audit: AuditLog, job: Job
     ) -> list[InstalledPack]:
         """Write those of `models` that are missing or damaged; return all that `hashes` names."""
         job.report("Installing", 0, 1)
-        with self._changing(self.folder, ModelsAdded(models=hashes)) as moves:
+        with recorded_change(audit, self.folder, ModelsAdded(models=hashes)) as moves:
             for pack in models:
                 self._refuse_clash(pack)
             new = [pack for pack in models if not self._is_intact(pack.name, pack.sha256)]

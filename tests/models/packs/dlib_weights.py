@@ -1,13 +1,16 @@
 """Fixtures for the models whose real weights the tests can reach."""
 
+from contextlib import closing
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from facetool.audit.log import AuditLog
 from facetool.job import Job
 from facetool.models.packs.store import ModelPacks
+from facetool.store.database import Database
 
 
 @pytest.fixture(scope="session")
@@ -30,9 +33,17 @@ def mobilefacenet_folder(shared):
 
 
 @pytest.fixture(scope="session")
-def real_packs(tmp_path_factory, dlib_folder, yunet_file):
+def pack_log(tmp_path_factory):
+    """An audit log for the changes to any test's folder of models, kept apart from them."""
+    (path := tmp_path_factory.mktemp("log") / "log.db").touch()
+    with closing(Database(path)) as database:
+        yield AuditLog(database)
+
+
+@pytest.fixture(scope="session")
+def real_packs(tmp_path_factory, dlib_folder, yunet_file, pack_log):
     """YuNet and dlib's ResNet, installed once. Copy `.folder` before changing anything."""
     packs = ModelPacks(tmp_path_factory.mktemp("packs"))
-    packs.add(dlib_folder, Job())
-    packs.add(yunet_file, Job())
+    packs.add(dlib_folder, pack_log, Job())
+    packs.add(yunet_file, pack_log, Job())
     return packs

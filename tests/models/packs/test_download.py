@@ -60,9 +60,11 @@ def hub(monkeypatch, yunet_file, tmp_path):
         server.shutdown()
 
 
-def test_a_download_brings_yunet_reports_bytes_and_leaves_nothing_else(hub, packs, tmp_path):
+def test_a_download_brings_yunet_reports_bytes_and_leaves_nothing_else(
+    hub, packs, pack_log, tmp_path
+):
     reports = []
-    got = packs.get("sface", Job(lambda *report: reports.append(report)))
+    got = packs.get("sface", pack_log, Job(lambda *report: reports.append(report)))
     assert [(p.name, p.role, p.licence, p.dimensions) for p in got] == [
         ("yunet", "detector", "MIT", None),
         ("sface", "embedding", "Apache-2.0", 128),
@@ -76,13 +78,13 @@ def test_a_download_brings_yunet_reports_bytes_and_leaves_nothing_else(hub, pack
     assert packs.detector() and packs.extractor("sface").step.shape == (128,)
 
 
-def test_only_what_is_missing_or_damaged_is_fetched(hub, packs):
-    packs.get("sface", Job())
+def test_only_what_is_missing_or_damaged_is_fetched(hub, packs, pack_log):
+    packs.get("sface", pack_log, Job())
     hub.requests.clear()
-    packs.get("sface", Job())
+    packs.get("sface", pack_log, Job())
     assert hub.requests == []
     (packs.folder / "sface.onnx").write_bytes(MODEL[:-1])
-    packs.get("sface", Job())
+    packs.get("sface", pack_log, Job())
     assert [path for path, _ in hub.requests] == [SFACE_PATH, f"/storage{SFACE_PATH}"]
     assert (packs.folder / "sface.onnx").read_bytes() == MODEL
 
@@ -98,38 +100,40 @@ def test_only_what_is_missing_or_damaged_is_fetched(hub, packs):
     ],
     ids=["wrong hash", "short file", "broken transfer", "too long", "refused"],
 )
-def test_a_bad_download_installs_not_even_yunet(hub, packs, tmp_path, served, length, message):
+def test_a_bad_download_installs_not_even_yunet(
+    hub, packs, pack_log, tmp_path, served, length, message
+):
     del hub.files[SFACE_PATH]
     if served:
         hub.files[SFACE_PATH], hub.lengths[SFACE_PATH] = served, length or len(served)
     with pytest.raises(FacetoolError, match=f"sface_2021dec.onnx: .*{message}"):
-        packs.get("sface", Job())
+        packs.get("sface", pack_log, Job())
     assert snapshot(tmp_path) == {}
 
 
-def test_a_download_of_the_wrong_shape_is_refused(hub, packs, tmp_path, monkeypatch):
+def test_a_download_of_the_wrong_shape_is_refused(hub, packs, pack_log, tmp_path, monkeypatch):
     publish(monkeypatch, hub, small_model(side=96).SerializeToString())
     with pytest.raises(FacetoolError, match="1 x 3 x 96 x 96"):
-        packs.get("sface", Job())
+        packs.get("sface", pack_log, Job())
     assert snapshot(tmp_path) == {}
 
 
-def test_an_unreachable_hub_is_a_clear_error(hub, packs, tmp_path):
+def test_an_unreachable_hub_is_a_clear_error(hub, packs, pack_log, tmp_path):
     hub.shutdown()
     hub.server_close()
     with pytest.raises(FacetoolError, match="could not be reached"):
-        packs.get("sface", Job())
+        packs.get("sface", pack_log, Job())
     assert snapshot(tmp_path) == {}
 
 
-def test_cancelling_midway_leaves_nothing(hub, packs, tmp_path):
+def test_cancelling_midway_leaves_nothing(hub, packs, pack_log, tmp_path):
     job = Job(lambda _, done, total: done > total / 2 and job.cancel())
     with pytest.raises(CancelledError):
-        packs.get("sface", job)
+        packs.get("sface", pack_log, job)
     assert snapshot(tmp_path) == {}
 
 
-def test_an_unknown_download_lists_the_known_ones(hub, packs):
+def test_an_unknown_download_lists_the_known_ones(hub, packs, pack_log):
     with pytest.raises(FacetoolError, match="sface or auraface"):
-        packs.get("dlib", Job())
+        packs.get("dlib", pack_log, Job())
     assert hub.requests == []
