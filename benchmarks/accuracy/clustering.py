@@ -80,7 +80,7 @@ def tables(bench: Bench) -> Iterator[str]:
 
 def _read(workspace: Workspace, setup: Setup, photos: Photos) -> MediaCollection:
     pipeline = workspace.models.pipeline(setup.family)
-    readings = pipeline.read_records(photos.records, "central", Job(), len(photos.records))
+    readings = pipeline.read_records(photos.records, "central", Job())
     found = {row: it for row, (_, it) in enumerate(readings) if isinstance(it, Reading)}
     templates = np.array([reading.template for reading in found.values()])
     return MediaCollection(

@@ -55,8 +55,9 @@ def search_group(
 def _members(case: Case, collection: MediaCollection, group: Group) -> list[CollectedFace]:
     """Take the surest faces first, but one of each photo or tracklet before a second of any."""
     surest = group.faces[::-1].tolist()
+    places = dict(zip(surest, collection.appearances(collection.rows(surest)), strict=True))
     seen, turn = Counter[object](), {}
-    for face, it in zip(surest, collection.appearances(collection.rows(surest)), strict=True):
+    for face, it in places.items():
         seen[it.file, it.track] += 1
         turn[face] = seen[it.file, it.track]
     ordered = sorted(surest, key=turn.__getitem__)
@@ -64,8 +65,7 @@ def _members(case: Case, collection: MediaCollection, group: Group) -> list[Coll
         # A face that is a probe already stays in, so that the search joins its history.
         searched = {(it.video or it.photo).sha256 for it in case.probes if it.photo}
         files = {file.id for file in collection.all_files() if file.sha256 in searched}
-        file_of = dict(zip(collection.ids.tolist(), collection.files.tolist(), strict=True))
-        ordered.sort(key=lambda face: file_of[face] not in files)
+        ordered.sort(key=lambda face: places[face].file not in files)
     return [collection.face(face) for face in ordered[:MOST_POOLED]]
 
 

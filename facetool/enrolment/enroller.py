@@ -4,18 +4,11 @@ import hashlib
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from facetool.audit.log import AuditLog
-from facetool.enrolment.writer import (
-    EnrolmentWriter,
-    Finished,
-    Update,
-    Written,
-    check_same_face,
-    is_near,
-)
+from facetool.enrolment.outcome import Enrolment
+from facetool.enrolment.writer import EnrolmentWriter, Finished, Update, check_same_face, is_near
 from facetool.errors import CancelledError, FileError
 from facetool.extraction.index import Index
 from facetool.extraction.request import Request
@@ -24,51 +17,13 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.face import FaceChoice
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Intake
-from facetool.intake.spool import Failures, Records
+from facetool.intake.spool import Records
 from facetool.job import Job
 from facetool.store.originals import is_intact
 
 # The time bounds a batch of large photos, and so how long it holds the write lock.
 _PHOTOS_A_COMMIT, _SECONDS_A_COMMIT = 256, 1.0
 _UPDATES_A_COMMIT = 32
-
-
-@dataclass
-class Enrolment:
-    """What became of the photos that were offered to the gallery."""
-
-    enrolled: int = 0
-    unchanged: int = 0
-    updated: int = 0
-    """Photos that were there already, and whose name, tags or address the source has changed."""
-
-    waiting: int = 0
-    """How many of the failed are in the review queue."""
-
-    failed: Failures = field(default_factory=Failures)
-    skipped: Failures = field(default_factory=Failures)
-    flagged: Failures = field(default_factory=Failures)
-    """Enrolled, but worth a look."""
-
-    cancelled: bool = False
-
-    def summary(self) -> str:
-        """Give the counts in a sentence or two."""
-        counts = {"updated": self.updated, "failed": len(self.failed), "skipped": len(self.skipped)}
-        parts = [f"{self.enrolled:,} enrolled", f"{self.unchanged:,} unchanged"]
-        parts += [f"{count:,} {word}" for word, count in counts.items() if count]
-        sentences = [f"{', '.join(parts)}."]
-        if self.waiting:
-            sentences.append(f"Of the failed, {self.waiting:,} went to the review queue.")
-        if self.cancelled:
-            sentences.append("Stopped early: enrol the same source again to finish.")
-        return " ".join(sentences)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            key: [failure.to_dict() for failure in value] if isinstance(value, Failures) else value
-            for key, value in vars(self).items()
-        }
 
 
 class Enroller:
@@ -91,8 +46,7 @@ class Enroller:
     def _new_records(self, records: Records, choice: FaceChoice, job: Job) -> Iterator[Record]:
         """Settle the photos that are already enrolled, without decoding them."""
         updates: list[Update] = []
-        for done, record in enumerate(records):
-            job.report("Checking for photos already enrolled", done, len(records))
+        for record in job.each("Checking for photos already enrolled", records):
             self._result.flagged.extend(Failure(str(record.path), note) for note in record.notes)
             record = record.requiring_subject()
             if (subject := self._gallery.spelling_of(record.subject)) != record.subject:
@@ -111,10 +65,10 @@ class Enroller:
             else:
                 self._result.unchanged += 1
             if len(updates) >= _UPDATES_A_COMMIT:
-                self._count(self._writer.update(updates))
+                self._result.add(self._writer.update(updates))
                 updates.clear()
         if updates:
-            self._count(self._writer.update(updates))
+            self._result.add(self._writer.update(updates))
 
     def _enrolled_as(self, record: Record, choice: FaceChoice) -> GalleryPhoto | None:
         if record.problem or not self._gallery.has_subject(record.subject):
@@ -129,38 +83,26 @@ class Enroller:
         if known and record.eyes and is_near(record.eyes, known):
             return known
         if known and (record.eyes or isinstance(choice, int)):
-            reading = self._pipeline.read(request)
-            if isinstance(reading, FileError):
-                raise reading
-            check_same_face(record, reading, known)
+            check_same_face(record, self._pipeline.read(request), known)
         return known
 
     def _add(self, records: Records, choice: FaceChoice, job: Job) -> None:
         """A thread commits each batch while this one keeps the workers fed with the next."""
         batch: list[Finished] = []
-        committing: list[Future[Written]] = []
+        committing: list[Future[Enrolment]] = []
         due = time.monotonic() + _SECONDS_A_COMMIT
         with ThreadPoolExecutor(1) as thread:
             try:
-                for finished in self._pipeline.read_records(records, choice, job, len(records)):
+                for finished in self._pipeline.read_records(records, choice, job):
                     batch.append(finished)
                     if len(batch) >= _PHOTOS_A_COMMIT or time.monotonic() > due:
                         full, batch = batch, []
                         if committing:
-                            self._count(committing.pop().result())
+                            self._result.add(committing.pop().result())
                         committing.append(thread.submit(self._writer.add, full))
                         due = time.monotonic() + _SECONDS_A_COMMIT
             finally:
                 if committing:
-                    self._count(committing.pop().result())
+                    self._result.add(committing.pop().result())
                 if batch:
-                    self._count(self._writer.add(batch))
-
-    def _count(self, written: Written) -> None:
-        result = self._result
-        result.enrolled += len(written.photos)
-        result.unchanged += written.unchanged
-        result.updated += written.updated
-        result.waiting += written.waiting
-        result.failed.extend(written.failed)
-        result.flagged.extend(written.flagged)
+                    self._result.add(self._writer.add(batch))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from facetool.audit.events.gallery import ReviewDismissed, ReviewViewed
 from facetool.audit.log import AuditLog
-from facetool.enrolment.enroller import Enrolment
+from facetool.enrolment.outcome import Enrolment
 from facetool.enrolment.writer import EnrolmentWriter
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.index import Index
@@ -13,7 +13,6 @@ from facetool.extraction.request import Request
 from facetool.gallery.records import Gallery
 from facetool.gallery.waiting import WaitingPhoto
 from facetool.imaging.decode import decode_photo
-from facetool.intake.spool import Failures
 from facetool.models.registry import Models
 from facetool.store.originals import check_unchanged, read_unchanged
 
@@ -61,15 +60,13 @@ class ReviewQueue:
         reading = index.pipeline.read(
             Request(record.path, None, None, entry.sha256, face, detector, record.data)
         )
-        if isinstance(reading, FileError):
-            raise reading
         with self._gallery.database.writing():
             self._entry(number)  # Someone else may have settled it, or expunged its subject.
             # A record that holds its image is copied, so only a linked photo stays linked.
             written = EnrolmentWriter(index, self._audit, link=True).add([(record, reading)])
             if written.failed:
                 raise FileError(written.failed[0].path, written.failed[0].reason)
-        return Enrolment(len(written.photos), flagged=Failures(written.flagged))
+        return written
 
     def dismiss(self, number: int) -> None:
         """Forget the photo. Enrolling its source again brings it back."""

@@ -1,13 +1,14 @@
 """Committing a batch of photos to the gallery: all of it, or none."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facetool.audit.events.gallery import Enrolled, PhotoUpdated, QueuedForReview, ReviewEnrolled
 from facetool.audit.log import AuditLog
+from facetool.enrolment.outcome import Enrolment
 from facetool.errors import FileError
 from facetool.extraction.index import Index
 from facetool.extraction.pipeline import Reading
@@ -21,18 +22,6 @@ from facetool.store.originals import OriginalsBatch, read_unchanged
 from facetool.tags import slug
 
 Finished = tuple[Record, Reading | FileError]
-
-
-@dataclass
-class Written:
-    """What became of one batch."""
-
-    photos: list[int] = field(default_factory=list)
-    unchanged: int = 0
-    updated: int = 0
-    waiting: int = 0
-    failed: list[Failure] = field(default_factory=list)
-    flagged: list[Failure] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,27 +40,26 @@ class EnrolmentWriter:
     def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
         self._index, self._gallery, self._audit, self._link = index, index.gallery, audit, link
 
-    def add(self, batch: Sequence[Finished]) -> Written:
+    def add(self, batch: Sequence[Finished]) -> Enrolment:
         """Enrol the photos that were read, and queue those with several faces."""
-        written, subjects, templates, queued = Written(), [], [], list[int]()
-        detector = self._index.pipeline.detector.key
+        written, added, queued = Enrolment(), [], list[int]()
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
             for record, reading in batch:
                 if isinstance(reading, FileError):
                     written.failed.append(self._set_aside(record, reading, written, queued))
-                elif subject := self._add(record, reading, detector, originals, written):
-                    subjects.append(subject)
-                    templates.append(reading.template)
-            if photos := written.photos:
+                elif ids := self._add(record, reading, originals, written):
+                    added.append((*ids, reading.template))
+            if added:
+                photos, subjects, templates = zip(*added, strict=True)
                 self._index.store.add(photos, subjects, np.array(templates))
                 self._audit.record(Enrolled(first_photo=photos[0], photos=len(photos)))
             if queued:
                 self._audit.record(QueuedForReview(entries=queued))
         return written
 
-    def update(self, batch: Sequence[Update]) -> Written:
+    def update(self, batch: Sequence[Update]) -> Enrolment:
         """Bring enrolled photos into line with their sources."""
-        written = Written()
+        written = Enrolment()
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
             for update in batch:
                 self._update(update, originals, written)
@@ -87,14 +75,9 @@ class EnrolmentWriter:
         )
 
     def _add(
-        self,
-        record: Record,
-        reading: Reading,
-        detector: str,
-        originals: OriginalsBatch,
-        written: Written,
-    ) -> int | None:
-        """Returns the subject's row, if the photo was added."""
+        self, record: Record, reading: Reading, originals: OriginalsBatch, written: Enrolment
+    ) -> tuple[int, int] | None:
+        """Returns the rows of the photo and its subject, if it was added."""
         earlier = self._gallery.any_photo_of(record.subject)
         try:
             _check_name(record, earlier)
@@ -107,38 +90,45 @@ class EnrolmentWriter:
         except FileError as error:
             written.failed.append(Failure.of(error, record))
             return None
-        if twin := self._twin(reading):
-            reason = f"this face is enrolled under both {twin.subject} and {record.subject}"
+        for reason in self._doubts(record, reading, earlier):
             written.flagged.append(Failure(str(record.path), reason))
+        original = originals.add(data, reading.sha256, reading.extension) if data else None
+        subject = self._gallery.add_subject(record.subject, record.name)
+        found = (
+            reading.face,
+            self._index.pipeline.detector.key,
+            reading.thumbnail,
+            reading.quality.flaws,
+        )
+        photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
+        written.enrolled += 1
+        if entry := self._gallery.waiting.remove(record.subject, reading.sha256):
+            by_hand = reading.face.manual
+            self._audit.record(
+                ReviewEnrolled(entry=entry, photo=photo, eyes_marked_by_hand=by_hand)
+            )
+        return photo, subject
+
+    def _doubts(
+        self, record: Record, reading: Reading, earlier: GalleryPhoto | None
+    ) -> Iterator[str]:
+        """Yield each reason why a photo that is about to be enrolled is worth a look."""
+        if twin := self._twin(reading):
+            yield f"this face is enrolled under both {twin.subject} and {record.subject}"
         # The images of one transaction share its path.
         if (
             earlier
             and not record.data
             and self._gallery.has_photo_from(earlier.subject, record.path)
         ):
-            reason = (
+            yield (
                 "the file has changed, and its earlier photo stays enrolled under "
                 f"{record.subject}. If that was the wrong person, expunge them and enrol again"
             )
-            written.flagged.append(Failure(str(record.path), reason))
         elif earlier and record.is_named_by_file:
-            reason = f"it joins subject {record.subject}, who is enrolled from {earlier.source}"
-            written.flagged.append(Failure(str(record.path), reason))
+            yield f"it joins subject {record.subject}, who is enrolled from {earlier.source}"
         if poor := describe_flaws(reading.quality.flaws):
-            reason = f"{poor}, so a likeness to it counts for little. Add a better photo if you can"
-            written.flagged.append(Failure(str(record.path), reason))
-
-        original = originals.add(data, reading.sha256, reading.extension) if data else None
-        subject = self._gallery.add_subject(record.subject, record.name)
-        found = (reading.face, detector, reading.thumbnail, reading.quality.flaws)
-        photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
-        written.photos.append(photo)
-        if entry := self._gallery.waiting.remove(record.subject, reading.sha256):
-            by_hand = reading.face.manual
-            self._audit.record(
-                ReviewEnrolled(entry=entry, photo=photo, eyes_marked_by_hand=by_hand)
-            )
-        return subject
+            yield f"{poor}, so a likeness to it counts for little. Add a better photo if you can"
 
     def _twin(self, reading: Reading) -> GalleryPhoto | None:
         # Thousands of records may share a placeholder photo, and then the first settles it.
@@ -150,7 +140,7 @@ class EnrolmentWriter:
         return twin
 
     def _set_aside(
-        self, record: Record, refusal: FileError, written: Written, queued: list[int]
+        self, record: Record, refusal: FileError, written: Enrolment, queued: list[int]
     ) -> Failure:
         """A photo with several faces joins the review queue. Returns the failure to report."""
         failure = Failure.of(refusal, record)
@@ -178,7 +168,7 @@ class EnrolmentWriter:
         reason = f"{found}. It waits in the review queue as number {entry}: choose the face {where}"
         return replace(failure, reason=reason)
 
-    def _update(self, update: Update, originals: OriginalsBatch, written: Written) -> None:
+    def _update(self, update: Update, originals: OriginalsBatch, written: Enrolment) -> None:
         record = update.record
         try:
             if not (known := self._gallery.photo_of(record.subject, update.sha256)):

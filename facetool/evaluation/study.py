@@ -201,7 +201,7 @@ class _Study:
         """Read the thumbnails of the records at these positions again, where that succeeds."""
         wanted = {photo: records[photo] for photo in photos}
         pipeline, face = self._models.pipeline(self._families[0]), self._options.face
-        readings = pipeline.read_records(list(wanted.values()), face, self._job, len(wanted))
+        readings = pipeline.read_records(list(wanted.values()), face, self._job)
         found = zip(wanted, readings, strict=True)
         return {photo: it.thumbnail for photo, (_, it) in found if isinstance(it, Reading)}
 

@@ -74,7 +74,7 @@ def read_dataset(
     positions: list[int] = []
     hashes, failed = [], []
     templates = np.empty((len(records), len(pipeline.extractor.step)), np.int8)
-    readings = pipeline.read_records(records, choice, job, len(records))
+    readings = pipeline.read_records(records, choice, job)
     for position, (record, reading) in enumerate(readings):
         if isinstance(reading, FileError):
             failed.append(Failure.of(reading, record))

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import importlib.util
 import itertools
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -123,9 +123,12 @@ class Pipeline:
             faces = [choose_face(faces, request.choice, photo)]
         return photo, faces
 
-    def read(self, request: Request) -> Reading | FileError:
-        """Read one photo in this process."""
-        return self._read_batch([request])[0]
+    def read(self, request: Request) -> Reading:
+        """Read one photo in this process, or refuse it."""
+        (reading,) = self._read_batch([request])
+        if isinstance(reading, FileError):
+            raise reading
+        return reading
 
     def read_all(
         self, requests: Iterable[Request], job: Job
@@ -134,14 +137,14 @@ class Pipeline:
         return self._map_batches(Pipeline._read_batch, requests, job)
 
     def read_records(
-        self, records: Iterable[Record], choice: FaceChoice, job: Job, total: int
+        self, records: Sequence[Record], choice: FaceChoice, job: Job
     ) -> Iterator[tuple[Record, Reading | FileError]]:
-        """Yield each record with its reading, lazily. `total` is only for the progress."""
-        records, ahead = itertools.tee(records)
+        """Yield each record with its reading, lazily."""
+        behind, ahead = itertools.tee(records)
         requests = (Request(r.path, choice, r.eyes, data=r.data) for r in ahead if not r.problem)
         with closing(self.read_all(requests, job)) as readings:
-            for done, record in enumerate(records):
-                job.report("Reading photos", done, total)
+            for done, record in enumerate(behind):
+                job.report("Reading photos", done, len(records))
                 problem = record.problem and FileError(record.path, record.problem)
                 yield record, problem or next(readings)
 

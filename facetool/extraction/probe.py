@@ -172,8 +172,7 @@ def extract_faces(
     extractor = pipeline.extractor
     templates = [extractor.template(probe.photo.pixels, probe.required_face())]
     flaws = dict(probe.quality.flaws)
-    for done, open_face in enumerate(others):
-        job.report("Reading the group's faces", done, len(others))
+    for open_face in job.each("Reading the group's faces", others):
         other = open_face()
         templates.append(extractor.template(other.photo.pixels, other.required_face()))
         flaws |= {k: level for k, level in other.quality.flaws.items() if flaws.get(k) != "poor"}

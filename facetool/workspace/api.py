@@ -19,7 +19,8 @@ from facetool.cases.api import Cases
 from facetool.cases.searching import CaseSearcher
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import record_unblindings
-from facetool.enrolment.enroller import Enroller, Enrolment
+from facetool.enrolment.enroller import Enroller
+from facetool.enrolment.outcome import Enrolment
 from facetool.enrolment.review_queue import ReviewQueue
 from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe

@@ -46,7 +46,7 @@ def test_every_file_gets_its_own_result_in_order(pipeline, photos, tmp_path):
 
 def test_a_choice_takes_one_face_as_enrolment_would(pipeline, photos):
     (every,), (second,) = (read(pipeline, photos["pair"], choice=c) for c in (None, 2))
-    ((_, enrolled),) = pipeline.read_records([Record(photos["pair"], "a")], 2, Job(), 1)
+    ((_, enrolled),) = pipeline.read_records([Record(photos["pair"], "a")], 2, Job())
     assert [s.template.tolist() for s in second.faces] == [enrolled.template.tolist()]
     assert np.array_equal(every.faces[1].template, enrolled.template)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from facetool.enrolment.enroller import Enrolment
+from facetool.enrolment.outcome import Enrolment
 from facetool.extraction.probe import Probe
 from facetool.extraction.request import Request
 from facetool.gui.session import Session

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from facetool.enrolment.enroller import Enrolment
+from facetool.enrolment.outcome import Enrolment
 from facetool.extraction.probe import Probe
 from facetool.gallery.waiting import WaitingPhoto
 from facetool.gui.session import Session

@@ -1,0 +1,53 @@
+"""The outcome of an enrolment, or of one batch of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from facetool.intake.spool import Failures
+
+
+@dataclass
+class Enrolment:
+    """What became of the photos that were offered to the gallery."""
+
+    enrolled: int = 0
+    unchanged: int = 0
+    updated: int = 0
+    """Photos that were there already, and whose name, tags or address the source has changed."""
+
+    waiting: int = 0
+    """How many of the failed are in the review queue."""
+
+    failed: Failures = field(default_factory=Failures)
+    skipped: Failures = field(default_factory=Failures)
+    flagged: Failures = field(default_factory=Failures)
+    """Enrolled, but worth a look."""
+
+    cancelled: bool = False
+
+    def add(self, batch: Self) -> None:
+        """Count a batch that has been committed."""
+        self.enrolled += batch.enrolled
+        self.unchanged += batch.unchanged
+        self.updated += batch.updated
+        self.waiting += batch.waiting
+        self.failed.extend(batch.failed)
+        self.flagged.extend(batch.flagged)
+
+    def summary(self) -> str:
+        """Give the counts in a sentence or two."""
+        counts = {"updated": self.updated, "failed": len(self.failed), "skipped": len(self.skipped)}
+        parts = [f"{self.enrolled:,} enrolled", f"{self.unchanged:,} unchanged"]
+        parts += [f"{count:,} {word}" for word, count in counts.items() if count]
+        sentences = [f"{', '.join(parts)}."]
+        if self.waiting:
+            sentences.append(f"Of the failed, {self.waiting:,} went to the review queue.")
+        if self.cancelled:
+            sentences.append("Stopped early: enrol the same source again to finish.")
+        return " ".join(sentences)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            key: [failure.to_dict() for failure in value] if isinstance(value, Failures) else value
+            for key, value in vars(self).items()
+        }
