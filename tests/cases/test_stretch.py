@@ -13,7 +13,7 @@ from facetool import FacetoolError, Workspace
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.log import StoredEntry
 from facetool.cases.report.pictures import Pictures
-from facetool.groups import sightings
+from facetool.extraction import pipeline
 from facetool.groups.decisions import describe_history
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.edit import Edit
@@ -193,8 +193,8 @@ def test_a_new_stretch_undoes_no_hold_or_decision(first, folder, stored, obstacl
 
 
 def test_the_stretch_proposed_for_a_file_counts_the_one_it_has(first, squeezed, monkeypatch):
-    assess = sightings.assess
-    monkeypatch.setattr(sightings, "assess", lambda *it: replace(assess(*it), stretch=1.25))
+    assess = pipeline.assess
+    monkeypatch.setattr(pipeline, "assess", lambda *it: replace(assess(*it), stretch=1.25))
     first.cases.create("C-1")
     for found in (
         first.groups.add("C-1", squeezed, stretch=1.6).collection,

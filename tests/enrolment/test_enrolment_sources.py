@@ -132,12 +132,12 @@ def test_each_copy_and_its_name_are_on_disk_before_the_commit(workspace, five, m
 def test_a_batch_that_cannot_be_written_leaves_nothing_and_the_next_run_finishes(
     workspace, five, monkeypatch
 ):
-    def fill_up(paths):
+    def fill_up(path):
         if workspace.gallery.database.value("SELECT count(*) FROM photos"):
             raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(originals, "_sync_files", fill_up)
+        patch.setattr(originals, "_sync_file", fill_up)
         with pytest.raises(FacetoolError, match="no space left"):
             workspace.enroll(five)
     assert workspace.gallery.counts() == (2, 2)

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from facetool import Tags
-from facetool.extraction import probe
+from facetool.extraction import pipeline, probe
 from facetool.groups import sightings
 from facetool.gui.compare.pair_view import Side
 from facetool.gui.widgets.stretch_dialog import StretchDialog
@@ -27,7 +27,7 @@ def squeezed(tmp_path, monkeypatch):
             quality.assess(pixels, face), findings=(finding,), stretch=1.9 if is_squeezed else None
         )
 
-    for module in (probe, sightings):
+    for module in (pipeline, probe, sightings):
         monkeypatch.setattr(module, "assess", assess)
     return write_squeezed(tmp_path / "collection", "a1")[0]
 
