@@ -23,7 +23,7 @@ def list_models(call: Call) -> None:
     models = call.open().models
     matchers, preferred = models.all_matchers(), models.preferred_family()
     if call.as_json:
-        packs = [_pack_json(pack) for pack in models.packs()]
+        packs = [pack.to_dict() for pack in models.packs()]
         say_json({"preferred": preferred} | _cards(matchers) | {"models": packs})
         return
     say(matcher_table(matchers), "", f"auto uses the {preferred} family.")
@@ -110,9 +110,4 @@ def _cards(matchers: Sequence[Matcher]) -> dict[str, object]:
 
 def _show_packs(call: Call, packs: Sequence[InstalledPack]) -> None:
     warn(*(f"{pack.name}: {pack.warning}" for pack in packs if pack.warning))
-    call.show({"models": list(map(_pack_json, packs))}, *(f"Installed: {pack}" for pack in packs))
-
-
-def _pack_json(pack: InstalledPack) -> dict[str, object]:
-    keys = ("name", "title", "role", "licence", "warning", "source", "sha256", "size")
-    return {key: getattr(pack, key) for key in keys}
+    call.show({"models": [it.to_dict() for it in packs]}, *(f"Installed: {pack}" for pack in packs))

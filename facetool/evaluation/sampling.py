@@ -79,9 +79,11 @@ class Sample:
 
 def _joined_by_files(subjects: np.ndarray, hashes: Mapping[int, str]) -> np.ndarray:
     """Number each photo's group of subjects, where a shared file links two subjects."""
-    from scipy.sparse import coo_array, csgraph
-
     owner = {sha256: subjects[photo] for photo, sha256 in hashes.items()}
     links = subjects[list(hashes)], [owner[sha256] for sha256 in hashes.values()]
+    if np.array_equal(*links):
+        return subjects
+    from scipy.sparse import coo_array, csgraph
+
     graph = coo_array((np.ones(len(hashes)), links), shape=(subjects.max() + 1,) * 2)
     return csgraph.connected_components(graph, directed=False)[1][subjects]

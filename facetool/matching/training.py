@@ -1,5 +1,6 @@
 """Train a family's balanced and cohort matchers, validated on subject-disjoint folds."""
 
+import importlib
 import os
 from collections.abc import Collection, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -39,6 +40,8 @@ def train_matchers(
     # the same on any number of cores.
     pool = ThreadPoolExecutor(min(FOLDS, os.cpu_count() or 1))
     try:
+        # The limit reaches SciPy's own BLAS only once it is loaded, which takes a second.
+        job.result_of(pool.submit(importlib.import_module, "sklearn.covariance"))
         with threadpool_limits(1, "blas"):
             trainer = _Trainer(learner, source, cohorts, job, pool)
             return [trainer.train(cohort) for cohort in (EVERYONE, *cohorts)], skipped

@@ -26,8 +26,8 @@ def planted(people, seed, photos=2, spread=0.0):
     subjects = random.permutation(np.repeat(np.arange(people), photos))
     scores = random.standard_normal((len(subjects),) * 2, np.float32)
     scores += 3 * (subjects[:, None] == subjects)
-    crowding = (spread * random.standard_normal(people)).astype(np.float32)[subjects]
-    return scores + crowding + crowding[:, None], subjects
+    offsets = (spread * random.standard_normal(people)).astype(np.float32)[subjects]
+    return scores + offsets + offsets[:, None], subjects
 
 
 def measured(scores, subjects, far, calibrations=None):

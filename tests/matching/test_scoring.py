@@ -37,10 +37,12 @@ def by_definition(scorer, probes, gallery):
         )
         return 1 - cdist(a, b, "cosine") if scorer.metric == "cosine" else -(cdist(a, b) ** 2) / 2
 
-    def crowding(faces):
+    def normalisation(faces):
         return np.sort(similarity(faces, scorer.reference))[:, -11:-1].mean(axis=1)
 
-    raw = similarity(probes, gallery) - (crowding(probes)[:, None] + crowding(gallery)) / 2
+    raw = (
+        similarity(probes, gallery) - (normalisation(probes)[:, None] + normalisation(gallery)) / 2
+    )
     return (raw - 0.1) * 2.5
 
 

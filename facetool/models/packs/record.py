@@ -31,6 +31,10 @@ class InstalledPack(Descriptor):
     def role(self) -> Literal["detector", "embedding"]:
         return "detector" if self.settings is None else "embedding"
 
+    def to_dict(self) -> dict[str, object]:
+        keys = ("name", "title", "role", "licence", "warning", "source", "sha256", "size")
+        return {key: getattr(self, key) for key in keys}
+
     def __str__(self) -> str:
         return f"{self.name} ({self.title}, {self.size / 1e6:.1f} MB; licence: {self.licence})"
 
