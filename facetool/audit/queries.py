@@ -69,4 +69,4 @@ def frames_from(audit: AuditLog, videos: Iterable[str]) -> set[str]:
                 AND json_extract(details, '$.probe.video.sha256') IN {_LISTED}
                 UNION SELECT json_extract(pooled.value, '$.sha256') FROM {_POOLED}
                 AND json_extract(pooled.value, '$.video.sha256') IN {_LISTED}"""
-    return {sha256 for (sha256,) in audit.database.rows(query, json.dumps(list(videos)))}
+    return set(audit.database.column(query, json.dumps(list(videos))))

@@ -24,9 +24,7 @@ class CaseStore:
 
     def names(self) -> list[str]:
         """Name every case, the newest first."""
-        return [
-            name for (name,) in self.database.rows("SELECT name FROM cases ORDER BY rowid DESC")
-        ]
+        return self.database.column("SELECT name FROM cases ORDER BY rowid DESC")
 
     def register(self, case_id: str, name: str) -> str:
         """Take a name for a new case, and return it as it is stored."""

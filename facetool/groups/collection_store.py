@@ -259,7 +259,7 @@ class CollectionStore:
     def cases_holding(self, hashes: Collection[str]) -> list[str]:
         """Return the IDs of the cases that have a file with one of these hashes."""
         query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
-        return [case_id for (case_id,) in self.database.rows(query, _listed(hashes))]
+        return self.database.column(query, _listed(hashes))
 
     def erase(self, hashes: Collection[str]) -> None:
         """Take these files, with their faces, out of every collection."""
