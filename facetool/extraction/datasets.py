@@ -1,5 +1,6 @@
 """A manifest, or the gallery, as labelled templates: for training and for scoring in bulk."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -50,10 +51,9 @@ class Dataset:
         Returns the (records, records) float32 scores, and the names of the matchers used. Row i is
         record i as the probe, and a record that failed has NaN.
         """
-        chosen = {tags: matcher_for(tags) for tags in {record.tags for record in self.enrolled}}
-        rows_of = defaultdict(list)
+        rows_of, chosen = defaultdict(list), functools.cache(matcher_for)
         for row, record in enumerate(self.enrolled):
-            rows_of[chosen[record.tags]].append(row)
+            rows_of[chosen(record.tags)].append(row)
         scores = np.full((len(self.records), len(self.records)), np.nan, np.float32)
         done = 0
         for matcher, rows in rows_of.items():

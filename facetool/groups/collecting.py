@@ -117,7 +117,8 @@ class Collections:
         intake = gather_media(sources, job)
         arrivals = fingerprint(intake.records, face, job)
         hashes = {it.path: it.sha256 for it in arrivals if it.sha256}
-        paths = (Path(it.path if isinstance(it, Record) else it).absolute() for it in sources)
+        listed = sources[:_MOST_SOURCES_RECORDED]
+        paths = (Path(it.path if isinstance(it, Record) else it).absolute() for it in listed)
         # A file is given with its hash, by which an expunge finds its name.
         named = [FileRecord(path=str(it), sha256=hashes.get(it)) for it in paths]
         with self.database.writing():
@@ -128,7 +129,7 @@ class Collections:
             event = FilesAdded(
                 files=new,
                 source_count=len(sources),
-                sources=named[:_MOST_SOURCES_RECORDED],
+                sources=named,
                 stretch=stretch and edit.stretch,
             )
             self.audit.record(event, case.id)
