@@ -1,5 +1,6 @@
 """Reading a file within limits, and writing one atomically with the right permissions."""
 
+import functools
 import hashlib
 import os
 import re
@@ -71,6 +72,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         sync_folder(path.parent)
 
 
+@contextmanager
+def exporting(path: Path, database: Path) -> Iterator[BinaryIO]:
+    """Replace a file outside the workspace, and share it as the workspace with this `database` is.
+
+    A file that was closed to its group stays so.
+    """
+    with replacing(path) as file:
+        if is_shared(database) and (not path.exists() or path.stat().st_mode & stat.S_IRGRP):
+            with suppress(PermissionError):  # Some drives have no groups. It is then private.
+                os.fchown(file.fileno(), -1, database.stat().st_gid)
+                os.fchmod(file.fileno(), 0o660)
+        yield file
+
+
 def partial_beside(path: Path) -> Path:
     """Return a new hidden name beside `path`, which `gallery check` knows as unfinished work."""
     return path.with_name(f".{uuid.uuid4().hex}")
@@ -78,8 +93,8 @@ def partial_beside(path: Path) -> Path:
 
 @contextmanager
 def durable(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]:
-    """Open a file for writing, and sync it to the disk when the block ends."""
-    with path.open(mode) as file:
+    """Open a file for writing, and sync it when the block ends. A new one is private."""
+    with open(path, mode, opener=functools.partial(os.open, mode=0o600)) as file:
         if mode == "wb":
             give_workspace_access(path)
         yield file
@@ -118,7 +133,7 @@ def make_file(path: Path) -> None:
 def give_workspace_access(path: Path) -> None:
     """Make a new file or folder as private, or as shared, as its workspace's database is.
 
-    Anything but the database's side files and the contents of `SUBFOLDERS` is left to the umask.
+    Anything but the database's side files and the contents of `SUBFOLDERS` is left as it is.
     """
     for part in (path, *path.parents):
         if part.name in SUBFOLDERS or part.name.startswith(DATABASE_NAME):

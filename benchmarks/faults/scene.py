@@ -47,7 +47,7 @@ def state_of(workspace: Workspace) -> State:
     photos = [p for it in gallery.subjects() for p in gallery.photos_of(it.photo.subject)]
     cases = map(workspace.cases.get, workspace.cases.names())
     candidates = [it for case in cases for probe in case.probes for it in probe.candidates]
-    actions = Counter(entry.action for _, entry in workspace.audit.latest(10**6))
+    actions = Counter(line.action for line in workspace.read_log(10**6))
     return State(
         frozenset((p.subject, hashlib.sha256(p.path.read_bytes()).hexdigest()) for p in photos),
         tuple(matcher.version for matcher in workspace.models.matchers("4sf")),

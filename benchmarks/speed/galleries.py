@@ -8,7 +8,9 @@ import numpy as np
 
 from benchmarks.peer_face_recognition import models_folder
 from facetool import Job, Workspace
+from facetool.audit.events.gallery import RecordsSealed
 from facetool.extraction.index import Index
+from facetool.gallery.seals import PHOTOS_AN_ENTRY, seal
 from facetool.intake.record import Record
 from facetool.shipped import DEMO
 
@@ -66,6 +68,8 @@ def _fill(workspace: Workspace, size: int) -> None:
                 sha256 = f"{number:064x}"
                 photos.append(records.add_photo(subjects[-1], record, sha256, None, *found, {}))
             index.store.add(photos, subjects, templates.astype(np.int8))
+            for first in range(0, len(photos), PHOTOS_AN_ENTRY):
+                seal(workspace.audit, photos[first : first + PHOTOS_AN_ENTRY], RecordsSealed)
     matchers = workspace.models.matchers(index.pipeline.family)
     for matcher in matchers if size <= MOST_WITH_TEN_MATCHERS else matchers[:1]:
         index.store.terms(matcher, index.store.snapshot(), Job())

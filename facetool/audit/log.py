@@ -1,98 +1,35 @@
 """The audit log: an append-only hash chain, of which cases and search histories are views.
 
 The chain holds nothing about a subject. An event's details lie beside it, bound to it by a salted
-digest, so that they can be redacted while the chain stays whole.
+digest, so that they can be redacted while the chain stays whole. Every entry is verified as it is
+read.
 """
 
+import functools
 import getpass
-import hashlib
 import json
 import os
 import secrets
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
-
-from facetool.audit.events.base import Event, JsonObject, event_type
-from facetool.errors import FacetoolError, FileError
+from facetool.audit.chain import (
+    CHAINED_COLUMNS,
+    FIRST_HASH,
+    AlteredRecordError,
+    Row,
+    chain_hash,
+    extended,
+    problem_with,
+    rows_where,
+)
+from facetool.audit.entry import MISSHAPEN, E, Entry, Examiner, StoredEntry, fault_of
+from facetool.audit.events.base import Event, JsonObject
+from facetool.audit.figures import SEAL, Openings, figures_seal
+from facetool.errors import FacetoolError
 from facetool.store.database import Database
 
-FIRST_HASH = "0" * 64
-CHAINED_COLUMNS = "previous, uid, at, examiner, account, action, case_id, facts, digest"
-MISSHAPEN = (FacetoolError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-"""What making an event, or a case, from altered data can raise."""
-
-E = TypeVar("E", bound=Event, covariant=True)
-
-
-def now() -> str:
-    """Return the time in UTC, to the second, as entries record it."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-@dataclass(frozen=True)
-class Entry(Generic[E]):
-    """An event, with who did it and when."""
-
-    event: E
-    examiner: str
-    account: str
-    case_id: str | None = None
-    uid: str = field(default_factory=lambda: secrets.token_hex(12))
-    """Names the entry in every workspace that its case travels to."""
-
-    at: str = field(default_factory=now)
-    is_imported: bool = False
-
-    @property
-    def action(self) -> str:
-        return self.event.action
-
-
-@dataclass(frozen=True)
-class StoredEntry:
-    """An entry as the database and an archive hold it."""
-
-    action: str
-    examiner: str
-    account: str
-    case_id: str | None
-    uid: str
-    at: str
-    facts: JsonObject
-    details: JsonObject
-
-    @classmethod
-    def of(cls, entry: Entry) -> "StoredEntry":
-        """Split an entry's event into its facts and its details."""
-        facts, details = entry.event.to_stored()
-        if entry.is_imported:
-            facts["imported"] = True
-        who = (entry.examiner, entry.account, entry.case_id, entry.uid, entry.at)
-        return cls(entry.action, *who, facts, details)
-
-    def parsed(self) -> Entry:
-        """Return the typed entry. Raises one of `MISSHAPEN` unless it is what facetool writes."""
-        kind = event_type(self.action, bool(self.case_id), self.details)
-        who = (self.examiner, self.account, self.case_id, self.uid, self.at)
-        return Entry(kind.from_stored(self.facts, self.details), *who, "imported" in self.facts)
-
-
-def entries_of(entries: Iterable[Entry], kind: type[E]) -> list[Entry[E]]:
-    """Return those entries whose event is of this class."""
-    return [entry for entry in entries if isinstance(entry.event, kind)]
-
-
-def fault_of(error: Exception) -> str:
-    """Say in a few words why a stored entry could not be parsed."""
-    if not isinstance(error, ValidationError):
-        return "it is incomplete, or of an unknown kind"
-    fault = error.errors()[-1]  # Those before it are of the alternatives tried, such as a gap.
-    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"[:200]
+_ROWS_A_READ = 1000
 
 
 def os_account() -> str:
@@ -105,11 +42,6 @@ def os_account() -> str:
         return pwd.getpwuid(os.getuid()).pw_name
     except KeyError:
         return f"uid {os.getuid()}"
-
-
-def chain_hash(*columns: object) -> str:
-    """Return the SHA-256 of values, as the chain and its digests take it."""
-    return hashlib.sha256(json.dumps(columns).encode()).hexdigest()
 
 
 class AuditLog:
@@ -125,8 +57,13 @@ class AuditLog:
         on_record: Callable[["AuditLog", Entry], None] = lambda *_: None,
     ) -> None:
         self.database, self.account, self._on_record = database, os_account(), on_record
-        self._last_read: dict[tuple, Entry] = {}
+        self._last_case: dict[Row, Entry] = {}
         self.set_examiner(examiner)
+
+    @property
+    def author(self) -> Examiner:
+        """Who is at work now."""
+        return Examiner(self.examiner, self.account)
 
     def set_examiner(self, name: str | None) -> None:
         """Sign later entries with this name, or with the OS account if it is empty."""
@@ -143,25 +80,38 @@ class AuditLog:
 
     def append(self, entry: Entry) -> None:
         """Add an entry as it is, such as one from an archive."""
-        it = StoredEntry.of(entry)
+        it, salt, digest = StoredEntry.of(entry), secrets.token_hex(16), None
+        if it.details:
+            it.facts[SEAL] = figures_seal(entry.event, Openings.derived(entry.event, salt))
         with self.database.writing():
             number, previous = self._last()
-            digest = self._store_details(number + 1, it.details) if it.details else None
+            if it.details:
+                digest = self._store_details(number + 1, salt, it.details)
             what = (it.action, it.case_id, json.dumps(it.facts), digest)
             columns = (previous, it.uid, it.at, it.examiner, it.account, *what)
+            own_hash = chain_hash(*columns)
             self.database.rows(
                 f"INSERT INTO audit (number, {CHAINED_COLUMNS}, hash) VALUES ({'?, ' * 10}?)",
-                *(number + 1, *columns, chain_hash(*columns)),
+                *(number + 1, *columns, own_hash),
             )
+            if it.case_id:
+                self._extend_seal(it.case_id, own_hash)
 
-    def redact(self, changed: Iterable[Entry]) -> dict[str, str]:
-        """Replace these entries' details. An `Expunged` event must record the digests returned."""
-        self._last_read = {}
-        number_of = "SELECT number FROM audit WHERE uid = ?"
-        return {
-            it.uid: self._store_details(self.database.value(number_of, it.uid), it.details)
-            for it in map(StoredEntry.of, changed)
-        }
+    def redact(self, changed: Iterable[Entry], removal: Callable[[dict[str, str]], Event]) -> None:
+        """Replace these entries' details, and record the `removal` of their new digests, by `uid`.
+
+        It refuses an entry that is not sound, and any change to what an entry's seal covers.
+        """
+        with self.database.writing():
+            number = self.count() + 1
+            self.record(removal({it.uid: self._redact(it, number) for it in changed}))
+        self._last_case = {}
+
+    def seal_cases(self) -> None:
+        """Give each case of an upgraded workspace its seal."""
+        query = "SELECT case_id, hash FROM audit WHERE case_id NOT NULL ORDER BY number"
+        for case_id, own_hash in self.database.rows(query):
+            self._extend_seal(case_id, own_hash)
 
     def head(self) -> str:
         """Return the last entry's number and hash. Kept elsewhere, it exposes a rewritten log."""
@@ -172,13 +122,37 @@ class AuditLog:
         return self._last()[0]
 
     def of_case(self, case_id: str) -> list[Entry]:
-        """Return all of a case's entries in order, with nothing hidden."""
-        return self._entries("case_id = ?", case_id)
+        """Return all of a case's entries in order, with nothing hidden. Refuse if one is gone."""
+        with self.database.reading():
+            rows = rows_where(self.database, "case_id = ? ORDER BY number", case_id)
+            # Work on a case reads it again at every step, so the last reading is kept by its rows.
+            known = self._last_case
+            self._last_case = read = {row: known.get(row) or self._verified(row) for row in rows}
+            if functools.reduce(extended, (it.hash for it in rows), None) != self._seal_of(case_id):
+                problem = "this case's record has lost an entry, or gained a false one"
+                raise AlteredRecordError.of(self.database, problem)
+        return list(read.values())
+
+    def where(self, condition: str, *parameters: object) -> list[Entry]:
+        """Return the entries that meet an SQL condition, in order."""
+        with self.database.reading():
+            rows = rows_where(self.database, f"{condition} ORDER BY number", *parameters)
+            return [self._verified(row) for row in rows]
 
     def mentioning(self, *texts: str) -> list[Entry]:
         """Return the entries whose details hold any of `texts` as a whole value."""
         condition = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(details, value))"
-        return self._entries(condition, json.dumps([json.dumps(text) for text in texts]))
+        return self.where(condition, json.dumps([json.dumps(text) for text in texts]))
+
+    def with_details(self, is_wanted: Callable[[str], bool]) -> list[Entry]:
+        """Return the entries whose details, as JSON text, pass a test. It reads the whole log."""
+        query = """SELECT number, CAST(details AS TEXT) FROM audit_details
+                   WHERE number > ? ORDER BY number LIMIT ?"""
+        numbers, last = list[int](), 0
+        while rows := self.database.rows(query, last, _ROWS_A_READ):
+            numbers += (number for number, details in rows if is_wanted(details))
+            last = rows[-1][0]
+        return self.where("number IN (SELECT value FROM json_each(?))", json.dumps(numbers))
 
     def has_since(self, count: int, *kinds: type[Event]) -> bool:
         """Whether such an event has been recorded since the log held `count` entries."""
@@ -186,51 +160,50 @@ class AuditLog:
                    WHERE number > ? AND action IN (SELECT value FROM json_each(?)) LIMIT 1"""
         return bool(self.database.rows(query, count, json.dumps([it.action for it in kinds])))
 
-    def latest(self, count: int) -> list[tuple[int, StoredEntry]]:
-        """Return numbered entries, oldest first, with only the facts that anyone may see."""
-        query = """SELECT number, action, examiner, account, case_id, uid, at, facts
-                   FROM audit ORDER BY number DESC LIMIT ?"""
-        return [self._listed(*row) for row in reversed(self.database.rows(query, count))]
-
-    def _listed(self, number: int, *columns: Any) -> tuple[int, StoredEntry]:
-        action, examiner, account, case_id, uid, at, text = columns
-        try:
-            facts = json.loads(text)
-            shown = event_type(action, bool(case_id), {}).shown_facts(facts)
-        except MISSHAPEN as error:
-            raise self._damaged(number, error) from None
-        shown |= {"imported": True} if "imported" in facts else {}
-        return number, StoredEntry(action, examiner, account, case_id, uid, at, shown, {})
-
     def _last(self) -> tuple[int, str]:
         rows = self.database.rows("SELECT number, hash FROM audit ORDER BY number DESC LIMIT 1")
         return rows[0] if rows else (0, FIRST_HASH)
 
-    def _store_details(self, number: int, details: JsonObject) -> str:
-        salt, text = secrets.token_hex(16), json.dumps(details)
-        probe = details.get("probe", {}).get("sha256")
+    def _seal_of(self, case_id: str) -> str | None:
+        return self.database.value("SELECT seal FROM case_seals WHERE case_id = ?", case_id)
+
+    def _extend_seal(self, case_id: str, own_hash: str) -> None:
+        seal = extended(self._seal_of(case_id), own_hash)
+        self.database.rows("INSERT OR REPLACE INTO case_seals VALUES (?, ?)", case_id, seal)
+
+    def _store_details(
+        self,
+        number: int,
+        salt: str,
+        details: JsonObject,
+        removal: int | None = None,
+        openings: str | None = None,
+    ) -> str:
+        text, probe = json.dumps(details), details.get("probe", {}).get("sha256")
         self.database.rows(
-            "INSERT OR REPLACE INTO audit_details VALUES (?, ?, ?, ?)", number, salt, probe, text
+            "INSERT OR REPLACE INTO audit_details VALUES (?, ?, ?, ?, ?, ?)",
+            *(number, salt, probe, text, removal, openings),
         )
         return chain_hash(salt, probe, text)
 
-    def _entries(self, condition: str, value: str) -> list[Entry]:
-        query = f"""SELECT number, action, examiner, account, case_id, uid, at, facts, details
-                    FROM audit LEFT JOIN audit_details USING (number)
-                    WHERE {condition} ORDER BY number"""
-        # Work on a case reads it again at every step, so the last reading is kept by its rows.
-        known, rows = self._last_read, self.database.rows(query, value)
-        self._last_read = read = {row: known.get(row) or self._parsed(*row) for row in rows}
-        return list(read.values())
+    def _redact(self, entry: Entry, removal: int) -> str:
+        (row,) = rows_where(self.database, "uid = ?", entry.uid)
+        before = self._verified(row).event
+        if row.openings:
+            openings = Openings.from_json(row.openings)
+        else:
+            openings = Openings.derived(before, row.salt or "")
+        left = openings.after(before, entry.event)
+        if figures_seal(entry.event, left) != figures_seal(before, openings):
+            raise FacetoolError(f"The removal would change the figures of entry {row.number}.")
+        # A new salt, since the old one would let anyone test a guess at what was erased.
+        details, salt = StoredEntry.of(entry).details, secrets.token_hex(16)
+        return self._store_details(row.number, salt, details, removal, left.to_json())
 
-    def _parsed(self, number: int, *columns: Any) -> Entry:
-        try:
-            contents = json.loads(columns[-2]), json.loads(columns[-1] or "{}")
-            return StoredEntry(*columns[:-2] + contents).parsed()
-        except MISSHAPEN as error:
-            raise self._damaged(number, error) from None
-
-    def _damaged(self, number: int, error: Exception) -> FileError:
-        reason = f"entry {number} of the audit log is damaged ({fault_of(error)})"
-        advice = "`facetool audit verify` tells whether it was altered"
-        return FileError(self.database.path, f"{reason}. {advice}")
+    def _verified(self, row: Row) -> Entry:
+        if not (problem := problem_with(self.database, row)):
+            try:
+                return row.stored().parsed()
+            except MISSHAPEN as error:
+                problem = f"is damaged ({fault_of(error)})"
+        raise AlteredRecordError.of(self.database, f"entry {row.number} of the audit log {problem}")

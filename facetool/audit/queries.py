@@ -1,7 +1,7 @@
 """Questions about the whole log that SQLite answers without loading every event."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from facetool.audit.events.photos import FaceRecord
@@ -29,6 +29,9 @@ class LoggedSearch:
     matcher: str
     tags: Tags
     all_ranks_viewed: bool
+    number: int
+    """Its place among the probe's searches, from 1. The same in a result, a case and a report."""
+
     members: str | None = None
     """Where a group's other faces were searched with it, a name for just those faces."""
 
@@ -36,23 +39,32 @@ class LoggedSearch:
         return vars(self) | {"tags": self.tags.to_dict()}
 
 
-def searches_of_photo(audit: AuditLog, sha256: str) -> list[tuple[FaceRecord, LoggedSearch]]:
-    """Return each search of any face in a photo, in any case or none, oldest first."""
+def searches_of_face(
+    audit: AuditLog, sha256: str, is_the_face: Callable[[FaceRecord], bool]
+) -> list[LoggedSearch]:
+    """Return each search of one face in a photo, in any case or none, in the chain's order."""
     rows = audit.database.rows(
         """SELECT action, uid, case_id, at, examiner, json_extract(facts, '$.search'),
+                  json_extract(facts, '$.earlier_searches'),
                   json_extract(details, '$.probe.face', '$.matcher', '$.tags', '$.pool.members')
            FROM audit_details JOIN audit USING (number)
            WHERE probe = ? AND action IN ('search', 'view-ranks') ORDER BY number""",
         sha256,
     )
-    viewed = {search for *_, search, _ in rows}
-    found = []
-    for action, uid, case_id, at, examiner, _, extract in rows:
-        if action == "search":
-            face, matcher, tags, members = json.loads(extract)
-            query = (matcher, Tags(**tags or {}), uid in viewed, members)
-            found.append((FaceRecord(**face), LoggedSearch(uid, case_id, at, examiner, *query)))
+    viewed = {search for *_, search, _, _ in rows}
+    found, number = [], 0
+    for action, uid, case_id, at, examiner, _, earlier, extract in rows:
+        face, matcher, tags, members = json.loads(extract)
+        if action == "search" and is_the_face(FaceRecord(**face)):
+            number = next_search_number(number, earlier or 0)
+            query = (matcher, Tags(**tags or {}), uid in viewed, number, members)
+            found.append(LoggedSearch(uid, case_id, at, examiner, *query))
     return found
+
+
+def next_search_number(last: int, earlier_searches: int) -> int:
+    """Number a search, whose own count may include some that are not among those at hand."""
+    return max(last, earlier_searches) + 1
 
 
 def blind_probes_holding(audit: AuditLog, hashes: Iterable[str]) -> list[tuple[str, str]]:

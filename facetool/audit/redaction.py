@@ -1,18 +1,19 @@
 """Taking one person out of events, as each of their fields declares, and leaving gaps."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
+from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.base import Handling, handling_of, is_record, records_in
 from facetool.audit.events.cases import MaskedListing, ProbeAdded
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import GAP, Gap, Likeness
-from facetool.audit.log import Entry, entries_of
+from facetool.audit.mentions import Span
 
 _DROPPED = object()
+SpansIn = Callable[[str], Iterable[Span]]
+"""It gives the stretches of a text to redact, none overlapping."""
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,6 @@ class Person:
     """SHA-256 hashes of the photos that are theirs alone."""
 
     is_enrolled: bool
-
-    @cached_property
-    def mention(self) -> re.Pattern[str]:
-        """A whole name in any case; a part of it, or the ID, only as written and if not too short.
-
-        Blanking every "3" or "mark" would spoil what examiners wrote about other people.
-        """
-        whole = [f"(?i:{re.escape(name)})" for name in self.names if " " in name]
-        words = {self.subject, *(w for name in self.names for w in name.replace(",", " ").split())}
-        parts = [re.escape(word) for word in sorted(words, key=len, reverse=True) if len(word) > 2]
-        return re.compile(rf"(?<!\w)({'|'.join([*whole, *parts, '(?!)'])})(?!\w)")
 
     def identities(self, entry: Entry) -> set[str]:
         """In an entry from another workspace, the same ID may be someone else's."""
@@ -58,24 +48,46 @@ def identities_of(record: Any) -> set[str]:
     return {value for name in names if (value := getattr(record, name))}
 
 
-def redacted(entries: Sequence[Entry], person: Person, keys: Collection[str] = ()) -> list[Entry]:
-    """Return the entries without the person. Give all of a case's entries together.
+def erased(entries: Sequence[Entry], person: Person, keys: Collection[str] = ()) -> list[Entry]:
+    """Return one case's entries without what is structured of the person. Free text stays.
 
     `keys` are those of candidates who are known to be them, though no entry here says so.
     """
     # First their photos and listings go. Then so does what was said of the probes and candidates
-    # that have become gaps, such as tags and opinions. Last, their name goes from free text.
+    # that have become gaps, such as tags and opinions.
     entries = [_with(it, _erased(it.event, person.identities(it))) for it in entries]
     gaps = {it.key for e in entries for it in records_in(e.event, MaskedListing) if it.expunged}
     probes = (it.event for it in entries_of(entries, ProbeAdded))
     gaps |= {*keys, *(it.probe_id for it in probes if isinstance(it.probe, Gap))}
-    entries = [_with(it, _erased(it.event, gaps)) for it in entries]
-    return [_with(it, _blanked(it.event, person)) for it in entries]
+    return [_with(it, _erased(it.event, gaps)) for it in entries]
 
 
-def without_mentions(opinion: Opinion, person: Person) -> Opinion:
-    """Return a draft with the person's name and ID blanked in its notes."""
-    return Opinion.from_dict(_blanked(opinion, person))
+def free_text(record: Any) -> list[str]:
+    """Return each text in an event or an opinion that could mention anyone."""
+    texts: list[str] = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    _with_text(record, collect)
+    return texts
+
+
+def blanked_entries(entries: Iterable[Entry], spans_in: SpansIn) -> list[Entry]:
+    """Return the entries with a gap in place of each span of their free text."""
+    return [_with(it, _with_text(it.event, lambda text: _cut(text, spans_in))) for it in entries]
+
+
+def blanked_opinion(opinion: Opinion, spans_in: SpansIn) -> Opinion:
+    """Return a draft with a gap in place of each span of its notes."""
+    return Opinion.from_dict(_with_text(opinion, lambda text: _cut(text, spans_in)))
+
+
+def _cut(text: str, spans_in: SpansIn) -> str:
+    for start, end in sorted(spans_in(text), reverse=True):
+        text = text[:start] + GAP + text[end:]
+    return text
 
 
 def _with(entry: Entry, fields: dict[str, Any]) -> Entry:
@@ -83,17 +95,17 @@ def _with(entry: Entry, fields: dict[str, Any]) -> Entry:
     return replace(entry, event=entry.event.model_validate(fields))
 
 
-def _blanked(value: Any, person: Person) -> Any:
-    """Copy a value with the person's name and ID blanked in its free text."""
+def _with_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Copy a value, with `change` made to each of its free texts."""
     if is_record(value):
         not_text = Handling.IMPERSONAL | Handling.PERSONAL
         texts = (name for name, it in handling_of(value.__class__).items() if not it & not_text)
-        return vars(value) | {name: _blanked(getattr(value, name), person) for name in texts}
+        return vars(value) | {name: _with_text(getattr(value, name), change) for name in texts}
     if isinstance(value, Mapping):
-        return {key: _blanked(it, person) for key, it in value.items()}
+        return {key: _with_text(it, change) for key, it in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(_blanked(it, person) for it in value)
-    return person.mention.sub(GAP, value) if isinstance(value, str) else value
+        return type(value)(_with_text(it, change) for it in value)
+    return change(value) if isinstance(value, str) else value
 
 
 def _erased(value: Any, identities: set[str], is_theirs: bool = False) -> Any:

@@ -1,4 +1,4 @@
-"""Verifying the audit chain."""
+"""Verifying the whole audit chain."""
 
 import json
 import math
@@ -7,8 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from facetool.audit.chain import (
+    FIRST_HASH,
+    AlteredRecordError,
+    Row,
+    extended,
+    problem_with_details,
+    rows_where,
+)
 from facetool.audit.events.gallery import Expunged
-from facetool.audit.log import CHAINED_COLUMNS, FIRST_HASH, chain_hash
 from facetool.errors import FacetoolError
 from facetool.store.database import Database
 
@@ -40,51 +47,74 @@ def verify_chain(database: Database, head: str | None = None) -> AuditCheck:
     known = re.fullmatch(r"(\d+):([0-9a-f]{16,64})", "".join((head or "").lower().split()))
     if head is not None and not known:
         raise FacetoolError(f"'{head}' is not a chain head, which reads NUMBER:HASH.")
-    with database.reading():  # A removal must not come between the two readings.
-        redacted = _redactions(database)
+    with database.reading():  # A removal must not come between the readings.
+        redactions = _redactions(database)
         count, last = 0, FIRST_HASH
-        for number, *columns, own_hash, salt, probe, details in _rows(database):
-            previous, uid, *_, digest = columns
-            found = details and chain_hash(salt, probe, details)
-            problem = None
-            if chain_hash(*columns) != own_hash:
-                problem = "has been altered"
-            elif previous != last:
-                is_elsewhere = database.value("SELECT 1 FROM audit WHERE previous = ?", last)
-                is_moved = is_elsewhere or database.value(
-                    "SELECT 1 FROM audit WHERE hash = ?", previous
-                )
-                problem = "is out of order" if is_moved else "is missing"
-            elif number != count + 1:
-                problem = "has been renumbered"
-            elif found != redacted.get(uid, digest):
-                problem = "has had its details altered" if found else "has lost its details"
-            elif known and number == int(known[1]) and not own_hash.startswith(known[2]):
-                problem = "does not match the head given: the log has been rewritten up to there"
+        for row in _rows(database):
+            problem = _problem(database, row, count, last, redactions.get(row.uid, (None, None)))
+            if known and row.number == int(known[1]) and not row.hash.startswith(known[2]):
+                rewritten = "does not match the head given: the log has been rewritten up to there"
+                problem = problem or rewritten
             if problem:
                 return AuditCheck(count, f"{count}:{last}", f"Entry {count + 1} {problem}.")
-            count, last = number, own_hash
-    if known and count < int(known[1]):
-        problem = f"Entry {count + 1} is missing: the log ends before the head given."
-        return AuditCheck(count, f"{count}:{last}", problem)
-    return AuditCheck(count, f"{count}:{last}")
+            count, last = row.number, row.hash
+        if known and count < int(known[1]):
+            problem = f"Entry {count + 1} is missing: the log ends before the head given."
+        else:
+            problem = _broken_seal(database)
+    return AuditCheck(count, f"{count}:{last}", problem)
 
 
-def _redactions(database: Database) -> dict[str, str]:
-    """The digests that removals have replaced. An altered removal vouches for nothing."""
-    redacted: dict[str, str] = {}
-    query = f"SELECT {CHAINED_COLUMNS}, hash FROM audit WHERE action = 'expunge' ORDER BY number"
-    for *columns, own_hash in database.rows(query):
-        if chain_hash(*columns) == own_hash:
-            redacted |= Expunged.from_stored(json.loads(columns[-2]), {}).redacted
-    return redacted
+def require_none_missing(database: Database) -> None:
+    """Refuse if any entry has been deleted, since it may have been a hold. It reads no details."""
+    with database.reading():
+        has_gap = database.value("SELECT count(*) != max(number) FROM audit")
+        if has_gap or _broken_seal(database):
+            raise AlteredRecordError.of(database, "the audit log has lost an entry")
 
 
-def _rows(database: Database) -> Iterator[Any]:
-    query = f"""SELECT number, {CHAINED_COLUMNS}, hash, salt, probe, details
-                FROM audit LEFT JOIN audit_details USING (number)
-                WHERE number > ? ORDER BY number LIMIT ?"""
+def _problem(
+    database: Database, row: Row, count: int, last: str, redaction: tuple[int | None, str | None]
+) -> str | None:
+    if not row.is_unaltered:
+        return "has been altered"
+    if row.previous != last:
+        query = "SELECT 1 FROM audit WHERE previous = ? OR hash = ?"
+        return "is out of order" if database.value(query, last, row.previous) else "is missing"
+    if row.number != count + 1:
+        return "has been renumbered"
+    removal, digest = redaction
+    is_misplaced = row.removal != removal
+    return problem_with_details(row, digest) or (
+        "names the wrong removal" if is_misplaced else None
+    )
+
+
+def _broken_seal(database: Database) -> str | None:
+    seals: dict[str, str] = {}
+    query = "SELECT case_id, hash FROM audit WHERE case_id NOT NULL ORDER BY number"
+    for case_id, own_hash in database.rows(query):
+        seals[case_id] = extended(seals.get(case_id), own_hash)
+    for case_id, _ in sorted(
+        seals.items() ^ set(database.rows("SELECT * FROM case_seals")), key=str
+    ):
+        name = database.value("SELECT name FROM cases WHERE id = ?", case_id) or case_id
+        return f"An entry of case {name} is missing, or has been rewritten."
+    return None
+
+
+def _redactions(database: Database) -> dict[str, tuple[int | None, str | None]]:
+    """Return each redacted entry's last removal and digest. An altered removal vouches for none."""
+    return {
+        uid: (row.number, digest)
+        for row in rows_where(database, "case_id IS NULL AND action = 'expunge' ORDER BY number")
+        if row.is_unaltered
+        for uid, digest in Expunged.from_stored(json.loads(row.facts), {}).redacted.items()
+    }
+
+
+def _rows(database: Database) -> Iterator[Row]:
     last = -math.inf
-    while rows := database.rows(query, last, _ROWS_A_READ):
+    while rows := rows_where(database, "number > ? ORDER BY number LIMIT ?", last, _ROWS_A_READ):
         yield from rows
-        last = rows[-1][0]
+        last = rows[-1].number

@@ -1,12 +1,16 @@
 """`Workspace.cases`: keep cases, search within them, and give opinions on their candidates."""
 
 import uuid
+from collections.abc import Callable
+from typing import NamedTuple
 
+from facetool.audit.chain import AlteredRecordError
 from facetool.audit.events import cases as events
 from facetool.audit.events.opinion import Opinion, checked_text
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.opinions import commit_drafts, reveal
 from facetool.cases.searching import CaseSearcher, CaseSearchResult
+from facetool.cases.unblinding import record_deferred_unblindings
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, ProbeSource, open_probe
 from facetool.imaging.face import FaceChoice
@@ -16,11 +20,31 @@ from facetool.search.query import DEFAULT_TOP, Query
 from facetool.tags import Tags
 
 
-class Cases:
-    """A case is named by its name, and a probe by its number. Every view is the examiner's own."""
+class CaseSummary(NamedTuple):
+    """A case's row in the list of cases."""
 
-    def __init__(self, searcher: CaseSearcher) -> None:
+    name: str
+    status: str
+    probes: int
+
+
+class Cases:
+    """A case is named by its name, and a probe by its number. Every view is the examiner's own.
+
+    Each call verifies the case's entries, and refuses if one is not as it was written.
+    """
+
+    def __init__(self, searcher: CaseSearcher, after_release: Callable[[], object]) -> None:
         self._searcher, self._store, self._audit = searcher, searcher.store, searcher.store.audit
+        self._after_release = after_release
+
+    def summary(self, name: str) -> CaseSummary:
+        """Give a case's status, which shows no score. One that fails to verify is `damaged`."""
+        try:
+            case = self._store.get(name)
+        except AlteredRecordError:
+            return CaseSummary(name, "damaged", 0)
+        return CaseSummary(case.name, case.status, len(case.probes))
 
     def names(self) -> list[str]:
         """Name every case, the newest first."""
@@ -36,21 +60,35 @@ class Cases:
 
     def get(self, name: str) -> Case:
         """Return the case as the examiner may see it, with their drafts."""
-        return self._store.get(name)
+        return self._store.show(name)
 
     def add_note(self, name: str, text: str) -> None:
         """Add a note to the case, for good."""
         self._audit.record(events.Noted(text=_note(text)), self._store.open_for_change(name).id)
 
-    def set_closed(self, name: str, is_closed: bool) -> None:
-        """Close or reopen a case. A closed one can be read and exported, but not added to."""
-        if (case := self.get(name)).is_closed != is_closed:
-            self._audit.record(events.Closed() if is_closed else events.Reopened(), case.id)
+    def set_closed(self, name: str, is_closed: bool) -> int:
+        """Close or reopen a case. A closed one can be read and exported, but not added to.
+
+        Returns its number of drafts. They stay until it is reopened, and its record counts them.
+        """
+        with self._audit.database.writing():
+            case = self._store.get(name)
+            drafts = self._store.draft_count(case)
+            if case.is_closed != is_closed:
+                event = events.Closed(drafts=drafts) if is_closed else events.Reopened()
+                self._audit.record(event, case.id)
+        return drafts
+
+    def draft_count(self, name: str) -> int:
+        """Count the drafts, of any examiner, that closing the case would leave uncommitted."""
+        return self._store.draft_count(self._store.get(name))
 
     def set_hold(self, name: str, is_on_hold: bool) -> None:
-        """Place or lift a legal hold, which blocks the removal of anyone in the case."""
-        if (case := self.get(name)).is_on_hold != is_on_hold:
+        """Place or lift a legal hold, which keeps the people and the models that the case cites."""
+        if (case := self._store.get(name)).is_on_hold != is_on_hold:
             self._audit.record(events.Held() if is_on_hold else events.Released(), case.id)
+            if not is_on_hold:
+                self._after_release()
 
     def reveal(self, name: str) -> None:
         """See the whole case without giving an opinion, as a supervisor would. It is recorded."""
@@ -58,7 +96,8 @@ class Cases:
 
     def add_probe(self, name: str, probe: ProbeSource, *, face: FaceChoice = None) -> CaseProbe:
         """Add a probe without searching, or record a change to its edit or eyes."""
-        return self._searcher.add_probe(name, self._opened(probe, face))
+        added = self._searcher.add_probe(name, self._opened(probe, face))
+        return self.get(name).probe(added.id)
 
     def open_probe(self, probe: CaseProbe) -> Probe:
         """Open a case's probe with its crop, turn, stretch and eyes as they were left."""
@@ -85,9 +124,11 @@ class Cases:
 
     def note_features(self, name: str, probe: str | int, text: str) -> None:
         """Describe the probe's own features. A blind case shows no candidate before that."""
-        case = self._store.open_for_change(name)
-        event = events.FeaturesNoted(probe_id=case.probe(probe).id, text=_note(text))
-        self._audit.record(event, case.id)
+        with self._audit.database.writing():
+            case = self._store.open_for_change(name)
+            noted = case.probe(probe)
+            self._audit.record(events.FeaturesNoted(probe_id=noted.id, text=_note(text)), case.id)
+            record_deferred_unblindings(self._audit, case, noted)
 
     def view_candidate(self, name: str, key: str, photo: int = 0) -> Probe:
         """Open one of a candidate's photos. Looking is recorded."""

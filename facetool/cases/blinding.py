@@ -3,41 +3,38 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from facetool.audit.entry import Entry, Examiner, entries_of
 from facetool.audit.events.cases import CaseSearched, Decided, OpinionsWithheld, Revealed
-from facetool.audit.log import Entry, entries_of
-from facetool.cases.case import Case, CaseProbe, is_by
+from facetool.cases.case import Case
 from facetool.cases.folding import build_case
 
 
-def case_for(entries: Sequence[Entry], examiner: str) -> Case:
+def case_for(entries: Sequence[Entry], examiner: Examiner) -> Case:
     """Fold a case's entries into all that this examiner may see of it."""
     case = build_case(visible_entries(entries, examiner), examiner)
     for probe in case.probes:
-        has_noted = any(is_by(entry, examiner) for entry in probe.features)
+        has_noted = any(map(case.is_own, probe.features))
         is_at_work = case.is_blind and (probe.is_masked or not probe.searches)
         if is_at_work and not has_noted:
             probe.needs_features, probe.candidates = True, []
     return case
 
 
-def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entry]:
+def visible_entries(entries: Sequence[Entry], examiner: Examiner | None) -> list[Entry]:
     """Leave out or mask what the examiner may not see. None is a reviewer who has not begun.
 
     A blind probe shows figures, names and others' opinions once the examiner has decided on every
     candidate. In any case, a lone opinion shows once they have committed their own on that pair.
     """
-
-    def is_own(entry: Entry) -> bool:
-        return examiner is not None and is_by(entry, examiner)
-
-    whole = build_case(entries)
+    whole = build_case(entries, examiner)
+    is_own = whole.is_own
     reveals = [entries.index(it) for it in entries_of(entries, Revealed) if is_own(it)]
     revealed = {entry.uid for entry in entries[: max(reveals, default=0)]}
     masked = {
         probe.id
         for probe in whole.probes
         if whole.is_blind
-        and not (examiner and is_finished(probe, examiner))
+        and not (examiner and probe.is_finished_by_viewer)
         and any(search.entry.uid not in revealed for search in probe.searches)
     }
     withheld = {
@@ -49,7 +46,7 @@ def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entr
         and (
             examiner is None
             or probe.id in masked
-            or not (candidate.decision_of(examiner) or len(candidate.standing) > 1)
+            or not (candidate.own_decision or len(candidate.standing) > 1)
         )
     } - revealed
 
@@ -72,10 +69,3 @@ def visible_entries(entries: Sequence[Entry], examiner: str | None) -> list[Entr
         elif shown := event.for_blind_examiner():
             visible.append(replace(entry, event=shown))
     return visible
-
-
-def is_finished(probe: CaseProbe, examiner: str) -> bool:
-    """Whether the examiner has decided on every candidate who can still be shown."""
-    return all(
-        it.is_expunged or not it.photos or it.decision_of(examiner) for it in probe.candidates
-    )

@@ -5,6 +5,7 @@ from typing import Any
 
 from facetool.audit.events.searches import Listing
 from facetool.cases.case import Case, CaseProbe, CaseSearch
+from facetool.cases.summary import standing_conclusions
 from facetool.spreadsheet import csv_bytes
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
@@ -12,12 +13,12 @@ from facetool.wording import LEAD_NOTICE
 _FIGURES = (
     "rank", "score", "fmr", "fmr_is_bound", "fmr_population", "expected_unrelated", "image_sha256",
 )  # fmt: skip
-_OF_STANDING_OUT = ("fpir", "stands_out", "poor")
+_OF_STANDING_OUT = ("fpir", "stands_out", "poor", "is_probe_file")
 _COLUMNS = (
     "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", "matcher",
     "matcher_version", "verdict", "all_ranks_viewed", "masked", "key", "subject", "name",
     "expunged", "new", *_FIGURES, "decisions", "disputed", "searched_with", "notice", "audit_head",
-    *_OF_STANDING_OUT,
+    *_OF_STANDING_OUT, "unsearched_subjects", "notes",
 )  # fmt: skip
 
 
@@ -29,15 +30,13 @@ def as_json(case: Case, head: str) -> bytes:
 def as_csv(case: Case, head: str) -> bytes:
     """Write a row for each candidate of each search. An empty list or case keeps one row."""
     lists, rows = _lists(case, head), []
+    candidates = {it.key: it for probe in case.probes for it in probe.candidates}
     for search in lists["searches"] or [{}]:
         for candidate in search.get("candidates") or [{}]:
-            decisions = "; ".join(
-                f"{it['examiner']}: {it['conclusion_text']}"
-                for it in candidate.get("decisions", ())
-                if not it["superseded"]
-            )
-            cells = lists | search | candidate | {"decisions": decisions}
-            cells["tags"] = str(Tags(**search["tags"])) if search else None
+            decisions = standing_conclusions(candidates[candidate["key"]]) if candidate else []
+            cells = lists | search | candidate | {"decisions": "; ".join(decisions)}
+            if search:
+                cells |= {"tags": str(Tags(**search["tags"])), "notes": " ".join(search["notes"])}
             rows.append([cells.get(column) for column in _COLUMNS])
     return csv_bytes([_COLUMNS, *rows])
 
@@ -48,21 +47,17 @@ def _lists(case: Case, head: str) -> dict[str, Any]:
         "case": case.name,
         "audit_head": head,
         "has_withheld_parts": case.has_withheld_parts,
-        "searches": [
-            _search(probe, number, search)
-            for probe in case.probes
-            for number, search in enumerate(probe.searches, 1)
-        ],
+        "searches": [_search(probe, search) for probe in case.probes for search in probe.searches],
     }
 
 
-def _search(probe: CaseProbe, number: int, search: CaseSearch) -> dict[str, Any]:
+def _search(probe: CaseProbe, search: CaseSearch) -> dict[str, Any]:
     shown = {it.key: it for it in probe.candidates}
     named = ("subject", "name", *_FIGURES, *_OF_STANDING_OUT)
     return {
         "probe": probe.number,
         "probe_sha256": probe.photo and probe.photo.sha256,
-        "search": number,
+        "search": search.number,
         "searched_at": search.entry.at,
         "examiner": search.entry.examiner,
         "tags": search.query.tags.to_dict(),
@@ -70,6 +65,8 @@ def _search(probe: CaseProbe, number: int, search: CaseSearch) -> dict[str, Any]
         "matcher": search.query.matcher,
         "matcher_version": search.query.matcher_version,
         "verdict": search.result and search.result.verdict,
+        "unsearched_subjects": search.query.gallery.unsearched_subjects,
+        "notes": list(search.notes),
         "all_ranks_viewed": search.all_ranks_viewed,
         "masked": search.result is None,
         "candidates": [

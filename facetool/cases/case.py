@@ -4,25 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from facetool.audit.entry import Entry, Examiner, StoredEntry, entries_of
 from facetool.audit.events import cases as events
 from facetool.audit.events.base import records_in
 from facetool.audit.events.opinion import Opinion
-from facetool.audit.events.photos import GAP, CasePhoto, EvidencePhoto, Frame, ProbeState
-from facetool.audit.log import Entry, StoredEntry, entries_of
+from facetool.audit.events.photos import GAP, CasePhoto, EvidencePhoto, Frame, Gap, ProbeState
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import recorded_face
 from facetool.imaging.face import Face, is_same_place
 from facetool.matching.selection import MatcherChoice
-from facetool.wording import LEAD_NOTICE, counted
+from facetool.wording import LEAD_NOTICE, counted, signed_by
 
-_LISTED = {"subject", "name", "rank", "score", "fmr", "fmr_is_bound", "fpir", "stands_out", "poor"}
+_LISTED = {
+    "subject", "name", "rank", "score", "fmr", "fmr_is_bound", "fpir", "stands_out", "poor",
+    "is_probe_file",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Decision:
-    """A committed opinion. The same examiner's next one supersedes it."""
+    """A committed opinion. Only the next under that name, account and workspace supersedes it."""
 
     entry: Entry[events.Decided]
+    is_own: bool
+    """Whether it is the viewer's."""
+
     is_superseded: bool = False
 
     @property
@@ -34,7 +40,8 @@ class Decision:
         return self.entry.event.blind
 
     def to_dict(self) -> dict[str, Any]:
-        states = {"blind": self.was_blind, "superseded": self.is_superseded}
+        states: dict[str, Any] = {"blind": self.was_blind, "superseded": self.is_superseded}
+        states |= {"exposure": self.entry.event.exposure}
         opinion = self.opinion.to_dict() | {"conclusion_text": self.opinion.conclusion_text}
         return _signature(self.entry) | opinion | states
 
@@ -72,9 +79,10 @@ class CaseCandidate:
     def is_disputed(self) -> bool:
         return len({decision.opinion.conclusion for decision in self.standing}) > 1
 
-    def decision_of(self, examiner: str) -> Decision | None:
-        """Return an examiner's latest decision, if they have made one."""
-        return next((it for it in self.standing if is_by(it.entry, examiner)), None)
+    @property
+    def own_decision(self) -> Decision | None:
+        """The viewer's latest decision, if they have made one."""
+        return next((it for it in reversed(self.standing) if it.is_own), None)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -90,6 +98,9 @@ class CaseSearch:
     """One search of a probe in a case."""
 
     entry: Entry[events.CaseQuery]
+    number: int
+    """Its place among all the probe's searches, which may include some outside the case."""
+
     new_keys: list[str]
     """The candidates that no earlier search of the probe listed. Empty for the primary search."""
 
@@ -104,6 +115,11 @@ class CaseSearch:
     def result(self) -> events.CaseSearched | None:
         """The names and figures, or None if they are withheld from the viewer."""
         return self.query if isinstance(self.query, events.CaseSearched) else None
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the search warned of. While it is blind, only what names nobody."""
+        return self.result.notes if self.result else self.query.cautions
 
     @property
     def matcher_choice(self) -> str:
@@ -128,6 +144,9 @@ class CaseSearch:
         query, result = self.query, self.result
         return _signature(self.entry) | {
             **query.model_dump(include={"tags", "matcher", "matcher_version", "group"}),
+            "search_number": self.number,
+            "notes": list(self.notes),
+            "unsearched_subjects": query.gallery.unsearched_subjects,
             "stands_out": result and result.stands_out,
             "all_ranks_viewed": self.all_ranks_viewed,
             "pooled_faces": 1 + len(query.pool.photos if query.pool else ()),
@@ -164,6 +183,32 @@ class CaseProbe:
         return any(search.result is None for search in self.searches)
 
     @property
+    def is_finished_by_viewer(self) -> bool:
+        """Whether the viewer has decided on every candidate who can still be shown."""
+        return all(it.own_decision for it in self._to_decide)
+
+    @property
+    def is_finished_by_anyone(self) -> bool:
+        """Whether any one examiner has."""
+        deciders = [{own.entry.author for own in it.decisions} for it in self._to_decide]
+        return not deciders or bool(set.intersection(*deciders))
+
+    @property
+    def _to_decide(self) -> list[CaseCandidate]:
+        return [it for it in self.candidates if it.photos and not it.is_expunged]
+
+    @property
+    def corrections(self) -> list[Entry[events.ProbeAdded]]:
+        """The changes that an examiner made. Release 0.1.0 logged a new detector's eyes as one."""
+        pairs = zip(self.states, self.states[1:], strict=False)
+        return [
+            entry
+            for before, entry in pairs
+            if isinstance(entry.event, events.ProbeCorrected)
+            and is_examiners_change(before.event.probe, entry.event.probe)
+        ]
+
+    @property
     def video(self) -> Frame | None:
         return next(records_in(self.states[0].event, Frame), None)
 
@@ -185,6 +230,7 @@ class CaseProbe:
             "video": self.video and self.video.model_dump(),
             "masked": self.is_masked,
             "needs_features": self.needs_features,
+            "notes": list(self.searches[-1].notes) if self.searches else [],
             "unblindings": [StoredEntry.of(entry).facts for entry in self.unblindings],
             "searches": [search.to_dict() for search in self.searches],
             "candidates": [
@@ -201,7 +247,7 @@ class Case:
     name: str
     is_blind: bool
     is_review_copy: bool
-    viewer: str
+    viewer: Examiner | None
     entries: Sequence[Entry]
     """All that the viewer may see, in order. The first opened the case."""
 
@@ -226,6 +272,22 @@ class Case:
     @property
     def has_withheld_parts(self) -> bool:
         return any(probe.is_masked or probe.has_withheld_opinions for probe in self.probes)
+
+    @property
+    def imports(self) -> list[Entry[events.Imported]]:
+        """Each archive that was imported into the case in this workspace."""
+        return [it for it in entries_of(self.entries, events.Imported) if not it.is_imported]
+
+    def is_own(self, entry: Entry) -> bool:
+        """Whether an entry is the viewer's own work, for deciding what they may see.
+
+        A whole case that has moved here shows its examiner's name what it showed them before. A
+        review, in either direction, is always someone else's.
+        """
+        if self.viewer is None or not entry.is_imported:
+            return entry.author == self.viewer
+        has_moved = not self.is_review_copy and entry.route[-1:] == self.entries[0].route[-1:]
+        return has_moved and entry.author.folded_name == self.viewer.folded_name
 
     def probe(self, which: str | int) -> CaseProbe:
         """Find a probe by its ID, or by its number from 1."""
@@ -257,15 +319,24 @@ class Case:
             "blind": self.is_blind,
             "closed": self.is_closed,
             "legal_hold": self.is_on_hold,
+            "imports": [_receipt(it) for it in self.imports],
             "notes": [_signature(note) | {"text": note.event.text} for note in self.notes],
             "probes": [probe.to_dict() for probe in self.probes],
         }
 
 
-def is_by(entry: Entry, examiner: str) -> bool:
-    """Whether an entry is this examiner's, whatever the letter case of the name."""
-    return entry.examiner.casefold() == examiner.casefold()
+def is_examiners_change(before: ProbeState | Gap, now: ProbeState | Gap) -> bool:
+    """Whether two states of a probe differ by an edit or by marked eyes, and not by detector."""
+    if isinstance(before, Gap) or isinstance(now, Gap):
+        return True
+    return before.edit != now.edit or before.eyes_marked_by_hand or now.eyes_marked_by_hand
 
 
 def _signature(entry: Entry) -> dict[str, Any]:
-    return {"at": entry.at, "examiner": entry.examiner, "account": entry.account}
+    who = {"examiner": entry.examiner, "account": entry.account}
+    return {"at": entry.at, **who, "workspace": next(iter(entry.route), None)}
+
+
+def _receipt(entry: Entry[events.Imported]) -> dict[str, Any]:
+    signer = entry.event.signer
+    return _signature(entry) | {"signer": signer, "signature": signed_by(signer)}

@@ -2,28 +2,25 @@
 
 from pathlib import Path
 
-from facetool.audit.events.cases import CandidateViewed, Exported, PastSearch
-from facetool.audit.log import Entry, entries_of
+from facetool.audit.entry import Entry
+from facetool.audit.events.cases import CandidateViewed, Exported, ScoresSeen
 from facetool.cases import candidate_lists
-from facetool.cases.archive.file import (
-    EXTENSION,
-    write_archive,
-)
-from facetool.cases.archive.importing import import_case
+from facetool.cases.archive.file import EXTENSION, write_archive
+from facetool.cases.archive.importing import Receipt, import_case
 from facetool.cases.archive.merge import review_entries
-from facetool.cases.case import Case, CaseProbe
+from facetool.cases.archive.signing import own_fingerprint
+from facetool.cases.case import Case
+from facetool.cases.history import probe_history
 from facetool.cases.report.groups import group_blocks
 from facetool.cases.report.layout import body_blocks, title_blocks
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
 from facetool.errors import FacetoolError, FileError
-from facetool.extraction.probe import recorded_face
-from facetool.files import check_output, replacing
+from facetool.files import check_output, exporting
 from facetool.groups.collection import MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.job import Job
-from facetool.search.one_to_many import search_history
 from facetool.wording import LEAD_NOTICE
 
 _LIST_WRITERS = {".csv": candidate_lists.as_csv, ".json": candidate_lists.as_json}
@@ -38,12 +35,16 @@ class CaseExports:
     def __init__(self, cases: CaseStore) -> None:
         self._cases, self._audit, self._database = cases, cases.audit, cases.database
 
+    def fingerprint(self) -> str:
+        """Return the fingerprint of the key with which this workspace signs its archives."""
+        return own_fingerprint(self._database)
+
     def report(self, name: str, out: Path, job: Job | None = None) -> Path:
         """Write the case's report as a PDF."""
-        out, job, case = _checked(out, ".pdf"), job or Job(), self._cases.get(name)
+        out, job, case = _checked(out, ".pdf"), job or Job(), self._cases.show(name)
         # Reading the photos is the slow part, so others may write to the workspace meanwhile.
         pictures = Pictures(lambda photo: self._cases.open_photo(photo).original.pixels)
-        histories = {probe.id: self._history(case, probe) for probe in case.probes}
+        histories = {probe.id: probe_history(self._audit, case, probe) for probe in case.probes}
         store = CollectionStore(self._database)
         with self._database.reading():
             collection = MediaCollection(store, case.id, case.entries)
@@ -55,17 +56,18 @@ class CaseExports:
                 raise FacetoolError(f"Case {case.name} changed during the report. Try again.")
             export = self._audit.record(Exported(kind="report"), case.id)
             page = {"notice": LEAD_NOTICE, "case": case.name, "head": self._audit.head()}
-            pdf = typeset(page | {"blocks": [*title_blocks(case, export), *body]}, pictures.files)
+            title = title_blocks(case, export, self.fingerprint())
+            pdf = typeset(page | {"blocks": [*title, *body]}, pictures.files)
             job.report("Typesetting the report", 1, 1)
-            with replacing(out) as file:
+            with exporting(out, self._database.path) as file:
                 file.write(pdf)
         return out
 
     def candidate_lists(self, name: str, out: Path) -> Path:
         """Write every search's candidates and decisions, as CSV or JSON by the extension."""
         out = _checked(out, *_LIST_WRITERS)
-        with self._database.writing(), replacing(out) as file:
-            case = self._cases.get(name)
+        with self._database.writing(), exporting(out, self._database.path) as file:
+            case = self._cases.show(name)
             self._audit.record(Exported(kind="candidate lists"), case.id)
             file.write(_LIST_WRITERS[out.suffix.lower()](case, self._audit.head()))
         return out
@@ -74,47 +76,29 @@ class CaseExports:
         """Write the whole case, or a copy for review that has no opinion in it."""
         out = _checked(out, EXTENSION)
         with self._database.writing():
-            case = self._cases.get(name)
+            case = self._cases.get(name) if for_review else self._cases.show(name)
             if not case.is_review_copy:
                 _check_may_archive(case, for_review)
             own = {entry.uid for entry in case.entries}
-            searches = (it for probe in case.probes for it in self._history(case, probe))
+            searches = (
+                it for probe in case.probes for it in probe_history(self._audit, case, probe)
+            )
             elsewhere = [it for it in searches if it.uid not in own]
             kind = "review archive" if for_review else "archive"
-            export = self._audit.record(Exported(kind=kind, searches_elsewhere=elsewhere), case.id)
-            entries = [*case.entries, export]
+            export = Exported(kind=kind, signer=self.fingerprint(), searches_elsewhere=elsewhere)
+            entries = [*case.entries, self._audit.record(export, case.id)]
             if for_review:
                 entries = review_entries(self._cases.entries(name))
-            write_archive(out, entries, self._cases.gallery.originals, self._audit.head())
+            write_archive(out, entries, self._cases.gallery, self._audit.head())
         return out
 
-    def import_archive(self, path: Path) -> str:
-        """Add what this workspace lacks of the archive's case, or nothing. Returns its name."""
+    def receive(self, path: Path) -> Receipt:
+        """Add what this workspace lacks of an archive's case, or nothing, and name its signer."""
         return import_case(self._cases, Path(path))
 
-    def _history(self, case: Case, probe: CaseProbe) -> list[PastSearch]:
-        """List every known search of the probe, oldest first, here and in earlier workspaces."""
-        exports = (entry.event for entry in entries_of(case.entries, Exported))
-        found = [
-            it for export in exports for it in export.searches_elsewhere if it.probe == probe.id
-        ]
-        if photo := probe.photo:
-            logged = search_history(self._audit, photo.sha256, recorded_face(photo))
-            found += [PastSearch(probe=probe.id, at=it.searched_at, **vars(it)) for it in logged]
-        found += [
-            PastSearch(
-                probe=probe.id,
-                uid=it.entry.uid,
-                at=it.entry.at,
-                examiner=it.entry.examiner,
-                matcher=it.query.matcher,
-                tags=it.query.tags,
-                members=it.query.pool.members if it.query.pool else None,
-                all_ranks_viewed=it.all_ranks_viewed,
-            )
-            for it in probe.searches
-        ]
-        return sorted({it.uid: it for it in found}.values(), key=lambda it: it.at)
+    def import_archive(self, path: Path) -> str:
+        """Receive an archive, and return just the name of its case."""
+        return self.receive(path).name
 
 
 def _checked(out: Path, *suffixes: str) -> Path:
@@ -138,4 +122,5 @@ def _check_may_archive(case: Case, for_review: bool) -> None:
 
 
 def _reported(case: Case) -> list[Entry]:
-    return [it for it in case.entries if not isinstance(it.event, CandidateViewed | Exported)]
+    looks = (CandidateViewed, Exported, ScoresSeen)
+    return [it for it in case.entries if not isinstance(it.event, looks)]

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from facetool.audit.entry import Entry, Examiner, entries_of
 from facetool.audit.events import cases as events
 from facetool.audit.events.base import records_in
 from facetool.audit.events.photos import CasePhoto, ProbeState
 from facetool.audit.events.searches import RanksViewed
-from facetool.audit.log import Entry, entries_of
-from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision, is_by
+from facetool.audit.queries import next_search_number
+from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
 
 
-def build_case(entries: Sequence[Entry], viewer: str = "") -> Case:
+def build_case(entries: Sequence[Entry], viewer: Examiner | None = None) -> Case:
     """Fold a case's entries, hiding nothing. `blinding.case_for` gives an examiner's view."""
     opened, case_id = entries[0].event, entries[0].case_id
     assert case_id
@@ -41,7 +42,7 @@ def build_case(entries: Sequence[Entry], viewer: str = "") -> Case:
             case events.OpinionsWithheld():
                 probes[event.probe_id].has_withheld_opinions = True
             case events.Decided():
-                _add_decision(probes[event.probe_id], entry)
+                _add_decision(probes[event.probe_id], Decision(entry, case.is_own(entry)))
     case.probes = list(probes.values())
     return case
 
@@ -51,7 +52,9 @@ def _add_search(probe: CaseProbe, entry: Entry[events.CaseQuery], ranks_viewed: 
     earlier = {candidate.key: candidate for candidate in probe.candidates}
     listed = entry.event.candidates
     new_keys = [it.key for it in listed if it.key not in earlier and probe.searches]
-    probe.searches.append(CaseSearch(entry, new_keys, ranks_viewed))
+    last = probe.searches[-1].number if probe.searches else 0
+    number = next_search_number(last, entry.event.earlier_searches)
+    probe.searches.append(CaseSearch(entry, number, new_keys, ranks_viewed))
     probe.candidates = []
     for item in listed:
         candidate = earlier.pop(item.key, None) or CaseCandidate(item.key)
@@ -65,10 +68,11 @@ def _add_search(probe: CaseProbe, entry: Entry[events.CaseQuery], ranks_viewed: 
         probe.candidates.sort(key=lambda candidate: candidate.key)
 
 
-def _add_decision(probe: CaseProbe, entry: Entry[events.Decided]) -> None:
-    (candidate,) = (it for it in probe.candidates if it.key == entry.event.candidate)
+def _add_decision(probe: CaseProbe, decision: Decision) -> None:
+    (candidate,) = (it for it in probe.candidates if it.key == decision.entry.event.candidate)
+    author = decision.entry.author
     candidate.decisions = [
-        replace(it, is_superseded=True) if is_by(it.entry, entry.examiner) else it
+        replace(it, is_superseded=True) if it.entry.author == author else it
         for it in candidate.decisions
     ]
-    candidate.decisions.append(Decision(entry))
+    candidate.decisions.append(decision)

@@ -1,45 +1,54 @@
 """Committing an examiner's drafts, and letting a supervisor see a blind case."""
 
+from facetool.audit.entry import entries_of
 from facetool.audit.events.cases import Decided, Revealed
-from facetool.audit.log import entries_of
-from facetool.cases.blinding import is_finished
-from facetool.cases.case import Case, CaseProbe, is_by
+from facetool.cases.case import Case, CaseProbe
+from facetool.cases.exposure import exposures
 from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore
-from facetool.cases.unblinding import record_unblindings
+from facetool.cases.unblinding import record_deferred_unblindings, record_unblindings
 from facetool.errors import FacetoolError
 
 
 def commit_drafts(store: CaseStore, case: Case, probe: CaseProbe) -> int:
     """Make a decision of each of a probe's drafts that has a conclusion, and count them."""
     audit = store.audit
-    has_revealed = any(is_by(it, audit.examiner) for it in entries_of(case.entries, Revealed))
-    is_blind = probe.is_masked and not (probe.unblindings or has_revealed)
-    count = 0
+    ready = [it for it in probe.candidates if it.draft and it.draft.conclusion is not None]
+    if not ready:
+        return 0
+    is_unblinded = record_deferred_unblindings(audit, case, probe) or probe.unblindings
+    has_revealed = any(map(case.is_own, entries_of(case.entries, Revealed)))
+    is_blind, seen = probe.is_masked and not (is_unblinded or has_revealed), {}
+    if is_blind:
+        whole = build_case(store.entries(case.name))
+        seen = exposures(audit, whole, whole.probe(probe.id))
     # In rank order, the log would show the ranks to an examiner who is still blind.
-    for it in sorted(probe.candidates, key=lambda candidate: candidate.key):
-        if it.draft and it.draft.conclusion is not None:
-            # Between two decisions on one candidate, the examiner may have seen everything.
-            blind = is_blind and not it.decision_of(audit.examiner)
-            event = Decided(probe_id=probe.id, candidate=it.key, blind=blind, opinion=it.draft)
-            audit.record(event, case.id)
-            store.put_draft(case, it.key, None)
-            count += 1
+    for it in sorted(ready, key=lambda candidate: candidate.key):
+        assert it.draft
+        # Between two decisions on one candidate, the examiner may have seen everything.
+        blind = is_blind and not it.own_decision and it.key not in seen
+        decided = Decided(
+            probe_id=probe.id,
+            candidate=it.key,
+            blind=blind,
+            exposure=seen.get(it.key),
+            opinion=it.draft,
+        )
+        audit.record(decided, case.id)
+        store.put_draft(case, it.key, None)
     if probe.is_masked and not (now := store.get(case.name).probe(probe.id)).is_masked:
         # Its scores show from now on: those of the face, and of each group searched with it.
         by_faces = {it.query.pool and it.query.pool.members: it for it in now.searches}
         for search in by_faces.values():
             record_unblindings(audit, search.entry)
-    return count
+    return len(ready)
 
 
 def reveal(store: CaseStore, name: str) -> None:
     """Record that the examiner sees the whole case, once someone has finished each blind probe."""
     case = build_case(store.entries(name))
-    for probe in case.probes if case.is_blind else ():
-        examiners = {d.entry.examiner for it in probe.candidates for d in it.decisions}
-        if probe.candidates and not any(is_finished(probe, it) for it in examiners):
-            raise FacetoolError(
-                f"Case {case.name} stays blind until someone has decided on every candidate."
-            )
+    if case.is_blind and not all(probe.is_finished_by_anyone for probe in case.probes):
+        raise FacetoolError(
+            f"Case {case.name} stays blind until someone has decided on every candidate."
+        )
     store.audit.record(Revealed(), case.id)

@@ -9,10 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from facetool.audit.events.cases import CaseListing, CaseSearched, ProbeAdded, ProbeCorrected
+from facetool.audit.events.cases import (
+    CaseListing,
+    CaseSearched,
+    ProbeAdded,
+    ProbeCorrected,
+    ProbeRedetected,
+)
 from facetool.audit.events.photos import CasePhoto, FaceRecord, Frame, ProbeState
 from facetool.audit.events.searches import Histogram
-from facetool.cases.case import Case, CaseProbe
+from facetool.cases.case import Case, CaseProbe, is_examiners_change
 from facetool.cases.folding import build_case
 from facetool.cases.pool import Pool, PooledFace
 from facetool.cases.store import CaseStore
@@ -20,6 +26,7 @@ from facetool.cases.unblinding import earlier_unblinding
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.probe import Probe, recorded_face
 from facetool.gallery.records import GalleryPhoto
+from facetool.gallery.seals import require_sealed
 from facetool.imaging.decode import read_photo
 from facetool.job import Job
 from facetool.matching.selection import MatcherChoice
@@ -79,8 +86,10 @@ class CaseSearcher:
                 audit.record(ProbeAdded(probe_id=probe_id, probe=state), case.id)
                 if seen:
                     audit.record(seen, case.id)
-            elif known.photo and _is_correction(known.photo, state):
-                audit.record(ProbeCorrected(probe_id=probe_id, probe=state), case.id)
+            elif known.photo and _differs(known.photo, state):
+                is_corrected = is_examiners_change(known.photo, state)
+                change = ProbeCorrected if is_corrected else ProbeRedetected
+                audit.record(change(probe_id=probe_id, probe=state), case.id)
             else:
                 return known
         return self.store.get(name).probe(probe_id)
@@ -115,7 +124,7 @@ class CaseSearcher:
         result = search_gallery(
             self.preparer, probe, query, job, others=others, notes=notes, record=record
         )
-        case = self.store.get(name)
+        case = self.store.show(name)
         searched = case.probe_showing(probe.photo.sha256, probe.face_in_original())
         if searched is None:
             raise FacetoolError("The probe was expunged during the search.")
@@ -140,13 +149,15 @@ class CaseSearcher:
     ) -> CaseSearched:
         counts, edges = result.histogram
         place = result.probe.photo.sha256, result.probe.face_in_original()
+        earlier: list[Any] = [*search_history(self.store.audit, *place)[-1:], *probe.searches[-1:]]
         found: dict[str, Any] = {"candidates": self._listings(name, probe.id, result)}
         return CaseSearched(
             **vars(result.to_event()) | found,
             probe_id=probe.id,
             requested_matcher=str(query.matcher),
             top=query.top,
-            earlier_searches=0 if probe.searches else len(search_history(self.store.audit, *place)),
+            earlier_searches=max((it.number for it in earlier), default=0),
+            cautions=result.cautions,
             group=pool.group if pool else None,
             pool=pool.keep(self.store.gallery.originals) if pool else None,
             verdict=result.verdict,
@@ -178,6 +189,7 @@ class CaseSearcher:
         for candidate in result.candidates:
             key = key_of.get(candidate.subject) or _new_key(taken)
             matched, enrolled = candidate.photo, self.store.gallery.photos_of(candidate.subject)
+            require_sealed(self.store.database, [it.id for it in enrolled if it.id != matched.id])
             photos = [
                 self._kept(it) for it in (matched, *(p for p in enrolled if p.id != matched.id))
             ]
@@ -201,6 +213,6 @@ def _new_key(taken: set[str]) -> str:
     return key
 
 
-def _is_correction(before: ProbeState, now: ProbeState) -> bool:
+def _differs(before: ProbeState, now: ProbeState) -> bool:
     """Eyes are recorded to a hundredth of a pixel, and a stretch and back can tip the rounding."""
     return np.abs(np.subtract(before.eyes, now.eyes)).max() > 0.015 or before.edit != now.edit

@@ -2,11 +2,14 @@
 
 import json
 
+from facetool.audit.chain import AlteredRecordError
+from facetool.audit.entry import Entry
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import CasePhoto
-from facetool.audit.log import AuditLog, Entry
+from facetool.audit.log import AuditLog
 from facetool.cases.blinding import case_for
-from facetool.cases.case import Case, CaseProbe, is_by
+from facetool.cases.case import Case, CaseProbe
+from facetool.cases.exposure import unlogged_scores
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, recorded_edit, recorded_face
 from facetool.gallery.records import Gallery
@@ -14,6 +17,7 @@ from facetool.imaging.decode import decode_photo
 from facetool.store.originals import read_unchanged
 
 _MAX_NAME_LENGTH = 100
+_OWN_DRAFTS = "case_id = ? AND examiner = ? AND account IN (?, '')"
 
 
 class CaseStore:
@@ -39,47 +43,57 @@ class CaseStore:
         return name
 
     def entries(self, name: str) -> list[Entry]:
-        """Return all of a case's entries, with nothing hidden. An interface calls `get`."""
-        wanted = " ".join(name.split()).casefold().encode(errors="replace").decode()
+        """Return all of a case's entries, verified, with nothing hidden."""
+        wanted = _folded(name)
         case_id = self.database.value("SELECT id FROM cases WHERE casefold(name) = ?", wanted)
         if case_id is None:
             raise FacetoolError(
                 f"There is no case named '{name}'. `facetool case list` shows them."
             )
-        return self.audit.of_case(case_id)
+        entries = self.audit.of_case(case_id)
+        if not entries or _folded(entries[0].event.name) != wanted:
+            problem = f"the name '{name}' is on a case that was opened under another"
+            raise AlteredRecordError.of(self.database, problem)
+        return entries
+
+    def show(self, name: str) -> Case:
+        """Return the case for the examiner's eyes. Seeing a blind probe's scores is recorded."""
+        case = self.get(name)
+        if self.database.is_read_only or not unlogged_scores(case):
+            return case
+        with self.database.writing():
+            for event in unlogged_scores(self.get(name)):
+                self.audit.record(event, case.id)
+            return self.get(name)
 
     def get(self, name: str) -> Case:
         """Return the case as the current examiner may see it, with their drafts."""
-        case = case_for(self.entries(name), self.audit.examiner)
-        query = "SELECT candidate, opinion FROM drafts WHERE case_id = ? AND examiner = ?"
-        drafts = dict(self.database.rows(query, case.id, self.audit.examiner.casefold()))
+        case = case_for(self.entries(name), self.audit.author)
+        query = f"SELECT candidate, opinion FROM drafts WHERE {_OWN_DRAFTS}"
+        drafts = dict(self.database.rows(query, *self._draft_owner(case)))
         for candidate in (it for probe in case.probes for it in probe.candidates):
             if candidate.key in drafts:
                 candidate.draft = Opinion.from_dict(json.loads(drafts[candidate.key]))
         return case
 
     def open_for_change(self, name: str) -> Case:
-        """Return the case, or refuse if this examiner may not add to it."""
+        """Return the case, or refuse if it is closed."""
         case = self.get(name)
         if case.is_closed:
             raise FacetoolError(f"Case {case.name} is closed. Reopen it to change it.")
-        searches = (it.entry for probe in case.probes for it in probe.searches)
-        if case.is_review_copy and any(is_by(it, case.viewer) for it in searches):
-            raise FacetoolError(
-                f"The first examiner is also named '{case.viewer}', so your review would replace "
-                "their opinion. Set your own name on the Cases screen, or with --examiner."
-            )
         return case
 
     def put_draft(self, case: Case, key: str, opinion: Opinion | None) -> None:
         """Replace the examiner's draft on a candidate. None discards it."""
-        place = (case.id, self.audit.examiner.casefold(), key)
-        self.database.rows(
-            "DELETE FROM drafts WHERE (case_id, examiner, candidate) = (?, ?, ?)", *place
-        )
+        place = (*self._draft_owner(case), key)
+        self.database.rows(f"DELETE FROM drafts WHERE {_OWN_DRAFTS} AND candidate = ?", *place)
         if opinion is not None:
             text = json.dumps(opinion.to_dict())
-            self.database.rows("INSERT INTO drafts VALUES (?, ?, ?, ?)", *place, text)
+            self.database.rows("INSERT INTO drafts VALUES (?, ?, ?, ?, ?)", *place, text)
+
+    def draft_count(self, case: Case) -> int:
+        """Count the drafts of every examiner in a case."""
+        return self.database.value("SELECT count(*) FROM drafts WHERE case_id = ?", case.id)
 
     def open_probe(self, probe: CaseProbe) -> Probe:
         """Read a case's probe as it was last corrected."""
@@ -95,3 +109,10 @@ class CaseStore:
             )
         data = read_unchanged(self.gallery.originals / photo.original, photo.sha256)
         return Probe.of(decode_photo(data, title), recorded_face(photo), recorded_edit(photo))
+
+    def _draft_owner(self, case: Case) -> tuple[str, str, str]:
+        return case.id, self.audit.author.folded_name, self.audit.account
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.split()).casefold().encode(errors="replace").decode()

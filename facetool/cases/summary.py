@@ -1,11 +1,13 @@
 """A case as lines and rows of text, for the window and the command line alike."""
 
+from collections.abc import Sequence
+
+from facetool.audit.entry import UNSIGNED, Entry
 from facetool.audit.events.cases import CaseListing, Unblinded
-from facetool.audit.log import Entry
-from facetool.cases.case import CaseCandidate, CaseProbe, CaseSearch, Decision
+from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
 from facetool.cases.unblinding import GROUPING, REMOVAL_PREVIEW
 from facetool.rates.rate import FPIR_HEADING, Rate
-from facetool.wording import qualified
+from facetool.wording import counted, qualified, signed_by, spaced
 
 WITHHELD = "Another examiner's opinions on this probe are withheld until you commit your own."
 OUTDATED_RATES = (
@@ -20,7 +22,43 @@ CANDIDATE_HEADERS = (
 
 def signature(entry: Entry) -> str:
     """Say who made an entry, and when."""
-    return f"{entry.examiner} (account {entry.account}), {when(entry)}"
+    return f"{entry.examiner} (account {entry.account}{origin(entry)}), {when(entry)}"
+
+
+def origin(entry: Entry) -> str:
+    """Name the workspace that an entry came from, after a comma, or nothing for this one."""
+    names = [
+        "another workspace, unsigned" if it.startswith(UNSIGNED) else f"workspace {spaced(it[:8])}"
+        for it in entry.route
+    ]
+    return f", in {', by way of '.join(names)}" if names else ""
+
+
+def examiner_among(decision: Decision, others: Sequence[Decision]) -> str:
+    """Name a decision's examiner, with their account and workspace if another has the name."""
+    entry = decision.entry
+    namesakes = {
+        it.entry.author for it in others if it.entry.author.folded_name == entry.author.folded_name
+    }
+    if len(namesakes) > 1:
+        return f"{entry.examiner} (account {entry.account}{origin(entry)})"
+    return entry.examiner
+
+
+def import_lines(case: Case) -> list[str]:
+    """Say who signed each archive that was imported into a case."""
+    return [
+        f"Imported {when(it)}, from an archive that was {signed_by(it.event.signer)}."
+        for it in case.imports
+    ]
+
+
+def drafts_left(count: int) -> str:
+    """Say what closing a case does to its drafts."""
+    return (
+        f"{counted(count, 'draft')} in this case {'has' if count == 1 else 'have'} not been "
+        "committed. A draft is in no report or archive, and waits until the case is reopened."
+    )
 
 
 def when(entry: Entry) -> str:
@@ -33,7 +71,7 @@ def probe_lines(probe: CaseProbe) -> list[str]:
     lines = [f"SHA-256 {probe.photo.sha256}"] if probe.photo else []
     if probe.video:
         lines.append(f"The frame at {probe.video.timestamp} of the video {probe.video.sha256}")
-    if corrections := len(probe.states) - 1:
+    if corrections := len(probe.corrections):
         lines.append(f"Corrections of its crop, turn or eyes on record: {corrections}.")
     lines += [f"Features noted by {it.examiner}: {it.event.text}" for it in probe.features]
     lines += [f"Unblinded: {unblinding_text(probe, it.event)}." for it in probe.unblindings]
@@ -46,6 +84,16 @@ def probe_lines(probe: CaseProbe) -> list[str]:
             "Blind: names and scores show once you have committed a decision on every candidate."
         )
     return lines
+
+
+def note_lines(probe: CaseProbe, search: CaseSearch | None = None) -> list[str]:
+    """Return what one search warned of, or else each warning of any search, once."""
+    searches = [search] if search else probe.searches
+    numbers: dict[str, list[str]] = {}
+    for each in searches:
+        for note in each.notes:
+            numbers.setdefault(note, []).append(str(each.number))
+    return [f"Search {', '.join(own)}: {note}" for note, own in numbers.items()]
 
 
 def unblinding_text(probe: CaseProbe, event: Unblinded) -> str:
@@ -63,7 +111,7 @@ def search_rows(probe: CaseProbe) -> list[tuple[object, ...]]:
     """Return a row under `SEARCH_HEADERS` for each search."""
     return [
         (
-            _first_search_text(search) if number == 1 else number,
+            _first_search_text(search) if position == 0 else search.number,
             when(search.entry),
             search.entry.examiner,
             search.faces_text,
@@ -71,15 +119,15 @@ def search_rows(probe: CaseProbe) -> list[tuple[object, ...]]:
             qualified(search.query.matcher, {"all ranks viewed": search.all_ranks_viewed}),
             f"{search.query.gallery.subjects:,}",
             search.result.verdict if search.result else "hidden",
-            len(search.new_keys) if number > 1 else "",
+            len(search.new_keys) if position else "",
         )
-        for number, search in enumerate(probe.searches, 1)
+        for position, search in enumerate(probe.searches)
     ]
 
 
 def _first_search_text(search: CaseSearch) -> str:
-    earlier = search.query.earlier_searches
-    return f"1 (after {earlier} elsewhere)" if earlier else "1 (primary)"
+    earlier = search.number - 1
+    return f"{search.number} (after {earlier} elsewhere)" if earlier else "1 (primary)"
 
 
 def listed_candidates(
@@ -108,9 +156,8 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
 
 def marked(title: str, listing: CaseListing, is_new: bool = False) -> str:
     """Follow a candidate's title with what sets them apart on the list."""
-    return qualified(
-        title, {"stands out": listing.stands_out, "new": is_new, str(listing.poor): listing.poor}
-    )
+    marks = {"stands out": listing.stands_out, "the probe's own file": listing.is_probe_file}
+    return qualified(title, marks | {"new": is_new, str(listing.poor): listing.poor})
 
 
 def odds(listing: CaseListing) -> str:
@@ -133,9 +180,15 @@ def rates_text(listing: CaseListing) -> str:
     return f"{fmr} {OUTDATED_RATES}"
 
 
+def standing_conclusions(candidate: CaseCandidate) -> list[str]:
+    """Give each examiner's latest conclusion, after their name."""
+    standing = candidate.standing
+    return [f"{examiner_among(it, standing)}: {it.opinion.conclusion_text}" for it in standing]
+
+
 def opinions_text(candidate: CaseCandidate) -> str:
     """Sum up the opinions on a candidate, and the viewer's draft, in one line."""
-    parts = [f"{it.entry.examiner}: {it.opinion.conclusion_text}" for it in candidate.standing]
+    parts = standing_conclusions(candidate)
     if candidate.draft:
         parts.append(f"your draft: {candidate.draft.conclusion_text}")
     return f"DISAGREEMENT. {'; '.join(parts)}" if candidate.is_disputed else "; ".join(parts)
@@ -149,6 +202,8 @@ def decision_lines(decision: Decision) -> list[str]:
     )
     marks = (f"mark {number}: {mark.note}" for number, mark in enumerate(opinion.marks, 1))
     states = {"blind": decision.was_blind, "superseded": decision.is_superseded}
+    if exposure := decision.entry.event.exposure:
+        states[f"not blind: {exposure}"] = True
     return [
         qualified(opinion.conclusion_text, states),
         signature(decision.entry),

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable
 
-from facetool.audit.events.cases import CaseSearched, ProbeEvent, Unblinded
+from facetool.audit.entry import Entry, entries_of
+from facetool.audit.events.cases import ProbeEvent, Unblinded, UnblindingDeferred
 from facetool.audit.events.groups import FacesGrouped, FilesGrouped
 from facetool.audit.events.photos import Frame
 from facetool.audit.events.searches import Searched
-from facetool.audit.log import AuditLog, Entry, entries_of
+from facetool.audit.log import AuditLog
 from facetool.audit.queries import blind_probes_holding, frames_from
 from facetool.cases.blinding import case_for
+from facetool.cases.case import Case, CaseProbe
+from facetool.cases.exposure import is_shown
+from facetool.cases.folding import build_case
 from facetool.extraction.probe import recorded_face
 from facetool.groups.collection_store import CollectionStore
 from facetool.imaging.face import Face, is_same_place
@@ -32,13 +36,40 @@ def record_unblindings(audit: AuditLog, cause: Entry, more: Iterable[str] = ()) 
     for case_id, probe_id in blind_probes_holding(audit, hashes):
         if _is_own_work(cause, case_id, probe_id):
             continue
-        case = case_for(audit.of_case(case_id), audit.examiner)
+        case = case_for(audit.of_case(case_id), audit.author)
         probe = case.probe(probe_id)
         if (probe.is_masked or not probe.searches) and probe.photo:
             held = [probe.photo, *(it for search in probe.searches for it in search.pooled)]
             scored = (it for it in held if it.sha256 in hashes)
             if any(_shows(audit, cause, it.sha256, recorded_face(it)) for it in scored):
-                audit.record(_unblinding(probe_id, cause), case_id)
+                record_unblinding(audit, case_id, _unblinding(probe_id, cause))
+
+
+def record_unblinding(audit: AuditLog, case_id: str, event: Unblinded) -> None:
+    """Record it in the case, unless the work there is over and this examiner had no part in it."""
+    case = build_case(audit.of_case(case_id), audit.author)
+    probe = case.probe(event.probe_id)
+    is_finished = probe.searches and probe.is_finished_by_anyone
+    if case.is_closed or (is_finished and not any(map(case.is_own, probe.features))):
+        audit.record(UnblindingDeferred(case=case_id, **vars(event)))
+    elif event not in [it.event for it in probe.unblindings]:
+        audit.record(event, case_id)
+
+
+def record_deferred_unblindings(audit: AuditLog, case: Case, probe: CaseProbe) -> bool:
+    """Bring into the case what the examiner learned before they took part. True if there is any."""
+    if not probe.is_masked:
+        return False
+    deferred = audit.where(
+        """case_id IS NULL AND action = ? AND (account = ? OR casefold(examiner) = ?)
+           AND json_extract(facts, '$.case', '$.probe') = json_array(?, ?)""",
+        *(UnblindingDeferred.action, audit.account, audit.author.folded_name, case.id, probe.id),
+    )
+    known = [it.event for it in probe.unblindings]
+    for event in dict.fromkeys(Unblinded(**vars(it.event)) for it in deferred):
+        if event not in known:
+            audit.record(event, case.id)
+    return bool(deferred)
 
 
 def earlier_unblinding(
@@ -74,10 +105,6 @@ def _shows(audit: AuditLog, entry: Entry, sha256: str, face: Face) -> bool:
     """A search shows nothing of another face in the photo, or while its own case is blind."""
     if not isinstance(event := entry.event, Searched):
         return True
-    if isinstance(event, CaseSearched) and entry.case_id:
-        case = case_for(audit.of_case(entry.case_id), audit.examiner)
-        if case.probe(event.probe_id).is_masked:
-            return False
-    return any(
+    return is_shown(audit, entry) and any(
         it.sha256 == sha256 and is_same_place(recorded_face(it), face) for it in event.faces()
     )

@@ -14,6 +14,8 @@ from facetool.files import check_output
 from facetool.matching.selection import AUTO
 from facetool.models.training import TrainingOptions
 
+_ACCEPT = "Apply changes to names, tags and dates on record. Without it, they are only listed."
+
 
 def enroll(
     call: Call,
@@ -22,6 +24,7 @@ def enroll(
     link: Annotated[
         bool, typer.Option("--link", help="Leave the originals where they are; do not copy them.")
     ] = False,
+    accept_changes: Annotated[bool, typer.Option("--accept-changes", help=_ACCEPT)] = False,
     *,
     table: options.TableOptions,
     scheduler: options.SchedulerOption = None,
@@ -30,10 +33,16 @@ def enroll(
     opened = call.open(scheduler)
     mapped = [table.mapped(source) for source in sources]
     with terminal_job() as job:
-        result = opened.enroll(*mapped, face=face, link=link, job=job)
+        result = opened.enroll(
+            *mapped, face=face, link=link, accept_changes=accept_changes, job=job
+        )
     warn_of("skipped", result.skipped)
     warn_of("check", result.flagged)
     warn_of("failed", result.failed)
+    if result.held_back:
+        warn("If those changes are right, enrol again with --accept-changes.")
+    else:
+        warn_of("changed", result.changes)
     held = "The gallery holds {:,} subjects in {:,} photos.".format(*opened.gallery.counts())
     call.show(result, result.summary(), held)
     if result.failed or result.cancelled:

@@ -13,8 +13,8 @@ from facetool.cases.api import Cases
 from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.cli.command import Call, Commands
 from facetool.cli.options import argument, option
-from facetool.cli.output import Table, terminal_job
-from facetool.wording import LEAD_NOTICE
+from facetool.cli.output import Table, terminal_job, warn
+from facetool.wording import LEAD_NOTICE, signed_by
 
 app = Commands(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
 Name = Annotated[str, argument("The case's name.", metavar="CASE")]
@@ -48,8 +48,8 @@ def new(
 def list_cases(call: Call) -> None:
     """List the cases, the newest first."""
     cases = call.open().cases
-    rows = [(case.name, case.status, len(case.probes)) for case in map(cases.get, cases.names())]
-    listed = [dict(zip(("name", "status", "probes"), row, strict=True)) for row in rows]
+    rows = [cases.summary(name) for name in cases.names()]
+    listed = [row._asdict() for row in rows]
     call.show({"cases": listed}, Table(("Case", "Status", "Probes"), rows))
 
 
@@ -60,7 +60,8 @@ def show(call: Call, name: Name) -> None:
     opener = summary.signature(case.entries[0])
     heading = f"Case {case.name} ({case.status}), opened by {opener}"
     notes = (f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes)
-    call.show(case, heading, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
+    imports = iter(summary.import_lines(case))
+    call.show(case, heading, imports, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
 
 
 @app.command()
@@ -115,16 +116,25 @@ def commit(call: Call, name: Name) -> None:
     call.show({"committed": count}, f"Committed {count} decisions.")
 
 
-def _add_status_command(word: str, help_text: str, change: Callable[[Cases, str], None]) -> None:
+def _add_status_command(word: str, help_text: str, change: Callable[[Cases, str], object]) -> None:
     @app.command(word, help=help_text)
     def command(call: Call, name: Name) -> None:
         cases = call.open().cases
         change(cases, name)
-        status = cases.get(name).status
+        status = cases.summary(name).status
         call.show({"name": name, "status": status}, f"Case {name}: {status}.")
 
 
-_add_status_command("close", "Close a case.", lambda it, name: it.set_closed(name, True))
+@app.command()
+def close(call: Call, name: Name) -> None:
+    """Close a case. Its drafts stay, uncommitted, until it is reopened."""
+    cases = call.open().cases
+    drafts = cases.set_closed(name, True)
+    warn(drafts and summary.drafts_left(drafts))
+    status = cases.summary(name).status
+    call.show({"name": name, "status": status, "drafts": drafts}, f"Case {name}: {status}.")
+
+
 _add_status_command("reopen", "Reopen a case.", lambda it, name: it.set_closed(name, False))
 _add_status_command("hold", "Place a legal hold.", lambda it, name: it.set_hold(name, True))
 _add_status_command("release", "Lift a legal hold.", lambda it, name: it.set_hold(name, False))
@@ -146,16 +156,17 @@ def export(
     exports = call.open().exports
     if out.suffix.lower() in (".csv", ".json") and not for_review:
         written = exports.candidate_lists(name, out)
+        call.show({"out": str(written)}, f"Wrote {written}.")
     else:
-        written = exports.archive(name, out, for_review=for_review)
-    call.show({"out": str(written)}, f"Wrote {written}.")
+        written, signer = exports.archive(name, out, for_review=for_review), exports.fingerprint()
+        call.show({"out": str(written), "signer": signer}, f"Wrote {written}, {signed_by(signer)}.")
 
 
 @app.command("import")
 def import_case(call: Call, archive: Path) -> None:
     """Import a case archive, or merge a review that has come back."""
-    name = call.open().exports.import_archive(archive)
-    call.show({"name": name}, f"Imported case {name}.")
+    receipt = call.open().exports.receive(archive)
+    call.show(receipt, receipt)
 
 
 def report(
@@ -163,7 +174,7 @@ def report(
 ) -> None:
     """Write a case's PDF report."""
     with terminal_job() as job:
-        written = call.open().exports.report(name, out, job)
+        written = call.open(create=False).exports.report(name, out, job)
     call.show({"out": str(written)}, f"Wrote {written}.")
 
 
@@ -177,5 +188,6 @@ def show_case_probe(call: Call, case: Case, probe: CaseProbe) -> None:
 def _probe_lines(probe: CaseProbe, search: CaseSearch | None = None) -> Iterator[object]:
     yield from ("", f"Probe {probe.number}: {probe.file_name}", *summary.probe_lines(probe), "")
     yield Table(summary.SEARCH_HEADERS, summary.search_rows(probe))
+    yield from summary.note_lines(probe, search)
     if probe.candidates:
         yield from ("", Table(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search)))

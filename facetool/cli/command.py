@@ -29,9 +29,9 @@ class Call:
         self.workspace = self.workspace or self.context.obj["workspace"]
         self.examiner: str | None = self.context.obj["examiner"]
 
-    def open(self, scheduler: str | None = None) -> Workspace:
-        """Open the workspace until the command ends."""
-        workspace = Workspace(self.workspace, self.examiner, scheduler=scheduler)
+    def open(self, scheduler: str | None = None, *, create: bool = True) -> Workspace:
+        """Open the workspace until the command ends. Without `create`, it must be there."""
+        workspace = Workspace(self.workspace, self.examiner, scheduler=scheduler, create=create)
         return self.context.with_resource(workspace)
 
     def show(self, result: Any, *lines: object) -> None:

@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import typer
+
 from facetool.intake.record import Failure
 from facetool.job import Job, ProgressListener
 
@@ -49,6 +51,11 @@ def warn(*lines: object) -> None:
     """Print each line that is not empty to stderr."""
     for line in filter(None, lines):
         print(printable(line), file=sys.stderr)
+
+
+def agrees(question: str, default: bool = False) -> bool:
+    """Ask at the terminal. With nobody there to answer, it is no."""
+    return sys.stdin.isatty() and typer.confirm(printable(question), default, err=True)
 
 
 def say_json(result: Any) -> None:

@@ -1,23 +1,22 @@
 """`facetool gallery` and `facetool audit`."""
 
-import json
-import sys
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+from facetool.audit.reading import HEADERS
 from facetool.cli import upkeep
 from facetool.cli.command import Call, Commands
+from facetool.cli.expunge import expunge
 from facetool.cli.options import argument, option
 from facetool.cli.output import Table, say, say_json_list, warn
 from facetool.cli.review_queue import review
-from facetool.errors import FacetoolError
+from facetool.wording import spaced
 
 gallery = Commands(help="The enrolled subjects, and who may see them.", no_args_is_help=True)
 audit = Commands(help="The audit log.", no_args_is_help=True)
 gallery.add_typer(review, name="review")
-for command in (upkeep.check, upkeep.backup, upkeep.restore):
+for command in (expunge, upkeep.check, upkeep.backup, upkeep.restore):
     gallery.command()(command)
 
 
@@ -35,22 +34,6 @@ def list_subjects(
         say_json_list("subjects", (dict(zip(keys, row, strict=True)) for row in rows))
     else:
         say(Table(("Subject", "Name", "Photos", "Tags"), rows))
-
-
-@gallery.command()
-def expunge(
-    call: Call,
-    subject: Annotated[str, argument("The subject's ID.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
-) -> None:
-    """Delete a subject for good, after listing the cases that hold them."""
-    opened = call.open()
-    plan = opened.plan_expunge(subject)
-    (warn if call.as_json else say)(*plan.describe())
-    is_settled = yes or plan.is_blocked  # A blocked removal is refused below, with the reason.
-    if not (is_settled or (sys.stdin.isatty() and typer.confirm("Expunge for good?", err=True))):
-        raise FacetoolError("nothing was removed. Confirm at the prompt, or give --yes.")
-    call.show(opened.expunge(subject), f"Expunged {subject}.")
 
 
 @gallery.command()
@@ -72,8 +55,8 @@ def verify(
     call: Call,
     head: Annotated[str | None, option("NUMBER:HASH", "A head that a report printed.")] = None,
 ) -> None:
-    """Check the hash chain, and name the first altered, missing or reordered entry."""
-    check = call.open().verify_audit(head)
+    """Check the hash chain and the gallery's records, and name the first that is not sound."""
+    check = call.open(create=False).verify_audit(head)
     call.show(check, None if check.problem else check.summary)
     if check.problem:
         warn(check.summary)
@@ -87,10 +70,14 @@ def list_entries(
         int, typer.Option(min=1, max=10**9, help="How many of the latest entries.")
     ] = 50,
 ) -> None:
-    """List the latest entries, without their personal details."""
-    entries = call.open().audit.latest(last)
-    rows = (
-        (n, e.at, e.examiner, e.account, e.action, json.dumps(e.facts)[:80]) for n, e in entries
-    )
-    table = Table(("Entry", "When", "Examiner", "Account", "Action", "Facts"), rows)
-    call.show({"entries": [{"number": n, **asdict(entry)} for n, entry in entries]}, table)
+    """List the latest entries, with no candidates, scores or notes."""
+    lines = call.open(create=False).read_log(last)
+    table = Table(HEADERS, (line.cells() for line in lines))
+    call.show({"entries": [line.to_dict() for line in lines]}, table)
+
+
+@audit.command()
+def key(call: Call) -> None:
+    """Print the fingerprint of the key with which this workspace signs its archives."""
+    fingerprint = call.open(create=False).exports.fingerprint()
+    call.show({"fingerprint": fingerprint}, spaced(fingerprint))

@@ -121,7 +121,8 @@ def search_lines(result: SearchResult, changes: RankChanges | None = None) -> It
 
 def _candidate_row(it: Candidate) -> tuple[object, ...]:
     rank, rate = f"{it.rank} *" if it.stands_out else it.rank, it.rate.odds if it.rate else ""
-    photo = ": ".join(filter(None, [it.photo.source.name, describe_flaws(it.flaws)]))
+    own = "the probe's own file" if it.is_probe_file else None
+    photo = ": ".join(filter(None, [it.photo.source.name, own, describe_flaws(it.flaws)]))
     return rank, it.photo.title, f"{it.score:.2f}", it.fpir_text, rate, photo
 
 

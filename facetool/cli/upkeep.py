@@ -21,7 +21,7 @@ def check(
     ] = True,
 ) -> None:
     """Find damage, and rebuild whatever can be derived. Exits with 1 while damage remains."""
-    opened = call.open()
+    opened = call.open(create=False)
     with terminal_job() as job:
         result = opened.check(repair=repair, job=job)
     _finish(call, result, {})
@@ -29,7 +29,7 @@ def check(
 
 def backup(call: Call, folder: Annotated[Path, argument("A new or empty folder.")]) -> None:
     """Copy the whole workspace and check the copy. Others may go on working meanwhile."""
-    opened = call.open()
+    opened = call.open(create=False)
     with terminal_job() as job:
         result = opened.backup(folder, job)
     _finish(call, result.check, result.to_dict(), *result.describe())

@@ -29,9 +29,10 @@ _UPDATES_A_COMMIT = 32
 class Enroller:
     """One enrolment. It commits as it goes, so running it again after a stop finishes it."""
 
-    def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
+    def __init__(self, index: Index, audit: AuditLog, link: bool, accept_changes: bool) -> None:
         self._pipeline, self._gallery = index.pipeline, index.gallery
-        self._writer, self._result = EnrolmentWriter(index, audit, link), Enrolment()
+        self._writer = EnrolmentWriter(index, audit, link, accept_changes)
+        self._result = Enrolment()
 
     def run(self, intake: Intake, choice: FaceChoice, job: Job) -> Enrolment:
         """Enrol the records. A cancelled job returns what it finished."""

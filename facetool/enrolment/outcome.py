@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from facetool.intake.record import Record
 from facetool.intake.spool import Failures
 
 
@@ -15,6 +16,9 @@ class Enrolment:
     updated: int = 0
     """Photos that were there already, and whose name, tags or address the source has changed."""
 
+    held_back: int = 0
+    """How many of the failed would change a name, tag or date, and await consent."""
+
     waiting: int = 0
     """How many of the failed are in the review queue."""
 
@@ -23,6 +27,9 @@ class Enrolment:
     flagged: Failures = field(default_factory=Failures)
     """Enrolled, but worth a look."""
 
+    changes: Failures = field(default_factory=Failures)
+    """Each row that overwrites a name, tag or date, with both values, whether applied or not."""
+
     cancelled: bool = False
 
     def add(self, batch: Self) -> None:
@@ -30,9 +37,15 @@ class Enrolment:
         self.enrolled += batch.enrolled
         self.unchanged += batch.unchanged
         self.updated += batch.updated
+        self.held_back += batch.held_back
         self.waiting += batch.waiting
+        self.changes.extend(batch.changes)
         self.failed.extend(batch.failed)
         self.flagged.extend(batch.flagged)
+
+    def previewed(self) -> list[Record]:
+        """Return the rows of `changes`. Enrolling them with `accept_changes` applies just those."""
+        return [change.record for change in self.changes if change.record]
 
     def summary(self) -> str:
         """Give the counts in a sentence or two."""
@@ -42,6 +55,9 @@ class Enrolment:
         sentences = [f"{', '.join(parts)}."]
         if self.waiting:
             sentences.append(f"Of the failed, {self.waiting:,} went to the review queue.")
+        if self.held_back:
+            held = f"{self.held_back:,} would change a name, tag or date on record"
+            sentences.append(f"Of the failed, {held}, which needs your consent.")
         if self.cancelled:
             sentences.append("Stopped early: enrol the same source again to finish.")
         return " ".join(sentences)

@@ -3,11 +3,19 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from facetool.audit.events.gallery import Enrolled, PhotoUpdated, QueuedForReview, ReviewEnrolled
+from facetool.audit.events.gallery import (
+    Enrolled,
+    PhotoUpdated,
+    QueuedForReview,
+    ReviewEnrolled,
+    WaitingPhotoUpdated,
+)
 from facetool.audit.log import AuditLog
+from facetool.enrolment.changes import Description
 from facetool.enrolment.outcome import Enrolment
 from facetool.errors import FileError
 from facetool.extraction.index import Index
@@ -15,6 +23,7 @@ from facetool.extraction.pipeline import Reading
 from facetool.extraction.request import Request
 from facetool.files import MAX_FILE_BYTES, read_at_most
 from facetool.gallery.records import GalleryPhoto
+from facetool.gallery.seals import require_sealed, seal
 from facetool.imaging.face import SeveralFacesError, is_same_place
 from facetool.imaging.quality import describe_flaws
 from facetool.intake.record import Eyes, Failure, Record
@@ -37,12 +46,18 @@ class Update:
 class EnrolmentWriter:
     """Check and write batches under the write lock, so that no other process comes between."""
 
-    def __init__(self, index: Index, audit: AuditLog, link: bool) -> None:
+    def __init__(
+        self, index: Index, audit: AuditLog, link: bool, accept_changes: bool = False
+    ) -> None:
         self._index, self._gallery, self._audit, self._link = index, index.gallery, audit, link
+        self._accept_changes = accept_changes
+        self._unsealed: set[int] = set()
+        """The photos of the batch that is being added."""
 
     def add(self, batch: Sequence[Finished]) -> Enrolment:
         """Enrol the photos that were read, and queue those with several faces."""
         written, added, queued = Enrolment(), [], list[int]()
+        self._unsealed = set()
         with self._gallery.database.writing(), OriginalsBatch(self._gallery.originals) as originals:
             for record, reading in batch:
                 if isinstance(reading, FileError):
@@ -52,7 +67,9 @@ class EnrolmentWriter:
             if added:
                 photos, subjects, templates = zip(*added, strict=True)
                 self._index.store.add(photos, subjects, np.array(templates))
-                self._audit.record(Enrolled(first_photo=photos[0], photos=len(photos)))
+                enrolled = partial(Enrolled, first_photo=photos[0], photos=len(photos))
+                seal(self._audit, photos, enrolled)
+                self._unsealed = set()
             if queued:
                 self._audit.record(QueuedForReview(entries=queued))
         return written
@@ -67,12 +84,9 @@ class EnrolmentWriter:
 
     def is_needed(self, update: Update, known: GalleryPhoto) -> bool:
         """Whether the update would change anything."""
-        return (
-            not update.is_intact
-            or self._needs_copy(update, known)
-            or update.record.name not in ("", known.name)
-            or _described(known, update.record) != known
-        )
+        old = Description.of(known)
+        is_changed = old.updated(update.record, self._accept_changes) != old
+        return is_changed or not update.is_intact or self._needs_copy(update, known)
 
     def _add(
         self, record: Record, reading: Reading, originals: OriginalsBatch, written: Enrolment
@@ -81,12 +95,15 @@ class EnrolmentWriter:
         earlier = self._gallery.any_photo_of(record.subject)
         try:
             _check_name(record, earlier)
+            self._require_sealed([earlier] if earlier else [])
             if earlier and (known := self._gallery.photo_of(record.subject, reading.sha256)):
                 check_same_face(record, reading, known)
                 written.unchanged += 1
                 return None
             is_linked = self._link and record.data is None
             data = None if is_linked else record.data or read_unchanged(record.path, reading.sha256)
+            if earlier and record.name and not earlier.name:
+                self._store(earlier, replace(earlier, name=record.name))
         except FileError as error:
             written.failed.append(Failure.of(error, record))
             return None
@@ -101,6 +118,7 @@ class EnrolmentWriter:
             reading.quality.flaws,
         )
         photo = self._gallery.add_photo(subject, record, reading.sha256, original, *found)
+        self._unsealed.add(photo)
         written.enrolled += 1
         if entry := self._gallery.waiting.remove(record.subject, reading.sha256):
             by_hand = reading.face.manual
@@ -155,9 +173,13 @@ class EnrolmentWriter:
         if self._gallery.photo_of(record.subject, sha256):  # By another row, with its eyes.
             return failure
         if before := self._gallery.waiting.find(record.subject, sha256):
-            old = before.record
-            tags, taken = old.tags.overridden(**record.tags.to_dict()), record.taken or old.taken
-            record = replace(record, name=record.name or old.name, tags=tags, taken=taken)
+            old = Description.of(before.record)
+            new = old.updated(record, self._accept_changes)
+            if held_back := self._without_consent(record, old, new, written):
+                return held_back
+            if change := old.change_to(new, record.subject):
+                self._audit.record(WaitingPhotoUpdated(entry=before.id, record=change))
+            record = replace(record, **vars(new))
         is_linked = self._link and record.data is None
         entry = self._gallery.waiting.put(record, sha256, None if is_linked else data)
         if not before:
@@ -173,6 +195,7 @@ class EnrolmentWriter:
         try:
             if not (known := self._gallery.photo_of(record.subject, update.sha256)):
                 raise FileError(record.path, "its subject was expunged during this enrolment")
+            self._require_sealed([known])
             photo = None
             if self._needs_copy(update, known):
                 photo = Request(record.path, data=record.data).photo()
@@ -181,16 +204,48 @@ class EnrolmentWriter:
         except FileError as error:
             written.failed.append(Failure.of(error, record))
             return
-        changed = _described(known, record)
+        old = Description.of(known)
+        new = old.updated(record, self._accept_changes)
+        if held_back := self._without_consent(record, old, new, written):
+            written.failed.append(held_back)
+            return
+        changed = replace(known, **vars(new))
         if photo:
             original = originals.add(photo.data, photo.sha256, photo.extension)
             changed = replace(changed, original=original)
         elif not update.is_intact:
             changed = replace(changed, source=record.path.absolute())
-        self._gallery.add_subject(record.subject, record.name)
-        self._gallery.update_photo(changed)
-        self._audit.record(PhotoUpdated(photo=known.id))
+        self._store(known, changed)
         written.updated += 1
+
+    def _without_consent(
+        self, row: Record, old: Description, new: Description, written: Enrolment
+    ) -> Failure | None:
+        """List a row that overwrites the record. Returns its failure if nobody has agreed to it."""
+        if not old.is_overwritten_by(new):
+            return None
+        change = Failure(str(row.path), str(old.change_to(new, row.subject)), row)
+        written.changes.append(change)
+        if self._accept_changes:
+            return None
+        written.held_back += 1
+        return Failure(change.path, f"{change.reason}. This change needs your consent")
+
+    def _store(self, known: GalleryPhoto, changed: GalleryPhoto) -> None:
+        """Change a record, and log both values. A new name is part of all the subject's records."""
+        is_renamed = changed.name != known.name
+        photos = self._gallery.photos_of(known.subject) if is_renamed else [known]
+        self._require_sealed(photos)
+        self._gallery.rename_subject(known.subject, changed.name)
+        self._gallery.update_photo(changed)
+        change = Description.of(known).change_to(Description.of(changed), known.subject)
+        event = partial(PhotoUpdated, photo=known.id, record=change)
+        seal(self._audit, [it.id for it in photos], event)
+
+    def _require_sealed(self, photos: Sequence[GalleryPhoto]) -> None:
+        """Sealing anew must not vouch for a record that someone has altered."""
+        if older := [it.id for it in photos if it.id not in self._unsealed]:
+            require_sealed(self._gallery.database, older)
 
     def _needs_copy(self, update: Update, known: GalleryPhoto) -> bool:
         if known.original:
@@ -215,8 +270,3 @@ def _check_name(record: Record, enrolled: GalleryPhoto | None) -> None:
     if enrolled and enrolled.name and record.name and slug(record.name) != slug(enrolled.name):
         on_record = f"subject {record.subject} is on record as {enrolled.name}"
         raise FileError(record.path, f"{on_record}, and this row says {record.name}")
-
-
-def _described(known: GalleryPhoto, record: Record) -> GalleryPhoto:
-    tags = known.tags.overridden(**record.tags.to_dict())
-    return replace(known, tags=tags, taken=record.taken or known.taken)

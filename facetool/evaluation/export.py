@@ -12,6 +12,7 @@ import numpy as np
 from facetool.axes import Axis
 from facetool.errors import FileError, naming_file
 from facetool.evaluation.figures import Chart, Section, Table
+from facetool.files import replacing
 from facetool.shipped import RESOURCES
 from facetool.spreadsheet import csv_bytes
 
@@ -70,9 +71,10 @@ def write_report(
         folder.mkdir(parents=True, exist_ok=True)
         for path in reversed(earlier):  # The report goes last, as it vouches for the others.
             path.unlink()
-        (folder / _REPORT).write_text(page, "utf-8", "replace")
-        for name, rows in files.items():
-            (folder / name).write_bytes(csv_bytes(rows))
+        contents = {name: csv_bytes(rows) for name, rows in files.items()}
+        for name, content in ({_REPORT: page.encode(errors="replace")} | contents).items():
+            with replacing(folder / name) as file:
+                file.write(content)
     return folder / _REPORT
 
 

@@ -12,9 +12,10 @@ from facetool.extraction.assessing import assess_known_face, or_from_thumbnail
 from facetool.extraction.pipeline import Pipeline, Reading
 from facetool.extraction.request import Request
 from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.seals import require_sealed
 from facetool.gallery.templates import Snapshot, TemplateStore
 from facetool.imaging.quality import Flaws
-from facetool.intake.record import Failure
+from facetool.intake.record import Failure, Record
 from facetool.job import Job
 from facetool.matching.reference import fingerprints
 
@@ -23,8 +24,10 @@ _PHOTOS_A_COMMIT = 128
 
 
 def all_photos(gallery: Gallery, ids: list[int]) -> list[GalleryPhoto]:
-    """Return the photo for each ID, or refuse: a shorter list would misname templates."""
-    photos = gallery.photos(ids)
+    """Return each ID's verified record, or refuse: a shorter list would misname templates."""
+    with gallery.database.reading():
+        require_sealed(gallery.database, ids)
+        photos = gallery.photos(ids)
     if len(photos) < len(ids):
         raise FacetoolError(
             "Someone was expunged meanwhile, so try again. If this persists, the templates are "
@@ -49,7 +52,7 @@ class Index:
     def update(self, job: Job) -> list[Failure]:
         """Make the templates that are missing. What is done is kept, so a stopped job resumes.
 
-        Returns the photos that could not be read. They are tried again each time.
+        Returns the photos that could not be read, with their subjects. Each call retries them.
         """
         pending, failures = self.store.pending_photos(), []
         photos, ahead = itertools.tee(
@@ -64,7 +67,7 @@ class Index:
             for done, (photo, reading) in enumerate(zip(photos, readings, strict=True)):
                 job.report(f"Adding {self.pipeline.family} to the gallery", done, len(pending))
                 if isinstance(reading, FileError):
-                    failures.append(Failure(reading.path, reading.reason))
+                    failures.append(Failure.of(reading, Record(photo.path, photo.subject)))
                 else:
                     finished.append((photo, reading))
                 if len(finished) >= _PHOTOS_A_COMMIT:

@@ -88,7 +88,10 @@ class GallerySubject:
 
 
 class Gallery:
-    """The records of enrolled subjects and their photos. Change them in `Database.writing`."""
+    """The records of enrolled subjects and their photos.
+
+    Change them inside `Database.writing`, and then `seals.seal` the photos concerned.
+    """
 
     def __init__(self, database: Database, folder: Path) -> None:
         self.database, self.folder = database, folder
@@ -174,14 +177,17 @@ class Gallery:
         return self.database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
     def add_subject(self, subject: str, name: str) -> int:
-        """Add or rename a subject, and return their row ID. An empty name renames nobody."""
+        """Add a subject unless they are on record, and return their row ID."""
         return self.database.value(
-            """INSERT INTO subjects (label, name) VALUES (?1, ?2)
-               ON CONFLICT (label) DO UPDATE SET name = coalesce(nullif(?2, ''), name)
-               RETURNING id""",
+            """INSERT INTO subjects (label, name) VALUES (?, ?)
+               ON CONFLICT (label) DO UPDATE SET name = name RETURNING id""",
             subject,
             name,
         )
+
+    def rename_subject(self, subject: str, name: str) -> None:
+        """Store a subject's corrected name."""
+        self.database.rows("UPDATE subjects SET name = ? WHERE label = ?", name, subject)
 
     def add_photo(
         self,

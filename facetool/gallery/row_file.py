@@ -54,12 +54,15 @@ class _Rows:
         count = len(self)
         with naming_file(self.path):
             self._require(count)
+            known = self._database.value("SELECT stamp FROM row_files WHERE name = ?", self._name)
+            was_sound = not count or known == stamp_of(self.path)
             make_file(self.path)
             with durable(self.path, "r+b") as file:
                 file.seek(count * self._row_bytes)
                 file.write(np.ascontiguousarray(rows, self._dtype).tobytes())
-        query = "INSERT OR REPLACE INTO row_files VALUES (?, ?, ?)"
-        self._database.rows(query, self._name, count + len(rows), self._row_bytes)
+        stamp = stamp_of(self.path) if was_sound else None
+        query = "INSERT OR REPLACE INTO row_files VALUES (?, ?, ?, ?)"
+        self._database.rows(query, self._name, count + len(rows), self._row_bytes, stamp)
 
     def erase(self, rows: np.ndarray) -> None:
         """Zero these rows, and drop whatever an interrupted append left."""
@@ -134,6 +137,15 @@ class RowFile(_Rows):
         rows = rows[rows < count]
         if (_checksums(self.read(count)[rows]) != self._sums.read(count)[rows, 0]).any():
             raise FileError(self.path, DAMAGED)
+
+
+def stamp_of(path: Path) -> str:
+    """Return a file's time and length, which any program that writes to it changes."""
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_mtime_ns} {status.st_size}"
 
 
 def _checksums(rows: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facetool.files import within
-from facetool.gallery.row_file import SUMS_SUFFIX, RowFile
+from facetool.gallery.row_file import SUMS_SUFFIX, RowFile, stamp_of
 from facetool.store.database import Database
 
 TEMPLATES, OWNERS = "templates.i8", "owners.i32"
@@ -55,6 +55,17 @@ class StoreFiles:
             self.mend()
         self._erase(np.flatnonzero(self.owners.surviving()[:, 1] == subject_id))
 
+    def mend_if_touched(self) -> bool:
+        """Check all rows if a file has changed other than by an append. True if any was dropped."""
+        if self._database.is_read_only or not self._new_stamps():
+            return False
+        with self._database.writing():  # It may only have been someone's append in progress.
+            if is_damaged := bool(self._new_stamps() and self.damage()):
+                self.mend()
+            for name, stamp in self._new_stamps().items():
+                self._database.rows("UPDATE row_files SET stamp = ? WHERE name = ?", stamp, name)
+        return is_damaged
+
     def damage(self) -> StoreDamage:
         """Check every row against its checksum and against the records."""
         files = {file.path: file for file in self.files()}
@@ -91,6 +102,14 @@ class StoreFiles:
         self._erase(unusable)
         for photo in damage.lost_photos.tolist():
             self._database.rows("INSERT INTO pending_templates VALUES (?, ?)", self.key, photo)
+
+    def _new_stamps(self) -> dict[str, str]:
+        query = "SELECT name, stamp FROM row_files WHERE instr(name, ?) = 1"
+        return {
+            name: stamp
+            for name, known in self._database.rows(query, f"{self.folder.name}/")
+            if (stamp := stamp_of(self.folder / name.rpartition("/")[2])) != known
+        }
 
     def _unrecorded(self, owners: np.ndarray) -> np.ndarray:
         """Return the rows whose photo and subject are not a pair on record."""

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from facetool.audit.entry import Entry
 from facetool.audit.events.groups import NO_GROUP, FacesGrouped, FilesAdded, FilesRemoved
 from facetool.audit.events.photos import FileRecord
-from facetool.audit.log import AuditLog, Entry
+from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.pipeline import Pipeline
 from facetool.groups.clustering.grouping import cluster_faces, member_certainty

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.groups import NO_GROUP, CollectionEvent, DecisionUndone, FacesGrouped
-from facetool.audit.log import Entry, entries_of
 from facetool.errors import FacetoolError
 from facetool.groups.clustering.constraints import Appearance
 from facetool.groups.collection_store import CollectedFile, CollectionStore, file_of, place_in_video

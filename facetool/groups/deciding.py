@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from facetool.audit.entry import entries_of
 from facetool.audit.events.groups import (
     NO_GROUP,
     DecisionKind,
@@ -18,7 +19,6 @@ from facetool.audit.events.groups import (
     FacesGrouped,
     GroupsDecided,
 )
-from facetool.audit.log import entries_of
 from facetool.errors import FacetoolError
 from facetool.groups.collecting import Collections
 from facetool.groups.collection import MediaCollection

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.groups import (
     CollectionEvent,
     DecisionUndone,
     FacesGrouped,
     GroupsDecided,
 )
-from facetool.audit.log import Entry, entries_of
 from facetool.tags import Tags
 
 

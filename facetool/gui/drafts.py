@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from facetool.audit.entry import Examiner
 from facetool.audit.events.opinion import Opinion
 from facetool.cases.api import Cases
 from facetool.cases.case import Case, CaseCandidate
@@ -19,7 +20,7 @@ class Drafts:
 
     def __init__(self, cases: Cases) -> None:
         self._cases = cases
-        self._held: dict[tuple[str, str], dict[str, _Draft]] = {}
+        self._held: dict[tuple[str, Examiner | None], dict[str, _Draft]] = {}
 
     @property
     def unsaved(self) -> int:
@@ -58,4 +59,4 @@ class Drafts:
             del held[key]
 
     def _of(self, case: Case) -> dict[str, _Draft]:
-        return self._held.setdefault((case.id, case.viewer.casefold()), {})
+        return self._held.setdefault((case.id, case.viewer), {})

@@ -5,7 +5,7 @@ A setting names the one in use.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,7 +21,13 @@ from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.models.families import family_named
-from facetool.models.storage import copy_without, load_fingerprints, load_matchers, save_matchers
+from facetool.models.storage import (
+    copy_without,
+    load_fingerprints,
+    load_matchers,
+    save_matchers,
+    versions_holding,
+)
 from facetool.shipped import MODELS
 from facetool.tags import EVERYONE
 
@@ -88,10 +94,18 @@ class MatcherSets:
             self._database.forget_settings(_setting(extractor))
             self.audit.record(FamilyReset(family=extractor.name))
 
-    def forget(self, people: np.ndarray) -> list[Path]:
-        """Replace each set that holds these fingerprints, and return the old ones to delete."""
+    def holding(self, people: np.ndarray) -> dict[str, set[str]]:
+        """Return the versions in each set that holds these fingerprints, by the set's name."""
+        found = {it.name: versions_holding(it, people) for it in self._folder.glob("[!.]*")}
+        return {name: versions for name, versions in found.items() if versions}
+
+    def forget(self, people: np.ndarray, replaced: Collection[str]) -> list[Path]:
+        """Replace each set that holds these fingerprints, and return the old ones to delete.
+
+        `replaced` names old sets that have their replacements already.
+        """
         stale = []
-        for folder in sorted(self._folder.glob("[!.]*")):
+        for folder in sorted(it for it in self._folder.glob("[!.]*") if it.name not in replaced):
             with self._staging() as staged:
                 if versions := copy_without(folder, people, staged):
                     family = folder.name.rpartition("-")[0]

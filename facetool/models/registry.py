@@ -1,6 +1,7 @@
 """`Workspace.models`: the families that are installed, and the matchers of each."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from facetool.audit.events.models import FamilyPreferred
@@ -28,11 +29,21 @@ _PREFERRED_SETTING = "preferred-family"
 
 
 class Models:
-    """Install and remove deep models, and look up a family's pipeline and matchers."""
+    """Install and remove deep models, and look up a family's pipeline and matchers.
 
-    def __init__(self, audit: AuditLog, folder: Path, scheduler: str | None = None) -> None:
+    `before_removal` may refuse the removal of a model by its name.
+    """
+
+    def __init__(
+        self,
+        audit: AuditLog,
+        folder: Path,
+        scheduler: str | None = None,
+        before_removal: Callable[["Models", str], None] = lambda *_: None,
+    ) -> None:
         self.folder, self.sets = folder, MatcherSets(audit, folder / "matchers")
         self._audit, self._database, self._scheduler = audit, audit.database, scheduler
+        self._before_removal = before_removal
         self._packs = ModelPacks(folder / "packs")
         self._installed: tuple[object, list[InstalledPack]] = (None, [])
 
@@ -54,8 +65,8 @@ class Models:
         return self._packs.add(source, self._audit, job or Job())
 
     def remove(self, name: str) -> None:
-        """Delete a deep model."""
-        self._packs.remove(name.lower(), self._audit)
+        """Delete a deep model, unless a case on legal hold has used it."""
+        self._packs.remove(name.lower(), self._audit, functools.partial(self._before_removal, self))
 
     def families(self) -> list[str]:
         """Name the families that can be used here, the deep ones first."""

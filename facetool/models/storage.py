@@ -68,12 +68,7 @@ def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[st
 
     Returns the new versions. What was learned from many subjects together stays as it is.
     """
-    stems = [path.name.removesuffix(CARD_SUFFIX) for path in sorted(folder.glob(f"*{CARD_SUFFIX}"))]
-    models = {stem: load_model(folder / stem, _KIND) for stem in stems}
-    held = (
-        m.arrays.get(k, ()) for m in models.values() for k in ("trained_on", "reference_owners")
-    )
-    if not any(np.isin(array, people).any() for array in held):
+    if not _holds_any(models := _load_all(folder), people):
         return None
     versions = []
     for stem, model in models.items():
@@ -86,6 +81,12 @@ def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[st
         card = model.card | {"before_expunge": model.version}
         versions.append(save_model(destination / stem, _KIND, arrays, card).version)
     return versions
+
+
+def versions_holding(folder: Path, people: np.ndarray) -> set[str]:
+    """Return a set's versions if it holds a reference face or a fingerprint of `people`."""
+    models = _load_all(folder)
+    return {it.version for it in models.values()} if _holds_any(models, people) else set()
 
 
 def load_fingerprints(folder: Path) -> np.ndarray:
@@ -112,6 +113,16 @@ def unpack_calibration(model: ModelFile, cohort: Cohort) -> Calibration | None:
             fields |= {k.removeprefix(prefix): v for k, v in arrays if k.startswith(prefix)}
             return Calibration(**fields)
     return None
+
+
+def _load_all(folder: Path) -> dict[str, ModelFile]:
+    stems = [path.name.removesuffix(CARD_SUFFIX) for path in sorted(folder.glob(f"*{CARD_SUFFIX}"))]
+    return {stem: load_model(folder / stem, _KIND) for stem in stems}
+
+
+def _holds_any(models: dict[str, ModelFile], people: np.ndarray) -> bool:
+    names = ("trained_on", "reference_owners")
+    return any(np.isin(m.arrays.get(k, ()), people).any() for m in models.values() for k in names)
 
 
 def _stem(cohort: Cohort) -> str:

@@ -12,7 +12,7 @@ from facetool.audit.events.searches import DocumentChecked, DocumentsChecked
 from facetool.errors import CancelledError, FacetoolError, FileError
 from facetool.extraction.pipeline import thumbnail
 from facetool.extraction.probe import open_probe
-from facetool.files import check_output, replacing
+from facetool.files import check_output, exporting
 from facetool.imaging.face import FaceChoice
 from facetool.intake.pair_table import Pair
 from facetool.job import Job
@@ -212,9 +212,9 @@ def _doubt_about_photos(result: Verification) -> str | None:
     return None
 
 
-def write_checks(result: DocumentChecks, path: Path) -> None:
-    """Save the outcomes as a CSV file."""
+def write_checks(result: DocumentChecks, path: Path, database: Path) -> None:
+    """Save the outcomes as a CSV file, as private as the workspace that has this `database`."""
     check_output(path, ".csv")
     rows = [check.to_dict() for check in result.checks]
-    with replacing(path) as file:
+    with exporting(path, database) as file:
         file.write(csv_bytes([*rows[:1], *(row.values() for row in rows)]))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from facetool.audit.log import AuditLog
-from facetool.audit.queries import LoggedSearch, searches_of_photo
+from facetool.audit.queries import LoggedSearch, searches_of_face
 from facetool.errors import FacetoolError
 from facetool.extraction.index import all_photos
 from facetool.extraction.probe import OtherFaces, ProbeSource, extract_faces, open_probe
@@ -12,6 +12,7 @@ from facetool.gallery.scan import scan
 from facetool.imaging.face import Face, FaceChoice, is_same_place
 from facetool.job import Job
 from facetool.rates.probe_rates import SCORES_NEEDED
+from facetool.search.cautions import cautions, enrolled_as, unsearched
 from facetool.search.preparation import Preparer
 from facetool.search.query import Query
 from facetool.search.rating import confounded_notes, rate_probe
@@ -56,12 +57,16 @@ def search_gallery(
     index.store.require_sound([hit.row for hit in hits], matcher, snapshot)
     photos = all_photos(gallery, [hit.photo for hit in hits])
     candidates = rating.candidates(hits, photos, index.flaws(photos, job))
+    twins = enrolled_as(gallery, probe)
+    candidates = [replace(it, is_probe_file=True) if it.photo in twins else it for it in candidates]
+    warned = list(cautions(prepared.unread, twins))
+    notes = (*map(str, warned), *notes, *prepared.notes)
     result = SearchResult(
         probe,
         tags,
         matcher,
         prepared.reason,
-        notes=(*notes, *prepared.notes, *confounded_notes(flaws, candidates[: query.top])),
+        notes=(*notes, *confounded_notes(flaws, candidates[: query.top])),
         rates_version=prepared.rates.version if prepared.rates else None,
         curves=rating.search_curves(histogram),
         candidates=candidates[: query.top],
@@ -72,6 +77,8 @@ def search_gallery(
         gallery_rows=len(snapshot.photos),
         templates_key=index.store.key,
         templates=templates,
+        cautions=[it.anonymous for it in warned],
+        unsearched=list(unsearched(prepared.unread)),
         others=others,
     )
 
@@ -92,5 +99,4 @@ def search_history(audit: AuditLog, sha256: str, face: Face) -> list[LoggedSearc
 
     Two people in one photo are two probes. `face` is in the original's pixels.
     """
-    searches = searches_of_photo(audit, sha256)
-    return [search for place, search in searches if is_same_place(Face(**vars(place)), face)]
+    return searches_of_face(audit, sha256, lambda it: is_same_place(Face(**vars(it)), face))

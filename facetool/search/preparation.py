@@ -3,17 +3,20 @@
 On a warm workspace it only reads. Whatever has to be built or frozen first is done here.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from facetool.audit.events.workspace import Repaired
 from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, FileError
 from facetool.extraction.index import Index
 from facetool.gallery.records import Gallery
 from facetool.gallery.row_file import DAMAGED
 from facetool.gallery.templates import SAMPLE_PHOTOS, Snapshot, families_in_use
+from facetool.intake.record import Failure
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
@@ -41,6 +44,8 @@ class Prepared:
     """None where the gallery is too small to give any."""
 
     notes: list[str]
+    unread: Sequence[Failure] = ()
+    """The gallery's photos that have no template, and so are not in the snapshot."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +67,12 @@ class Preparer:
     def for_search(self, index: Index, choice: MatcherChoice, tags: Tags, job: Job) -> Prepared:
         """Prepare the whole gallery."""
         choice.select(self.matchers(index), tags)  # Refuse a wrong name before anything is stored.
-        snapshot, notes = self.templates(index, job)
+        snapshot, unread, notes = self.templates(index, job)
         selection = choice.select(self.matchers(index), tags)
         terms = index.store.terms(matcher := selection.matcher, snapshot, job)
         rates = gallery_rates(self.models, index, matcher, snapshot, terms, job)
         notes += self._outdated(index, matcher, snapshot)
-        return Prepared(matcher, selection.reason, snapshot, terms, rates, notes)
+        return Prepared(matcher, selection.reason, snapshot, terms, rates, notes, unread)
 
     def for_pair(self, index: Index, choice: MatcherChoice, tags: Tags, job: Job) -> Prepared:
         """Prepare the photos that a pair is rated against.
@@ -87,13 +92,17 @@ class Preparer:
         notes = self._outdated(index, matcher, sample)
         return Prepared(matcher, selection.reason, sample, terms, rates, notes)
 
-    def templates(self, index: Index, job: Job) -> tuple[Snapshot, list[str]]:
-        """Make any missing templates, and a deep family's first reference set.
+    def templates(self, index: Index, job: Job) -> tuple[Snapshot, list[Failure], list[str]]:
+        """Make any missing or damaged templates, and a deep family's first reference set.
 
-        Returns the templates, and notes for the analyst on what was done or left out.
+        Returns the templates, the photos that could not be read, and notes on what was done.
         """
         if self.gallery.is_empty():
             raise FileError(self.gallery.folder, "the gallery is empty. Enrol some photos first")
+        notes = []
+        if index.store.mend_if_touched():
+            self.audit.record(Repaired(templates=1))
+            notes.append("Damaged templates were dropped, to be made again from the originals.")
         unread, snapshot = index.update(job), index.store.snapshot()
         if not snapshot.photo_count:
             if not unread:
@@ -103,22 +112,17 @@ class Preparer:
                 f"{unread[0].reason}. No gallery photo could be read, and a new model or "
                 "detector needs the originals",
             )
-        notes = [
-            f"{len(unread):,} gallery photos were not searched, because they could not be read. "
-            f"The first is {failure.path}: {failure.reason}."
-            for failure in unread[:1]
-        ]
         sets, extractor = self.models.sets, index.pipeline.extractor
         if sets.is_first_use(extractor) and freeze_reference(sets, index, snapshot):
             change = "a reference set from this gallery, and a new score scale"
             notes.append(f"{extractor.name} now has {change}.")
-        return snapshot, notes
+        return snapshot, unread, notes
 
     def refresh(self, family: str | None, job: Job) -> list[Matcher]:
         """Freeze a family's reference set and rates anew from the gallery as it is now."""
         index = self.index(family)
         index.store.discard_if_damaged()
-        snapshot, _ = self.templates(index, job)
+        snapshot, *_ = self.templates(index, job)
         balanced = self.matchers(index)[0]
         if family_named(balanced.family).is_deep and not balanced.card.is_trained:
             freeze_reference(self.models.sets, index, snapshot)

@@ -66,7 +66,7 @@ def _rankings(
     preparer: Preparer, family: str, result: SearchResult, job: Job
 ) -> dict[str, Ranking]:
     index = preparer.index(family)
-    snapshot, _ = preparer.templates(index, job)
+    snapshot, *_ = preparer.templates(index, job)
     matchers, templates = preparer.matchers(index), result.templates
     if family == result.matcher.family:
         snapshot = snapshot.first(result.gallery_rows)  # Others may have enrolled since.

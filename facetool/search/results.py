@@ -89,6 +89,8 @@ class Candidate:
     """The share of searches with no mate in which any of them does."""
 
     stands_out: bool = False
+    is_probe_file: bool = False
+    """Whether the photo is the very file that was searched with."""
 
     @property
     def subject(self) -> str:
@@ -114,6 +116,8 @@ class Candidate:
             ]
         if words := describe_flaws(self.flaws):
             sentences.append(f"The gallery's photo is poor: {words}.")
+        if self.is_probe_file:
+            sentences.insert(0, "This photo is the probe's own file, so its score is no evidence.")
         return sentences
 
     def to_record(self) -> Listing:
@@ -129,6 +133,7 @@ class Candidate:
             expected_unrelated=self.expected_unrelated,
             fpir=self.fpir.value if self.fpir else None,
             stands_out=self.stands_out,
+            is_probe_file=self.is_probe_file,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -154,6 +159,12 @@ class SearchResult(Scored):
     templates_key: str
     templates: np.ndarray = field(repr=False)
     """(faces, dimensions) int8: the probe's, and then those of `others`."""
+
+    cautions: list[str] = field(default_factory=list)
+    """Those of the notes that a blind examiner needs too, with nobody named."""
+
+    unsearched: list[str] = field(default_factory=list)
+    """The subjects who have a photo that could not be read."""
 
     others: OtherFaces = field(default=(), repr=False)
     history: list[LoggedSearch] = field(default_factory=list, repr=False)
@@ -191,12 +202,17 @@ class SearchResult(Scored):
         return " ".join(sentences)
 
     @property
+    def number(self) -> int:
+        """Its place among the probe's searches. The primary search is 1."""
+        return self.history[-1].number if self.history else 0
+
+    @property
     def history_text(self) -> str:
-        if len(self.history) <= 1:
+        if self.number <= 1:
             return "Recorded as this probe's primary search."
         first = self.history[0]
         return (
-            f"Recorded as search {len(self.history)} of this probe. The primary search used "
+            f"Recorded as search {self.number} of this probe. The primary search used "
             f"{first.matcher} ({first.tags})."
         )
 
@@ -207,11 +223,15 @@ class SearchResult(Scored):
             stands_out=self.stands_out,
             fpir=self.fpir,
             gallery=GalleryState(
-                subjects=self.gallery_subjects, photos=self.gallery_photos, rows=self.gallery_rows
+                subjects=self.gallery_subjects,
+                photos=self.gallery_photos,
+                rows=self.gallery_rows,
+                unsearched_subjects=len(self.unsearched),
             ),
             templates=self.templates_key,
             candidates=[candidate.to_record() for candidate in self.candidates],
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return self.to_event().model_dump(mode="json") | {"search_number": len(self.history)}
+        unlogged = {"search_number": self.number, "unsearched": self.unsearched}
+        return self.to_event().model_dump(mode="json") | unlogged

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -35,9 +35,17 @@ class Database:
 
     A writable one holds a shared lock that keeps a restore out, unless `is_ours_alone` says that
     nobody else can reach the file. `as_it_is` opens it read-only, in whatever format it has.
+    `on_upgrade` is given the format that it had, 0 if it is new, within the upgrade's transaction.
     """
 
-    def __init__(self, path: Path, *, is_ours_alone: bool = False, as_it_is: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        is_ours_alone: bool = False,
+        as_it_is: bool = False,
+        on_upgrade: Callable[["Database", int], None] = lambda *_: None,
+    ) -> None:
         is_writable = os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
         self.path, self.is_read_only = path, as_it_is or not is_writable
         self._connections: dict[int, sqlite3.Connection] = {}
@@ -51,7 +59,7 @@ class Database:
             if not (self.is_read_only or is_ours_alone):
                 self._held.enter_context(holding_open(path))
             if self.value("PRAGMA user_version") < FORMAT_VERSION and not as_it_is:
-                self._migrate()
+                self._migrate(on_upgrade)
         except BaseException:
             self.close()
             raise
@@ -176,7 +184,7 @@ class Database:
         connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
         return connection
 
-    def _migrate(self) -> None:
+    def _migrate(self, on_upgrade: Callable[["Database", int], None]) -> None:
         """Create or upgrade the tables in one transaction, so that a kill changes nothing."""
         if self.is_read_only:
             reason = "this workspace is read-only, and needs upgrading. Open a writable copy of it"
@@ -192,6 +200,7 @@ class Database:
                 for statement in STEPS[version].split(";\n"):
                     self.rows(statement)
                 self.rows(f"PRAGMA user_version = {version}")
+            on_upgrade(self, current)
 
 
 def refuse_unknown_format(path: Path) -> None:

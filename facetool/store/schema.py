@@ -159,7 +159,35 @@ ALTER TABLE collection_files ADD COLUMN stretch REAL NOT NULL DEFAULT 1;
 ALTER TABLE collection_files ADD COLUMN is_unreachable INTEGER NOT NULL DEFAULT 0;
 UPDATE collection_files SET is_unreachable = 1 WHERE problem LIKE 'it could not be read again %';
 -- For a face that still looks squeezed, about what further factor would undo that.
-ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL
+ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL;
+-- A running hash over each case's entries.
+CREATE TABLE case_seals (case_id TEXT PRIMARY KEY, seal TEXT NOT NULL);
+-- For redacted details, the expunge that holds their digest, and what checks the entry's seal.
+ALTER TABLE audit_details ADD COLUMN removal INTEGER;
+ALTER TABLE audit_details ADD COLUMN openings TEXT;
+UPDATE audit_details SET removal = last.removal FROM (
+    SELECT redacted.number, max(expunge.number) AS removal
+    FROM audit AS expunge, json_each(iif(json_valid(expunge.facts), expunge.facts, 0), '$.redacted')
+    JOIN audit AS redacted ON redacted.uid = json_each.key
+    WHERE expunge.action = 'expunge' GROUP BY 1
+) AS last WHERE audit_details.number = last.number;
+-- The audit entry that holds the seal of a photo's record, and the seal's salt.
+ALTER TABLE photos ADD COLUMN sealed_by INTEGER;
+ALTER TABLE photos ADD COLUMN salt BLOB;
+-- A file's time and length when all its rows were last known to be sound.
+ALTER TABLE row_files ADD COLUMN stamp TEXT;
+-- A draft from an earlier format has an empty account, and belongs to its name on any.
+ALTER TABLE drafts RENAME TO drafts_by_name;
+CREATE TABLE drafts (
+    case_id TEXT NOT NULL REFERENCES cases,
+    examiner TEXT NOT NULL,
+    account TEXT NOT NULL,
+    candidate TEXT NOT NULL,
+    opinion TEXT NOT NULL,    -- JSON
+    PRIMARY KEY (case_id, examiner, account, candidate)
+);
+INSERT INTO drafts SELECT case_id, examiner, '', candidate, opinion FROM drafts_by_name;
+DROP TABLE drafts_by_name
 """
 
 TALLY_BLOCK = 1024

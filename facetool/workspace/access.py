@@ -15,8 +15,8 @@ RESTORING = ".restoring"
 """The subfolder that holds a checked backup while it takes the workspace's place."""
 
 
-def prepare_folder(folder: Path) -> None:
-    """Create a private workspace if there is none. Refuse one that is half restored or lost."""
+def prepare_folder(folder: Path, create: bool) -> None:
+    """Refuse a workspace that is half restored or lost. `create` a private one if there is none."""
     database = folder / DATABASE_NAME
     with naming_file(folder):
         if (folder / RESTORING).exists():
@@ -26,6 +26,9 @@ def prepare_folder(folder: Path) -> None:
         if not (database.exists() and database.stat().st_size) and _has_files(folder):
             reason = "the database is missing or empty. `facetool gallery restore` brings it back"
             raise FileError(database, reason)
+        if not create and not (database.exists() and database.stat().st_size):
+            reason = f"this is not a workspace: it has no {DATABASE_NAME}. Check the folder's name"
+            raise FileError(folder, reason)
         if not database.exists():
             make_private_folder(folder)
             for name in SUBFOLDERS:

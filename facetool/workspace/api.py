@@ -2,20 +2,23 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import platformdirs
 
+from facetool.audit.entry import Entry
 from facetool.audit.events.gallery import PhotoViewed
 from facetool.audit.events.models import Evaluated
 from facetool.audit.events.searches import ChecksExported
 from facetool.audit.events.workspace import Shared
 from facetool.audit.log import AuditLog
 from facetool.audit.queries import LoggedSearch
-from facetool.audit.verification import AuditCheck, verify_chain
+from facetool.audit.reading import LogLine, log_lines
+from facetool.audit.verification import AuditCheck
 from facetool.cases.api import Cases
+from facetool.cases.holds import refuse_if_cited
 from facetool.cases.searching import CaseSearcher
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import record_unblindings
@@ -26,6 +29,7 @@ from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe
 from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.seals import require_sealed
 from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
@@ -53,13 +57,16 @@ from facetool.search.preparation import Preparer
 from facetool.search.query import DEFAULT_TOP, Query
 from facetool.search.rank_changes import RankChanges, rank_changes
 from facetool.search.results import SearchResult, Verification
-from facetool.store.database import Database
 from facetool.store.originals import read_unchanged
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.access import prepare_folder, share_folder
-from facetool.workspace.expunging import Expunction, Expunger
+from facetool.workspace.expunging.expunger import Expunger
+from facetool.workspace.expunging.held_models import release_sets
+from facetool.workspace.expunging.plan import Expunction, Passage
+from facetool.workspace.opening import open_database
 from facetool.workspace.upkeep.backup import Backup, back_up
 from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_work
+from facetool.workspace.upkeep.check_records import verify_record
 from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.restore import Restoration, restore
 
@@ -86,12 +93,18 @@ def _named(examiner: str | None) -> str | None:
     return examiner or os.environ.get("FACETOOL_EXAMINER")
 
 
+def _follow_entry(audit: AuditLog, entry: Entry) -> None:
+    record_unblindings(audit, entry)
+    release_sets(audit, entry)
+
+
 class Workspace:
     """A folder with a gallery, its models, its cases and the audit log, created on first use.
 
     Refused input raises `FacetoolError`. A long call takes a `Job`, for progress and cancelling.
     `examiner` is the name on the record: by default FACETOOL_EXAMINER, else the OS account.
     `scheduler` is the address of a Dask cluster, which then reads every batch of photos.
+    Without `create`, a folder that is not a workspace is refused.
     """
 
     def __init__(
@@ -100,17 +113,18 @@ class Workspace:
         examiner: str | None = None,
         *,
         scheduler: str | None = None,
+        create: bool = True,
     ) -> None:
         self.folder = _located(folder)
-        prepare_folder(self.folder)
-        self._database = Database(self.folder / DATABASE_NAME)
-        self.audit = AuditLog(self._database, _named(examiner), record_unblindings)
+        prepare_folder(self.folder, create)
+        self._database = open_database(self.folder / DATABASE_NAME, _named(examiner))
+        self.audit = AuditLog(self._database, _named(examiner), _follow_entry)
         self.gallery = Gallery(self._database, self.folder)
-        self.models = Models(self.audit, self.folder / "models", scheduler)
+        self.models = Models(self.audit, self.folder / "models", scheduler, refuse_if_cited)
         self._preparer = Preparer(self.gallery, self.models, self.audit)
         self._expunger = Expunger(self.audit, self.gallery, self.models)
         self._case_searcher = CaseSearcher(CaseStore(self.audit, self.gallery), self._preparer)
-        self.cases = Cases(self._case_searcher)
+        self.cases = Cases(self._case_searcher, lambda: finish_interrupted_work(self.gallery))
         self.review_queue = ReviewQueue(self.gallery, self.models, self.audit)
         finish_interrupted_work(self.gallery)
 
@@ -139,23 +153,35 @@ class Workspace:
         self.close()
 
     def enroll(
-        self, *sources: Source, face: FaceChoice = None, link: bool = False, job: Job | None = None
+        self,
+        *sources: Source,
+        face: FaceChoice = None,
+        link: bool = False,
+        accept_changes: bool = False,
+        job: Job | None = None,
     ) -> Enrolment:
-        """Add photos, folders and manifests. With `link`, the originals stay where they are."""
+        """Add photos, folders and manifests. With `link`, the originals stay where they are.
+
+        A row that would change a name, tag or date on record is listed in `changes`, and is
+        applied only with `accept_changes`.
+        """
         job = job or Job()
         intake = gather(sources, IMAGE_EXTENSIONS, looks_like_image=looks_like_image, job=job)
         index = self._preparer.index(None)
-        enrolment = Enroller(index, self.audit, link).run(intake, face, job)
+        enrolment = Enroller(index, self.audit, link, accept_changes).run(intake, face, job)
         self._preparer.ahead_of_time(index, enrolment.enrolled, job)
         return enrolment
 
     def plan_expunge(self, subject: str) -> Expunction:
-        """Find what `expunge` would touch, and the cases that would block it."""
+        """Find what `expunge` would touch and leave, and the passages that may name them."""
         return self._expunger.plan(subject)
 
-    def expunge(self, subject: str) -> Expunction:
-        """Delete a subject for good. An open case or a legal hold refuses it."""
-        return self._expunger.expunge(subject)
+    def expunge(self, subject: str, redact: Collection[Passage] | None = None) -> Expunction:
+        """Delete a subject for good. An open case or a legal hold refuses it.
+
+        `redact` holds those of the plan's passages to blank: by default, whole names and IDs.
+        """
+        return self._expunger.expunge(subject, redact)
 
     def share(self, group: str | None) -> None:
         """Let an OS group use the workspace, or with None only its owner."""
@@ -163,8 +189,12 @@ class Workspace:
         self.audit.record(Shared(group=group))
 
     def verify_audit(self, head: str | None = None) -> AuditCheck:
-        """Check the whole hash chain, and against a `head` that was kept elsewhere if given."""
-        return verify_chain(self._database, head)
+        """Check the whole chain, the gallery's records, and any `head` that was kept elsewhere."""
+        return verify_record(self._database, head)
+
+    def read_log(self, count: int, before: int | None = None) -> list[LogLine]:
+        """List the latest entries in plain words, or those just `before` a number, oldest first."""
+        return log_lines(self._database, count, before)
 
     def check(self, *, repair: bool = True, job: Job | None = None) -> WorkspaceCheck:
         """Find damage, and with `repair` rebuild whatever can be derived."""
@@ -207,6 +237,7 @@ class Workspace:
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
         """Open an enrolled photo's original, checked against its hash. Viewing is recorded."""
+        require_sealed(self._database, [enrolled.id])
         photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
         self.audit.record(PhotoViewed(photo=enrolled.id))
         return Probe.of(
@@ -289,7 +320,7 @@ class Workspace:
 
     def export_checks(self, checks: DocumentChecks, path: FilePath) -> None:
         """Save the outcomes of `check_documents` as a CSV file."""
-        write_checks(checks, Path(path))
+        write_checks(checks, Path(path), self._database.path)
         self.audit.record(ChecksExported(rows=len(checks.checks)))
 
     def matrix(

@@ -9,12 +9,14 @@ from contextlib import closing
 import pytest
 
 from facetool import FacetoolError, Mark, Opinion, Tags
+from facetool.audit.entry import Entry, StoredEntry, entries_of
 from facetool.audit.events import base
 from facetool.audit.events.base import CaseEvent, Event, Fact, Handling, handling_of
 from facetool.audit.events.cases import CaseSearched, MaskedListing, MaskedSearch, ProbeEvent
 from facetool.audit.events.photos import GAP, FileRecord, Gap, OrGap
-from facetool.audit.log import Entry, StoredEntry, entries_of
-from facetool.audit.redaction import Person, redacted
+from facetool.audit.mentions import NameFinder
+from facetool.audit.reading import WORDS
+from facetool.audit.redaction import Person, blanked_entries, erased
 from tests.formats.kept_files import KEPT
 
 PHOTO = "a" * 64
@@ -29,7 +31,8 @@ def own_registry(monkeypatch):
 
 
 def without_person(event):
-    return redacted([Entry(event, "examiner", "account")], PERSON)[0].event
+    entries = erased([Entry(event, "examiner", "account")], PERSON)
+    return blanked_entries(entries, NameFinder(PERSON.subject, PERSON.names).sure_spans)[0].event
 
 
 def test_a_new_event_is_hidden_from_a_blind_examiner_until_its_fields_say_otherwise(
@@ -108,7 +111,7 @@ def test_an_expunge_rewrites_only_the_entries_that_change(first, start_case, dec
     first.cases.set_closed("C-1", True)
     last = first.cases.get("C-1").probes[0].candidates[-1]
     first.expunge(last.subject)
-    (facts,) = (it.facts for _, it in first.audit.latest(10) if it.action == "expunge")
+    (facts,) = (it.facts for it in first.read_log(10) if it.action == "expunge")
     changed = [it for it in first.cases.get("C-1").entries if it.uid in facts["redacted"]]
     assert [it.action for it in changed] == ["search", "decide"]
     assert changed[1].event.opinion == Opinion(-1, note=GAP)
@@ -118,6 +121,10 @@ def test_an_expunge_rewrites_only_the_entries_that_change(first, start_case, dec
 def test_each_event_is_found_again_by_what_is_stored(kind):
     details = {kind.marker: True} if kind.marker else {}
     assert base.event_type(kind.action, issubclass(kind, CaseEvent), details) is kind
+
+
+def test_each_action_has_its_words():
+    assert set(WORDS) == {kind.action for kind in ALL_EVENTS}
 
 
 def released_entries(folder):
@@ -156,7 +163,9 @@ def test_the_released_entries_lose_no_value_in_being_typed(tmp_path):
 def test_a_damaged_entry_is_a_refusal_that_names_it(first, start_case):
     start_case(first)
     first.audit.database.rows("UPDATE audit_details SET details = replace(details, 'rank', 'ran')")
-    with pytest.raises(FacetoolError, match=r"entry \d+ of the audit log is damaged"):
+    with pytest.raises(
+        FacetoolError, match=r"entry \d+ of the audit log has had its details altered"
+    ):
         first.cases.get("C-1")
 
 

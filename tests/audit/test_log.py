@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from facetool import Workspace
-from facetool.audit.log import CHAINED_COLUMNS, chain_hash
+from facetool.audit.chain import CHAINED_COLUMNS, chain_hash
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def number_of(workspace, action):
 
 
 def test_the_api_records_each_kind_of_step_and_the_chain_holds_no_subject(worked):
-    actions = {entry.action for _, entry in worked.audit.latest(100)}
+    actions = {line.action for line in worked.read_log(100)}
     assert {
         "enrol",
         "freeze-rates",
@@ -79,6 +79,9 @@ def test_only_a_head_kept_elsewhere_catches_a_shortened_or_rewritten_log(worked)
             "UPDATE audit SET previous = ?, hash = ? WHERE number = ?", previous, forged, each
         )
         previous = forged
+    assert "case C-1 is missing, or has been rewritten" in worked.verify_audit().problem
+    database.rows("DELETE FROM case_seals")
+    worked.audit.seal_cases()
     assert worked.verify_audit().problem is None
     assert "rewritten" in worked.verify_audit(head).problem
     database.rows("DELETE FROM audit WHERE number >= ?", number)

@@ -37,7 +37,7 @@ def test_another_workspace_gets_the_whole_case_once(
     decide_all(first, note="the scar")
     path = send(first, away)
     *theirs, receipt = entries(away)
-    assert theirs == [replace(it, is_imported=True) for it in entries(first)]
+    assert theirs == [replace(it, route=(first.exports.fingerprint(),)) for it in entries(first)]
     assert (receipt.action, receipt.examiner) == ("import", "Second examiner")
     assert receipt.event.source_head == first.audit.head()
     assert away.verify_audit().problem is None
@@ -64,7 +64,7 @@ def test_a_review_goes_out_without_opinions_and_brings_back_only_its_own(
     first.cases.set_hold("C-1", True)
     with zipfile.ZipFile(send(first, away, for_review=True)) as zipped:
         text = zipped.read("case.json").decode().replace("D-016.jpg", "")
-        assert zipped.namelist() == sorted(zipped.namelist()) and len(zipped.namelist()) == 7
+        assert zipped.namelist() == sorted(zipped.namelist()) and len(zipped.namelist()) == 8
     assert not any(word in text for word in ("the scar", "is him", "Broad smile", "conclusion"))
     entries = json.loads(text)["entries"]
     decided = [list(it["facts"]) for it in entries if it["action"] == "decide"]

@@ -1,8 +1,11 @@
+import hashlib
 import json
 import shutil
+import subprocess
 import zipfile
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +13,9 @@ from facetool import FacetoolError, Workspace
 from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.cases.archive import limits as archive_limits
 from facetool.shipped import DEMO
+from tests.formats.kept_files import KEPT
+
+FORGER = Ed25519PrivateKey.from_private_bytes(bytes(32))
 
 
 @pytest.fixture(scope="module")
@@ -28,13 +34,19 @@ def sound(enrolled_folder, tmp_path_factory):
         return home.exports.archive("C-1", folder / "sound.ftcase")
 
 
-def altered(source, out, change):
+def altered(source, out, change, is_signed=True):
+    """Anyone can make a key and sign, so a signature makes no archive safe to read."""
     with zipfile.ZipFile(source) as zipped:
         members = {name: zipped.read(name) for name in zipped.namelist()}
     index = json.loads(members.pop("case.json"))
     change(index, members)
+    members["case.json"] = json.dumps(index).encode()
+    if is_signed:
+        members["case.sig"] = FORGER.public_key().public_bytes_raw() + FORGER.sign(
+            members["case.json"]
+        )
     with zipfile.ZipFile(out, "w") as zipped:
-        for name, data in (members | {"case.json": json.dumps(index)}).items():
+        for name, data in members.items():
             zipped.writestr(name, data)
     return out
 
@@ -52,7 +64,7 @@ def probe_of(index):
     [
         (lambda i, _: i.update(version=99), "newer facetool"),
         (lambda i, _: i.update(format="other"), "not a case archive"),
-        (lambda _, m: m.update({max(m): m[min(m)]}), "does not match its hash"),
+        (lambda _, m: m.update({max(m): m["case.sig"]}), "does not match its hash"),
         (lambda _, m: m.pop(max(m)), "is missing"),
         (
             lambda i, _: entry(i, "export").update(action="share", facts={"group": None}),
@@ -62,7 +74,8 @@ def probe_of(index):
         (lambda i, _: entry(i, "export").pop("uid"), "not in the form"),
         (lambda i, _: i["entries"].pop(0), "not those of one case"),
         (lambda i, _: i["entries"].append(entry(i, "decide")), "appears twice"),
-        (lambda i, _: i["entries"].remove(entry(i, "search")), "candidate it lacks"),
+        (lambda i, _: entry(i, "decide")["facts"].update(candidate="ZZZZ"), "candidate it lacks"),
+        (lambda i, _: entry(i, "decide")["facts"].update(imported=["here"]), "not in the form"),
         (lambda i, _: entry(i, "decide").update(details={"withheld": True}), "not a review copy"),
         (lambda i, _: entry(i, "search")["details"].pop("histogram"), "not in the form"),
         (lambda i, _: probe_of(i).update(original="../outside.jpg"), "other than its hash"),
@@ -94,8 +107,71 @@ def test_an_archive_cannot_take_over_what_is_here(sound, workspace, tmp_path):
 def test_a_member_that_no_entry_names_is_never_written(sound, workspace, tmp_path):
     strays = dict.fromkeys(("../stray", "originals/../stray", "originals/stray"), b"x")
     path = altered(sound, tmp_path / "c.ftcase", lambda _, members: members.update(strays))
-    assert workspace.exports.import_archive(path) == "C-1"
+    with pytest.raises(FacetoolError, match="stray has been added"):
+        workspace.exports.import_archive(path)
+    path = altered(KEPT / "case-1.ftcase", path, lambda _, members: members.update(strays), False)
+    assert workspace.exports.import_archive(path) == "Open case"
     assert not list(tmp_path.rglob("stray"))
+
+
+def conclude_otherwise(index, _=None):
+    entry(index, "decide")["details"]["opinion"]["conclusion"] = -2
+
+
+def strip_signature(index, members, version=2):
+    conclude_otherwise(index)
+    index["version"] = version
+    del members["case.sig"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        conclude_otherwise,
+        lambda i, _: entry(i, "search")["details"]["candidates"][0].update(score=9.5),
+        lambda i, _: i["entries"].remove(entry(i, "decide")),
+        lambda _, m: m.update({"case.sig": m["case.sig"][:40]}),
+        strip_signature,
+        lambda i, m: strip_signature(i, m, version=1),
+    ],
+)
+def test_an_edited_archive_is_refused(sound, workspace, stored, tmp_path, change):
+    before = stored(workspace)
+    with pytest.raises(FacetoolError, match="changed since it was signed"):
+        workspace.exports.import_archive(altered(sound, tmp_path / "c.ftcase", change, False))
+    assert stored(workspace) == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        conclude_otherwise,
+        lambda i, _: entry(i, "decide")["details"]["opinion"].update(note="Certain"),
+        lambda i, _: entry(i, "decide")["facts"].update(blind=True),
+        lambda i, _: entry(i, "search")["details"]["candidates"][0].update(subject="D-001"),
+    ],
+)
+def test_an_archive_signed_anew_cannot_contradict_what_is_held(sound, workspace, tmp_path, change):
+    genuine = workspace.exports.receive(sound).signer
+    forged = altered(sound, tmp_path / "c.ftcase", change)
+    with pytest.raises(FacetoolError, match="contradicts case C-1"):
+        workspace.exports.import_archive(forged)
+    with Workspace(tmp_path / "other") as other:
+        assert other.exports.receive(forged).signer not in (genuine, None)
+
+
+def test_the_signature_is_ed25519_of_the_index_as_openssl_reads_it(sound, tmp_path, unavailable):
+    if not shutil.which("openssl"):
+        unavailable("needs openssl")
+    with zipfile.ZipFile(sound) as zipped:
+        index, signed = zipped.read("case.json"), zipped.read("case.sig")
+    der_header = bytes.fromhex("302a300506032b6570032100")  # RFC 8410
+    for name, data in {"key": der_header + signed[:32], "sig": signed[32:], "in": index}.items():
+        (tmp_path / name).write_bytes(data)
+    command = "openssl pkeyutl -verify -pubin -keyform DER -inkey key -rawin -in in -sigfile sig"
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    with Workspace(sound.with_name("home")) as home:
+        assert home.exports.fingerprint() == hashlib.sha256(signed[:32]).hexdigest()[:32]
 
 
 def test_what_is_no_archive_or_is_too_large_is_refused(sound, workspace, tmp_path, monkeypatch):

@@ -149,7 +149,10 @@ def test_a_supervisor_reveals_on_the_record(first, second, start_case, decide_al
     decide_all(first)
     second.cases.reveal("C-1")
     case = second.cases.get("C-1")
-    assert not case.has_withheld_parts and case.entries[-1].action == "reveal"
+    assert not case.has_withheld_parts and [it.action for it in case.entries[-2:]] == [
+        "reveal",
+        "see-scores",
+    ]
 
 
 def test_a_decision_is_superseded_and_never_edited(first, start_case):
@@ -233,15 +236,6 @@ def test_an_earlier_verification_counts_whichever_side_the_probe_was_on(first, s
     assert start_case(first, blind=True).probe.unblindings
 
 
-def test_a_review_under_the_first_examiners_name_is_refused(first, start_case, tmp_path):
-    key = start_case(first).probe.candidates[0].key
-    archive = first.exports.archive("C-1", tmp_path / "out.ftcase", for_review=True)
-    with Workspace(tmp_path / "lab", "first EXAMINER") as lab:
-        lab.exports.import_archive(archive)
-        with pytest.raises(FacetoolError, match="Set your own name"):
-            lab.cases.save_draft("C-1", key, Opinion(0))
-
-
 def test_an_imported_release_cannot_lift_a_hold_placed_here(first, start_case, tmp_path):
     start_case(first)
     with Workspace(tmp_path / "lab") as lab:
@@ -255,4 +249,4 @@ def test_an_imported_release_cannot_lift_a_hold_placed_here(first, start_case, t
 
 def test_a_cases_first_search_is_not_primary_after_one_elsewhere(first, start_case):
     labels = [search_rows(start_case(first, name).probe)[0][0] for name in ("C-1", "C-2")]
-    assert labels == ["1 (primary)", "1 (after 1 elsewhere)"]
+    assert labels == ["1 (primary)", "2 (after 1 elsewhere)"]

@@ -63,8 +63,8 @@ def test_every_search_is_listed_with_what_changed(first, photos, report, tmp_pat
     text = report(first)
     assert re.search(
         "Outside this case .* lbp Primary search Not viewed "
-        "Search 1 .* 4sf/male Changed tags and matcher Viewed "
-        "Search 2 .* 4sf/male None Not viewed",
+        "Search 2 .* 4sf/male Changed tags and matcher Viewed "
+        "Search 3 .* 4sf/male None Not viewed",
         text,
     )
     assert text.count("(primary)") == 1 and text.index("(primary)") > text.index("Probe 2:")
@@ -106,6 +106,7 @@ def test_both_opinions_show_with_their_disagreement(first, second, start_case, r
 def test_a_blind_report_withholds_what_the_case_does(first, second, start_case, decide_all, report):
     start_case(first, blind=True)
     decide_all(first, note="the scar")
+    second.cases.note_features("C-1", 1, "Wide grin")
     second.search(DEMO / "probes/D-016.jpg")
     secrets = ("D-016", "stands out", " 1 in ", "the scar", "support for", "Broad smile")
     whole, blind = (report(it).replace("D-016.jpg", "") for it in (first, second))

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from facetool import FacetoolError, Workspace
+from facetool.audit.entry import StoredEntry
 from facetool.audit.events.photos import CasePhoto
-from facetool.audit.log import StoredEntry
 from facetool.cases.report.pictures import Pictures
 from facetool.extraction import pipeline
 from facetool.groups.decisions import describe_history

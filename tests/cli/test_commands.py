@@ -175,7 +175,7 @@ def test_commands_that_change_something_print_json_alone(cli, enrolled, photos, 
     assert run("case", "note", "C", "Seen")["note"] == "Seen"
     out = str(tmp_path / "lists.csv")
     assert run("case", "export", "C", "--out", out) == {"out": out}
-    assert run("case", "close", "C") == {"name": "C", "status": "closed"}
+    assert run("case", "close", "C") == {"name": "C", "status": "closed", "drafts": 0}
     assert run("gallery", "expunge", "D-016", "--yes")["subject"] == "D-016"
     assert run("models", "prefer", "lbp") == {"preferred": "lbp"}
     assert len(run("models", "reset", "4sf")["matchers"]) == 3

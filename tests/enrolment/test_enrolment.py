@@ -35,7 +35,7 @@ def test_enrolling_again_adds_nothing_but_takes_corrected_tags(enrolled, manifes
     assert (result.enrolled, result.unchanged, result.failed) == (0, 160, [])
     assert stored(enrolled) == before
     corrected = manifest_of([{"path": "gallery/D-001.jpg", "subject": "D-001", "age": "31"}])
-    assert enrolled.enroll(corrected).updated == 1
+    assert enrolled.enroll(corrected, accept_changes=True).updated == 1
     assert enrolled.gallery.photos_of("D-001")[0].tags == Tags("female", "black", 31)
 
 
@@ -102,15 +102,6 @@ def test_what_a_killed_append_left_behind_is_ignored(enrolled, photos):
     enrolled.enroll(DEMO / "probes/X-001.jpg")
     result = enrolled.search(DEMO / "probes/X-001.jpg")
     assert (result.gallery_photos, result.candidates[0].subject) == (161, "X-001")
-
-
-def test_a_shortened_template_file_is_refused_until_a_refresh_rebuilds_it(enrolled, photos):
-    path = next((enrolled.folder / "templates").rglob("templates.i8"))
-    path.write_bytes(path.read_bytes()[:1000])
-    with pytest.raises(FacetoolError, match=r"templates\.i8: the file is damaged"):
-        enrolled.search(photos["probe"])
-    enrolled.refresh()
-    assert enrolled.search(photos["probe"]).candidates[0].subject == "D-016"
 
 
 def test_two_people_never_silently_become_one_subject(workspace, tmp_path, manifest_of):

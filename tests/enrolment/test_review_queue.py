@@ -14,7 +14,7 @@ def pair(photos, tmp_path):
 
 
 def actions(workspace):
-    return [entry.action for _, entry in workspace.audit.latest(20)]
+    return [line.action for line in workspace.read_log(20)]
 
 
 def test_a_group_photo_waits_once_and_outlives_its_source_and_a_restart(

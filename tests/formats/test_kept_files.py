@@ -50,14 +50,17 @@ def test_a_file_of_each_current_format_is_kept():
 
 
 @kept("workspace-*.zip")
-def test_a_workspace_opens_whole(path, tmp_path):
+def test_a_workspace_opens_whole(path, tmp_path, monkeypatch):
+    monkeypatch.setattr("facetool.audit.log.os_account", lambda: "examiner")
     expected = json.loads(path.with_suffix(".json").read_text())
     shutil.unpack_archive(path, tmp_path / "old")
     with Workspace(tmp_path / "old", "First examiner") as workspace:
         assert workspace.check(repair=False).findings == []
         flaws = {it.photo.subject: it.photo.flaws for it in workspace.gallery.subjects()}
         assert flaws == expected.get("flaws", dict.fromkeys(flaws))
-        assert workspace.audit.head() == expected["head"]
+        assert workspace.verify_audit(expected["head"]).problem is None
+        since = workspace.read_log(workspace.audit.count() - int(expected["head"].split(":")[0]))
+        assert [it.action for it in since] == (["seal-records"] if "2" in path.stem else [])
         assert workspace.gallery.counts() == (31, 32)
         assert workspace.gallery.photos_of("T-002")[0].tags.age is not None
         assert {m.name: m.version for m in workspace.models.matchers("small")} == expected[

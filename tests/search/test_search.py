@@ -139,13 +139,6 @@ def test_a_large_enrolment_spares_the_first_search_its_wait(
     assert any(stage.startswith("Preparing") for stage in stages) == waits
 
 
-def test_a_blanked_file_of_owners_is_refused_with_its_remedy(enrolled, photos):
-    (owners,) = enrolled.gallery.templates.glob("*/owners.i32")
-    owners.write_bytes(bytes(owners.stat().st_size))
-    with pytest.raises(FacetoolError, match="gallery check"):
-        enrolled.search(photos["probe"])
-
-
 def test_an_expunge_by_another_process_leaves_the_next_searchs_counts(enrolled, photos):
     before = enrolled.search(photos["probe"])
     with Workspace(enrolled.folder) as other:

@@ -135,7 +135,7 @@ def test_an_expunged_probe_takes_what_described_it_and_spares_the_rest(
     cases.save_draft("C-1", own.candidates[1].key, Opinion(0, note="no dragon here"))
     cases.save_draft("C-1", other.candidates[0].key, Opinion(2, note="mark 3: mole 3 mm below"))
     cases.commit("C-1")
-    cases.save_draft("C-1", other.candidates[0].key, Opinion(note="Not Quixley"))
+    cases.save_draft("C-1", other.candidates[0].key, Opinion(note="Not Mark Quixley"))
     first.exports.archive("C-1", tmp_path / "before.ftcase")
     cases.set_closed("C-1", True)
     first.expunge("3")

@@ -38,9 +38,12 @@ from facetool.audit.events.searches import (
     Searched,
 )
 from facetool.tags import NO_TAGS
+from facetool.wording import counted, signed_by
 
 Key = Annotated[str, Field(pattern="^[A-Z]{4}$")]
 Note = Annotated[str, AfterValidator(checked_text)]
+Exposure = Literal["score seen outside the case", "scores shown on this account"]
+Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Head = Annotated[str, Field(pattern="^[0-9]{1,18}:[0-9a-f]{64}$")]
 
 
@@ -75,6 +78,10 @@ class ProbeCorrected(ProbeAdded, action="correct-probe"):
     """A probe's crop, turn, stretch or eyes were changed."""
 
 
+class ProbeRedetected(ProbeAdded, action="redetect-probe"):
+    """Another detector placed a probe's eyes differently. The examiner changed nothing."""
+
+
 class FeaturesNoted(ProbeEvent, action="note-features"):
     """An examiner described the probe's own features."""
 
@@ -91,17 +98,33 @@ class Unblinded(ProbeEvent, action="unblinding"):
     cause_at: Fact[Time]
 
 
+class UnblindingDeferred(Event, action="defer-unblinding"):
+    """The same, by someone with no part in a finished probe. It joins the case if they take one."""
+
+    case: HiddenFact[Id]
+    probe_id: HiddenFact[Id]
+    cause: Fact[str]
+    cause_by: Fact[str]
+    cause_at: Fact[Time]
+
+
+class ScoresSeen(ProbeEvent, action="see-scores"):
+    """A blind probe's names and scores, up to its latest search, were shown."""
+
+    needs_open_case = False
+
+
 class PoolRecord(Record):
     """The other faces of a group that was searched as a whole."""
 
-    group: int
-    size: int
+    group: Impersonal[int]
+    size: Impersonal[int]
     """Of the whole group, which may have more faces than were pooled."""
 
-    members: str
+    members: Impersonal[str]
     """A name for just these faces."""
 
-    caution: str | None
+    caution: Impersonal[str | None]
     photos: Sequence[OrGap[EvidencePhoto]]
 
 
@@ -126,10 +149,13 @@ class CaseQuery(Comparison, ProbeEvent):
     top: Public[int]
     gallery: Public[GalleryState]
     earlier_searches: Fact[int] = 0
-    """For a probe's first search in the case, how many came before it outside."""
+    """Of this probe, in any case or none. Release 0.1.0 counted them only at the case's first."""
+
+    cautions: Public[Sequence[str]] = ()
+    """Those of the search's notes that a blind examiner needs too, with nobody named."""
 
     group: Fact[int | None] = None
-    pool: Public[PoolRecord | None] = None
+    pool: Shown[PoolRecord | None] = None
     candidates: Shown[Sequence[MaskedListing]]
 
     def faces(self) -> list[LocatedFace]:
@@ -182,6 +208,9 @@ class Decided(CandidateEvent, action="decide"):
     """An examiner committed an opinion. `blind` is whether they had seen no figure or name."""
 
     blind: Fact[bool]
+    exposure: Fact[Exposure | None] = None
+    """How they had seen this candidate's score, though the case hid it from them."""
+
     opinion: Opinion
 
 
@@ -205,6 +234,12 @@ class Closed(Milestone, action="close"):
     """The case was closed to further work."""
 
     title = "Closed"
+    drafts: Fact[int] = 0
+    """How many drafts, of any examiner, had not been committed."""
+
+    def __str__(self) -> str:
+        left = f", with {counted(self.drafts, 'draft')} never committed" if self.drafts else ""
+        return f"Closed{left}"
 
 
 class Reopened(Milestone, action="reopen"):
@@ -248,12 +283,17 @@ class PastSearch(Record):
     tags: StoredTags = NO_TAGS
     members: Impersonal[str | None] = None
     all_ranks_viewed: Impersonal[bool]
+    number: Impersonal[int | None] = None
+    """Its place among the probe's searches. Release 0.1.0 recorded none."""
 
 
 class Exported(Milestone, action="export"):
     """A report, candidate lists or an archive left the workspace."""
 
     kind: Fact[str]
+    signer: Fact[Fingerprint | None] = None
+    """The key that an archive was signed with."""
+
     searches_elsewhere: Shown[Sequence[PastSearch]] = ()
     """They are not the case's events, yet a report made from its archive must list them."""
 
@@ -266,6 +306,8 @@ class Imported(Milestone, action="import"):
 
     source_head: Fact[Head]
     entries: Fact[int]
+    signer: Fact[Fingerprint | None] = None
+    """None for an unsigned archive."""
 
     def __str__(self) -> str:
-        return f"Imported from an archive: {self.source_head}"
+        return f"Imported an archive that was {signed_by(self.signer)}, at head {self.source_head}"

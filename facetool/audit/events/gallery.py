@@ -1,19 +1,60 @@
 """Changes to the gallery, and looks at it. A photo or a queue entry is named by its number."""
 
-from facetool.audit.events.base import Event, Fact
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from facetool.audit.events.base import Event, Fact, HiddenFact, Identity, Personal, Record
+from facetool.audit.events.photos import Likeness, OrGap
 
 
-class Enrolled(Event, action="enrol"):
+class Change(Record):
+    """A name, tags or a date, as it was and as it is now."""
+
+    what: Personal[str]
+    old: str
+    new: str
+
+    def __str__(self) -> str:
+        return f"{self.what} from “{self.old}” to “{self.new}”"
+
+
+class RecordChange(Likeness):
+    """What changed in one subject's record."""
+
+    subject: Identity[str]
+    changes: Sequence[Change]
+
+    def __str__(self) -> str:
+        return f"Subject {self.subject}: {'; '.join(map(str, self.changes))}"
+
+
+class RecordsSealed(Event, action="seal-records"):
+    """Gallery records were tied to the chain. On its own, it is the upgrade of older ones."""
+
+    seals: HiddenFact[dict[str, str]] = Field(default_factory=dict)
+    """By each photo's number, a salted hash of its subject's ID and name, its tags and its hash."""
+
+
+class Enrolled(RecordsSealed, action="enrol"):
     """A batch of photos was enrolled."""
 
     first_photo: Fact[int]
     photos: Fact[int]
 
 
-class PhotoUpdated(Event, action="update-photo"):
+class PhotoUpdated(RecordsSealed, action="update-photo"):
     """An enrolled photo's name, tags or address changed."""
 
     photo: Fact[int]
+    record: OrGap[RecordChange] | None = None
+
+
+class WaitingPhotoUpdated(Event, action="update-waiting"):
+    """The name or tags of a photo in the review queue changed."""
+
+    entry: Fact[int]
+    record: OrGap[RecordChange]
 
 
 class PhotoViewed(Event, action="view"):
@@ -53,3 +94,5 @@ class Expunged(Event, action="expunge"):
 
     photos: Fact[int]
     redacted: Fact[dict[str, str]]
+    removed: HiddenFact[Sequence[int]] = ()
+    """The numbers of the photos that left the gallery."""

@@ -30,7 +30,7 @@ OrGap = Annotated[Gap | T, Field(union_mode="left_to_right")]
 class FileRecord(Likeness):
     """A file or a folder, by its path, its hash or both."""
 
-    path: Personal[str] = ""
+    path: str = ""
     sha256: Identity[Sha256 | None] = None
 
 
@@ -77,8 +77,8 @@ class QualityRecord(Record):
 class Frame(Record):
     """The video that a photo was taken from, and when in it."""
 
-    sha256: Sha256
-    timestamp: str
+    sha256: Personal[Sha256]
+    timestamp: Personal[str]
 
 
 class LocatedFace(Likeness):
@@ -92,7 +92,7 @@ class LocatedFace(Likeness):
 class ProbeRecord(LocatedFace):
     """A photo as it was compared."""
 
-    path: Personal[str]
+    path: str
     eyes: tuple[Landmark, Landmark]
     eyes_marked_by_hand: bool
     quality: Personal[QualityRecord]
@@ -118,7 +118,7 @@ class CasePhoto(LocatedFace):
 class EvidencePhoto(CasePhoto):
     """A photo or a video frame that was brought to a case, as a candidate's was not."""
 
-    file_name: Personal[str]
+    file_name: str
     video: Personal[Frame | None] = None
 
 

@@ -62,6 +62,8 @@ class GalleryState(Record):
     subjects: int
     photos: int
     rows: int
+    unsearched_subjects: int = 0
+    """How many more had a photo that could not be read."""
 
 
 class RatedScore(Record):
@@ -83,7 +85,7 @@ class Listing(Likeness, RatedScore):
     rank: Impersonal[int]
     subject: Identity[str | None] = None
     name: Personal[str] = ""
-    image: Personal[str | None] = None
+    image: str | None = None
     image_sha256: Identity[Sha256 | None] = None
     poor: Personal[str | None] = None
     """The photo's poor flaws in words. None if it was never assessed."""
@@ -92,6 +94,9 @@ class Listing(Likeness, RatedScore):
     fpir: Impersonal[Share | None] = None
     stands_out: Impersonal[bool | None] = None
     """None in a search by release 0.1.0, whose rates could be too low."""
+
+    is_probe_file: Impersonal[bool] = False
+    """Whether the photo is the very file that was searched with."""
 
     expunged: Impersonal[bool] = False
 

@@ -1,37 +1,42 @@
-"""The `.ftcase` file: a zip of a case's entries and of the originals that they name."""
+"""The `.ftcase` file: a zip of a case's entries, their signature and the originals they name."""
 
 import hashlib
 import io
 import json
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from facetool.audit.entry import MISSHAPEN, UNSIGNED, Entry, StoredEntry, entries_of, fault_of
 from facetool.audit.events.base import CaseEvent, Id, JsonObject, Record, Time, records_in
-from facetool.audit.events.cases import Head
+from facetool.audit.events.cases import Exported, Head
 from facetool.audit.events.photos import CasePhoto
-from facetool.audit.log import MISSHAPEN, Entry, StoredEntry, fault_of
 from facetool.cases.archive import limits
 from facetool.cases.archive.limits import INDEX
+from facetool.cases.archive.signing import sign, signer_of
 from facetool.errors import FileError, naming_file, refuse_newer
-from facetool.files import ordinary_size, replacing
+from facetool.files import exporting, ordinary_size
+from facetool.gallery.records import Gallery
 from facetool.imaging.decode import decode_photo
 from facetool.store.originals import read_unchanged
 from facetool.wording import LEAD_NOTICE
 
 EXTENSION = ".ftcase"
 FORMAT, FORMAT_VERSION = "facetool case", 2
-_ORIGINALS = "originals/"
+_UNSIGNED_VERSION = 1
+_ORIGINALS, _SIGNATURE = "originals/", "case.sig"
 # How zipfile and json report damage, encryption, and features that they lack.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
 _LONGEST_FACTS = 2000
 _Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=1000)]
+_Workspace = Annotated[str, Field(pattern=f"^([0-9a-f]{{32}}|{UNSIGNED}(-[0-9a-f]{{12}})?)$")]
 
 
 class _Contents(Record):
@@ -39,7 +44,7 @@ class _Contents(Record):
     entries: Annotated[list[JsonObject], Field(min_length=1)]
 
 
-class _Signature(Record):
+class _Origin(Record):
     """What an entry from elsewhere must have beside its event."""
 
     uid: Id
@@ -47,6 +52,7 @@ class _Signature(Record):
     at: Time
     examiner: _Name
     account: _Name
+    route: Sequence[_Workspace]
 
 
 def originals_of(entries: Iterable[Entry]) -> dict[str, str]:
@@ -55,18 +61,20 @@ def originals_of(entries: Iterable[Entry]) -> dict[str, str]:
     return dict(sorted({(it.original, it.sha256) for it in photos if it.original}))
 
 
-def write_archive(out: Path, entries: Sequence[Entry], originals: Path, head: str) -> None:
-    """Write a case's entries, with their photos from the folder `originals`."""
+def write_archive(out: Path, entries: Sequence[Entry], gallery: Gallery, head: str) -> None:
+    """Write and sign a case's entries, with their photos. The entries hold the photos' hashes."""
     about = {"format": FORMAT, "version": FORMAT_VERSION, "notice": LEAD_NOTICE, "head": head}
     index = json.dumps(about | {"entries": [vars(StoredEntry.of(it)) for it in entries]}).encode()
     # What no workspace would take is not written.
     limits.check_values(out, index)
     limits.check_entry_count(out, len(entries))
     limits.check_work(out, entries)
-    with replacing(out) as file, zipfile.ZipFile(file, "w") as zipped:
+    with exporting(out, gallery.database.path) as file, zipfile.ZipFile(file, "w") as zipped:
         zipped.writestr(INDEX, index, zipfile.ZIP_DEFLATED)
+        zipped.writestr(_SIGNATURE, sign(gallery.database, index))
         for address, sha256 in originals_of(entries).items():
-            zipped.writestr(_ORIGINALS + address, read_unchanged(originals / address, sha256))
+            photo = read_unchanged(gallery.originals / address, sha256)
+            zipped.writestr(_ORIGINALS + address, photo)
         limits.check_sizes(out, zipped)
 
 
@@ -76,7 +84,12 @@ class Archive:
 
     path: Path
     head: str
+    signer: str | None
+    """The fingerprint of the workspace that signed it. Release 0.1.0 signed none."""
+
     entries: list[Entry]
+    """Each with the route by which it reaches this workspace."""
+
     zipped: zipfile.ZipFile
 
     def original(self, address: str, sha256: str) -> bytes:
@@ -107,11 +120,20 @@ def open_archive(path: Path) -> Iterator[Archive]:
         file.is_listing = False
         limits.check_sizes(path, zipped)
         limits.check_expansion(path, zipped)
-        index = _index(path, zipped)
+        index, signer = _index(path, zipped)
         limits.check_entry_count(path, len(index.entries))
         entries = [_entry(path, n, fields) for n, fields in enumerate(index.entries, 1)]
         limits.check_work(path, entries)
-        yield Archive(path, index.head, entries, zipped)
+        if signer:
+            _check_members(path, zipped, entries)
+        elif any(it.event.signer for it in entries_of(entries, Exported)):
+            raise changed(path, "its signature has been removed")
+        yield Archive(path, index.head, signer, _routed(entries, signer, index.head), zipped)
+
+
+def changed(path: Path, why: str) -> FileError:
+    """Make the refusal of an archive that is not the one that was signed."""
+    return FileError(path, f"this archive has been changed since it was signed: {why}")
 
 
 def damaged(path: Path, why: str) -> FileError:
@@ -133,7 +155,23 @@ def _read(path: Path, zipped: zipfile.ZipFile, name: str) -> bytes:
         raise damaged(path, f"{name} cannot be read") from None
 
 
-def _index(path: Path, zipped: zipfile.ZipFile) -> _Contents:
+def _routed(entries: list[Entry], signer: str | None, head: str) -> list[Entry]:
+    """Only a signer can say where an entry came from, and then only on its own word."""
+    if signer:
+        return [replace(it, route=(*it.route, signer)) for it in entries]
+    sender = f"{UNSIGNED}-{head[-12:]}"  # Nothing shows that two such archives had one sender.
+    return [replace(it, route=(UNSIGNED, sender) if it.route else (sender,)) for it in entries]
+
+
+def _check_members(path: Path, zipped: zipfile.ZipFile, entries: list[Entry]) -> None:
+    signed = [INDEX, _SIGNATURE, *(_ORIGINALS + address for address in originals_of(entries))]
+    files = Counter(it.filename for it in zipped.infolist() if not it.is_dir())
+    for name in files - Counter(signed):
+        raise changed(path, f"{name} has been added")
+
+
+def _index(path: Path, zipped: zipfile.ZipFile) -> tuple[_Contents, str | None]:
+    """Return the archive's contents, and its signer."""
     limits.check_values(path, text := _read(path, zipped, INDEX))
     try:
         index = json.loads(text)
@@ -143,8 +181,14 @@ def _index(path: Path, zipped: zipfile.ZipFile) -> _Contents:
     if not (is_ours and type(index.get("version")) is int):
         raise FileError(path, "this is not a case archive")
     refuse_newer(path, "archive", index["version"], FORMAT_VERSION)
+    signer = None
+    if _SIGNATURE in zipped.namelist():
+        if not (signer := signer_of(_read(path, zipped, _SIGNATURE), text)):
+            raise changed(path, "its signature does not fit its entries")
+    elif index["version"] > _UNSIGNED_VERSION:
+        raise changed(path, "its signature has been removed")
     try:
-        return _Contents(**index)
+        return _Contents(**index), signer
     except MISSHAPEN:
         raise damaged(path, "its entries or its chain head are missing") from None
 
@@ -152,8 +196,8 @@ def _index(path: Path, zipped: zipfile.ZipFile) -> _Contents:
 def _entry(path: Path, number: int, fields: JsonObject) -> Entry:
     """Only what its event declares is taken, so nothing else can reach the workspace."""
     try:
-        _Signature(**fields)
         entry = StoredEntry(**fields).parsed()
+        _Origin(**vars(entry))
     except MISSHAPEN as error:
         why = f"entry {number} is not in the form that facetool writes ({fault_of(error)})"
         raise damaged(path, why) from None

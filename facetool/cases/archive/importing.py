@@ -1,22 +1,48 @@
 """Adding an archive's case, or what this workspace lacks of it, in one transaction."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
+from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.base import records_in
 from facetool.audit.events.cases import Imported
 from facetool.audit.events.photos import ProbeRecord
 from facetool.audit.events.searches import Searched
-from facetool.audit.log import Entry, entries_of
 from facetool.cases.archive.file import Archive, open_archive, originals_of
 from facetool.cases.archive.merge import entries_to_add
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import record_unblindings
 from facetool.errors import FacetoolError, FileError
 from facetool.store.originals import store_original
+from facetool.wording import signed_by
 
 
-def import_case(cases: CaseStore, path: Path) -> str:
-    """Import an archive, and return the name that its case has here."""
+@dataclass(frozen=True)
+class Receipt:
+    """What an import did."""
+
+    name: str
+    """The case's name in this workspace."""
+
+    signer: str | None
+    entries: int
+    """How many were new."""
+
+    def __str__(self) -> str:
+        if self.signer:
+            advice = "Ask the sender whether `facetool audit key` gives them that fingerprint."
+        else:
+            advice = "Nothing shows who made it, or that it has not been changed."
+        what = "Imported" if self.entries else "There was nothing new for"
+        return f"{what} case {self.name}. The archive is {signed_by(self.signer)}. {advice}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"signature": signed_by(self.signer)}
+
+
+def import_case(cases: CaseStore, path: Path) -> Receipt:
+    """Import an archive, unless it was changed or contradicts the case as it is held here."""
     database = cases.database
     with open_archive(path) as archive:
         # Decoding is slow, so it is done before the write lock is taken.
@@ -35,7 +61,8 @@ def import_case(cases: CaseStore, path: Path) -> str:
                     raise FileError(path, f"this case cannot be imported. {error}") from None
             if new:
                 _add(cases, archive, new)
-            return database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
+            name = database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
+    return Receipt(name, archive.signer, len(new))
 
 
 def _add(cases: CaseStore, archive: Archive, new: list[Entry]) -> None:
@@ -47,7 +74,8 @@ def _add(cases: CaseStore, archive: Archive, new: list[Entry]) -> None:
             store_original(folder, archive.original(address, sha256), sha256, Path(address).suffix)
         for entry in new:
             audit.append(entry)
-        receipt = audit.record(Imported(source_head=archive.head, entries=len(new)), new[0].case_id)
+        imported = Imported(source_head=archive.head, entries=len(new), signer=archive.signer)
+        receipt = audit.record(imported, new[0].case_id)
         # Its scores unblind any other case that has one of its probes.
         scored = records_in([it.event for it in entries_of(new, Searched)], ProbeRecord)
         record_unblindings(audit, receipt, [it.sha256 for it in scored])

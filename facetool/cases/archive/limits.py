@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.cases import CaseQuery, Decided
-from facetool.audit.log import Entry, entries_of
 from facetool.errors import FileError
 from facetool.files import MAX_FILE_BYTES
 

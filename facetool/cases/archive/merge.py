@@ -3,11 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from facetool.audit.entry import MISSHAPEN, Entry, entries_of
 from facetool.audit.events.base import records_in
-from facetool.audit.events.cases import CaseListing, CaseOpened, MaskedListing, ProbeEvent, Reopened
+from facetool.audit.events.cases import (
+    CaseListing,
+    CaseOpened,
+    GapLeft,
+    MaskedListing,
+    ProbeEvent,
+    Reopened,
+)
 from facetool.audit.events.photos import GAP, FileRecord, LocatedFace
-from facetool.audit.log import MISSHAPEN, Entry, entries_of
-from facetool.audit.redaction import Person, redacted
+from facetool.audit.mentions import NameFinder
+from facetool.audit.redaction import Person, blanked_entries, erased
+from facetool.cases.archive.agreement import agrees
 from facetool.cases.archive.file import Archive, damaged
 from facetool.cases.blinding import visible_entries
 from facetool.cases.case import Case
@@ -27,8 +36,9 @@ def entries_to_add(archive: Archive, held: Sequence[Entry]) -> list[Entry]:
     new = archive.entries
     if held:
         ours, known = build_case(held), {entry.uid: entry for entry in held}
-        if new[0].uid != held[0].uid or any(
-            _signature(known.get(entry.uid, entry)) != _signature(entry) for entry in new
+        has_gaps = bool(entries_of([*held, *new], GapLeft))
+        if new[0].uid != held[0].uid or not all(
+            agrees(known[entry.uid], entry, has_gaps) for entry in new if entry.uid in known
         ):
             raise damaged(archive.path, f"it contradicts case {ours.name} as it is recorded here")
         if ours.is_review_copy and not theirs.is_review_copy:
@@ -44,7 +54,7 @@ def entries_to_add(archive: Archive, held: Sequence[Entry]) -> list[Entry]:
         if stays_closed and any(entry.event.needs_open_case for entry in new):
             raise FileError(archive.path, f"case {ours.name} is closed. Reopen it to add to it")
         _consistent_case(archive, [*held, *new])
-    return [replace(entry, is_imported=True) for entry in new]
+    return new
 
 
 def _consistent_case(archive: Archive, entries: Sequence[Entry]) -> Case:
@@ -63,10 +73,6 @@ def _consistent_case(archive: Archive, entries: Sequence[Entry]) -> Case:
     if case.has_withheld_parts and not case.is_review_copy:
         raise damaged(archive.path, "parts are withheld, yet it is not a review copy")
     return case
-
-
-def _signature(entry: Entry) -> tuple[str, ...]:
-    return entry.action, entry.at, entry.examiner, entry.account
 
 
 def _is_review_work(entry: Entry, ours: Case) -> bool:
@@ -88,7 +94,8 @@ def _without_the_expunged(entries: list[Entry], ours: Case) -> list[Entry]:
             people.append(Person(subject or GAP, [name], _hashes([it]), is_enrolled=False))
     for person in people:
         # A blind copy does not say whom an opinion describes, so the key has to.
-        entries = redacted(entries, person, gaps)
+        entries = erased(entries, person, gaps)
+        entries = blanked_entries(entries, NameFinder(person.subject, person.names).sure_spans)
     return entries
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from facetool.audit.log import Entry
+from facetool.audit.entry import Entry
+from facetool.cases.summary import origin
 
 Block = dict[str, Any]
 Cell = str | Block | Sequence[Block]
@@ -56,8 +57,7 @@ def when(at: str) -> str:
 
 def author(entry: Entry) -> str:
     """Say who made an entry, where and when."""
-    origin = ", in another workspace" if entry.is_imported else ""
-    return f"{entry.examiner} (OS account {entry.account}{origin}), {when(entry.at)}"
+    return f"{entry.examiner} (OS account {entry.account}{origin(entry)}), {when(entry.at)}"
 
 
 def signed(text: str, entry: Entry) -> list[Block]:

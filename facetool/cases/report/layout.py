@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 
-from facetool.audit.events.cases import GapLeft, Milestone, PastSearch, ProbeAdded, ProbeCorrected
+from facetool.audit.entry import Entry, entries_of
+from facetool.audit.events.cases import GapLeft, Milestone, PastSearch, ProbeAdded
 from facetool.audit.events.photos import GAP, Gap
-from facetool.audit.log import Entry, entries_of
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.report.blocks import (
     Block,
@@ -21,21 +21,28 @@ from facetool.cases.report.blocks import (
 from facetool.cases.report.opinions import keyed_title, opinion_blocks
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.report.searches import card_blocks, search_blocks
+from facetool.cases.summary import examiner_among, import_lines
 from facetool.extraction.probe import recorded_edit
 from facetool.job import Job
+from facetool.wording import spaced
+
+_UNSIGNED = "Nothing shows who made it, or that it had not been changed."
 
 
-def title_blocks(case: Case, export: Entry) -> Iterator[Block]:
-    """Lay out the title, and who made the report."""
+def title_blocks(case: Case, export: Entry, fingerprint: str) -> Iterator[Block]:
+    """Lay out the title, who made the report, and who signed what the case has imported."""
     yield {"kind": "title", "text": f"Case {case.name}"}
     yield fields(
         [
             ("Status", case.status),
             ("Opened by", author(case.entries[0])),
             ("Report made by", author(export)),
+            ("In workspace", spaced(fingerprint)),
             ("Program", f"facetool {version('facetool')}"),
         ]
     )
+    for entry, line in zip(case.imports, import_lines(case), strict=True):
+        yield paragraph(line) if entry.event.signer else warning(f"{line} {_UNSIGNED}")
 
 
 def body_blocks(
@@ -73,17 +80,19 @@ def _summary(case: Case) -> Iterator[Block]:
     rows = []
     for probe in case.probes:
         verdicts = []
-        for number, it in enumerate(probe.searches, 1):
-            title = (
-                f"Search {number}, with {it.faces_text}" if it.query.pool else f"Search {number}"
-            )
+        for it in probe.searches:
+            title = f"Search {it.number}" + (f", with {it.faces_text}" if it.query.pool else "")
             verdicts.append(f"{title}: {it.result.verdict if it.result else 'withheld'}")
+            verdicts += it.query.cautions
         decided = sum(bool(it.decisions) for it in probe.candidates)
         opinions = [paragraph(f"Opinions on {decided} of {len(probe.candidates)} candidates")]
         if disputed := [keyed_title(it) for it in probe.candidates if it.is_disputed]:
             opinions.append(paragraph(f"Disagreement on {'; '.join(disputed)}", "alarm"))
         opinions += [
-            paragraph(f"{keyed_title(it)}: {own.opinion.conclusion_text} ({own.entry.examiner})")
+            paragraph(
+                f"{keyed_title(it)}: {own.opinion.conclusion_text} "
+                f"({examiner_among(own, it.standing)})"
+            )
             for it in probe.candidates
             if any((decision.opinion.conclusion or 0) > 0 for decision in it.standing)
             for own in it.standing
@@ -111,15 +120,20 @@ def _probe(probe: CaseProbe, pictures: Pictures) -> Iterator[Block]:
             yield warning(poor)
     yield table(
         {"Step": 0, "Edit and eyes (the original is untouched)": 3, "Quality": 2},
-        [_state(entry) for entry in probe.states],
+        [_state(entry, _step(probe, entry)) for entry in probe.states],
     )
     if probe.features:
         rows = [[signed(it.event.text, it)] for it in probe.features]
         yield table({"Features noted of the probe": 1}, rows)
 
 
-def _state(entry: Entry[ProbeAdded]) -> tuple[str, list[Block], str]:
-    step = "Corrected" if isinstance(entry.event, ProbeCorrected) else "Added"
+def _step(probe: CaseProbe, entry: Entry[ProbeAdded]) -> str:
+    if entry is probe.states[0]:
+        return "Added"
+    return "Corrected" if entry in probe.corrections else "Another\ndetector"
+
+
+def _state(entry: Entry[ProbeAdded], step: str) -> tuple[str, list[Block], str]:
     if isinstance(state := entry.event.probe, Gap):
         return step, signed(GAP, entry), GAP
     edit = str(recorded_edit(state)).capitalize()

@@ -72,10 +72,11 @@ def _conclusions(candidate: CaseCandidate) -> list[Block]:
 
 
 def _conclusion(decision: Decision) -> list[Block]:
-    words, blindness = decision.opinion.conclusion_text, "" if decision.was_blind else "not "
+    words, exposure = decision.opinion.conclusion_text, decision.entry.event.exposure
+    blindness = "blind" if decision.was_blind else qualified("not blind", {str(exposure): exposure})
     return [
         paragraph(f"Superseded: {words}") if decision.is_superseded else paragraph(words, "strong"),
-        paragraph(f"{author(decision.entry)}, {blindness}blind", "faint"),
+        paragraph(f"{author(decision.entry)}, {blindness}", "faint"),
     ]
 
 

@@ -25,12 +25,12 @@ from facetool.wording import qualified
 def search_blocks(
     probe: CaseProbe, history: Sequence[PastSearch], pictures: Pictures
 ) -> Iterator[Block]:
-    """Lay out a probe's searches. `history` has those outside the case too, oldest first."""
+    """Lay out a probe's searches. `history` has those outside the case too, in order."""
     yield heading(2, f"Searches of probe {probe.number}")
     if not history:
         yield paragraph("This probe has not been searched.")
         return
-    numbers = {search.entry.uid: n for n, search in enumerate(probe.searches, 1)}
+    numbers = {search.entry.uid: search.number for search in probe.searches}
     columns = {"Search": 2, "When and by whom": 3.2, "Tags": 2, "Matcher": 2, "Change": 3}
     yield table(
         columns | {"All-matcher ranks": 1.8},
@@ -48,13 +48,11 @@ def search_blocks(
     )
     for event in (entry.event for entry in probe.unblindings):
         yield warning(f"Unblinding: {unblinding_text(probe, event)}, {when(event.cause_at)}.")
-    for number, search in enumerate(probe.searches, 1):
-        yield heading(
-            3, qualified(f"Search {number}", {"primary": search.entry.uid == history[0].uid})
-        )
+    for search in probe.searches:
+        yield heading(3, qualified(f"Search {search.number}", {"primary": search.number == 1}))
         if search.query.pool:
             yield from _pool(search, search.query.pool, pictures)
-        yield from _search(search, is_first=number == 1)
+        yield from _search(search, is_first=search is probe.searches[0])
 
 
 def card_blocks(case: Case) -> Iterator[Block]:
@@ -111,6 +109,7 @@ def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:
         ("Gallery", f"{size}, at template row {gallery.rows:,}"),
     ]
     if result is None:
+        yield from map(warning, search.notes)
         yield fields(facts)
         yield warning("The case is blind: this search's names, ranks and scores are withheld.")
         return

@@ -65,7 +65,7 @@ class Adjudication(QObject):
         """Return the examiner's draft, or else their decision, from which a new draft starts."""
         if candidate is None or self._session.case is None:
             return Opinion()
-        decision = candidate.decision_of(self._session.case.viewer)
+        decision = candidate.own_decision
         return self.draft_of(candidate) or (decision.opinion if decision else Opinion())
 
     def go_to(self, position: int) -> None:

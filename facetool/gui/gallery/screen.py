@@ -34,7 +34,7 @@ from facetool.gui.widgets.layouts import (
 )
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.wording import qualified
-from facetool.workspace.expunging import Expunction
+from facetool.workspace.expunging.plan import Expunction
 
 _MOST_PHOTOS_SHOWN, _MOST_FLAWS_SHOWN = 200, 5
 _FOLDER_TIP = "Each subfolder is one subject, and so is each photo that lies loose in the folder"

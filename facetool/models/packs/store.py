@@ -1,6 +1,7 @@
 """The deep models of one workspace: NAME.onnx with its record NAME.pack.json."""
 
 import hashlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -55,10 +56,13 @@ class ModelPacks:
         found = dict(recognise(Path(source), job))
         return self._install(found, {pack.name: pack.sha256 for pack in found}, audit, job)
 
-    def remove(self, name: str, audit: AuditLog) -> None:
-        """Delete a model, even a damaged one."""
+    def remove(
+        self, name: str, audit: AuditLog, check: Callable[[str], None] = lambda _: None
+    ) -> None:
+        """Delete a model, even a damaged one. `check` runs under the write lock, and may refuse."""
         self._require(name)
         with recorded_change(audit, self.folder, ModelRemoved(model=name)) as moves:
+            check(name)
             moves += [(self._record_path(name).name, None), (self._model_path(name).name, None)]
 
     def verify(self, name: str) -> None:

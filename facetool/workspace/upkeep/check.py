@@ -10,7 +10,6 @@ from contextlib import suppress
 
 from facetool.audit.events.workspace import Repaired
 from facetool.audit.log import AuditLog
-from facetool.audit.verification import verify_chain
 from facetool.errors import FileError
 from facetool.gallery.records import Gallery
 from facetool.job import Job
@@ -20,7 +19,12 @@ from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.check_derived import check_templates, check_thumbnails
 from facetool.workspace.upkeep.check_models import check_models
 from facetool.workspace.upkeep.check_originals import check_originals, check_waiting_photos
-from facetool.workspace.upkeep.check_records import check_collections, check_database, check_tallies
+from facetool.workspace.upkeep.check_records import (
+    check_collections,
+    check_database,
+    check_tallies,
+    verify_record,
+)
 from facetool.workspace.upkeep.erasure import finish_erasures, is_erasing
 from facetool.workspace.upkeep.findings import FROM_BACKUP, Finding, WorkspaceCheck, derivable
 from facetool.workspace.upkeep.leftovers import leftovers, remove_leftovers
@@ -47,7 +51,7 @@ def check_workspace(
     if any(finding.is_damage for finding in findings):  # Nothing else can be judged by it.
         return WorkspaceCheck(findings)
     job.report("Checking the audit log", 0, 1)
-    if problem := verify_chain(database).problem:
+    if problem := verify_record(database).problem:
         findings.append(Finding("audit", str(database.path), problem.rstrip("."), FROM_BACKUP))
     try:
         for stage in (

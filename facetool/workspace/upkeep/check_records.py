@@ -4,8 +4,11 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
+from facetool.audit.verification import AuditCheck, verify_chain
 from facetool.errors import FileError
+from facetool.gallery.seals import altered_records
 from facetool.store.database import Database
 from facetool.store.locks import BusyError
 from facetool.store.schema import TALLY_BLOCK
@@ -37,6 +40,14 @@ def check_database(database: Database, repair: bool) -> Iterator[Finding]:
             yield Finding("database", str(database.path), problem, FROM_BACKUP)
 
 
+def verify_record(database: Database, head: str | None = None) -> AuditCheck:
+    """Verify the audit chain, and then that the gallery and the cases' names are as it says."""
+    with database.reading():
+        check = verify_chain(database, head)
+        problem = check.problem or next(altered_records(database), None) or _misnamed_case(database)
+    return replace(check, problem=problem)
+
+
 def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
     """Find wrong stored counts of subjects and photos, and with `repair` count again."""
     with database.reading():
@@ -66,6 +77,17 @@ def check_collections(database: Database) -> Iterator[Finding]:
         problem = "a face of this file in a case's collection has lost its template"
         remedy = "Remove the file from the collection and add it again, or restore a backup"
         yield Finding("templates", os.fsdecode(source), problem, remedy)
+
+
+def _misnamed_case(database: Database) -> str | None:
+    for number, opened_as, name in database.rows(
+        """SELECT number, json_extract(details, '$.name'), coalesce(name, '')
+           FROM audit JOIN audit_details USING (number) LEFT JOIN cases ON id = case_id
+           WHERE action = 'open-case'"""
+    ):
+        if opened_as.split() != str(name).split():
+            return f"The case that entry {number} opened has been renamed or deleted."
+    return None
 
 
 def _problem(database: Database) -> str | None:

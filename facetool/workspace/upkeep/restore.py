@@ -17,8 +17,12 @@ from facetool.job import Job
 from facetool.store.database import Database, refuse_unknown_format
 from facetool.store.locks import BusyError, holding_open
 from facetool.workspace.access import RESTORING, make_private_folder, set_access, shared_with
+from facetool.workspace.opening import open_database
 from facetool.workspace.upkeep.check_records import check_database
 from facetool.workspace.upkeep.copying import copy_files, files_under
+
+SET_ASIDE = "before-restore-"
+"""How the name of a folder starts that holds what a restore replaced."""
 
 _COPYING, _PLAN = ".restore-copy", "plan.json"
 _DATABASE_SIDE_FILES = (f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm")
@@ -46,8 +50,8 @@ class Restoration:
         lines = [f"Restored {folder} to audit entry {self.head}"]
         if self.set_aside:
             lines.append(
-                f"What it held is now in {folder / self.set_aside}, a workspace of its own that "
-                "an expunge here does not reach. Delete it once it is no longer needed."
+                f"What it held is now in {folder / self.set_aside}, a workspace of its own. "
+                "Delete it once it is no longer needed."
             )
             lines += self.losses()
         return lines
@@ -106,12 +110,14 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
             if not source.value("PRAGMA user_version"):
                 raise FileError(source.path, "this backup cannot be restored: it is empty")
             source.copy_to(staged / DATABASE_NAME)
-        with closing(Database(staged / DATABASE_NAME, is_ours_alone=True)) as database:
+            head = AuditLog(source).head()  # Upgrading the copy adds entries.
+        copy = open_database(staged / DATABASE_NAME, examiner, is_ours_alone=True)
+        with closing(copy) as database:
             if any(finding.is_damage for finding in check_database(database, repair=True)):
                 reason = "this backup cannot be restored: its database is damaged"
                 raise FileError(backup / DATABASE_NAME, reason)
             audit = AuditLog(database, examiner)
-            plan = _compare(folder, audit)
+            plan = _compare(folder, audit, head)
             if plan.set_aside and not replace:
                 advice = "Restore into a new folder, or give --replace to move it aside"
                 reason = " ".join(["there is a workspace here.", *plan.losses(), advice])
@@ -129,27 +135,27 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
         delete(staged)
 
 
-def _compare(folder: Path, restored: AuditLog) -> Restoration:
+def _compare(folder: Path, restored: AuditLog, restored_head: str) -> Restoration:
     """Work out what the workspace holds that the backup does not."""
     path, aside = folder / DATABASE_NAME, _free_name(folder)
     holds_files = any(it.is_file() for name in SUBFOLDERS for it in (folder / name).rglob("*"))
     if not (holds_files or path.exists()):
-        return Restoration(restored.head())
+        return Restoration(restored_head)
     try:
         with closing(Database(path, as_it_is=True)) as database:
             entries = database.rows("SELECT hash, action FROM audit")
             head = AuditLog(database).head()
     except FileError:
-        return Restoration(restored.head(), aside)
+        return Restoration(restored_head, aside)
     if not (entries or holds_files):
-        return Restoration(restored.head())
+        return Restoration(restored_head)
     known = set(restored.database.column("SELECT hash FROM audit"))
     undone = [action for own, action in entries if own not in known]
-    return Restoration(restored.head(), aside, head, len(undone), undone.count(Expunged.action))
+    return Restoration(restored_head, aside, head, len(undone), undone.count(Expunged.action))
 
 
 def _free_name(folder: Path) -> str:
-    name = datetime.now(UTC).strftime("before-restore-%Y%m%d-%H%M%S")
+    name = datetime.now(UTC).strftime(f"{SET_ASIDE}%Y%m%d-%H%M%S")
     while (folder / name).exists():
         name += "+"
     return name

@@ -28,7 +28,7 @@ def modes(folder):
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
-def test_new_files_follow_the_workspace_and_exports_the_umask(
+def test_new_files_and_exports_follow_the_workspace(
     tmp_path, umask, is_shared, photos, manifest_of, demo_rows
 ):
     folder, expected = tmp_path / "w", {0o2770, 0o660} if is_shared else {0o700, 0o600}
@@ -49,7 +49,16 @@ def test_new_files_follow_the_workspace_and_exports_the_umask(
             assert any(folder.rglob(pattern))
         assert modes(folder) == expected
         assert modes(workspace.backup(tmp_path / "backup").folder) == expected
-        assert mode(workspace.exports.archive("C-1", exports / "c.ftcase")) == 0o666 & ~umask
+        (private := exports / "private.csv").touch(0o600)
+        (public := exports / "public.json").touch()
+        public.chmod(0o666)
+        written = [
+            workspace.exports.archive("C-1", exports / "c.ftcase"),
+            workspace.exports.report("C-1", exports / "r.pdf"),
+            workspace.exports.candidate_lists("C-1", public),
+        ]
+        assert set(map(mode, written)) == {min(expected)}
+        assert mode(workspace.exports.candidate_lists("C-1", private)) == 0o600
 
     assert Workspace.restore(tmp_path / "backup", folder, replace=True).set_aside
     assert modes(folder) == expected

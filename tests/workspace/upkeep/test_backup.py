@@ -109,7 +109,7 @@ def test_a_restore_waits_its_turn_asks_first_and_keeps_what_it_replaces(used, tm
     done = Workspace.restore(backup, used.folder, replace=True)
     with Workspace(used.folder) as now, Workspace(used.folder / done.set_aside) as old:
         assert now.gallery.has_subject("T-030") and not now.gallery.has_subject("D-001")
-        assert now.audit.latest(1)[0][1].facts["replaced_head"] == head == old.audit.head()
+        assert now.read_log(1)[0].facts["replaced_head"] == head == old.audit.head()
         assert now.check().findings == old.check().findings == []
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import sqlite3
@@ -49,15 +50,25 @@ def test_templates_and_terms_are_rebuilt_to_the_same_scores(used, scores, name, 
     assert used.audit.has_since(0, Repaired)
 
 
-def test_a_flipped_bit_is_never_shown_as_a_result(used):
+@pytest.mark.parametrize("name", ["templates.i8", "owners.i32", "*.f32"])
+def test_a_bit_that_rots_unseen_is_never_shown_as_a_result(used, scores, name):
     """Each of these would otherwise change who is listed, or with what score."""
-    rows = row_file(used, "owners.i32").stat().st_size // 8
-    for name in ("templates.i8", "owners.i32", "*.f32"):
-        path = row_file(used, name)
-        flip(path, place := path.stat().st_size // rows * 2)
-        with pytest.raises(FacetoolError, match="`facetool gallery check` rebuilds"):
-            used.search(PROBE, matcher="4sf", top=100)
-        flip(path, place)
+    scores(used)
+    path, rows = row_file(used, name), row_file(used, "owners.i32").stat().st_size // 8
+    before = path.stat()
+    flip(path, before.st_size // rows * 2)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(FacetoolError, match="`facetool gallery check` rebuilds"):
+        used.search(PROBE, matcher="4sf", top=100)
+
+
+@pytest.mark.parametrize("harm", [flip, cut, remove])
+@pytest.mark.parametrize("name", ["templates.i8", "owners.i32"])
+def test_a_search_mends_a_file_that_was_written_to(used, scores, name, harm):
+    before = scores(used)
+    harm(row_file(used, name))
+    assert scores(used) == pytest.approx(before, abs=0.05)
+    assert used.audit.has_since(0, Repaired) and used.check().findings == []
 
 
 def test_subjects_photos_and_findings_convert_to_json(used):

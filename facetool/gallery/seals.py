@@ -1,0 +1,92 @@
+"""Tying each photo's record to the audit chain: whose it is, its tags, its hash and its face.
+
+The chain holds a salted hash of each record. The salt lies in the record, and is expunged with it.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from facetool.audit.chain import AlteredRecordError, chain_hash, sound_facts
+from facetool.audit.events.gallery import Enrolled, Expunged, PhotoUpdated, RecordsSealed
+from facetool.audit.log import AuditLog
+from facetool.store.database import Database
+
+PHOTOS_AN_ENTRY = 256
+"""A search reads the entry of each of its candidates, so an entry is kept short."""
+
+_SEALING = (RecordsSealed.action, Enrolled.action, PhotoUpdated.action)
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+def seal(audit: AuditLog, photos: Iterable[int], event: Callable[..., RecordsSealed]) -> None:
+    """Record `event(seals=...)`, which seals the records of these photos as they are now.
+
+    Call it inside `Database.writing`, and only on records that are new or were just found sound.
+    """
+    database, listed = audit.database, list(photos)
+    query = f"UPDATE photos SET sealed_by = ?, salt = randomblob(16) WHERE id IN {_LISTED}"
+    database.rows(query, audit.count() + 1, json.dumps(listed))
+    audit.record(event(seals={str(it[0]): _seal_of(it) for it in _records(database, listed)}))
+
+
+def seal_older_records(audit: AuditLog) -> None:
+    """Seal the gallery of an upgraded workspace as it is found."""
+    query, last = "SELECT id FROM photos WHERE id > ? ORDER BY id LIMIT ?", 0
+    while photos := audit.database.column(query, last, PHOTOS_AN_ENTRY):
+        seal(audit, photos, RecordsSealed)
+        last = photos[-1]
+
+
+def require_sealed(database: Database, photos: Iterable[int]) -> None:
+    """Refuse unless each of these photos' records is as the log sealed it."""
+    seals: dict[object, dict[str, str]] = {}
+    with database.reading():
+        for record in _records(database, photos):
+            photo, number = record[:2]
+            if number not in seals:
+                seals[number] = (sound_facts(database, number, *_SEALING) or {}).get("seals", {})
+            if seals[number].get(str(photo)) != _seal_of(record):
+                problem = f"the record of gallery photo {photo} is not the one in the audit log"
+                raise AlteredRecordError.of(database, problem)
+
+
+def altered_records(database: Database) -> Iterator[str]:
+    """Name each record that was changed, put back, added or deleted without the log.
+
+    Verify the chain first, and call this within the same `Database.reading`.
+    """
+    removed = {
+        it for _, facts in _facts(database, Expunged.action) for it in facts.get("removed", ())
+    }
+    sound = 0
+    for number, facts in _facts(database, *_SEALING):
+        seals = {int(photo): it for photo, it in facts.get("seals", {}).items()}
+        records = {it[0]: it for it in _records(database, seals)}
+        for photo in sorted(seals.keys() - records.keys() - removed):
+            yield f"Gallery photo {photo}, of entry {number}, was deleted without an expunge."
+        for photo, record in records.items():
+            if record[1] == number and _seal_of(record) == seals[photo] and photo not in removed:
+                sound += 1
+            elif not (isinstance(record[1], int) and record[1] > number):
+                yield f"The record of gallery photo {photo} is not the one in entry {number}."
+    if unsealed := database.value("SELECT count(*) FROM photos") - sound:
+        yield f"Gallery photos whose records are in no entry: {unsealed:,}."
+
+
+def _facts(database: Database, *actions: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    query = f"SELECT number FROM audit WHERE case_id IS NULL AND action IN {_LISTED} ORDER BY 1"
+    for number in database.column(query, json.dumps(actions)):
+        yield number, json.loads(database.value("SELECT facts FROM audit WHERE number = ?", number))
+
+
+def _records(database: Database, photos: Iterable[int]) -> list[tuple[Any, ...]]:
+    return database.rows(
+        f"""SELECT photos.id, sealed_by, hex(salt), label, name, sha256, tags, face, taken
+            FROM photos JOIN subjects ON subjects.id = subject WHERE photos.id IN {_LISTED}""",
+        json.dumps([int(photo) for photo in photos]),
+    )
+
+
+def _seal_of(record: tuple[Any, ...]) -> str:
+    return chain_hash(*record)[:32]

@@ -1,0 +1,1 @@
+"""Removing a subject from everything that the workspace holds."""

@@ -1,0 +1,172 @@
+"""Finding all that one workspace's records hold of a subject."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from facetool.audit.entry import Entry
+from facetool.audit.events.base import records_in
+from facetool.audit.events.gallery import RecordChange
+from facetool.audit.events.opinion import Opinion
+from facetool.audit.events.photos import CasePhoto
+from facetool.audit.events.searches import Listing
+from facetool.audit.log import AuditLog
+from facetool.audit.mentions import NameFinder
+from facetool.audit.redaction import Person, erased, free_text
+from facetool.cases.blinding import visible_entries
+from facetool.cases.case import Case
+from facetool.cases.folding import build_case
+from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.seals import require_sealed
+from facetool.groups.collection_store import CollectionStore
+from facetool.workspace.expunging.plan import Passage
+
+_OUTSIDE_CASES = "The log outside the cases"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One case's entries, or those outside any case, that may hold the subject or their name."""
+
+    case: Case | None
+    entries: list[Entry]
+    cleaned: list[Entry]
+    """The same, without what is structured of the subject."""
+
+    holds_them: bool
+    passages: list[Passage]
+
+    @property
+    def is_on_hold(self) -> bool:
+        return bool(self.case and self.case.is_on_hold)
+
+
+@dataclass(frozen=True)
+class Traces:
+    """A subject as one workspace knows them. Every entry and record here has been verified."""
+
+    person: Person
+    finder: NameFinder
+    photos: list[GalleryPhoto]
+    waiting: int
+    parts: list[Part]
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.photos or self.waiting or any(it.holds_them for it in self.parts))
+
+
+def find_traces(
+    audit: AuditLog, gallery: Gallery, subject: str, known_as: Person | None = None
+) -> Traces:
+    """Read the gallery and the whole log. `known_as` adds names from another workspace."""
+    with audit.database.reading():
+        subject = gallery.spelling_of(subject)
+        photos, waiting = gallery.photos_of(subject), gallery.waiting.of_subject(subject)
+        require_sealed(audit.database, [it.id for it in photos])
+        names = {*(it.name for it in photos), *(it.record.name for it in waiting)}
+        person = Person(subject, names, set(), is_enrolled=bool(photos or waiting))
+        person, held = _as_the_log_knows(audit, gallery, person, {it.sha256 for it in photos})
+
+        names = {*person.names, *(known_as.names if known_as else ())} - {""}
+        files = {
+            str(path)
+            for it in photos
+            if it.sha256 in person.photos
+            for path in (it.source, it.path)
+        }
+        finder = NameFinder(subject, names, files, _has_namesake(gallery, subject, names))
+        parts = list(_parts(audit, person, finder, held))
+    return Traces(person, finder, photos, len(waiting), parts)
+
+
+def drafts_of(audit: AuditLog, case: Case) -> Iterator[tuple[int, str, bool, Opinion]]:
+    """Yield each draft in a case, after its row, its key and whether it is the examiner's."""
+    query = """SELECT rowid, candidate, examiner = ? AND account IN (?, ''), opinion
+               FROM drafts WHERE case_id = ?"""
+    owner = (audit.author.folded_name, audit.account)
+    for row, key, is_own, text in audit.database.rows(query, *owner, case.id):
+        yield row, key, is_own, Opinion.from_dict(json.loads(text))
+
+
+def gap_keys(cleaned: list[Entry]) -> set[str]:
+    """Return the keys of the candidates on whom no draft may stay."""
+    probes = build_case(cleaned).probes
+    return {
+        it.key for probe in probes for it in probe.candidates if it.is_expunged or not probe.photo
+    }
+
+
+def _as_the_log_knows(
+    audit: AuditLog, gallery: Gallery, person: Person, enrolled: set[str]
+) -> tuple[Person, list[Entry]]:
+    """Add their former names and the photos that only a case has. Returns their entries too."""
+    names, hashes = set(person.names), set(enrolled)
+    mentions = audit.mentioning(person.subject, *enrolled)
+    for it in (it for entry in mentions for it in person.likenesses_in(entry)):
+        if isinstance(it, Listing):
+            names.add(it.name)
+            hashes.update(photo.sha256 for photo in records_in(it, CasePhoto))
+        elif isinstance(it, RecordChange):
+            names.update(change.old for change in it.changes if change.what == "name")
+    # A group photo that someone else is enrolled from stays, as theirs.
+    alone = {
+        sha256
+        for sha256 in hashes
+        if all(it.subject == person.subject for it in gallery.photos_with_content(sha256))
+    }
+    person = replace(person, names=names, photos=alone)
+    if alone - enrolled:
+        mentions = audit.mentioning(person.subject, *alone)
+    return person, [entry for entry in mentions if any(person.likenesses_in(entry))]
+
+
+def _has_namesake(gallery: Gallery, subject: str, names: set[str]) -> bool:
+    query = """SELECT 1 FROM subjects
+               WHERE name COLLATE NOCASE IN (SELECT value FROM json_each(?)) AND label != ?"""
+    return bool(gallery.database.rows(query, json.dumps(list(names)), subject))
+
+
+def _parts(
+    audit: AuditLog, person: Person, finder: NameFinder, held: list[Entry]
+) -> Iterator[Part]:
+    holding = dict.fromkeys(entry.case_id for entry in held)
+    holding |= dict.fromkeys(CollectionStore(audit.database).cases_holding(person.photos))
+    by_case: dict[str | None, dict[str, Entry]] = defaultdict(dict)
+    for entry in (*held, *audit.with_details(finder.may_be_in_json)):
+        by_case[entry.case_id][entry.uid] = entry
+    drafts = audit.database.rows("SELECT case_id, opinion FROM drafts")
+    in_drafts = dict.fromkeys(case_id for case_id, text in drafts if finder.may_be_in_json(text))
+
+    for case_id in holding | dict.fromkeys(by_case) | in_drafts:
+        entries = audit.of_case(case_id) if case_id else list(by_case[None].values())
+        case, cleaned = build_case(entries) if case_id else None, erased(entries, person)
+        near = {it.uid for it in (entries if case_id in holding and case else held)}
+        found: dict[Passage, None] = {}
+        for text, is_near, is_withheld in _texts(audit, case, cleaned, near):
+            place = f"Case {case.name}" if case else _OUTSIDE_CASES
+            for it in finder.find(text, is_near):
+                found.setdefault(
+                    Passage(case_id, text, it.start, it.end, place, it.is_sure, is_withheld)
+                )
+        if found or case_id in holding:
+            yield Part(case, entries, cleaned, case_id in holding, list(found))
+
+
+def _texts(
+    audit: AuditLog, case: Case | None, entries: list[Entry], near: set[str]
+) -> Iterator[tuple[str, bool, bool]]:
+    """Yield each free text once, with whether it is near the subject and whether it is withheld."""
+    visible = visible_entries(entries, audit.author) if case else entries
+    shown = {text for entry in visible for text in free_text(entry.event)}
+    texts = {
+        (text, entry.uid in near): None for entry in entries for text in free_text(entry.event)
+    }
+    if case:
+        gaps = gap_keys(entries)
+        for _, key, is_own, draft in drafts_of(audit, case):
+            notes = [] if key in gaps else free_text(draft)
+            texts |= {(text, entries[0].uid in near): None for text in notes}
+            shown.update(notes if is_own else ())
+    yield from ((text, is_near, text not in shown) for text, is_near in texts)
