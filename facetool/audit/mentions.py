@@ -75,7 +75,7 @@ class NameFinder:
             *self._whole(text, folded, is_near),
             *(self._parts(text, folded) if is_near else ()),
         ]
-        for it in sorted(every, key=lambda it: (not it.is_sure, it.start - it.end)):
+        for it in sorted(every, key=lambda it: (not it.is_sure, it.start, -it.end)):
             if all(it.end <= start or end <= it.start for start, end in taken):
                 taken.append((it.start, it.end))
                 found.append(it)

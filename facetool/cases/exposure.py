@@ -13,9 +13,8 @@ from facetool.cases.blinding import case_for
 from facetool.cases.case import Case, CaseProbe
 
 _OUTSIDE = """case_id IS NOT ?1 AND action IN ('search', 'verify')
-    AND (account = ?2 OR casefold(examiner) = ?3)
-    AND number > coalesce((SELECT number FROM audit WHERE uid = ?4), 0)
-    AND EXISTS (SELECT 1 FROM json_each(?5) WHERE instr(details, value))"""
+    AND account = ?2 AND number > coalesce((SELECT number FROM audit WHERE uid = ?3), 0)
+    AND EXISTS (SELECT 1 FROM json_each(?4) WHERE instr(details, value))"""
 
 
 def unlogged_scores(case: Case) -> list[ScoresSeen]:
@@ -81,10 +80,9 @@ def _photos_scored_outside(audit: AuditLog, case: Case, probe: CaseProbe) -> Ite
 
 
 def _outside(audit: AuditLog, case: Case, after: str | None, hashes: set[str]) -> list[Entry]:
-    who = (audit.account, audit.author.folded_name)
-    return audit.where(_OUTSIDE, case.id, *who, after, json.dumps(list(hashes))) if hashes else []
+    listed = json.dumps(list(hashes))
+    return audit.where(_OUTSIDE, case.id, audit.account, after, listed) if hashes else []
 
 
 def _is_theirs(audit: AuditLog, entry: Entry) -> bool:
-    is_same_name = entry.author.folded_name == audit.author.folded_name
-    return not entry.is_imported and (entry.account == audit.account or is_same_name)
+    return entry.account == audit.account and not entry.is_imported

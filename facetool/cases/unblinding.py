@@ -57,13 +57,13 @@ def record_unblinding(audit: AuditLog, case_id: str, event: Unblinded) -> None:
 
 
 def record_deferred_unblindings(audit: AuditLog, case: Case, probe: CaseProbe) -> bool:
-    """Bring into the case what the examiner learned before they took part. True if there is any."""
+    """Bring into the case what this account learned before it took part. True if any."""
     if not probe.is_masked:
         return False
     deferred = audit.where(
-        """case_id IS NULL AND action = ? AND (account = ? OR casefold(examiner) = ?)
+        """case_id IS NULL AND action = ? AND account = ?
            AND json_extract(facts, '$.case', '$.probe') = json_array(?, ?)""",
-        *(UnblindingDeferred.action, audit.account, audit.author.folded_name, case.id, probe.id),
+        *(UnblindingDeferred.action, audit.account, case.id, probe.id),
     )
     known = [it.event for it in probe.unblindings]
     for event in dict.fromkeys(Unblinded(**vars(it.event)) for it in deferred):

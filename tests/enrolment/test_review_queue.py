@@ -40,7 +40,8 @@ def test_a_group_photo_waits_once_and_outlives_its_source_and_a_restart(
         assert (photo.name, photo.tags) == ("Ann Lee", Tags("female", None, 31))
         assert (photo.path.read_bytes(), photo.face.manual, queue.count()) == (data, False, 0)
         assert actions(again) == [
-            *("queue-for-review", "review-view", "review-view", "review-enrol", "enrol")
+            *("queue-for-review", "update-waiting", "review-view", "review-view"),
+            *("review-enrol", "enrol"),
         ]
         assert not again.verify_audit().problem
         again.enroll(DEMO / "gallery/D-002.jpg")
