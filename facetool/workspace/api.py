@@ -68,7 +68,7 @@ from facetool.workspace.upkeep.backup import Backup, back_up
 from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_work
 from facetool.workspace.upkeep.check_records import verify_record
 from facetool.workspace.upkeep.findings import WorkspaceCheck
-from facetool.workspace.upkeep.restore import Restoration, restore
+from facetool.workspace.upkeep.restore import Restoration, RestorePlan, plan_restore, restore
 
 if TYPE_CHECKING:  # These are imported on use, so that a search starts without them.
     from facetool.cases.exports import CaseExports
@@ -203,6 +203,11 @@ class Workspace:
     def backup(self, folder: FilePath, job: Job | None = None) -> Backup:
         """Copy the workspace to a new or empty folder, while others go on using it."""
         return back_up(self.gallery, self.audit, _located(Path(folder)), job or Job())
+
+    @staticmethod
+    def plan_restore(backup: FilePath, folder: FilePath | None = None) -> RestorePlan:
+        """Find what `restore` would set aside, and what the backup lacks. `folder` may be open."""
+        return plan_restore(_located(Path(backup)), _located(folder))
 
     @staticmethod
     def restore(

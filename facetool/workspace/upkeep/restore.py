@@ -1,8 +1,10 @@
 """Putting a backup in a workspace's place. What was there is moved aside, and never deleted."""
 
 import json
+import os
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Any
 from facetool.audit.events.gallery import Expunged
 from facetool.audit.events.workspace import Restored
 from facetool.audit.log import AuditLog
-from facetool.errors import FileError, naming_file
+from facetool.errors import FacetoolError, FileError, NewerFormatError, naming_file
 from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_folder, within
 from facetool.job import Job
 from facetool.store.database import Database, refuse_unknown_format
@@ -72,6 +74,54 @@ class Restoration:
         return asdict(self)
 
 
+@dataclass(frozen=True)
+class RestorePlan:
+    """What restoring a backup would do."""
+
+    backup: Path
+    folder: Path
+    restoration: Restoration | None
+    """None if an earlier restore was interrupted, which is finished instead."""
+
+    last_entry_at: str | None = None
+
+    def describe(self) -> list[str]:
+        """Say how old the backup is, what would be set aside, and what the backup lacks."""
+        if self.restoration is None:
+            return ["A restore was interrupted. This finishes it, with the backup chosen then."]
+        at = self.last_entry_at
+        age = f"holds the work up to {at[:16].replace('T', ' ')} UTC" if at else "holds no work"
+        lines = [f"The backup in {self.backup} {age}."]
+        if self.restoration.set_aside:
+            aside = (
+                "The workspace as it is now, with its photos, cases and drafts, will be set aside "
+                f"in {self.folder / SET_ASIDE}DATE, and not deleted."
+            )
+            lines.append(" ".join([aside, *self.restoration.losses()]))
+        return lines
+
+
+def plan_restore(backup: Path, folder: Path) -> RestorePlan:
+    """Compare a backup with a workspace, which may be open or damaged, and change neither."""
+    _require_restorable(backup, folder)
+    if (folder / RESTORING).exists():
+        return RestorePlan(backup, folder, None)
+    with _reading(backup) as source:
+        audit = AuditLog(source)
+        at = source.value("SELECT CAST(at AS TEXT) FROM audit ORDER BY number DESC LIMIT 1")
+        return RestorePlan(backup, folder, _compare(folder, audit, audit.head()), at)
+
+
+def folder_to_restore(refusal: FacetoolError) -> Path | None:
+    """Return the workspace that refused to open, if a restore could put that right."""
+    if not isinstance(refusal, FileError) or isinstance(refusal, BusyError | NewerFormatError):
+        return None
+    path = Path(refusal.path)
+    if path.name == DATABASE_NAME:
+        return path.parent
+    return path if os.path.exists(path / RESTORING) else None  # noqa: PTH110 (It never raises.)
+
+
 def restore(
     backup: Path, folder: Path, replace: bool, examiner: str | None, job: Job
 ) -> Restoration:
@@ -79,14 +129,7 @@ def restore(
 
     After a kill, running it again finishes it.
     """
-    if not (backup / DATABASE_NAME).is_file():
-        raise FileError(backup, f"this is not a backup: it has no {DATABASE_NAME}")
-    if folder.resolve().is_relative_to(backup.resolve()) or any(
-        backup.resolve().is_relative_to(folder.resolve() / name) for name in SUBFOLDERS
-    ):
-        raise FileError(backup, "a backup and the workspace cannot lie within one another")
-    for each in (backup, folder):
-        refuse_unknown_format(each / DATABASE_NAME)
+    _require_restorable(backup, folder)
     with naming_file(folder):
         make_private_folder(folder)
     try:
@@ -99,6 +142,25 @@ def restore(
         raise FileError(error.path, f"{error.reason}. Close it first") from None
 
 
+def _require_restorable(backup: Path, folder: Path) -> None:
+    if not (backup / DATABASE_NAME).is_file():
+        raise FileError(backup, f"this is not a backup: it has no {DATABASE_NAME}")
+    if folder.resolve().is_relative_to(backup.resolve()) or any(
+        backup.resolve().is_relative_to(folder.resolve() / name) for name in SUBFOLDERS
+    ):
+        raise FileError(backup, "a backup and the workspace cannot lie within one another")
+    for each in (backup, folder):
+        refuse_unknown_format(each / DATABASE_NAME)
+
+
+@contextmanager
+def _reading(backup: Path) -> Iterator[Database]:
+    with closing(Database(backup / DATABASE_NAME, as_it_is=True)) as source:
+        if not source.value("PRAGMA user_version"):
+            raise FileError(source.path, "this backup cannot be restored: it is empty")
+        yield source
+
+
 def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job: Job) -> None:
     """Copy and check the backup inside the workspace, which is unchanged until the last rename."""
     staged = folder / _COPYING
@@ -106,9 +168,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
     try:
         with naming_file(staged):
             staged.mkdir(mode=0o700)
-        with closing(Database(backup / DATABASE_NAME, as_it_is=True)) as source:
-            if not source.value("PRAGMA user_version"):
-                raise FileError(source.path, "this backup cannot be restored: it is empty")
+        with _reading(backup) as source:
             source.copy_to(staged / DATABASE_NAME)
             head = AuditLog(source).head()  # Upgrading the copy adds entries.
         copy = open_database(staged / DATABASE_NAME, examiner, is_ours_alone=True)
