@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, QSize, Qt
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -75,9 +75,36 @@ def answer_row(dialog: QDialog, verb: str) -> tuple[QPushButton, QBoxLayout]:
     return yes, row(None, button("Cancel", "Escape", dialog.reject), yes)
 
 
+def make_default(dialog: QDialog, default: QPushButton) -> None:
+    """Make Return press this button, even while another has the focus."""
+    for each in dialog.findChildren(QPushButton):
+        each.setAutoDefault(False)
+    default.setDefault(True)
+
+
+def fit_on_screen(dialog: QDialog, width: int, height: int) -> None:
+    """Give a dialog this size, or what there is room for. It is never less than its parts need."""
+    parent = dialog.parentWidget()
+    room = parent.window().size() if parent else dialog.screen().availableSize()
+    size, centre = QSize(width, height).boundedTo(room - QSize(40, 40)), dialog.geometry().center()
+    if layout := dialog.layout():
+        layout.activate()
+    dialog.resize(size)
+    if dialog.isVisible():  # Growing from its corner would take it off the screen.
+        place, screen = dialog.geometry(), dialog.screen().availableGeometry()
+        place.moveCenter(centre)
+        place.moveTop(max(place.top(), screen.top() + 30))
+        dialog.setGeometry(place)
+
+
+def can_be_seen() -> bool:
+    """Whether Qt draws on a display, where someone could answer a question."""
+    return QApplication.platformName() not in ("offscreen", "minimal")
+
+
 def announce(title: str, text: str) -> None:
     """Show an error and wait until it is read, unless Qt draws where nobody can see."""
-    if QApplication.platformName() not in ("offscreen", "minimal"):
+    if can_be_seen():
         box = message_box(None, title, text)
         box.setIcon(QMessageBox.Icon.Critical)
         box.exec()

@@ -1,6 +1,6 @@
 """Read-only tables of text, which look and work alike on every screen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import (
@@ -9,14 +9,27 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QSignalBlocker,
     Qt,
+    Signal,
 )
-from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QPlainTextEdit,
+    QTableView,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from facetool.gui.tasks import timer
-from facetool.gui.widgets.controls import plain_tip
+from facetool.gui.widgets.controls import named, plain_tip
+from facetool.gui.widgets.layouts import column, grow
+from facetool.gui.widgets.theme import colours
 
 Index = QModelIndex | QPersistentModelIndex
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
+_TICK, _BACKGROUND = Qt.ItemDataRole.CheckStateRole, Qt.ItemDataRole.BackgroundRole
+IsMarked = Callable[[Sequence[object]], bool]
 _ROWS_AT_ONCE = 200
 
 
@@ -77,6 +90,14 @@ class TextTable(QTableWidget):
                 self.setColumnWidth(number, max(width, self.columnWidth(number) - 12))
             self.selectRow(min(max(current, 0), len(rows) - 1))
 
+    def fit_height(self, most_rows: int) -> None:
+        """Take no more height than the rows need, and scroll beyond `most_rows`."""
+        rows = min(self.rowCount(), most_rows) * self.verticalHeader().defaultSectionSize()
+        bars = (self.horizontalHeader(), self.horizontalScrollBar())
+        self.setFixedHeight(
+            rows + sum(it.sizeHint().height() for it in bars) + 2 * self.frameWidth()
+        )
+
     def selected_row(self) -> int | None:
         """Return the number of the selected row, if there is one."""
         return next((index.row() for index in self.selectionModel().selectedRows()), None)
@@ -101,10 +122,13 @@ class TextTable(QTableWidget):
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, parent: QTableView, headers: Sequence[str]) -> None:
+    def __init__(
+        self, parent: QTableView, headers: Sequence[str], is_marked: IsMarked | None
+    ) -> None:
         super().__init__(parent)
-        self._headers = headers
+        self._headers, self._is_marked = headers, is_marked
         self.rows: Sequence[Sequence[object]] = ()
+        self.ticked: set[int] | None = None
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.rows)
@@ -117,19 +141,45 @@ class _Rows(QAbstractTableModel):
         return self._headers[section] if is_wanted else None
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
+        if role == _TICK and self.ticked is not None and index.column() == 0:
+            return Qt.CheckState.Checked if index.row() in self.ticked else Qt.CheckState.Unchecked
+        if role == _BACKGROUND and self._is_marked and self._is_marked(self.rows[index.row()]):
+            return QColor(colours().error)
         if role not in (_DISPLAY, _TIP):
             return None
         text = str(self.rows[index.row()][index.column()])
         return text if role == _DISPLAY else plain_tip(text)
 
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = super().flags(index)
+        has_box = self.ticked is not None and index.column() == 0
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if has_box else flags
+
+    def setData(self, index: Index, value: Any, role: int = _TICK) -> bool:
+        if role != _TICK or self.ticked is None:
+            return False
+        is_ticked = Qt.CheckState(value) == Qt.CheckState.Checked
+        (self.ticked.add if is_ticked else self.ticked.discard)(index.row())
+        self.dataChanged.emit(index, index)
+        return True
+
 
 class LongTable(QTableView):
     """A table of any number of rows, each read as it comes into view."""
 
-    def __init__(self, name: str, headers: Sequence[str], widths: Sequence[int] = ()) -> None:
-        """The columns after those with `widths` share what is left."""
+    ticks_changed = Signal()
+
+    def __init__(
+        self,
+        name: str,
+        headers: Sequence[str],
+        widths: Sequence[int] = (),
+        is_marked: IsMarked | None = None,
+    ) -> None:
+        """The columns after those with `widths` share what is left. A marked row is red."""
         super().__init__()
-        self._rows = _Rows(self, headers)
+        self._rows = _Rows(self, headers, is_marked)
+        self._rows.dataChanged.connect(self.ticks_changed)
         self.setModel(self._rows)
         _show_as_rows(self, name)
         for number, width in enumerate(widths):
@@ -146,3 +196,50 @@ class LongTable(QTableView):
         self._rows.beginResetModel()
         self._rows.rows = rows
         self._rows.endResetModel()
+
+    @property
+    def ticked(self) -> set[int]:
+        """The numbers of the rows whose box is ticked."""
+        return self._rows.ticked or set()
+
+    def add_ticks(self, ticked: set[int]) -> None:
+        """Give each row a tick box, and tick those of the rows with these numbers."""
+        self._rows.ticked = set(ticked)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._rows.ticked is not None:  # Space ticks the row, whichever cell was clicked.
+            self.setCurrentIndex(self.currentIndex().siblingAtColumn(0))
+        super().keyPressEvent(event)
+
+
+class ReadableTable(QWidget):
+    """A `LongTable`, above the whole text of its selected row, to read or copy."""
+
+    def __init__(
+        self,
+        name: str,
+        headers: Sequence[str],
+        widths: Sequence[int] = (),
+        is_marked: IsMarked | None = None,
+    ) -> None:
+        super().__init__()
+        self._headers, self._short = headers, len(widths)
+        self.table = LongTable(name, headers, widths, is_marked)
+        self.text = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The selected row")
+        self.text.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
+        self.setLayout(column(grow(self.table), self.text, gap=4))
+        self.table.selectionModel().selectionChanged.connect(self._show_selected)
+
+    def fill(self, rows: Sequence[Sequence[object]]) -> None:
+        """Show these rows, without copying them."""
+        self.table.fill(rows)
+        self.text.clear()
+
+    def _show_selected(self) -> None:
+        """The narrow columns share a line, and each wide one has its own."""
+        self.text.clear()
+        for index in self.table.selectionModel().selectedRows():
+            cells = zip(self._headers, self.table.rows[index.row()], strict=True)
+            parts = [f"{header}: {cell}" if cell != "" else "" for header, cell in cells]
+            first = "   ".join(filter(None, parts[: self._short]))
+            self.text.setPlainText("\n".join([first, *parts[self._short :]]))

@@ -52,6 +52,9 @@ QFrame[role="panel"], QListView, QTableView, QGraphicsView[role="photo"] {{
 QListView:focus, QTableView:focus, QGraphicsView[role="photo"]:focus {{ border-color: {c.accent}; }}
 QListWidget::item {{ padding: 5px; }}
 QComboBox QListView {{ border-radius: 0; }}
+Notices {{ border: 1px solid transparent; }}
+Notices[role=""] {{ background: transparent; }}
+Notices:focus {{ border-color: {c.accent}; }}
 QFrame[role="lead"] {{ background: {c.selected}; border-radius: 6px; }}
 QFrame[role="caution"] {{ background: {c.caution}; border-radius: 6px; }}
 QFrame[role="error"] {{ background: {c.error}; border-radius: 6px; }}
@@ -74,7 +77,8 @@ QScrollArea:focus {{ border-color: {c.accent}; }}
 QTabBar::tab:hover {{ color: {c.text}; }}
 QHeaderView::section {{ background: {c.panel}; color: {c.muted}; padding: 4px 3px; border: 0;
     border-bottom: 1px solid {c.border}; }}
-QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked {{ width: 12px; height: 12px;
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked,
+QTableView::indicator:unchecked {{ width: 12px; height: 12px;
     background: {c.panel}; border: 1px solid {c.muted}; }}
 QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
 QRadioButton::indicator:checked {{ width: 12px; height: 12px; border-radius: 7px;
