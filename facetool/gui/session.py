@@ -1,6 +1,6 @@
 """The state that the screens share: the case, the probe and its tags, and the search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.searching import CaseSearchResult
+from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe
 from facetool.gui.drafts import Drafts
 from facetool.gui.tasks import Tasks
@@ -37,6 +38,9 @@ class Session(QObject):
     pair_requested = Signal(object, str)
     """An enrolled photo to show in Compare, and its heading."""
 
+    log_requested = Signal()
+    """The user wants to see the audit log."""
+
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self.workspace, self.tasks = workspace, Tasks(self)
@@ -53,7 +57,10 @@ class Session(QObject):
 
         self.case: Case | None = None
         self.case_names: list[str] = []
-        self._case_name: str | None = None
+        self.case_name: str | None = None
+        self.case_problem: str | None = None
+        """Why the case of that name cannot be shown. Searches are then refused too."""
+
         self._case_probe_id: str | None = None
         self.drafts = Drafts(workspace.cases)
         self._saving = self.tasks.lane(is_queue=True)
@@ -61,6 +68,7 @@ class Session(QObject):
         self._opening, self._searching = self.tasks.lane(), self.tasks.lane()
         for signal in (self.gallery_changed, self.models_changed):
             signal.connect(self._forget_result)
+        self.tasks.found_altered.connect(self.reload_case)
         self.reload_case()
 
     @property
@@ -81,6 +89,13 @@ class Session(QObject):
         return next((c for c in candidates if c.subject == self.selected), None)
 
     @property
+    def blind_search_notes(self) -> Sequence[str]:
+        """What the search that has just been done warned of, if its result is withheld."""
+        probes = self.case.probes if self.case and self.is_blind_search_done else []
+        searched = (it for it in probes if it.id == self.searched_probe_id and it.searches)
+        return next((it.searches[-1].notes for it in searched), ())
+
+    @property
     def case_probe(self) -> CaseProbe | None:
         """The probe that was last chosen or searched, or else the case's latest."""
         probes = self.case.probes if self.case else []
@@ -89,8 +104,8 @@ class Session(QObject):
 
     def open_case(self, name: str | None) -> None:
         """Record searches in this case from now on, or in no case if it is None."""
-        if name != self._case_name:
-            self._case_name = name
+        if name != self.case_name:
+            self.case_name = name
             self._leave_case()
         self.reload_case()
 
@@ -112,19 +127,22 @@ class Session(QObject):
         self, change: Callable[[str], object] | None, then: Callable[[], object] = lambda: None
     ) -> None:
         """Queue `change(case name)`, if there is one, and show the case as it then is."""
-        name, cases = self._case_name, self.workspace.cases
+        name, cases = self.case_name, self.workspace.cases
 
-        def work(_: Job) -> tuple[list[str], Case | None]:
+        def work(_: Job) -> tuple[list[str], Case | str | None]:
             if name and change:
                 change(name)
-            return cases.names(), cases.get(name) if name else None
+            # Reading a blind case records that its scores were seen, so not once it has been left.
+            try:
+                found = cases.get(name) if name and name == self.case_name else None
+            except FacetoolError as error:
+                return cases.names(), str(error)
+            return cases.names(), found
 
-        def show(found: tuple[list[str], Case | None]) -> None:
-            if not self._saving.is_busy and name == self._case_name:
-                self.case_names, self.case = found
-                if self.case:
-                    self.drafts.catch_up(self.case)
-                self.case_changed.emit()
+        def show(found: tuple[list[str], Case | str | None]) -> None:
+            if not self._saving.is_busy and name == self.case_name:
+                self.case_names = found[0]
+                self._show_case(found[1])
             then()
 
         def fail(problem: str) -> None:
@@ -138,6 +156,24 @@ class Session(QObject):
         """Queue the writing of the open case's unsaved drafts."""
         if self.case:
             self.change_case(self.drafts.writer(self.case))
+
+    def close_case(self, ask: Callable[[int, Callable[[], None]], object]) -> None:
+        """Save the drafts, and close the case. If it has any, `ask(count, go_ahead)` instead."""
+        if not (case := self.case):
+            return
+        cases, write_drafts, left = self.workspace.cases, self.drafts.writer(case), list[int]()
+
+        def close_unless_drafted(name: str) -> None:
+            write_drafts(name)
+            if count := cases.draft_count(name):
+                left.append(count)
+            else:
+                cases.set_closed(name, True)
+
+        def go_ahead() -> None:
+            self.change_case(lambda _: cases.set_closed(case.name, True))
+
+        self.change_case(close_unless_drafted, lambda: left and ask(left[0], go_ahead))
 
     def finish_saving(self) -> int:
         """Wait for the drafts to be written, and return how many could not be."""
@@ -199,7 +235,7 @@ class Session(QObject):
         if probe is None or probe.face is None:
             return
         self.setup.follows_changes, self.problem = True, None
-        workspace, case = self.workspace, self._case_name
+        workspace, case = self.workspace, self.case_name
         search = partial(workspace.cases.search, case) if case else workspace.search
         work = partial(search, probe, tags, matcher=matcher, top=top)
         self._searching.start("Searching", lambda job: work(job=job), self._show_found, self._fail)
@@ -248,10 +284,19 @@ class Session(QObject):
         else:
             self.go_to("Compare")
 
-    def _leave_case(self) -> None:
+    def _leave_case(self, problem: str | None = None) -> None:
         # A search that followed by itself could land in the wrong case, or unblind one.
-        self.case, self.setup.follows_changes = None, False
+        self.case, self.case_problem, self.setup.follows_changes = None, problem, False
         self._forget_result()
+        self.case_changed.emit()
+
+    def _show_case(self, found: Case | str | None) -> None:
+        if isinstance(found, str):
+            self._leave_case(found)
+            return
+        self.case, self.case_problem = found, None
+        if found:
+            self.drafts.catch_up(found)
         self.case_changed.emit()
 
     def _show_found(self, found: SearchResult | CaseSearchResult) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from facetool.audit.chain import AlteredRecordError
 from facetool.errors import CancelledError
 from facetool.gui.faults import refusal, trace
 from facetool.gui.sharing import InterpreterSharing
@@ -37,6 +38,9 @@ class Tasks(QObject):
     failed = Signal(str)
     faulted = Signal(str)
     """The `trace` of an error that nothing expected."""
+
+    found_altered = Signal()
+    """A job was refused because a record is not as it was written."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -129,6 +133,8 @@ class Lane:
             except CancelledError as error:
                 tell = partial(on_failure or (lambda _: None), str(error))
             except Exception as error:
+                if isinstance(error, AlteredRecordError):
+                    self._tasks.mail.append(self._tasks.found_altered.emit)
                 words = refusal(error)
                 fault = None if words else trace(error)
                 tell = partial(fail, words or f"{stage} hit a fault in facetool, and stopped.")

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QMenu, QMessageBox
 
 
 def drop(window, *paths):
@@ -10,6 +11,19 @@ def drop(window, *paths):
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, mime, *buttons))
     window.settle()
+
+
+def choose(window, text):
+    actions = (it for menu in window.findChildren(QMenu) for it in menu.actions())
+    next(it for it in actions if it.text().replace("&", "") == text).trigger()
+
+
+def answer(parent, verb):
+    """Press a button of the message box on show, and return the box's text."""
+    (box,) = (it for it in parent.findChildren(QMessageBox) if it.isVisible())
+    text = box.text()
+    next(it for it in box.buttons() if it.text().replace("&", "") == verb).click()
+    return text
 
 
 def listed(window):

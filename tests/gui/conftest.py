@@ -1,6 +1,9 @@
 import os
+import shutil
 
 import pytest
+
+from facetool.shipped import DEMO
 
 
 class _WithoutQt(pytest.Module):
@@ -40,6 +43,22 @@ def open_window(qtbot, tmp_path):
 @pytest.fixture
 def window(enrolled, open_window):
     return open_window(enrolled)
+
+
+@pytest.fixture
+def small(workspace, manifest_of, tmp_path):
+    """A workspace of three named subjects, which is quick to check, copy and restore."""
+    names = ("Mark Brown", "Ann Lee", "Bo Chan")
+    rows = [
+        {
+            "path": shutil.copy(DEMO / f"gallery/D-00{n}.jpg", tmp_path),
+            "subject": f"S-{n}",
+            "name": name,
+        }
+        for n, name in enumerate(names, 1)
+    ]
+    assert workspace.enroll(manifest_of(rows, "small.csv")).enrolled == 3
+    return workspace
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from facetool.audit.events.opinion import Observation
+from facetool.gui.gallery.expunge_dialog import ExpungeDialog
+from facetool.gui.widgets.notices import Notices
 from facetool.imaging.edit import Edit
 from facetool.shipped import DEMO
 
@@ -26,6 +28,7 @@ def all_text(window):
     for screen in (window.search, window.ranks, window.compare, window.cases):
         texts += [widget.toolTip() for widget in screen.findChildren(QWidget)]
         texts += [it.text() for it in screen.findChildren(QLabel)]
+        texts += [it.text() for it in screen.findChildren(Notices)]
         for view in screen.findChildren(QAbstractItemView) + screen.findChildren(QComboBox):
             model = view.model()
             for row in range(model.rowCount()):
@@ -217,7 +220,8 @@ def test_expunging_is_blocked_by_an_open_case_and_then_asks(window, start_case, 
     window.settle()
     click(window.gallery.expunge)
     window.settle()
-    answer_yes()
+    window.findChild(ExpungeDialog).go.click()
+    window.settle()
     assert "Subjects: 159" in window.gallery.count.text()
     assert "D-016" not in all_text(window)
 

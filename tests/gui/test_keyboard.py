@@ -21,8 +21,10 @@ from PySide6.QtWidgets import (
 )
 
 from facetool import Tags
+from facetool.gui.gallery.changes_dialog import ChangesDialog
 from facetool.gui.groups.listing import GroupPicker
 from facetool.gui.widgets.plots import Plot
+from facetool.intake.record import Failure
 from facetool.shipped import DEMO
 from tests.groups.media import start_collection
 
@@ -185,6 +187,9 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
         gallery.review.click,
         lambda: gallery.enrolling.face_dialog.ask(workspace.open_probe(photos["pair"]), print),
         gallery.expunge.click,
+        window.upkeep.check,
+        window.upkeep.show_log,
+        lambda: ChangesDialog(window, [Failure("a.jpg", "the name")], print).open(),
         lambda: GroupPicker(
             window, "Move to", collection, workspace.groups.thumbnail, print
         ).open(),
@@ -199,7 +204,7 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
         qtbot.keyClick(dialog, Qt.Key.Key_Escape)
         window.settle()
         assert not any(it.isVisible() for it in window.findChildren(QDialog))
-    assert len(found) == 6 and {place: it for place, it in found.items() if it} == {}
+    assert len(found) == 9 and {place: it for place, it in found.items() if it} == {}
 
 
 def aim(view, place, qtbot):

@@ -9,6 +9,9 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QMenu, QPushButton, QWidget
 
 from facetool.cases import summary
+from facetool.cases.archive.file import EXTENSION
+from facetool.cases.archive.importing import Receipt
+from facetool.cases.case import CaseProbe, CaseSearch
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
     button,
@@ -17,11 +20,13 @@ from facetool.gui.widgets.controls import (
     label,
     link_to,
     named,
+    set_role,
     text_field,
 )
 from facetool.gui.widgets.dialogs import ask_for_file, ask_to_save, confirm, file_filter
 from facetool.gui.widgets.layouts import (
     OrEmpty,
+    banner,
     column,
     frame,
     grow,
@@ -30,10 +35,12 @@ from facetool.gui.widgets.layouts import (
     scrolling,
     splitter,
 )
+from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.tables import TextTable
 from facetool.tags import slug
+from facetool.wording import signed_by
 
-_ARCHIVES = file_filter("Case archives", [".ftcase"])
+_ARCHIVES = file_filter("Case archives", [EXTENSION])
 
 
 class CasesScreen(QWidget):
@@ -43,10 +50,10 @@ class CasesScreen(QWidget):
         super().__init__()
         self._session, self._workspace = session, session.workspace
         self._lane = session.tasks.lane()
-        self.status = label(role="muted")
+        self.status = label()
         self._written: Path | None = None
         self.open_report = button("Open to &print", "Open it in your PDF viewer", self._open_report)
-        self._footer = frame(row(grow(self.status), self.open_report))
+        self._footer = banner("lead", self.status, self.open_report)
         self._footer.hide()
         self.content = OrEmpty(self._case_pane())
         panes = splitter("cases", {self._list_pane(): 270, self.content: 1070})
@@ -76,7 +83,9 @@ class CasesScreen(QWidget):
         self.new = button("&New case", "Open a case with this name", self._create, "primary")
         ask = partial(ask_for_file, self, "Import a case archive", _ARCHIVES, self._import)
         importer = button("Import…", "Import a case archive, or a review that has come back", ask)
-        self._checker = button("Check the log", "Verify the audit log's hash chain", self._verify)
+        self._checker = button(
+            "Check the log", "Read and verify the audit log", session.log_requested.emit
+        )
         return panel(
             label("Examiner", "heading"),
             self.examiner,
@@ -98,15 +107,15 @@ class CasesScreen(QWidget):
         for text, write, suffix in (
             ("Export the lists as CSV…", exports.candidate_lists, ".csv"),
             ("Export the lists as JSON…", exports.candidate_lists, ".json"),
-            ("Export the whole case…", exports.archive, ".ftcase"),
-            ("Export for a second examiner…", for_review, ".ftcase"),
+            ("Export the whole case…", exports.archive, EXTENSION),
+            ("Export for a second examiner…", for_review, EXTENSION),
         ):
             menu.addAction(text, partial(self._save, text.rstrip("…"), write, suffix))
         menu.addSeparator()
         self._reveal = menu.addAction("Reveal what is withheld…", self._ask_to_reveal)
         self.closed = QCheckBox("Closed")
         self.hold = check_box("Legal hold", "Nobody in the case can be expunged while this is set")
-        self.closed.clicked.connect(lambda on: change(lambda name: cases.set_closed(name, on)))
+        self.closed.clicked.connect(self._set_closed)
         self.hold.clicked.connect(lambda on: change(lambda name: cases.set_hold(name, on)))
 
         self.probes, self.about = combo("Probe", "The case's probes"), label(role="muted")
@@ -118,10 +127,12 @@ class CasesScreen(QWidget):
         self.searches, self.candidates = TextTable("Searches"), TextTable("Candidates")
         # Cut in the middle, one examiner's name would run into another's conclusion.
         self.candidates.setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.searches.setMaximumHeight(130)
         self.searches.itemSelectionChanged.connect(self._show_candidates)
         probe_row = row(grow(self.probes), reopen, self.again, adjudicate)
-        details = column(probe_row, self.about, self.searches, grow(self.candidates))
+        self.warnings, self.opinions = Notices("Notes on the search"), Notices("Conclusions")
+        self.candidates.itemSelectionChanged.connect(self._show_opinions)
+        lists = (self.searches, self.warnings, grow(self.candidates), self.opinions)
+        details = column(probe_row, self.about, *lists)
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
         self._probe = OrEmpty(frame(details), to_search)
 
@@ -130,7 +141,8 @@ class CasesScreen(QWidget):
         self._notes_area = scrolling(column(self.notes, None), "Notes")
         self._notes_area.setFixedHeight(60)
         header = row(grow(self.title), self.closed, self.hold, self.report, more)
-        return frame(column(header, grow(self._probe), self._notes_area, self.note))
+        self.imports = Notices("Imports", most_lines=2)
+        return frame(column(header, self.imports, grow(self._probe), self._notes_area, self.note))
 
     def _create(self) -> None:
         cases, name, blind = self._workspace.cases, self.name.text(), self.blind.isChecked()
@@ -140,27 +152,47 @@ class CasesScreen(QWidget):
 
     def _import(self, archive: Path) -> None:
         exports = self._workspace.exports
-        self._lane.start("Importing", lambda _: exports.import_archive(archive), self._enter)
+        self._lane.start("Importing", lambda _: exports.receive(archive), self._show_receipt)
+
+    def _show_receipt(self, receipt: Receipt) -> None:
+        self._enter(receipt.name)
+        self._say(str(receipt), role="lead" if receipt.signer else "caution")
 
     def _enter(self, name: str) -> None:
         self.name.clear()
         self._session.open_case(name)
 
-    def _verify(self) -> None:
-        verify = self._workspace.verify_audit
-        self._lane.start("Checking the log", lambda _: verify().summary, self._say)
+    def _set_closed(self, is_closed: bool) -> None:
+        session = self._session
+
+        def ask(count: int, go_ahead: Callable[[], None]) -> None:
+            question = f"{summary.drafts_left(count)}\n\nClose the case all the same?"
+            confirm(self, question, "Close the case", go_ahead)
+
+        if is_closed:
+            self.closed.setChecked(False)  # Until it is.
+            session.close_case(ask)
+        else:
+            session.change_case(lambda name: self._workspace.cases.set_closed(name, False))
 
     def _save(self, title: str, write: Callable[[str, Path], Path], suffix: str) -> None:
         assert self._session.case
         name, change = self._session.case.name, self._session.change_case
 
+        def say(out: Path) -> None:
+            if suffix == EXTENSION:
+                self._say(f"Wrote {out}, {signed_by(self._workspace.exports.fingerprint())}.")
+            else:
+                self._say(f"Wrote {out}.", out)
+
         def save(out: Path) -> None:
-            change(lambda _: write(name, out), lambda: self._say(f"Wrote {out}.", out))
+            change(lambda _: write(name, out), partial(say, out))
 
         ask_to_save(self, title, f"{slug(name)}{suffix}", save)
 
-    def _say(self, text: str, written: Path | None = None) -> None:
+    def _say(self, text: str, written: Path | None = None, role: str = "lead") -> None:
         self._written = written
+        set_role(self._footer, role)
         self.status.setText(text)
         self.open_report.setVisible(bool(written and written.suffix.lower() == ".pdf"))
         self._footer.show()
@@ -196,17 +228,22 @@ class CasesScreen(QWidget):
         with QSignalBlocker(self.names):
             self.names.clear()
             self.names.addItems(session.case_names)
-            self.names.setCurrentRow(session.case_names.index(case.name) if case else -1)
-        self.searches.setRowCount(0)
-        self.candidates.setRowCount(0)
+            names, name = session.case_names, session.case_name
+            self.names.setCurrentRow(names.index(name) if name in names else -1)
+        for table in (self.searches, self.candidates):
+            with QSignalBlocker(table):  # Their selections are of the case as it was.
+                table.clearSelection()
+                table.setRowCount(0)
         self.about.clear()
         self.notes.clear()
+        for notices in (self.imports, self.warnings, self.opinions):
+            notices.show_lines([])
         if case is None:
-            self._footer.hide()  # It may name the last case's report.
-            advice = "Choose one, or name a new one. It saves itself as you work."
-            self.content.show_empty("No case is open", advice)
+            self._show_no_case()
             return
         self.content.show_content()
+        is_unsigned = any(not it.event.signer for it in case.imports)
+        self.imports.show_lines(summary.import_lines(case)[::-1], "caution" if is_unsigned else "")
         self.title.setText(f"{case.name} ({case.status})")
         self.closed.setChecked(case.is_closed)
         self.hold.setChecked(case.is_on_hold)
@@ -226,12 +263,40 @@ class CasesScreen(QWidget):
         self.probes.setCurrentIndex(probe.number - 1)
         self.about.setText("\n".join(line[:300] for line in summary.probe_lines(probe)[-5:]))
         self.searches.fill(summary.SEARCH_HEADERS, summary.search_rows(probe))
+        self.searches.fit_height(most_rows=4)
         self.searches.selectRow(len(probe.searches) - 1)
         self._show_candidates()
         self._probe.show_content()
 
+    def _show_no_case(self) -> None:
+        session = self._session
+        self._footer.hide()  # It may name the last case's report.
+        if session.case_problem:
+            advice = "The reason is above. Nothing can be searched, decided or exported in it. "
+            advice += "You can work in another case, or restore a backup from the Workspace menu."
+            self.content.show_empty(f"Case {session.case_name} cannot be shown", advice)
+        elif session.case_name:
+            self.content.show_empty(f"Opening case {session.case_name}…")
+        else:
+            advice = "Choose one, or name a new one. It saves itself as you work."
+            self.content.show_empty("No case is open", advice)
+
+    def _selected_search(self, probe: CaseProbe) -> CaseSearch | None:
+        position = self.searches.selected_row()
+        return None if position is None else probe.searches[position]
+
     def _show_candidates(self) -> None:
         if probe := self._session.case_probe:
-            position = self.searches.selected_row()
-            search = None if position is None else probe.searches[position]
+            search = self._selected_search(probe)
+            self.warnings.show_lines(summary.note_lines(probe, search))
             self.candidates.fill(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search))
+
+    def _show_opinions(self) -> None:
+        """Their column is too narrow for two examiners, least of all two of one name."""
+        probe, position = self._session.case_probe, self.candidates.selected_row()
+        if probe is None or position is None:
+            self.opinions.show_lines([])
+            return
+        candidate, _ = summary.listed_candidates(probe, self._selected_search(probe))[position]
+        role = "caution" if candidate.is_disputed else "lead"
+        self.opinions.show_lines(summary.standing_conclusions(candidate), role)

@@ -43,7 +43,7 @@ class CompareScreen(QWidget):
         self._panels = QStackedWidget()
         self._panels.addWidget(panel(heading, self.form, grow(self.evidence)))
         panes = {self.workbench.candidates: 240, self.pair: 720, self._panels: 380}
-        self.setLayout(column(splitter("compare", panes), margin=10))
+        self.setLayout(column(self.workbench.notes, grow(splitter("compare", panes)), margin=10))
 
         for side in self.pair.sides:
             side.changed.connect(self._verify)

@@ -27,6 +27,7 @@ from facetool.gui.widgets.layouts import (
     row,
     scrolling,
 )
+from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.tables import TextTable
 
@@ -37,7 +38,7 @@ _SHORT: dict[int | None, str] = dict(zip(CONCLUSIONS, _SHORT_NAMES, strict=True)
 
 
 class Workbench(QObject):
-    """The widgets and keys for adjudicating. The screen lays out `candidates` and `panel`."""
+    """The widgets and keys to adjudicate. The screen lays out `candidates`, `panel` and `notes`."""
 
     def __init__(self, session: Session, pair: PairView, screen: QWidget) -> None:
         super().__init__(screen)
@@ -49,6 +50,7 @@ class Workbench(QObject):
         width = self.candidates.fontMetrics().horizontalAdvance("Candidate Inconclusive disputed")
         self.candidates.setMinimumWidth(width + 56)
 
+        self.notes = Notices("Notes on the searches", most_lines=2)
         self.checklist, self.marks = Checklist(model), Marks(model, pair)
         self.conclusion = Conclusion(model)
         self.opinions, self.figures, self.plot = label(), label(), ScorePlot()
@@ -106,6 +108,7 @@ class Workbench(QObject):
             self.candidates.setRowCount(0)
         for text in (self.opinions, self.figures):
             text.clear()
+        self.notes.show_lines([])
         self.marks.is_active = is_active
         self.marks.show_opinion()
         self._refresh()
@@ -122,6 +125,7 @@ class Workbench(QObject):
         if not (self.is_active and probe):
             return
         self._show_photos()
+        self.notes.show_lines(summary.note_lines(probe))
         if self.model.scope != self._features_scope:
             self._features_scope = self.model.scope
             self.features.clear()

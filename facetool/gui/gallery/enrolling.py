@@ -1,17 +1,19 @@
 """Enrolling from the window, and the list of what the last run did not enrol."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QApplication, QFrame
 
 from facetool.enrolment.outcome import Enrolment
 from facetool.extraction.probe import Probe
 from facetool.extraction.request import Request
+from facetool.gui.gallery.changes_dialog import ChangesDialog
 from facetool.gui.session import Session
+from facetool.gui.tasks import Result
 from facetool.gui.widgets.controls import button, check_box, face_choice_combo, label
 from facetool.gui.widgets.face_picker import FaceDialog
 from facetool.gui.widgets.layouts import column, grow, row
@@ -20,6 +22,7 @@ from facetool.gui.widgets.tables import LongTable
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Source, is_manifest
+from facetool.job import Job
 
 _HEADERS = ("Result", "File", "Reason")
 
@@ -32,6 +35,8 @@ class Problems(Sequence[tuple[str, str, str]]):
         self._kinds = {"Failed": result.failed, "Check": result.flagged, "Skipped": result.skipped}
         self._mended: dict[int, tuple[str, Failure]] = {}
         self._reviewed: dict[tuple[Path, str], str] = {}
+        self.changed: Container[str] = ()
+        """The files whose held-back change has since been applied."""
 
     def mend(self, number: int, result: Enrolment) -> None:
         """Update a row with the result of enrolling its photo again."""
@@ -56,6 +61,8 @@ class Problems(Sequence[tuple[str, str, str]]):
                 record = failure.record if failures is self._failed else None
                 if record and (it := self._reviewed.get((record.path.absolute(), record.subject))):
                     return it, Failure(failure.path, "when you reviewed it")
+                if failures is self._failed and not record and failure.path in self.changed:
+                    return "Changed", Failure(failure.path, "with your consent")
                 return kind, failure
             number -= len(failures)
         raise IndexError(number)
@@ -91,7 +98,12 @@ class EnrolmentPanel(QFrame):
         tip = "Pick the face or mark the eyes, and enrol the photo"
         self.fix = button("Choose the f&ace…", tip, self._fix)
         self.dismiss = button("Hide", "Hide this list", self._forget)
-        heading = row(grow(self.summary), self.fix, self.dismiss)
+        self._held_back: tuple[Enrolment, bool] | None = None
+        """The last run that held changes back, and whether it linked its photos."""
+
+        tip = "See what would be overwritten, and apply it if it is right"
+        self.preview = button("&Preview the changes…", tip, self._preview, "primary")
+        heading = row(grow(self.summary), self.preview, self.fix, self.dismiss)
         self.setLayout(column(heading, self.table))
         self.hide()
         self.table.selectionModel().selectionChanged.connect(self._enable_fix)
@@ -130,13 +142,50 @@ class EnrolmentPanel(QFrame):
     def _start(self, sources: Sequence[Source], mending: int | None) -> None:
         if self._is_free():
             face, link = self.face.currentData(), self.link.isChecked()
-            self._enrolling.start(
-                "Enrolling",
+            self._run(
                 lambda job: self._session.workspace.enroll(*sources, face=face, link=link, job=job),
-                lambda result: self._show(result, mending),
-                self._show_refusal,
+                lambda result: self._show_run(result, mending, link),
             )
-            self.stale.emit()
+
+    def _run(self, work: Callable[[Job], Result], show: Callable[[Result], object]) -> None:
+        self._enrolling.start("Enrolling", work, show, self._show_refusal)
+        self.stale.emit()
+
+    def _show_run(self, result: Enrolment, mended: int | None, link: bool) -> None:
+        if mended is None or result.held_back:
+            self._held_back = (result, link) if result.held_back else None
+        self._show(result, mended)
+        # On another screen, or over another dialog, it would interrupt other work.
+        if result.held_back and self.isVisible() and not QApplication.activeModalWidget():
+            self._preview()
+
+    def _preview(self) -> None:
+        if self._held_back and self._is_free():
+            result, link = self._held_back
+            dialog = ChangesDialog(self, result.changes, partial(self._apply, result, link))
+            dialog.open()
+
+    def _apply(self, previewed: Enrolment, link: bool) -> None:
+        def apply(job: Job) -> tuple[Enrolment, set[str]]:
+            rows, enroll = previewed.previewed(), self._session.workspace.enroll
+            result = enroll(*rows, accept_changes=True, link=link, job=job)
+            return result, {str(row.path) for row in rows}
+
+        def show(done: tuple[Enrolment, set[str]]) -> None:
+            result, paths = done
+            self._held_back = (previewed, link) if result.cancelled else None
+            if result.cancelled or len(result.failed) > result.waiting:
+                self._show(result, None)
+                return
+            # The list stays, since the first run's other failures still need attention.
+            self.problems.changed = paths
+            self.summary.setText(f"Changes applied: {len(previewed.changes):,}.")
+            self.table.viewport().update()
+            self.preview.hide()
+            self._session.gallery_changed.emit()
+
+        if self._is_free():
+            self._run(apply, show)
 
     def _show(self, result: Enrolment, mended: int | None) -> None:
         if mended is None:
@@ -148,6 +197,7 @@ class EnrolmentPanel(QFrame):
             self.table.viewport().update()
         for widget in (self.table, self.fix):
             widget.setVisible(bool(self.problems))
+        self.preview.setVisible(self._held_back is not None)
         self._enable_fix()
         self.show()
         if result.enrolled or result.updated:
@@ -161,7 +211,7 @@ class EnrolmentPanel(QFrame):
         self.stale.emit()
 
     def _forget(self) -> None:
-        self.problems = Problems(Enrolment())
+        self.problems, self._held_back = Problems(Enrolment()), None
         self.table.fill(self.problems)
         self.hide()
 

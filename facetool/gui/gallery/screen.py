@@ -3,12 +3,13 @@
 from functools import cached_property, partial
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QPixmapCache, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from facetool.gallery.listing import Listing
 from facetool.gallery.records import GalleryPhoto
 from facetool.gui.gallery.enrolling import EnrolmentPanel
+from facetool.gui.gallery.expunge_dialog import ExpungeDialog
 from facetool.gui.gallery.grid import SubjectGrid
 from facetool.gui.gallery.review_dialog import ReviewDialog
 from facetool.gui.session import Session
@@ -19,7 +20,6 @@ from facetool.gui.widgets.dialogs import (
     SOURCE_FILTER,
     ask_for_files,
     ask_for_folder,
-    confirm,
     local_paths,
 )
 from facetool.gui.widgets.layouts import (
@@ -120,21 +120,10 @@ class GalleryScreen(QWidget):
         )
 
     def _ask_to_expunge(self, plan: Expunction) -> None:
-        def expunge() -> None:
-            workspace = self._session.workspace
-            self._removing.start("Expunging", lambda _: workspace.expunge(plan.subject), done)
-
-        def done(_: object) -> None:
-            QPixmapCache.clear()
-            self._session.subject_expunged.emit()
-            self._session.gallery_changed.emit()
-            self._session.reload_case()
-
         if plan.is_blocked:
             self._session.refuse(" ".join(plan.describe()))
         else:
-            lines = [*plan.describe(), "", "Delete their photos and records for good?"]
-            confirm(self, "\n".join(lines), "Expunge", expunge)
+            ExpungeDialog(self, self._session, self._removing, plan).open()
 
     def _reload(self) -> None:
         if self.isVisible():

@@ -21,6 +21,7 @@ from facetool.gui.widgets.layouts import (
     scrolling,
     splitter,
 )
+from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
 from facetool.imaging.quality import describe_flaws
@@ -66,7 +67,9 @@ class SearchScreen(QWidget):
         self._enrol = link_to(session, "Gallery", "Enrol a gallery", "Go to Gallery")
         self._adjudicate = button("Adjudicate", "Go to Compare", compare, "primary")
         self.results = OrEmpty(self._list, self._open, self._enrol, self._adjudicate)
-        panes = splitter("search", {probe_panel: 310, self.results: 1030})
+        self.warnings = Notices("Notes on the search", most_lines=6)
+        outcome = frame(column(self.warnings, grow(self.results)))
+        panes = splitter("search", {probe_panel: 310, outcome: 1030})
         self.setLayout(column(panes, margin=10))
 
         self.picker.picked.connect(session.set_probe)
@@ -136,6 +139,7 @@ class SearchScreen(QWidget):
         self._list.setEnabled(True)
         self.reason.setText(result.reason if result else "")
         self._enable_search()
+        self.warnings.show_lines(result.cautions if result else self._session.blind_search_notes)
         if result is None:
             self.grid.cards.replace([])
             self.plot.show_scores([], [])
@@ -147,7 +151,8 @@ class SearchScreen(QWidget):
         doubt = ", but the probe is poor" if result.stands_out and warning else ""
         self.verdict.setText(result.verdict + doubt)
         self.explanation.setText(" ".join(filter(None, [warning, result.explanation, LEAD_NOTICE])))
-        set_role(self.banner, "lead" if result.stands_out and not warning else "caution")
+        is_doubtful = warning or result.candidates[0].is_probe_file
+        set_role(self.banner, "lead" if result.stands_out and not is_doubtful else "caution")
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
         self.plot.show_scores(result.curves, [c.score for c in result.candidates], result.histogram)
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
@@ -193,6 +198,8 @@ class SearchScreen(QWidget):
         is_mate = candidate.subject == self._session.mate
         marks = {"stands out": candidate.stands_out, "true match": is_mate}
         ribbon = ", ".join(words for words, applies in marks.items() if applies)
+        if candidate.is_probe_file:  # Then standing out means nothing.
+            ribbon = "probe's own file"
         return Card(candidate.photo, lines, str(candidate.rank), ribbon)
 
     def _show_selection(self) -> None:

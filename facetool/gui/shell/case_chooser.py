@@ -24,11 +24,12 @@ class CaseChooser(QWidget):
         session.case_changed.connect(self._show)
 
     def _show(self) -> None:
-        case = self._session.case
+        session, case = self._session, self._session.case
         self.examiner.setText(f"Examiner: {self._session.workspace.audit.examiner[:24]}")
         self.box.clear()
         self.box.addItem("No case: quick search", None)
         for name in self._session.case_names:
-            is_blind = bool(case and case.name == name and case.is_blind)
-            self.box.addItem(qualified(f"Case {name}", {"blind": is_blind}), name)
-        self.box.setCurrentIndex(max(self.box.findData(case.name), 0) if case else 0)
+            states = {"blind": case and case.is_blind, "refused": session.case_problem}
+            is_open = name == session.case_name
+            self.box.addItem(qualified(f"Case {name}", states if is_open else {}), name)
+        self.box.setCurrentIndex(max(self.box.findData(session.case_name), 0))

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NoReturn
 
 from facetool.demo import Example
@@ -50,25 +49,26 @@ def start_qt(instead: str | None = None) -> Callable[[Workspace, Sequence[Exampl
             _give_up(complaints[0].strip(), instead)
 
     QtCore.qInstallMessageHandler(on_message)
-    application = QtWidgets.QApplication(sys.argv[:1])
+    QtWidgets.QApplication(sys.argv[:1])  # PySide keeps it until the process ends.
     QtCore.qInstallMessageHandler(None)
 
-    from facetool.gui.shell.main_window import run_main_window
+    def show_window(workspace: Workspace, examples: Sequence[Example]) -> None:
+        from facetool.gui.shell.application import run_application
 
-    return partial(run_main_window, application)
+        run_application(lambda: workspace, examples)
+
+    return show_window
 
 
-def open_window(open_workspace: Callable[[], Workspace]) -> None:
-    """Open the workspace and its window. A refusal shows on screen too, for launchers."""
-    show_window = start_qt()
-    try:
-        workspace = open_workspace()
-    except FacetoolError as error:
-        from facetool.gui.widgets.dialogs import announce
+def open_window(open_workspace: Callable[[], Workspace], examiner: str | None = None) -> None:
+    """Open the workspace and its window. A refusal shows on screen too, for launchers.
 
-        announce("facetool cannot open its workspace", str(error))
-        raise
-    show_window(workspace, ())
+    If the workspace is damaged, a restore is offered, which is recorded under `examiner`.
+    """
+    start_qt()
+    from facetool.gui.shell.application import run_application
+
+    run_application(open_workspace, examiner=examiner)
 
 
 def _give_up(cause: str, instead: str | None) -> NoReturn:

@@ -1,15 +1,13 @@
 """The window: its screens and remembered layout."""
 
-import signal
-import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-from PySide6.QtCore import QSettings, QSize, Qt
+from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter, QWidget
 
 from facetool.demo import Example
 from facetool.gallery.records import GalleryPhoto
@@ -20,7 +18,8 @@ from facetool.gui.shell.case_chooser import CaseChooser
 from facetool.gui.shell.demo_bar import DemoBar
 from facetool.gui.shell.menus import add_menus
 from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
-from facetool.gui.shell.status import MessageBar, StatusBar
+from facetool.gui.shell.status import CaseRefusalBar, MessageBar, StatusBar
+from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.layouts import column, frame, grow
 from facetool.gui.widgets.theme import THEMES, apply_theme
@@ -28,11 +27,15 @@ from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
 from facetool.workspace.api import Workspace
 
+FAULTS_FILE = "faults.log"
 _FIRST_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
     """The window: one session, and the tabs, menus and bars around it."""
+
+    closed = Signal()
+    """Its work has stopped, and it uses the workspace no more."""
 
     search: SearchScreen  # Always the first on show, so it is imported with the window.
 
@@ -49,8 +52,20 @@ class MainWindow(QMainWindow):
         audit = workspace.audit
         if audit.examiner == audit.account:  # None was given for this run.
             audit.set_examiner(str(self._settings.value("examiner", "")))
-        self.session = session = Session(workspace, self)
+        self.session = Session(workspace, self)
+        self.backup_to_restore: Path | None = None
+        """Set if the window has closed so that this can be restored."""
 
+        self._may_lose_drafts = False
+        try:
+            self._build(FaultLog(settings_file.with_name(FAULTS_FILE)), examples)
+        except BaseException:  # A damaged gallery shows itself here, and may then be restored.
+            self.session.tasks.shut_down()
+            self.deleteLater()
+            raise
+
+    def _build(self, log: FaultLog, examples: Sequence[Example]) -> None:
+        session = self.session
         self.case_chooser = CaseChooser(session)
         self.tabs = ScreenTabs(session, self.case_chooser)
         self.messages, self.status = MessageBar(session.tasks), StatusBar(session.tasks)
@@ -58,15 +73,16 @@ class MainWindow(QMainWindow):
         self.tabs.built.connect(self._restore_panes)
         session.screen_requested.connect(self.tabs.open)
         session.pair_requested.connect(self._compare)
-        log = FaultLog(settings_file.with_name("faults.log"))
         session.tasks.faulted.connect(lambda fault: session.refuse(log.write(fault)))
-        self._may_lose_drafts = False
+        self.upkeep, self.case_refusal = Upkeep(session, self), CaseRefusalBar(session)
+        self.upkeep.restore_agreed.connect(self._close_for)
+        session.log_requested.connect(self.upkeep.show_log)
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
-        layout = column(self.demo, self.messages, grow(self.tabs), gap=0)
+        layout = column(self.demo, self.messages, self.case_refusal, grow(self.tabs), gap=0)
         self.setCentralWidget(frame(layout))
         self.setStatusBar(self.status)
-        add_menus(self, session, self.tabs, self.theme, self.set_theme)
+        add_menus(self, session, self.tabs, self.upkeep, bool(examples), self.theme, self.set_theme)
 
         self.tabs.setCurrentWidget(self.search)
         self.demo.buttons.buttonClicked.connect(self._follow_example)
@@ -96,7 +112,10 @@ class MainWindow(QMainWindow):
         if not self._may_lose_drafts and (unsaved := self.session.finish_saving()):
             event.ignore()
             question = f"Your drafts on {unsaved} of the candidates could not be saved. "
-            confirm(self, f"{question}Quit and lose them?", "Quit", self._quit_and_lose_drafts)
+            backup, self.backup_to_restore = self.backup_to_restore, None
+            verb = "Restore" if backup else "Quit"
+            go_on = partial(self._close_for, backup, may_lose_drafts=True)
+            confirm(self, f"{question}{verb} and lose them?", verb, go_on)
             return
         self._may_lose_drafts = True
         self.session.tasks.shut_down()
@@ -105,6 +124,9 @@ class MainWindow(QMainWindow):
         for panes in self.findChildren(QSplitter):
             self._settings.setValue(f"panes/{panes.objectName()}", panes.saveState())
         self._settings.sync()
+        for dialog in self.findChildren(QDialog):
+            dialog.hide()
+        self.closed.emit()
 
     def set_theme(self, name: str) -> None:
         """Apply one of `THEMES`, and remember it."""
@@ -112,8 +134,8 @@ class MainWindow(QMainWindow):
         self._settings.setValue("theme", name)
         apply_theme(name)
 
-    def _quit_and_lose_drafts(self) -> None:
-        self._may_lose_drafts = True
+    def _close_for(self, backup: Path | None, may_lose_drafts: bool = False) -> None:
+        self.backup_to_restore, self._may_lose_drafts = backup, may_lose_drafts
         self.close()
 
     def _follow_system_theme(self) -> None:
@@ -141,18 +163,3 @@ class MainWindow(QMainWindow):
     def _compare(self, photo: GalleryPhoto, title: str) -> None:
         self.compare.show_pair(photo, title)
         self.tabs.open("Compare")
-
-
-def run_main_window(
-    application: QApplication, workspace: Workspace, examples: Sequence[Example]
-) -> None:
-    """Show the window, and return when it is closed."""
-    application.setApplicationName("facetool")
-    application.setDesktopFileName("facetool")
-    application.setStyle("Fusion")
-    settings_file = platformdirs.user_config_path("facetool", False) / "window.ini"
-    window = MainWindow(workspace, settings_file, examples)
-    sys.excepthook = lambda _kind, error, _trace: window.session.tasks.report(error)
-    signal.signal(signal.SIGINT, lambda *_: window.close())
-    window.show()
-    application.exec()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from facetool.gui.session import Session
 from facetool.gui.shell.screen_tabs import ScreenTabs
+from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import message_box
 from facetool.gui.widgets.theme import THEMES
 from facetool.wording import LEAD_NOTICE
@@ -18,11 +19,14 @@ def add_menus(
     window: QMainWindow,
     session: Session,
     tabs: ScreenTabs,
+    upkeep: Upkeep,
+    is_demo: bool,
     theme: str,
     set_theme: Callable[[str], None],
 ) -> None:
-    """Add the File, View and Help menus. `theme` is the one in use."""
-    file, view, about = (window.menuBar().addMenu(title) for title in ("&File", "V&iew", "&Help"))
+    """Add the File, Workspace, View and Help menus. `theme` is the one in use."""
+    titles = ("&File", "&Workspace", "V&iew", "&Help")
+    file, workspace, view, about = (window.menuBar().addMenu(title) for title in titles)
     file.addAction("&Open probe…", "Ctrl+O", lambda: tabs.open("Search").ask_for_probe())
     file.addAction("&Paste probe", "Ctrl+V", lambda: tabs.open("Search").paste())
     file.addAction("&Search", "Ctrl+Return", lambda: tabs.open("Search").search())
@@ -34,6 +38,12 @@ def add_menus(
     file.addSeparator()
     file.addAction("Cancel the &running work", "Ctrl+.", session.tasks.cancel)
     file.addAction("&Quit", "Ctrl+Q", window.close)
+    workspace.addAction("&Check…", upkeep.check)
+    workspace.addAction("&Back up…", upkeep.ask_to_back_up)
+    # Real cases must not end up in the demo's cache folder.
+    workspace.addAction("&Restore…", upkeep.ask_to_restore).setEnabled(not is_demo)
+    workspace.addSeparator()
+    workspace.addAction("&Audit log…", "Ctrl+L", upkeep.show_log)
     for number, title in enumerate(tabs.titles, 1):
         view.addAction(title, f"Ctrl+{number}", partial(tabs.open, title))
     view.addSeparator()

@@ -1,14 +1,14 @@
 """The window's own messages: progress with a way to cancel, and refusals."""
 
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+from PySide6.QtWidgets import QFrame, QStatusBar
 
-from facetool.gui.tasks import Tasks, timer
-from facetool.gui.widgets.controls import button, label, named
+from facetool.gui.session import Session
+from facetool.gui.tasks import Tasks
+from facetool.gui.widgets.activity import Activity
+from facetool.gui.widgets.controls import button, label
 from facetool.gui.widgets.layouts import frame, grow, row
 from facetool.wording import LEAD_NOTICE
-
-_REFRESH_MS = 150  # Work that ends sooner than this never flickers into view.
 
 
 class StatusBar(QStatusBar):
@@ -16,30 +16,33 @@ class StatusBar(QStatusBar):
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
-        self._tasks = tasks
-        self.bar = named(QProgressBar(textVisible=False), "Progress")
-        self.stage = label(wrap=False)
-        self.stage.setMinimumWidth(1)  # Starting work must not widen the window.
-        self.bar.setMaximumWidth(180)
-        self.cancel = button("Cancel", "Stop the running work (Ctrl+.)", tasks.cancel)
-        self.activity = frame(row(self.stage, self.bar, self.cancel))
+        self.activity = Activity(tasks)
+        self.cancel = self.activity.cancel
         self.setMinimumHeight(self.activity.sizeHint().height() + 6)
-        self.activity.hide()
         self.notice = label(LEAD_NOTICE, "heading", wrap=False)
         self.addWidget(frame(row(self.notice, margin=4)), 1)
         self.addPermanentWidget(self.activity)
-        self._timer = timer(self, _REFRESH_MS, self._show_activity)
-        tasks.changed.connect(lambda: self._timer.isActive() or self._timer.start())
 
-    def _show_activity(self) -> None:
-        lanes = self._tasks.busy_lanes
-        self.activity.setVisible(bool(lanes))
-        if lanes:
-            self._timer.start()
-            stage, done, total = max((lane.progress for lane in lanes), key=lambda it: it[2])
-            self.stage.setText(f"{stage}: {done:,} of {total:,}" if total > 1 else f"{stage}…")
-            self.bar.setRange(0, 1000 if total else 0)
-            self.bar.setValue(1000 * done // max(total, 1))
+
+class CaseRefusalBar(QFrame):
+    """Why the open case cannot be shown. It stays on every screen for as long as that is so."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.text = session, label()
+        self.setProperty("role", "error")
+        log = button("Audit log…", "Read and verify the log", session.log_requested.emit)
+        self.setLayout(row(grow(self.text), log, margin=8))
+        self.hide()
+        session.case_changed.connect(self._show)
+
+    def _show(self) -> None:
+        name, problem = self._session.case_name, self._session.case_problem
+        message = f"Case {name} cannot be shown. {problem}" if problem else ""
+        if message and message != self.text.text():
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, message))
+        self.text.setText(message)
+        self.setVisible(bool(message))
 
 
 class MessageBar(QFrame):

@@ -1,0 +1,1 @@
+"""The Workspace menu's dialogs: check, back up, restore, and the audit log."""
