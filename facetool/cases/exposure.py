@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.base import records_in
 from facetool.audit.events.cases import CaseQuery, CaseSearched, Exposure, ScoresSeen
+from facetool.audit.events.groups import FacesGrouped
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.events.searches import Comparison, Searched
 from facetool.audit.log import AuditLog
 from facetool.cases.blinding import case_for
 from facetool.cases.case import Case, CaseProbe
+from facetool.groups.collection_store import CollectionStore
 
-_OUTSIDE = """case_id IS NOT ?1 AND action IN ('search', 'verify')
-    AND account = ?2 AND number > coalesce((SELECT number FROM audit WHERE uid = ?3), 0)
+_SINCE = "account = ?2 AND number > coalesce((SELECT number FROM audit WHERE uid = ?3), 0)"
+_OUTSIDE = f"""case_id IS NOT ?1 AND action IN ('search', 'verify', 'matrix', 'grouping')
+    AND {_SINCE}
     AND EXISTS (SELECT 1 FROM json_each(?4) WHERE instr(details, value))"""
 
 
@@ -57,26 +60,42 @@ def is_shown(audit: AuditLog, entry: Entry) -> bool:
 
 
 def _photos_scored_outside(audit: AuditLog, case: Case, probe: CaseProbe) -> Iterator[str]:
-    """Yield the hashes of the photos in each comparison that may tell of this probe.
+    """Yield the hashes of the photos in each comparison or grouping that may tell of this probe.
 
-    That is any since the probe joined the case. Before that, it is a search that put the same
-    person first, as one with a copy of the probe or with another still would.
+    That is any since the probe joined the case, and any earlier one that looks to be of a copy.
     """
-    photos = [photo for it in probe.candidates for photo in it.photos]
-    firsts = [it.result.candidates[:1] for it in probe.searches if it.result]
-    of_firsts = {it.sha256 for it in records_in(firsts, CasePhoto)}
-    since = _outside(audit, case, probe.states[0].uid, {it.sha256 for it in photos})
-    alike = [
-        entry
-        for entry in entries_of(_outside(audit, case, None, of_firsts), Searched)
-        if any(it.image_sha256 in of_firsts for it in entry.event.candidates[:1])
-    ]
-    for entry in entries_of([*since, *alike], Comparison):
+    hashes = {photo.sha256 for it in probe.candidates for photo in it.photos}
+    joined = probe.states[0].uid
+    for entry in (*_outside(audit, case, joined, hashes), *_alike(audit, case, probe, hashes)):
         if _is_theirs(audit, entry) and is_shown(audit, entry):
             if isinstance(entry.event, Searched):
                 yield from (it.image_sha256 for it in entry.event.candidates if it.image_sha256)
             else:
                 yield from entry.event.scored_photos()
+    collections = CollectionStore(audit.database)
+    for case_id in collections.cases_holding(hashes):
+        condition = f"case_id = ?1 AND action = ?4 AND {_SINCE}"
+        runs = audit.where(condition, case_id, audit.account, joined, FacesGrouped.action)
+        if any(_is_theirs(audit, it) for it in runs):
+            yield from collections.hashes_if_any_enrolled(case_id)
+
+
+def _alike(audit: AuditLog, case: Case, probe: CaseProbe, hashes: set[str]) -> Iterator[Entry]:
+    """Yield each comparison of a face with the probe's very landmarks, as a lossless copy has.
+
+    So too each search that put the same person first, as any copy or another still would. A review
+    copy does not say who was first, so there it may be any of the candidates.
+    """
+    firsts = [
+        it.result.candidates[:1] if it.result else it.query.candidates for it in probe.searches
+    ]
+    of_firsts = {it.sha256 for it in records_in(firsts, CasePhoto)}
+    faces = [it.face for search in probe.searches for it in search.query.faces()]
+    for entry in entries_of(_outside(audit, case, None, hashes), Comparison):
+        listed = entry.event.candidates if isinstance(entry.event, Searched) else ()
+        is_copy = any(it.face in faces for it in entry.event.faces())
+        if is_copy or any(it.image_sha256 in of_firsts for it in listed[:1]):
+            yield entry
 
 
 def _outside(audit: AuditLog, case: Case, after: str | None, hashes: set[str]) -> list[Entry]:

@@ -1,11 +1,12 @@
 """Noticing work elsewhere that may have shown someone who a blind probe is, and recording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from facetool.audit.entry import Entry, entries_of
+from facetool.audit.events.base import records_in
 from facetool.audit.events.cases import ProbeEvent, Unblinded, UnblindingDeferred
 from facetool.audit.events.groups import FacesGrouped, FilesGrouped
-from facetool.audit.events.photos import Frame
+from facetool.audit.events.photos import EvidencePhoto, Frame
 from facetool.audit.events.searches import Searched
 from facetool.audit.log import AuditLog
 from facetool.audit.queries import blind_probes_holding, frames_from
@@ -87,6 +88,21 @@ def earlier_unblinding(
         if runs and store.hashes_if_any_enrolled(case_id):
             return _unblinding(probe_id, runs[-1])
     return None
+
+
+def earlier_unblindings(audit: AuditLog, arriving: Sequence[Entry]) -> list[Unblinded]:
+    """Return the same for each probe of a blind case whose faces are about to be imported."""
+    faces = {
+        (entry.event.probe_id, it.sha256): it
+        for entry in entries_of(arriving, ProbeEvent)
+        for it in records_in(entry.event, EvidencePhoto)
+    }
+    found: dict[str, Unblinded | None] = {}
+    for (probe_id, sha256), it in faces.items():
+        found[probe_id] = found.get(probe_id) or earlier_unblinding(
+            audit, probe_id, sha256, recorded_face(it), it.video
+        )
+    return [it for it in found.values() if it]
 
 
 def _unblinding(probe_id: str, cause: Entry) -> Unblinded:

@@ -141,6 +141,50 @@ def test_a_score_seen_with_a_copy_of_the_probe_ends_blindness_on_that_candidate(
     assert own_decisions(first)["D-016"].entry.event.exposure == "score seen outside the case"
 
 
+@pytest.mark.parametrize("searched", ["the file", "a copy", "nothing"])
+def test_a_reviewer_who_had_searched_the_probe_at_home_is_not_blind(
+    first, start_case, decide_all, photos, tmp_path, searched
+):
+    home = first.backup(tmp_path / "lab").folder
+    start_case(first, blind=True)
+    first.cases.note_features("C-1", 1, "Smile")
+    sent = first.exports.archive("C-1", tmp_path / "out.ftcase", for_review=True)
+    Image.open(photos["probe"]).resize((280, 350)).save(copy := tmp_path / "copy.png")
+    with Workspace(home, "Reviewer") as lab:
+        if searched != "nothing":
+            found = lab.search(photos["probe"] if searched == "the file" else copy, top=2)
+        for _ in range(2):
+            lab.exports.receive(sent)
+        decide_all(lab)
+        (probe,) = lab.cases.get("C-1").probes
+    assert len(probe.unblindings) == (searched == "the file")
+    knowing = {it.photos[0].sha256 for it in probe.candidates if not it.own_decision.was_blind}
+    listed = {it.photos[0].sha256 for it in probe.candidates}
+    if searched == "a copy":
+        assert knowing == listed & {it.photo.sha256 for it in found.candidates} != set()
+    else:
+        assert knowing == (listed if searched == "the file" else set())
+
+
+@pytest.mark.parametrize("how", ["matrix", "cluster", "groups of a case", "verify beforehand"])
+def test_any_scoring_of_a_copy_with_a_candidates_photo_ends_blindness_on_them(
+    first, start_case, decide_all, photos, manifest_of, tmp_path, how
+):
+    Image.open(photos["probe"]).save(copy := tmp_path / "copy.png")
+    pair = copy, DEMO / "gallery/D-016.jpg"
+    if how == "verify beforehand":
+        first.verify(*pair)
+    start_case(first, blind=True)
+    if how == "matrix":
+        first.matrix(manifest_of([{"path": it, "subject": it.stem} for it in pair]))
+    elif how == "cluster":
+        first.groups.cluster(*pair)
+    elif how == "groups of a case":
+        first.groups.add("C-1", *pair)
+    decide_all(first)
+    assert [subject for subject, is_blind in blindness(first).items() if not is_blind] == ["D-016"]
+
+
 def test_a_pair_scored_with_a_candidates_photo_ends_blindness_on_them_alone(
     first, start_case, decide_all
 ):

@@ -12,7 +12,7 @@ from facetool.audit.events.searches import Searched
 from facetool.cases.archive.file import Archive, open_archive, originals_of
 from facetool.cases.archive.merge import entries_to_add
 from facetool.cases.store import CaseStore
-from facetool.cases.unblinding import record_unblindings
+from facetool.cases.unblinding import earlier_unblindings, record_unblinding, record_unblindings
 from facetool.errors import FacetoolError, FileError
 from facetool.store.originals import store_original
 from facetool.wording import signed_by
@@ -60,7 +60,10 @@ def import_case(cases: CaseStore, path: Path) -> Receipt:
                 except FacetoolError as error:
                     raise FileError(path, f"this case cannot be imported. {error}") from None
             if new:
+                seen = earlier_unblindings(cases.audit, new) if opened.event.blind else []
                 _add(cases, archive, new)
+                for event in seen:
+                    record_unblinding(cases.audit, opened.case_id, event)
             name = database.value("SELECT name FROM cases WHERE id = ?", opened.case_id)
     return Receipt(name, archive.signer, len(new))
 
