@@ -3,6 +3,8 @@
 import functools
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from facetool.audit.entry import MISSHAPEN, StoredEntry
@@ -26,6 +28,15 @@ class AlteredRecordError(FileError):
         """Make the refusal, from words such as `entry 4 has been altered`."""
         advice = "`facetool audit verify` checks the whole log. Restore a backup to go on"
         return cls(database.path, f"{problem}, so it cannot be relied on. {advice}")
+
+
+@contextmanager
+def parsing(database: Database, what: str) -> Iterator[None]:
+    """Refuse a stored record, such as `a draft`, that the block fails to make sense of."""
+    try:
+        yield
+    except MISSHAPEN:
+        raise AlteredRecordError.of(database, f"{what} is damaged") from None
 
 
 class Row(NamedTuple):
@@ -89,6 +100,12 @@ def problem_with(database: Database, row: Row) -> str | None:
         return problem_with_details(row, None)
     removal = sound_facts(database, row.removal, "expunge") or {}
     return problem_with_details(row, removal.get("redacted", {}).get(row.uid, ""))
+
+
+def require_sound(database: Database, row: Row) -> None:
+    """Refuse an entry that is not as it was written."""
+    if problem := problem_with(database, row):
+        raise AlteredRecordError.of(database, f"entry {row.number} of the audit log {problem}")
 
 
 def problem_with_details(row: Row, redacted_digest: str | None) -> str | None:

@@ -20,7 +20,7 @@ from facetool.audit.chain import (
     Row,
     chain_hash,
     extended,
-    problem_with,
+    require_sound,
     rows_where,
 )
 from facetool.audit.entry import MISSHAPEN, E, Entry, Examiner, StoredEntry, fault_of
@@ -201,9 +201,9 @@ class AuditLog:
         return self._store_details(row.number, salt, details, removal, left.to_json())
 
     def _verified(self, row: Row) -> Entry:
-        if not (problem := problem_with(self.database, row)):
-            try:
-                return row.stored().parsed()
-            except MISSHAPEN as error:
-                problem = f"is damaged ({fault_of(error)})"
-        raise AlteredRecordError.of(self.database, f"entry {row.number} of the audit log {problem}")
+        require_sound(self.database, row)
+        try:
+            return row.stored().parsed()
+        except MISSHAPEN as error:
+            problem = f"entry {row.number} of the audit log is damaged ({fault_of(error)})"
+            raise AlteredRecordError.of(self.database, problem) from None

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from facetool.audit.entry import MISSHAPEN
 from facetool.audit.events.photos import GAP
 
 _ACCENT = "\u0300"
@@ -62,7 +63,10 @@ class NameFinder:
 
     def may_be_in_json(self, text: str) -> bool:
         """Tell the same of a JSON text, in which letters and paths may be escaped."""
-        return self.may_be_in("\n".join(_strings(json.loads(text))) if "\\" in text else text)
+        try:
+            return self.may_be_in("\n".join(_strings(json.loads(text))) if "\\" in text else text)
+        except MISSHAPEN:  # A damaged text may hold anything.
+            return True
 
     def find(self, text: str, is_near: bool = True) -> list[Mention]:
         """Return the mentions in order, none overlapping.

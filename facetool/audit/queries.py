@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from facetool.audit.chain import require_sound, rows_where
 from facetool.audit.events.photos import FaceRecord
 from facetool.audit.log import AuditLog
 from facetool.tags import Tags
@@ -43,14 +44,18 @@ def searches_of_face(
     audit: AuditLog, sha256: str, is_the_face: Callable[[FaceRecord], bool]
 ) -> list[LoggedSearch]:
     """Return each search of one face in a photo, in any case or none, in the chain's order."""
-    rows = audit.database.rows(
-        """SELECT action, uid, case_id, at, examiner, json_extract(facts, '$.search'),
-                  json_extract(facts, '$.earlier_searches'),
-                  json_extract(details, '$.probe.face', '$.matcher', '$.tags', '$.pool.members')
-           FROM audit_details JOIN audit USING (number)
-           WHERE probe = ? AND action IN ('search', 'view-ranks') ORDER BY number""",
-        sha256,
-    )
+    database = audit.database
+    with database.reading():
+        for row in rows_where(database, "probe = ?", sha256):
+            require_sound(database, row)
+        rows = database.rows(
+            """SELECT action, uid, case_id, at, examiner, json_extract(facts, '$.search'),
+                      json_extract(facts, '$.earlier_searches'),
+                      json_extract(details, '$.probe.face', '$.matcher', '$.tags', '$.pool.members')
+               FROM audit_details JOIN audit USING (number)
+               WHERE probe = ? AND action IN ('search', 'view-ranks') ORDER BY number""",
+            sha256,
+        )
     viewed = {search for *_, search, _, _ in rows}
     found, number = [], 0
     for action, uid, case_id, at, examiner, _, earlier, extract in rows:

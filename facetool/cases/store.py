@@ -2,7 +2,7 @@
 
 import json
 
-from facetool.audit.chain import AlteredRecordError
+from facetool.audit.chain import AlteredRecordError, parsing
 from facetool.audit.entry import Entry
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import CasePhoto
@@ -14,6 +14,7 @@ from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, recorded_edit, recorded_face
 from facetool.gallery.records import Gallery
 from facetool.imaging.decode import decode_photo
+from facetool.store.database import Database
 from facetool.store.originals import read_unchanged
 
 _MAX_NAME_LENGTH = 100
@@ -73,7 +74,7 @@ class CaseStore:
         drafts = dict(self.database.rows(query, *self._draft_owner(case)))
         for candidate in (it for probe in case.probes for it in probe.candidates):
             if candidate.key in drafts:
-                candidate.draft = Opinion.from_dict(json.loads(drafts[candidate.key]))
+                candidate.draft = read_draft(self.database, drafts[candidate.key])
         return case
 
     def open_for_change(self, name: str) -> Case:
@@ -112,6 +113,12 @@ class CaseStore:
 
     def _draft_owner(self, case: Case) -> tuple[str, str, str]:
         return case.id, self.audit.author.folded_name, self.audit.account
+
+
+def read_draft(database: Database, stored: str) -> Opinion:
+    """Return the opinion in a draft's row."""
+    with parsing(database, "a draft"):
+        return Opinion.from_dict(json.loads(stored))
 
 
 def _folded(name: str) -> str:

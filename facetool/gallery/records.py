@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from facetool.audit.chain import parsing
 from facetool.gallery.listing import Everyone, Listing, Matching
 from facetool.gallery.waiting import WaitingPhotos
 from facetool.imaging.face import Face
@@ -237,9 +238,10 @@ class Gallery:
         rows = self.database.rows(f"{_PHOTOS} {condition}", *parameters)
         for *plain, source, tags, face, flaws in rows:
             fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
-            fields["flaws"] = flaws and json.loads(flaws)
-            source = Path(os.fsdecode(source))
-            path = self.originals / fields["original"] if fields["original"] else source
-            tags, face = Tags(**json.loads(tags)), Face(**json.loads(face))
+            with parsing(self.database, f"the record of gallery photo {fields['id']}"):
+                fields["flaws"] = flaws and dict(json.loads(flaws))
+                source = Path(os.fsdecode(source))
+                path = self.originals / fields["original"] if fields["original"] else source
+                tags, face = Tags(**json.loads(tags)), Face(**json.loads(face))
             photos.append(GalleryPhoto(**fields, source=source, path=path, tags=tags, face=face))
         return photos

@@ -11,6 +11,7 @@ from facetool.audit.chain import AlteredRecordError, chain_hash, sound_facts
 from facetool.audit.events.gallery import Enrolled, Expunged, PhotoUpdated, RecordsSealed
 from facetool.audit.log import AuditLog
 from facetool.store.database import Database
+from facetool.store.originals import is_address_of
 
 PHOTOS_AN_ENTRY = 256
 """A search reads the entry of each of its candidates, so an entry is kept short."""
@@ -46,7 +47,7 @@ def require_sealed(database: Database, photos: Iterable[int]) -> None:
             photo, number = record[:2]
             if number not in seals:
                 seals[number] = (sound_facts(database, number, *_SEALING) or {}).get("seals", {})
-            if seals[number].get(str(photo)) != _seal_of(record):
+            if not _fits(record, seals[number].get(str(photo))):
                 problem = f"the record of gallery photo {photo} is not the one in the audit log"
                 raise AlteredRecordError.of(database, problem)
 
@@ -66,7 +67,7 @@ def altered_records(database: Database) -> Iterator[str]:
         for photo in sorted(seals.keys() - records.keys() - removed):
             yield f"Gallery photo {photo}, of entry {number}, was deleted without an expunge."
         for photo, record in records.items():
-            if record[1] == number and _seal_of(record) == seals[photo] and photo not in removed:
+            if record[1] == number and _fits(record, seals[photo]) and photo not in removed:
                 sound += 1
             elif not (isinstance(record[1], int) and record[1] > number):
                 yield f"The record of gallery photo {photo} is not the one in entry {number}."
@@ -82,11 +83,18 @@ def _facts(database: Database, *actions: str) -> Iterator[tuple[int, dict[str, A
 
 def _records(database: Database, photos: Iterable[int]) -> list[tuple[Any, ...]]:
     return database.rows(
-        f"""SELECT photos.id, sealed_by, hex(salt), label, name, sha256, tags, face, taken
+        f"""SELECT photos.id, sealed_by, hex(salt), label, name, sha256, tags, face, taken,
+                   original
             FROM photos JOIN subjects ON subjects.id = subject WHERE photos.id IN {_LISTED}""",
         json.dumps([int(photo) for photo in photos]),
     )
 
 
 def _seal_of(record: tuple[Any, ...]) -> str:
-    return chain_hash(*record)[:32]
+    return chain_hash(*record[:-1])[:32]
+
+
+def _fits(record: tuple[Any, ...], seal: str | None) -> bool:
+    """The address of the photo's copy needs no seal, since it follows from the sealed hash."""
+    sha256, original = record[5], record[-1]
+    return _seal_of(record) == seal and (original is None or is_address_of(str(original), sha256))

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from facetool.audit.chain import parsing
 from facetool.intake.record import Record
 from facetool.store.database import Database
 
@@ -94,4 +95,5 @@ class WaitingPhotos:
         rows = self._database.rows(
             f"SELECT id, record, sha256, queued_at FROM review_queue {condition}", *parameters
         )
-        return [WaitingPhoto(n, Record.from_dict(json.loads(r)), *rest) for n, r, *rest in rows]
+        with parsing(self._database, "a record in the review queue"):
+            return [WaitingPhoto(n, Record.from_dict(json.loads(r)), *rest) for n, r, *rest in rows]

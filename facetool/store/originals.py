@@ -1,6 +1,7 @@
 """Untouched copies of enrolled photos, named by their content."""
 
 import hashlib
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,12 @@ def is_intact(path: Path, sha256: str) -> bool:
     with suppress(FileError):
         return file_sha256(path) == sha256
     return False
+
+
+def is_address_of(address: str, sha256: str) -> bool:
+    """Return whether this is where a photo with that hash would be stored."""
+    stem, _, extension = address.partition(".")
+    return stem == _address(sha256, "") and bool(re.fullmatch("[a-z0-9]+", extension))
 
 
 def store_original(folder: Path, data: bytes, sha256: str, extension: str) -> str:

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from facetool import FacetoolError, Workspace
+from facetool import FacetoolError, Opinion, Tags, Workspace
 from facetool.audit import chain
 from facetool.audit.events.gallery import Expunged
 from facetool.audit.figures import Openings
@@ -148,6 +148,7 @@ OF_D016 = "WHERE subject = (SELECT id FROM subjects WHERE label = 'D-016')"
         [f"UPDATE photos SET tags = replace(tags, 'male', 'female') {OF_D016}"],
         [f"UPDATE photos SET sha256 = (SELECT sha256 FROM photos WHERE id = 1) {OF_D016}"],
         [f"UPDATE photos SET sealed_by = NULL {OF_D016}"],
+        [f"UPDATE photos SET original = (SELECT original FROM photos WHERE id = 1) {OF_D016}"],
     ],
 )
 def test_a_gallery_record_is_tied_to_the_chain(enrolled, photos, statements):
@@ -157,6 +158,60 @@ def test_a_gallery_record_is_tied_to_the_chain(enrolled, photos, statements):
     for use in (lambda: enrolled.search(photos["probe"]), lambda: enrolled.expunge("D-016")):
         with pytest.raises(FacetoolError, match="not the one in the audit log"):
             use()
+
+
+@pytest.mark.parametrize("change", ["tags = 'junk'", "face = '{}'", "flaws = '7'"])
+def test_a_record_that_makes_no_sense_is_a_refusal(enrolled, photos, change):
+    sql(enrolled, f"UPDATE photos SET {change} {OF_D016}")
+    for use in (
+        enrolled.gallery.subjects,
+        lambda: enrolled.search(photos["probe"]),
+        lambda: enrolled.expunge("D-016"),
+    ):
+        with pytest.raises(FacetoolError, match=r"gallery photo 16 .* cannot be relied on"):
+            use()
+
+
+def test_so_is_such_a_draft(first, start_case):
+    first.cases.save_draft("C-1", start_case(first).probe.candidates[0].key, Opinion(1))
+    sql(first, "UPDATE drafts SET opinion = 'junk\\'")
+    for use in (lambda: first.cases.get("C-1"), lambda: first.expunge("D-001")):
+        with pytest.raises(FacetoolError, match="a draft is damaged"):
+            use()
+
+
+@pytest.mark.parametrize("details", ["'{}'", "substr(details, 1, 400) || '\\'"])
+def test_a_search_refuses_a_history_that_was_edited(enrolled, photos, details):
+    enrolled.search(photos["probe"])
+    sql(enrolled, f"UPDATE audit_details SET details = {details} WHERE probe NOT NULL")
+    with pytest.raises(FacetoolError, match="has had its details altered"):
+        enrolled.search(photos["probe"])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["UPDATE audit_details SET probe = NULL", "DELETE FROM audit_details", "DELETE FROM audit"],
+)
+def test_a_probes_primary_search_cannot_be_hidden_from_its_case(
+    first, start_case, photos, tmp_path, statement
+):
+    first.search(photos["probe"], Tags("female"))
+    primary = first.audit.count()
+    first.search(photos["probe"])
+    start_case(first)
+    first.exports.archive("C-1", tmp_path / "sound.ftcase")
+    sql(first, f"{statement} WHERE number = {primary}")
+    for export, name in ((first.exports.report, "out.pdf"), (first.exports.archive, "out.ftcase")):
+        with pytest.raises(FacetoolError, match="lost an earlier search of probe 1"):
+            export("C-1", tmp_path / name)
+    assert not list(tmp_path.glob("out.*"))
+
+
+def test_a_check_finds_that_the_signing_key_is_gone(enrolled):
+    sql(enrolled, "DELETE FROM settings")
+    assert ["signing key" in it.problem for it in enrolled.check().findings if it.is_damage] == [
+        True
+    ]
 
 
 def test_enrolling_again_does_not_vouch_for_an_altered_record(enrolled, manifest_of):

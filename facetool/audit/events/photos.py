@@ -1,12 +1,12 @@
 """How events record a photo. Points are in the pixels of the untouched original."""
 
 import math
-import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from facetool.audit.events.base import Identity, Number, Personal, Record, Sha256, T
+from facetool.store.originals import is_address_of
 
 GAP = "[expunged]"
 Coordinate = Annotated[float, Field(gt=-1e6, lt=1e6)]
@@ -108,9 +108,7 @@ class CasePhoto(LocatedFace):
 
     @model_validator(mode="after")
     def _is_stored_by_hash(self) -> Self:
-        stem, _, extension = (self.original or "").partition(".")
-        is_own = stem == f"{self.sha256[:2]}/{self.sha256}" and re.fullmatch("[a-z0-9]+", extension)
-        if self.original is not None and not is_own:
+        if self.original is not None and not is_address_of(self.original, self.sha256):
             raise ValueError("a photo has an address other than its hash")
         return self
 

@@ -17,6 +17,7 @@ from facetool.audit.redaction import Person, erased, free_text
 from facetool.cases.blinding import visible_entries
 from facetool.cases.case import Case
 from facetool.cases.folding import build_case
+from facetool.cases.store import read_draft
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.seals import require_sealed
 from facetool.groups.collection_store import CollectionStore
@@ -87,7 +88,7 @@ def drafts_of(audit: AuditLog, case: Case) -> Iterator[tuple[int, str, bool, Opi
                FROM drafts WHERE case_id = ?"""
     owner = (audit.author.folded_name, audit.account)
     for row, key, is_own, text in audit.database.rows(query, *owner, case.id):
-        yield row, key, is_own, Opinion.from_dict(json.loads(text))
+        yield row, key, is_own, read_draft(audit.database, text)
 
 
 def gap_keys(cleaned: list[Entry]) -> set[str]:

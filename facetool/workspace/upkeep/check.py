@@ -22,6 +22,7 @@ from facetool.workspace.upkeep.check_originals import check_originals, check_wai
 from facetool.workspace.upkeep.check_records import (
     check_collections,
     check_database,
+    check_key,
     check_tallies,
     verify_record,
 )
@@ -56,6 +57,7 @@ def check_workspace(
     try:
         for stage in (
             _check_erasures(gallery, repair),
+            check_key(database),
             check_tallies(database, repair),
             check_collections(database),
             check_models(gallery, repair, job),

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from facetool.audit.verification import AuditCheck, verify_chain
+from facetool.cases.archive.signing import own_fingerprint
 from facetool.errors import FileError
 from facetool.gallery.seals import altered_records
 from facetool.store.database import Database
@@ -46,6 +47,14 @@ def verify_record(database: Database, head: str | None = None) -> AuditCheck:
         check = verify_chain(database, head)
         problem = check.problem or next(altered_records(database), None) or _misnamed_case(database)
     return replace(check, problem=problem)
+
+
+def check_key(database: Database) -> Iterator[Finding]:
+    """Find a signing key that is lost or is no key, without which no case can be exported."""
+    try:
+        own_fingerprint(database)
+    except FileError:
+        yield Finding("database", str(database.path), "its signing key is damaged", FROM_BACKUP)
 
 
 def check_tallies(database: Database, repair: bool) -> Iterator[Finding]:
