@@ -43,7 +43,7 @@ def main(
         say(f"facetool {version('facetool')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        open_window(Call(context).open)
+        open_window(Call(context).open, examiner)
 
 
 @dataclass

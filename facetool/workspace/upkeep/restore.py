@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from facetool.audit.events.gallery import Expunged
-from facetool.audit.events.workspace import Restored
+from facetool.audit.events.workspace import BackedUp, Restored
 from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, FileError, NewerFormatError, naming_file
 from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_folder, within
@@ -62,6 +62,8 @@ class Restoration:
         """Return the lines that warn of work that the backup lacks."""
         if self.set_aside and not self.replaced_head:
             return ["Its log cannot be read, so repeat any expunge made since the backup."]
+        if not self.entries_undone:
+            return ["The backup lacks no work that is in the audit log."]
         lines = [f"Audit entries that the backup lacks: {self.entries_undone:,}."]
         if self.expunges_undone:
             lines.append(
@@ -203,7 +205,9 @@ def _compare(folder: Path, restored: AuditLog, restored_head: str) -> Restoratio
         return Restoration(restored_head)
     try:
         with closing(Database(path, as_it_is=True)) as database:
-            entries = database.rows("SELECT hash, action FROM audit")
+            # The entry that records this very backup follows it, and is no lost work.
+            query = "SELECT hash, action FROM audit WHERE NOT (action = ? AND instr(facts, ?))"
+            entries = database.rows(query, BackedUp.action, json.dumps(restored_head))
             head = AuditLog(database).head()
     except FileError:
         return Restoration(restored_head, aside)

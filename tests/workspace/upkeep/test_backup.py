@@ -113,6 +113,13 @@ def test_a_restore_waits_its_turn_asks_first_and_keeps_what_it_replaces(used, tm
         assert now.check().findings == old.check().findings == []
 
 
+def test_a_backups_own_entry_is_no_loss(used, tmp_path):
+    backup = used.backup(tmp_path / "backup").folder
+    assert "lacks no work" in Workspace.plan_restore(backup, used.folder).describe()[-1]
+    used.cases.create("Later")
+    assert Workspace.plan_restore(backup, used.folder).restoration.entries_undone == 1
+
+
 @pytest.mark.parametrize("renames", range(1, 10))
 def test_a_restore_stopped_between_any_two_renames_is_finished_by_the_next(
     used, used_folder, monkeypatch, renames
