@@ -10,19 +10,39 @@ from typing import NamedTuple
 
 from facetool.audit.entry import MISSHAPEN
 from facetool.audit.events.photos import GAP
+from facetool.tags import is_unknown
 
 _ACCENT = "\u0300"
 _BETWEEN_WORDS = r"(?:[\s_,'\u2019+-]|\.(?!\s)|%20){0,3}"
 _SHORTEST = 3
-_LABEL = re.compile(r"\b(s?id|subject|booking|record)( (no|number|id))?\W{0,3}$")
-_COUNTER = re.compile(r"\b(about|at|candidate|frame|mark|page|probe|rank|search)\s$|[^\s(\[/\\]$")
-_UNIT = re.compile(
-    r"\s?([%°]|(px|pixel|mm|cm|m|ft|kg|lb|s|second|minute|degree|frame|face|photo|subject|gallery)"
-    r"s?\b)"
+_LABEL = re.compile(
+    r"(?<![a-z])(?:s?id|subject|booking|record)(?: (?:no|number|id)\.?)?([\W_]{0,3})$"
+)
+_UNIT = re.compile(r"\s?([%°]|(px|pixel|mm|cm|ft|kg|lb|second|minute|degree)s?\b)")
+_EXTENSION = re.compile(r"(_\d+)?\.[a-z][a-z0-9]{1,3}\b")
+_LONGER_ID = re.compile(r"[.:/-]\d")
+_JOINED_BEFORE = re.compile(r"[^\W\d_]['\u2019-]$")
+_JOINED_AFTER = re.compile(r"-[^\W\d_]|,? [JS]r\b")
+_DESCRIBED = re.compile(r"\b(eyes?|hair|beard|skin|colou?r|complexion)\W{1,3}$", re.IGNORECASE)
+_NUMBERED = re.compile(r" #?\d{1,3}\b(?![./-]\d)")
+_PLAIN_LETTER = re.compile(r"LATIN \w+ LETTER (?:DOTLESS )?(\w)(?: WITH .*)?")
+_SPELLED_OUT = str.maketrans(
+    {
+        "ä": "ae",
+        "ö": "oe",
+        "ü": "ue",
+        "å": "aa",
+        "ø": "oe",
+        "æ": "ae",
+        "œ": "oe",
+        "þ": "th",
+        "ð": "d",
+    }
 )
 _WITHIN_A_NUMBER = re.compile(r"(?<=\d[.,:-])|\d+[.,:-]\d")
 
 Span = tuple[int, int]
+Words = tuple[str, ...]
 
 
 class Mention(NamedTuple):
@@ -36,8 +56,8 @@ class Mention(NamedTuple):
 class NameFinder:
     """Find a subject's names and ID in any letter case, with or without accents, and in file names.
 
-    `files` are the paths of their photos. If `has_namesake`, someone else on record has one of the
-    names, and so no name is sure.
+    `files` are the paths of their photos. `doubtful` names, which may as well be someone else's,
+    are found too but are never sure.
     """
 
     def __init__(
@@ -45,14 +65,12 @@ class NameFinder:
         subject: str,
         names: Collection[str],
         files: Collection[str] = (),
-        has_namesake: bool = False,
+        doubtful: Collection[str] = (),
     ) -> None:
         self._id = _words(subject) if subject != GAP else []
-        self._is_number = subject.isdigit()
-        # In capitals, a name can have other letters: ß becomes SS.
-        spellings = {it for name in names for it in (name, name.upper())}
-        self._names = [words for it in sorted(spellings) if (words := _in_spoken_order(it))]
-        self._files, self._has_namesake = [it for it in files if it], has_namesake
+        self._subject, self._files = subject, [it for it in files if it]
+        self._sure = _spellings(it for it in names if it not in doubtful and not is_unknown(it))
+        self._names = sorted(_spellings([*names, *doubtful]))
 
     def may_be_in(self, text: str) -> bool:
         """Tell quickly whether a text may hold a whole name, the ID or a path of theirs."""
@@ -103,20 +121,38 @@ class NameFinder:
         for words in self._names:
             for pattern, is_spoken_order in _name_patterns(words):
                 for start, end in _matches(pattern, text, folded):
-                    is_sure = _reads_as_name(text[start:end], len(words), is_spoken_order)
-                    yield Mention(start, end, is_sure and not self._has_namesake)
-        for start, end in _matches(_joined(self._id), text, folded) if self._id else ():
-            if text[start - 1 : start].isalnum() or text[end : end + 1].isalnum():
+                    is_name = _reads_as_name(text, (start, end), words, is_spoken_order)
+                    yield Mention(start, end, is_name and words in self._sure)
+        yield from self._ids(text, folded, is_near) if self._id else ()
+
+    def _ids(self, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
+        for found in re.finditer(f"(?=({_joined(self._id)}))", folded):
+            start, end = found.span(1)
+            label = _LABEL.search(folded[:start][-30:])
+            is_word = not text[start - 1 : start].isalnum() or (label and text[start].isdigit())
+            if text[end : end + 1].isalnum() or not is_word:
                 continue
-            is_long, is_labelled = (
-                end - start >= _SHORTEST,
-                bool(_LABEL.search(folded[:start][-30:])),
-            )
-            if not self._is_number:
-                yield Mention(start, end, is_labelled or is_long)
-            elif is_labelled or (is_near and not _WITHIN_A_NUMBER.match(text, start)):
-                is_count = _COUNTER.search(folded[:start][-30:]) or _UNIT.match(folded, end)
-                yield Mention(start, end, is_labelled or (is_long and not is_count))
+            is_bare = self._subject.isdigit() and not label
+            if not is_bare or (is_near and not _WITHIN_A_NUMBER.match(text, start)):
+                is_labelled = bool(label and not set(label[1]) & set(".,;\n"))
+                is_part = _LONGER_ID.match(text, end) or _UNIT.match(folded, end)
+                is_id = self._reads_as_id(text, (start, end), is_labelled)
+                yield Mention(start, end, is_id and not is_part)
+
+    def _reads_as_id(self, text: str, span: Span, is_labelled: bool) -> bool:
+        """A number or a plain word means much else, so it needs a label or to be a file's name."""
+        start, end = span
+        is_long = end - start >= _SHORTEST
+        is_stem = not text[start - 1 : start].strip("/\\ ") and _EXTENSION.match(text[end:].lower())
+        if is_long and is_stem:
+            return True
+        if self._subject.isdigit():
+            return is_labelled
+        if any(word.isdigit() for word in self._id):
+            return is_labelled or is_long
+        if len(self._id) > 1:
+            return is_labelled or _reads_as_name(text, span, tuple(self._id), True)
+        return is_labelled and text[start:end] == self._subject
 
     def _parts(self, text: str, folded: str) -> Iterator[Mention]:
         for word in {word for words in self._names for word in words if not word.isdigit()}:
@@ -124,7 +160,7 @@ class NameFinder:
                 yield from (Mention(*it, False) for it in _matches(_spelled(word), text, folded))
 
 
-def _name_patterns(words: list[str]) -> Iterator[tuple[str, bool]]:
+def _name_patterns(words: Words) -> Iterator[tuple[str, bool]]:
     """Yield each way to write a whole name, and whether it is in the order that it is spoken."""
     yield _joined(words), True
     if len(words) > 1:
@@ -135,12 +171,24 @@ def _name_patterns(words: list[str]) -> Iterator[tuple[str, bool]]:
         yield from ((_joined(words[n:] + words[:n]), False) for n in range(1, len(words)))
 
 
-def _reads_as_name(found: str, word_count: int, is_spoken_order: bool) -> bool:
+def _reads_as_name(text: str, span: Span, words: Words, is_spoken_order: bool) -> bool:
     """For Mark Brown, "a brown mark" does not, and "BROWN, Mark" and "brown_mark.jpg" do."""
-    if word_count == 1:
+    start, end = span
+    found, before, after = text[start:end], text[:start][-30:], text[end : end + 30]
+    if len(words) == 1:
         return _is_wide(found[0]) or (len(found) >= _SHORTEST and not found.islower())
-    pieces = found.split()
-    return is_spoken_order or len(pieces) == 1 or not any(it[0].islower() for it in pieces)
+    if len(pieces := found.split()) == 1:
+        return True
+    if _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after):  # Mark Brown-Smith
+        return False
+    if not is_spoken_order:  # Eyes: Brown, Mark 3 is a scar
+        is_list = "\n" in found or _DESCRIBED.search(before) or _NUMBERED.match(after)
+        return not is_list and not (pieces[0][0].islower() or pieces[-1][0].islower())
+    if "," in found or any(len(it) == 1 and it.islower() and it not in words for it in pieces):
+        return False  # Please mark a brown mole
+    if found.islower():  # Someone who uses capitals would give them to a name within a sentence.
+        return text.islower() or not re.match(r" \w", after)
+    return not pieces[-1].islower()  # Mark brown spot
 
 
 def _matches(pattern: str, text: str, folded: str) -> Iterator[Span]:
@@ -157,9 +205,18 @@ def _is_edge(text: str, place: int) -> bool:
     return (before.islower() and after.isupper()) or _is_wide(before) or _is_wide(after)
 
 
-def _in_spoken_order(name: str) -> list[str]:
+def _spellings(names: Iterable[str]) -> set[Words]:
+    """Return each name as it is, in capitals, where ß becomes SS, and with ü as ue and the like."""
+    lowered = (unicodedata.normalize("NFC", it).lower() for it in names)
+    spelled = (
+        it for name in lowered for it in (name, name.upper(), name.translate(_SPELLED_OUT).upper())
+    )
+    return {words for it in spelled if (words := _in_spoken_order(it))}
+
+
+def _in_spoken_order(name: str) -> Words:
     surname, _, given = name.partition(",")
-    return _words(f"{given} {surname}")
+    return tuple(_words(f"{given} {surname}"))
 
 
 def _words(text: str) -> list[str]:
@@ -187,6 +244,8 @@ def _folded(text: str) -> str:
 def _fold(character: str) -> str:
     if unicodedata.combining(character):
         return _ACCENT
+    if plain := _PLAIN_LETTER.fullmatch(unicodedata.name(character, "")):  # Ł has no parts.
+        return plain[1].lower()
     parts = unicodedata.normalize("NFD", character)
     return (parts if all(map(unicodedata.combining, parts[1:])) else character).casefold()[0]
 

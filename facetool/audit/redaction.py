@@ -10,6 +10,7 @@ from facetool.audit.events.cases import MaskedListing, ProbeAdded
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import GAP, Gap, Likeness
 from facetool.audit.mentions import Span
+from facetool.tags import Tags
 
 _DROPPED = object()
 SpansIn = Callable[[str], Iterable[Span]]
@@ -101,6 +102,8 @@ def _with_text(value: Any, change: Callable[[str], str]) -> Any:
         not_text = Handling.IMPERSONAL | Handling.PERSONAL
         texts = (name for name, it in handling_of(value.__class__).items() if not it & not_text)
         return vars(value) | {name: _with_text(getattr(value, name), change) for name in texts}
+    if isinstance(value, Tags):  # A further tag can hold any words, such as an alias.
+        return value.overridden(other=_with_text(dict(value.other), change))
     if isinstance(value, Mapping):
         return {key: _with_text(it, change) for key, it in value.items()}
     if isinstance(value, list | tuple):

@@ -30,7 +30,14 @@ def plain(text):
         "/cases/[mark_brown]_cctv.jpg, [BROWN-MARK].png, [MarkBrown]2.jpg, cctv[MarkBrown]Front",
         "[Márk Bröwn]",
         "Remark Browning, markbrowning",
-        "Subject [142], ID: [142], not [142] either, /photos/[142].jpg",
+        "Subject [142], ID: [142], ID[142], subject[142], cctv_id_[142], /photos/[142].jpg",
+        "room (142), (142) High Street, scar is (142) wide, valid142",
+        "the subject, (142) cm tall, is not subject (142)-2",
+        "Please (mark a brown) mole. (Mark brown) spot on cheek. Do (mark brown) spots",
+        "spoke to [mark brown] today",
+        "Eyes: (Brown, Mark) 3 is a scar. Hair: (Brown, Mark) on cheek",
+        "Name: [Brown, Mark] 12/03/1980",
+        "(Mark Brown)-Smith, Jean-(Mark Brown), Smith-(Brown, Mark) and (Mark Brown) Jr",
         "at (142), frame (142), IMG_(142).jpg, 142.5, 3.142, 1420, 9:142",
     ],
 )
@@ -48,6 +55,13 @@ def test_whole_names_and_ids_are_sure_and_parts_are_only_offered(name, expected)
         ("1", "Ann Marie Lee-Smith", "[Ann Smith], [LEE-SMITH, Ann Marie]"),
         ("1", "李小龙", "嫌疑人是[李小龙]本人"),
         ("1", "Иван Петров", "[ПЕТРОВ Иван]"),
+        ("1", "Łukasz Sørensen", "[Lukasz Sorensen], [LUKASZ SOERENSEN], [Łukasz Sørensen]"),
+        ("1", "Jörg Müller", "[Joerg Mueller], [jorg_muller].jpg"),
+        ("1", "Ludwig van Dam", "[Ludwig van Dam] and [van_dam_ludwig].png"),
+        ("1", "Unknown", "(Unknown) male"),
+        ("D-001", "", "[D-001]_2.jpg, (D-001)-2"),
+        ("mark", "", "(Mark) 3 of subject [mark], [mark].jpg"),
+        ("Ann_Lee", "", "[Ann Lee], [ann_lee]_0001.jpg"),
         ("1", "Rose", "[Rose] has a (rose) tattoo"),
     ],
 )
@@ -62,9 +76,9 @@ def test_a_record_that_never_held_them_has_only_whole_names_and_labelled_ids():
     assert marked(NameFinder("142", ["Mark Brown"]), plain(expected), is_near=False) == expected
 
 
-def test_a_name_that_someone_else_has_too_is_never_sure():
-    finder = NameFinder("142", ["Mark Brown"], has_namesake=True)
-    assert marked(finder, "Mark Brown, ID 142") == "(Mark Brown), ID [142]"
+def test_a_doubtful_name_is_never_sure():
+    finder = NameFinder("142", ["Mark Brown"], doubtful=["Ann Lee"])
+    assert marked(finder, "Ann Lee, Mark Brown, ID 142") == "(Ann Lee), [Mark Brown], ID [142]"
 
 
 @given(st.text(max_size=12), st.text(max_size=12), st.text(max_size=30))

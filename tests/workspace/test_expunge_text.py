@@ -1,10 +1,12 @@
 """What an expunge does to free text, and to the workspaces that restores set aside."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from facetool import FacetoolError, Opinion, Workspace
+from facetool import FacetoolError, Opinion, Tags, Workspace
 from facetool.shipped import DEMO
 
 NOTE = "Brown eyes. Mark 3 is a scar, 142 px from the chin"
@@ -73,6 +75,34 @@ def test_cases_that_never_listed_them_are_searched_too_and_a_held_one_is_only_na
     assert "The name of a case may name them: Re Mark Brown" in remaining
 
 
+@pytest.mark.parametrize("is_someone_elses", [False, True])
+def test_a_former_name_is_only_offered_and_leaves_the_real_one_ticked(
+    booked, manifest_of, tmp_path, is_someone_elses
+):
+    his = {"path": tmp_path / "IMG_77.jpg", "subject": "142"}
+    rows = [his | {"name": "Peter Jones"}, his | {"name": "Mark Brown"}]
+    if is_someone_elses:
+        rows.append({"path": "gallery/D-001.jpg", "subject": "S1", "name": "Peter Jones"})
+    for row in rows:
+        booked.enroll(manifest_of([row]), accept_changes=True)
+    booked.cases.create("Other")
+    booked.cases.add_note("Other", "Witness Peter Jones saw Mark Brown")
+    assert "Case Other keeps 1 passage that may name them." in booked.expunge("142").remaining
+    assert booked.cases.get("Other").notes[0].event.text == "Witness Peter Jones saw [expunged]"
+
+
+def test_a_searchs_tag_loses_the_name_and_another_subjects_is_reported(booked, manifest_of):
+    row = {"path": "gallery/D-003.jpg", "subject": "S3", "alias": "Mark Brown"}
+    booked.enroll(manifest_of([row]))
+    probe = DEMO / "probes/X-001.jpg"
+    booked.search(probe, Tags("male", other={"who": "Mark Brown", "region": "north"}))
+    remaining = booked.expunge("142").remaining
+    assert "A tag of another subject may name them: alias=mark-brown (S3)." in remaining
+    (search,) = booked.search_history(probe)
+    assert search.tags == Tags("male", other={"who": "expunged", "region": "north"})
+    assert booked.verify_audit().problem is None
+
+
 def test_facetools_own_notes_lose_them_too(booked, tmp_path):
     (tmp_path / "IMG_77.jpg").rename(tmp_path / "moved.jpg")
     booked.gallery.photos_of("142")[0].path.unlink()
@@ -126,13 +156,31 @@ def test_a_workspace_that_a_restore_set_aside_loses_them_too(booked, tmp_path):
         assert old.gallery.counts() == (2, 2) and old.check().findings == []
 
 
-@pytest.mark.parametrize("cause", ["on legal hold there", "cannot be read"])
+@pytest.mark.parametrize("cause", ["on legal hold there", "cannot be cleaned"])
 def test_one_that_must_keep_them_is_named(booked, tmp_path, cause):
     workspace, aside = restored(booked, tmp_path, lambda: booked.cases.set_hold("C-1", True))
-    if cause == "cannot be read":
+    if cause == "cannot be cleaned":
         (aside / "workspace.db").write_bytes(b"Mark Brown, and no database" * 99)
     with workspace:
         assert any(aside.name in it and cause in it for it in workspace.expunge("142").remaining)
         with pytest.raises(FacetoolError, match=f"no subject '142'.*{cause}"):
             workspace.expunge("142")
     assert files_naming_him(workspace.folder) == [aside / "workspace.db"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE photos SET tags = 'junk'",
+        "UPDATE audit_details SET details = substr(details, 1, 400) || '\\'",
+        "CREATE TRIGGER stuck BEFORE DELETE ON photos BEGIN SELECT raise(ABORT, 'stuck'); END",
+    ],
+)
+def test_a_damaged_one_is_named_and_stops_nothing(booked, tmp_path, damage):
+    workspace, aside = restored(booked, tmp_path, lambda: None)
+    with closing(sqlite3.connect(aside / "workspace.db")) as connection, connection:
+        connection.execute(damage)
+    with workspace:
+        done = workspace.expunge("142")
+        assert not workspace.gallery.has_subject("142") and done.set_aside == []
+    assert any(f"{aside} may hold them, and cannot be cleaned" in it for it in done.remaining)

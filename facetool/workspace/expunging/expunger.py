@@ -1,11 +1,12 @@
 """Planning an expunge and carrying it out, in a workspace and in those that restores set aside."""
 
+import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from facetool.audit.entry import entries_of, now
+from facetool.audit.entry import MISSHAPEN, entries_of, now
 from facetool.audit.events.cases import CaseSearched, Unblinded
 from facetool.audit.events.searches import Listing
 from facetool.audit.log import AuditLog
@@ -23,6 +24,9 @@ from facetool.workspace.expunging.traces import Traces, find_traces
 from facetool.workspace.opening import open_database
 from facetool.workspace.upkeep.erasure import finish_erasures
 from facetool.workspace.upkeep.restore import SET_ASIDE
+
+# A workspace is often set aside because it is damaged, in any way at all.
+_DAMAGE = (*MISSHAPEN, OSError, sqlite3.Error)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,13 @@ class Expunger:
             _refuse_if_blocked(plan := _plan(here, aside, redact))
             # This workspace goes last, so that after a kill it still knows whom to look for.
             for found in aside.found:
-                _remove(found, plan, is_live=False)
+                try:
+                    _remove(found, plan, is_live=False)
+                except _DAMAGE as error:
+                    folder = found.gallery.folder
+                    cleaned = [it for it in plan.set_aside if it != folder.name]
+                    left = [*plan.out_of_reach, _not_cleaned(folder, error)]
+                    plan = replace(plan, set_aside=cleaned, out_of_reach=left)
             _remove(here, plan, is_live=True)
         return plan
 
@@ -74,8 +84,8 @@ class Expunger:
             for folder in sorted(self._gallery.folder.glob(f"{SET_ASIDE}*/")):
                 try:
                     self._look_aside(folder, here.traces, aside, opened)
-                except FacetoolError as error:
-                    aside.remains.append(f"{folder} may hold them, and cannot be read: {error}.")
+                except _DAMAGE as error:
+                    aside.remains.append(_not_cleaned(folder, error))
             if not (here.traces.is_known or any(it.traces.is_known for it in aside.found)):
                 subject = here.traces.person.subject
                 unknown = f"There is no subject '{subject}' in the gallery or in any case."
@@ -98,10 +108,10 @@ class Expunger:
                 f"{folder} keeps them, since case {held[0]} is on legal hold there."
             )
         elif theirs.is_known or theirs.parts:
-            aside.found.append(found)
-            aside.remains += (
+            aside.remains += [
                 f"In {folder.name}: {it}" for it in remains(gallery, found.models, theirs)
-            )
+            ]
+            aside.found.append(found)
 
     def _record_unblindings(self, traces: Traces) -> None:
         """That a blind list holds this subject is a name given away."""
@@ -132,8 +142,17 @@ def _find(gallery: Gallery, models: Models, subject: str, elsewhere: Traces | No
     audit = models.sets.audit
     count = audit.count()
     require_none_missing(audit.database)
-    traces = find_traces(audit, gallery, subject, elsewhere.person if elsewhere else None)
+    traces = find_traces(audit, gallery, subject, elsewhere)
     return _Found(gallery, models, traces, count)
+
+
+def _not_cleaned(folder: Path, error: Exception) -> str:
+    # The rest of a refusal is advice for a workspace that is in use.
+    reason = error.reason.partition(". ")[0] if isinstance(error, FileError) else str(error)
+    return (
+        f"The copy in {folder} may hold them, and cannot be cleaned ({reason.rstrip('.')}). "
+        "Delete it once it is no longer needed."
+    )
 
 
 def _is_one_person(one: Traces, other: Traces) -> bool:

@@ -13,9 +13,21 @@ from facetool.workspace.expunging.held_models import sets_on_hold
 from facetool.workspace.expunging.traces import Traces
 
 _ROWS_A_READ, _MOST_NAMED = 10_000, 5
+_FURTHER_TAGS = """(SELECT group_concat(key || '=' || value, ', ')
+    FROM json_each(iif(json_valid({0}), {0}, 0), '$.{1}'))"""
 # Each gives a row's number, a text that facetool needs as it is, and the subject that it is of.
 _NEEDED_TEXTS = {
     "The name of a case": "SELECT rowid, name, '' FROM cases WHERE rowid > ?",
+    "The ID or name of another subject": """SELECT id, trim(label || ' ' || name), label
+        FROM subjects WHERE id > ?""",
+    "A tag of another subject": f"""SELECT photos.id,
+        {_FURTHER_TAGS.format("tags", "other")} || ' (' || label || ')', label
+        FROM photos JOIN subjects ON subjects.id = subject
+        WHERE photos.id > ? AND NOT instr(tags, '"other": {{}}')""",
+    "The name or a tag of a photo in the review queue": f"""SELECT id,
+        trim(subject || ' ' || json_extract(record, '$.name') || ' '
+             || coalesce({_FURTHER_TAGS.format("record", "tags.other")}, '')), subject
+        FROM review_queue WHERE id > ?""",
     "The path of another subject's photo": """SELECT photos.id, source, label
         FROM photos JOIN subjects ON subjects.id = subject WHERE photos.id > ?""",
     "The path of a photo in the review queue": """SELECT id, json_extract(record, '$.path'), subject
@@ -40,7 +52,7 @@ def remains(gallery: Gallery, models: Models, traces: Traces) -> Iterator[str]:
         if photo.sha256 not in traces.person.photos:
             yield f"The photo {photo.source.name} stays, since someone else is enrolled from it."
     for what, query in _NEEDED_TEXTS.items():
-        if texts := list(_naming_them(gallery, query, traces)):
+        if texts := list(dict.fromkeys(_naming_them(gallery, query, traces))):
             yield f"{what} may name them: {_some(texts)}."
 
 
@@ -65,7 +77,7 @@ def _naming_them(gallery: Gallery, query: str, traces: Traces) -> Iterator[str]:
     while rows := gallery.database.rows(f"{query} ORDER BY 1 LIMIT ?", last, _ROWS_A_READ):
         last = rows[-1][0]
         for _, stored, owner in rows:
-            text = os.fsdecode(stored)
+            text = os.fsdecode(stored or "")
             if owner not in going and finder.may_be_in(text) and finder.find(text, is_near=False):
                 yield text
 

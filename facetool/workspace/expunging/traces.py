@@ -1,6 +1,5 @@
 """Finding all that one workspace's records hold of a subject."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -48,6 +47,9 @@ class Traces:
     """A subject as one workspace knows them. Every entry and record here has been verified."""
 
     person: Person
+    sure_names: set[str]
+    """Their names as they stand, but for any that another subject has too."""
+
     finder: NameFinder
     photos: list[GalleryPhoto]
     waiting: int
@@ -59,7 +61,7 @@ class Traces:
 
 
 def find_traces(
-    audit: AuditLog, gallery: Gallery, subject: str, known_as: Person | None = None
+    audit: AuditLog, gallery: Gallery, subject: str, known_as: Traces | None = None
 ) -> Traces:
     """Read the gallery and the whole log. `known_as` adds names from another workspace."""
     with audit.database.reading():
@@ -70,16 +72,21 @@ def find_traces(
         person = Person(subject, names, set(), is_enrolled=bool(photos or waiting))
         person, held = _as_the_log_knows(audit, gallery, person, {it.sha256 for it in photos})
 
-        names = {*person.names, *(known_as.names if known_as else ())} - {""}
+        # A former name may have been a slip, and so be someone else's.
+        current = names if person.is_enrolled else _last_listed_name(person, held)
+        if known_as and any(known_as.person.names):
+            current = known_as.sure_names
+        sure = {it for it in current if it and not _has_namesake(gallery, subject, it)}
+        names = {*person.names, *(known_as.person.names if known_as else ()), *sure} - {""}
         files = {
             str(path)
             for it in photos
             if it.sha256 in person.photos
             for path in (it.source, it.path)
         }
-        finder = NameFinder(subject, names, files, _has_namesake(gallery, subject, names))
+        finder = NameFinder(subject, sure, files, doubtful=names - sure)
         parts = list(_parts(audit, person, finder, held))
-    return Traces(person, finder, photos, len(waiting), parts)
+    return Traces(person, sure, finder, photos, len(waiting), parts)
 
 
 def drafts_of(audit: AuditLog, case: Case) -> Iterator[tuple[int, str, bool, Opinion]]:
@@ -123,10 +130,14 @@ def _as_the_log_knows(
     return person, [entry for entry in mentions if any(person.likenesses_in(entry))]
 
 
-def _has_namesake(gallery: Gallery, subject: str, names: set[str]) -> bool:
-    query = """SELECT 1 FROM subjects
-               WHERE name COLLATE NOCASE IN (SELECT value FROM json_each(?)) AND label != ?"""
-    return bool(gallery.database.rows(query, json.dumps(list(names)), subject))
+def _last_listed_name(person: Person, held: list[Entry]) -> set[str]:
+    likenesses = (it for entry in held for it in person.likenesses_in(entry))
+    return set([it.name for it in likenesses if isinstance(it, Listing)][-1:])
+
+
+def _has_namesake(gallery: Gallery, subject: str, name: str) -> bool:
+    query = "SELECT 1 FROM subjects WHERE name = ? COLLATE NOCASE AND label != ? LIMIT 1"
+    return bool(gallery.database.rows(query, name, subject))
 
 
 def _parts(
