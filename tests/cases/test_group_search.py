@@ -140,7 +140,7 @@ def test_a_group_search_elsewhere_unblinds_each_of_its_faces(first, folder):
     assert len(first.cases.get("Blind").probes[0].unblindings) == 1
 
 
-def test_grouping_beside_an_enrolled_photo_unblinds_and_nothing_else_does(first, folder):
+def test_grouping_beside_an_enrolled_photo_unblinds_and_nothing_else_does(first, second, folder):
     def causes():
         return [[e.event.cause for e in it.unblindings] for it in first.cases.get("C-1").probes]
 
@@ -150,7 +150,7 @@ def test_grouping_beside_an_enrolled_photo_unblinds_and_nothing_else_does(first,
     first.groups.add("C-1", write_photos(folder, "a5"))
     first.groups.cluster(folder)
     assert causes() == [[]]
-    first.groups.cluster(folder, enrolled)
+    second.groups.cluster(folder, enrolled)  # One examiner's two in a second would count as one.
     first.groups.add("C-1", enrolled)
     assert causes() == [["grouping"] * 2]
     first.groups.use_as_probe(
