@@ -29,7 +29,7 @@ class CaseStore:
 
     def names(self) -> list[str]:
         """Name every case, the newest first."""
-        return self.database.column("SELECT name FROM cases ORDER BY rowid DESC")
+        return self.database.column("SELECT CAST(name AS TEXT) FROM cases ORDER BY rowid DESC")
 
     def register(self, case_id: str, name: str) -> str:
         """Take a name for a new case, and return it as it is stored."""

@@ -11,13 +11,14 @@ _ORIGINAL_IN_DETAILS = re.compile(rf'"original": "({ADDRESS.pattern})"')
 
 def originals_in_use(database: Database) -> set[str]:
     """Return the addresses under `originals/` that the gallery or a case needs."""
-    enrolled = database.column("SELECT original FROM photos WHERE original IS NOT NULL")
+    enrolled = database.column("SELECT original FROM photos WHERE typeof(original) = 'text'")
     return set(enrolled) | originals_of_cases(database)
 
 
 def originals_of_cases(database: Database) -> set[str]:
     """Return the addresses under `originals/` that cases' audit entries name."""
-    query = "SELECT details FROM audit JOIN audit_details USING (number) WHERE case_id = ?"
+    query = """SELECT CAST(details AS TEXT) FROM audit JOIN audit_details USING (number)
+               WHERE case_id = ?"""
     return {
         found[1]
         for case_id in database.column("SELECT DISTINCT case_id FROM audit WHERE case_id NOT NULL")
