@@ -17,7 +17,7 @@ from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
 from facetool.errors import FacetoolError, FileError
-from facetool.files import check_output, exporting
+from facetool.files import check_output
 from facetool.groups.collection import MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.job import Job
@@ -51,7 +51,7 @@ class CaseExports:
             groups = list(group_blocks(case, collection, store.thumbnail, pictures))
         body = list(body_blocks(case, histories, groups, pictures, job))
         job.report("Typesetting the report", 0, 1)
-        with self._database.writing():
+        with self._database.exporting(out) as file:
             if _reported(self._cases.get(name)) != _reported(case):
                 raise FacetoolError(f"Case {case.name} changed during the report. Try again.")
             export = self._audit.record(Exported(kind="report"), case.id)
@@ -59,14 +59,13 @@ class CaseExports:
             title = title_blocks(case, export, self.fingerprint())
             pdf = typeset(page | {"blocks": [*title, *body]}, pictures.files)
             job.report("Typesetting the report", 1, 1)
-            with exporting(out, self._database.path) as file:
-                file.write(pdf)
+            file.write(pdf)
         return out
 
     def candidate_lists(self, name: str, out: Path) -> Path:
         """Write every search's candidates and decisions, as CSV or JSON by the extension."""
         out = _checked(out, *_LIST_WRITERS)
-        with self._database.writing(), exporting(out, self._database.path) as file:
+        with self._database.exporting(out) as file:
             case = self._cases.show(name)
             self._audit.record(Exported(kind="candidate lists"), case.id)
             file.write(_LIST_WRITERS[out.suffix.lower()](case, self._audit.head()))
@@ -75,7 +74,7 @@ class CaseExports:
     def archive(self, name: str, out: Path, *, for_review: bool = False) -> Path:
         """Write the whole case, or a copy for review that has no opinion in it."""
         out = _checked(out, EXTENSION)
-        with self._database.writing():
+        with self._database.exporting(out) as file:
             case = self._cases.get(name) if for_review else self._cases.show(name)
             if not case.is_review_copy:
                 _check_may_archive(case, for_review)
@@ -89,7 +88,7 @@ class CaseExports:
             entries = [*case.entries, self._audit.record(export, case.id)]
             if for_review:
                 entries = review_entries(self._cases.entries(name))
-            write_archive(out, entries, self._cases.gallery, self._audit.head())
+            write_archive(out, file, entries, self._cases.gallery, self._audit.head())
         return out
 
     def receive(self, path: Path) -> Receipt:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from facetool.audit.events.photos import FileRecord
-from facetool.audit.events.searches import DocumentChecked, DocumentsChecked
+from facetool.audit.events.searches import ChecksExported, DocumentChecked, DocumentsChecked
+from facetool.audit.log import AuditLog
 from facetool.errors import CancelledError, FacetoolError, FileError
 from facetool.extraction.pipeline import thumbnail
 from facetool.extraction.probe import open_probe
-from facetool.files import check_output, exporting
+from facetool.files import check_output
 from facetool.imaging.face import FaceChoice
 from facetool.intake.pair_table import Pair
 from facetool.job import Job
@@ -212,9 +213,10 @@ def _doubt_about_photos(result: Verification) -> str | None:
     return None
 
 
-def write_checks(result: DocumentChecks, path: Path, database: Path) -> None:
-    """Save the outcomes as a CSV file, as private as the workspace that has this `database`."""
+def write_checks(result: DocumentChecks, path: Path, audit: AuditLog) -> None:
+    """Save the outcomes as a CSV file, as private as the workspace, and record it."""
     check_output(path, ".csv")
     rows = [check.to_dict() for check in result.checks]
-    with exporting(path, database) as file:
+    with audit.database.exporting(path) as file:
+        audit.record(ChecksExported(rows=len(rows)))
         file.write(csv_bytes([*rows[:1], *(row.values() for row in rows)]))

@@ -8,9 +8,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from facetool.errors import FileError, refuse_newer
+from facetool.files import exporting
 from facetool.store.locks import WAIT_SECONDS, BusyError, creating, holding_open
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
 
@@ -88,6 +89,18 @@ class Database:
         """
         self.require_writable()
         return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def exporting(self, path: Path) -> Iterator[BinaryIO]:
+        """Begin a transaction that also writes a file, which appears only after the commit.
+
+        So a kill never leaves an export that the log lacks, and a failed write commits nothing.
+        """
+        self.require_writable()
+        with exporting(path, self.path) as file, self.writing():
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
 
     def reading(self) -> AbstractContextManager[None]:
         """Begin a read-only transaction, which sees one moment and makes nobody wait."""

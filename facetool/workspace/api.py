@@ -11,7 +11,6 @@ import platformdirs
 from facetool.audit.entry import Entry
 from facetool.audit.events.gallery import PhotoViewed
 from facetool.audit.events.models import Evaluated
-from facetool.audit.events.searches import ChecksExported
 from facetool.audit.events.workspace import Shared
 from facetool.audit.log import AuditLog
 from facetool.audit.queries import LoggedSearch
@@ -325,8 +324,7 @@ class Workspace:
 
     def export_checks(self, checks: DocumentChecks, path: FilePath) -> None:
         """Save the outcomes of `check_documents` as a CSV file."""
-        write_checks(checks, Path(path), self._database.path)
-        self.audit.record(ChecksExported(rows=len(checks.checks)))
+        write_checks(checks, Path(path), self.audit)
 
     def matrix(
         self,

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from pydantic import Field
 
@@ -22,7 +22,7 @@ from facetool.cases.archive import limits
 from facetool.cases.archive.limits import INDEX
 from facetool.cases.archive.signing import sign, signer_of
 from facetool.errors import FileError, naming_file, refuse_newer
-from facetool.files import exporting, ordinary_size
+from facetool.files import ordinary_size
 from facetool.gallery.records import Gallery
 from facetool.imaging.decode import decode_photo
 from facetool.store.originals import read_unchanged
@@ -61,15 +61,20 @@ def originals_of(entries: Iterable[Entry]) -> dict[str, str]:
     return dict(sorted({(it.original, it.sha256) for it in photos if it.original}))
 
 
-def write_archive(out: Path, entries: Sequence[Entry], gallery: Gallery, head: str) -> None:
-    """Write and sign a case's entries, with their photos. The entries hold the photos' hashes."""
+def write_archive(
+    out: Path, file: BinaryIO, entries: Sequence[Entry], gallery: Gallery, head: str
+) -> None:
+    """Write and sign a case's entries, with their photos, to the `file` that will be `out`.
+
+    The entries hold the photos' hashes.
+    """
     about = {"format": FORMAT, "version": FORMAT_VERSION, "notice": LEAD_NOTICE, "head": head}
     index = json.dumps(about | {"entries": [vars(StoredEntry.of(it)) for it in entries]}).encode()
     # What no workspace would take is not written.
     limits.check_values(out, index)
     limits.check_entry_count(out, len(entries))
     limits.check_work(out, entries)
-    with exporting(out, gallery.database.path) as file, zipfile.ZipFile(file, "w") as zipped:
+    with zipfile.ZipFile(file, "w") as zipped:
         zipped.writestr(INDEX, index, zipfile.ZIP_DEFLATED)
         zipped.writestr(_SIGNATURE, sign(gallery.database, index))
         for address, sha256 in originals_of(entries).items():

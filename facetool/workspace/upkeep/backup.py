@@ -75,16 +75,22 @@ def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup
                 _copy(gallery, staged, job)
         backup = _settle(staged, folder, job)
         set_access(staged, shared_with(gallery.folder))
-        with naming_file(folder):
-            if folder.exists():
-                folder.rmdir()
-            staged.rename(folder)
-            sync_folder(folder.parent)
+        try:  # Recorded first, since an expunge goes by the log to warn of backups.
+            if not gallery.database.is_read_only:
+                audit.record(BackedUp(head=backup.head))
+        finally:  # A workspace that has no room for the entry still gets its backup.
+            _put_in_place(staged, folder)
     finally:
         delete(staged)
-    if not gallery.database.is_read_only:
-        audit.record(BackedUp(head=backup.head))
     return backup
+
+
+def _put_in_place(staged: Path, folder: Path) -> None:
+    with naming_file(folder):
+        if folder.exists():
+            folder.rmdir()
+        staged.rename(folder)
+        sync_folder(folder.parent)
 
 
 def _require_free(folder: Path, workspace: Path) -> None:
