@@ -169,26 +169,24 @@ class Collections:
             self.audit.record(FilesRemoved(files=len(files), sources=named), case.id)
         return len(files)
 
-    def assess(self, name: str, job: Job) -> tuple[OwningCase, MediaCollection]:
-        """Fill in the flaws of faces that were read before flaws were kept, and `open` it."""
+    def assess(self, name: str, job: Job) -> None:
+        """Fill in the flaws of faces that were read before flaws were kept."""
         self._intake(self._open_case(name), self.models.pipeline()).assess(job)
-        return self.open(name)
 
     def rescore(self, name: str, origins: Collection[int], group: int) -> MediaCollection:
-        """Work out the certainties afresh in the groups that have lost or gained faces."""
+        """Work out the certainties afresh in the groups that have lost or gained faces.
+
+        Call it in the decision's transaction, so that a kill leaves none from the old group.
+        """
         collection = self.get(name)
         if not origins or self.is_outdated(collection):
             return collection
-        if collection.predates_flaws:
-            _, collection = self.assess(name, Job())
         pipeline, matcher = grouping_tools(self.models)
         rows, templates = self.templates(collection, pipeline)  # All of them set the scale.
         is_touched = np.isin(collection.labels[rows], [group, *origins])
         labels = np.where(is_touched, collection.labels[rows], NO_GROUP) - 1
         certainty = member_certainty(matcher, templates, labels, collection.appearances(rows))
-        with self.database.writing():
-            faces = collection.ids[rows[is_touched]]
-            self.store.set_column("certainty", faces, certainty[is_touched])
+        self.store.set_column("certainty", collection.ids[rows[is_touched]], certainty[is_touched])
         return self.get(name)
 
     def templates(

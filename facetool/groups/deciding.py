@@ -82,6 +82,7 @@ def decide(
     collections: Collections, name: str, plan: Callable[[MediaCollection], Change]
 ) -> Regrouped:
     """Plan and record a decision in one transaction, so that nobody else's comes between."""
+    collections.assess(name, Job())
     with collections.database.writing():
         case, before = collections.open(name)
         change, labels = plan(before), before.labels
@@ -102,12 +103,13 @@ def decide(
             tags=change.tags,
         )
         collections.audit.record(event, case.id)
-    after = collections.rescore(name, origins, change.group)
+        after = collections.rescore(name, origins, change.group)
     return Regrouped(after, change.group if after.has_group(change.group) else None, str(event))
 
 
 def undo(collections: Collections, name: str, job: Job) -> Regrouped:
     """Undo the latest decision that stands."""
+    collections.assess(name, job)
     with collections.database.writing():
         case, before = collections.open(name)
         if not before.decisions.standing:
@@ -116,11 +118,9 @@ def undo(collections: Collections, name: str, job: Job) -> Regrouped:
         was_built_on = entries_of(before.entries[before.entries.index(entry) :], FacesGrouped)
         regroups = bool(was_built_on and (undone.kind != "tag" or undone.held))
         collections.audit.record(DecisionUndone(decision=entry.uid, regroups=regroups), case.id)
-    origins = [group for group, _ in undone.moved]
-    if regroups:
-        after = collections.regroup(name, job)
-    else:
-        after = collections.rescore(name, origins, undone.group)
+        origins = [group for group, _ in undone.moved]
+        rescored = None if regroups else collections.rescore(name, origins, undone.group)
+    after = rescored or collections.regroup(name, job)
     shown = next(filter(after.has_group, [undone.group, *origins]), None)
     return Regrouped(after, shown, f"Undid: {undone}")
 

@@ -46,7 +46,8 @@ class Examination:
 
 def examine(collections: Collections, name: str, group: int, job: Job) -> Examination:
     """Re-examine a group, and record that it was done. Nothing is changed."""
-    case, collection = collections.assess(name, job)
+    collections.assess(name, job)
+    case, collection = collections.open(name)
     selection = select_by_tags(collections.models.matchers(), collection.group(group).tags)
     if collections.is_outdated(collection):
         raise FacetoolError("The model has changed since these faces were grouped. Regroup first.")
