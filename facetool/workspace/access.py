@@ -14,6 +14,9 @@ from facetool.gallery.store_files import OWNERS
 RESTORING = ".restoring"
 """The subfolder that holds a checked backup while it takes the workspace's place."""
 
+RESTORE_COPY = ".restore-copy"
+"""The subfolder into which a restore first copies the backup."""
+
 
 def prepare_folder(folder: Path, create: bool) -> None:
     """Refuse a workspace that is half restored or lost. `create` a private one if there is none."""

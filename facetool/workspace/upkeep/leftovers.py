@@ -14,6 +14,7 @@ from facetool.gallery.records import Gallery
 from facetool.modelfile import ARRAYS_SUFFIX, CARD_SUFFIX, read_card
 from facetool.models.packs.changes import finish_pack_changes
 from facetool.models.packs.record import RECORD_SUFFIX
+from facetool.workspace.access import RESTORE_COPY
 from facetool.workspace.upkeep import contents
 
 _ROW_FILE = re.compile(r"(templates\.i8|owners\.i32|[0-9a-f]{24}\.f32)(\.sums)?")
@@ -34,6 +35,7 @@ def leftovers(gallery: Gallery, in_use: set[str] | None = None) -> Iterator[Path
 
     Call inside `Database.at_rest`: live work stores its files under the write lock.
     """
+    yield from gallery.folder.glob(RESTORE_COPY)  # No restore runs while the workspace is open.
     yield from _of_templates(gallery)
     yield from _of_models(gallery)
     in_use = contents.originals_in_use(gallery.database) if in_use is None else in_use
