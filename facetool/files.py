@@ -114,7 +114,9 @@ def sync_folder(folder: Path) -> None:
 
 def make_folder(folder: Path) -> None:
     """Create a folder and its missing parents, each durably."""
-    if not folder.is_dir():
+    if folder.is_dir():
+        give_workspace_access(folder)  # A kill may have come between the two steps below.
+    else:
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
         give_workspace_access(folder)
@@ -123,7 +125,9 @@ def make_folder(folder: Path) -> None:
 
 def make_file(path: Path) -> None:
     """Create an empty file in a workspace, durably, unless it is there."""
-    if not path.exists():
+    if path.exists():
+        give_workspace_access(path)  # As for a folder.
+    else:
         make_folder(path.parent)
         path.touch(0o600)
         give_workspace_access(path)
