@@ -9,22 +9,24 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.faults.child import Child, Outcome, before_each_write, command
-from benchmarks.faults.trial import Trial, require
-from facetool import Workspace
+from benchmarks.faults.trial import Trial
+from benchmarks.faults.view import query, require
 
-_NOTE = "Acknowledged just before the kill"
 _CAPABILITY_VERSION = 0x20080522
 _READS = (("gallery", "list"), ("audit", "verify"), ("gallery", "check"), ("case", "show", "Open"))
 
 
 def kill(trial: Trial, write: int, delay: float | None) -> str:
-    """SIGKILL just before the command's nth write, or `delay` seconds into it."""
-    takes_note = trial.task.name not in ("migrate", "restore")
+    """SIGKILL just before the task's nth write, or `delay` seconds into it.
+
+    With `write` one past the last, the kill comes as soon as the task has reported success.
+    """
 
     def work(send: Callable[[Any], None]) -> None:
         counter = itertools.count()
@@ -35,52 +37,48 @@ def kill(trial: Trial, write: int, delay: float | None) -> str:
                 if delay is None:
                     os.kill(os.getpid(), signal.SIGKILL)
 
-        with ExitStack() as stack:
-            if takes_note:  # It stays open, so that the note is only in the write-ahead log.
-                stack.enter_context(Workspace(folder)).cases.add_note("Open", _NOTE)
-            before_each_write(folder, step)
-            send(command(folder, trial.task.arguments))
-            time.sleep(10)  # A timed kill may come after the end.
+        before_each_write(folder.parent, step)
+        send(trial.run(folder))
+        step()
+        time.sleep(10)  # A timed kill may come after the end.
 
     with trial.workspace() as folder:
         child = Child(work)
-        require(child.receive() == "there", "the command ended before its write")
+        sent: list[Any] = list(iter(lambda: child.receive() or "there", "there"))
         if delay is not None:
             time.sleep(delay)
             child.process.kill()
-        outcomes = child.rest()
-        require(child.process.exitcode == -signal.SIGKILL, "the command was not killed")
-        verdict = trial.judge(folder, any(outcome.code == 0 for outcome in outcomes))
-        if takes_note:
-            require(_NOTE in command(folder, ("case", "show", "Open")).out, "a note is lost")
-        return verdict
+        sent += child.rest()
+        require(child.process.exitcode == -signal.SIGKILL, "the task was not killed")
+        require(all(it.code == trial.task.code for it in sent), f"it says {sent}")
+        return trial.judge(folder, is_acknowledged=bool(sent))
 
 
 def limit_file_size(trial: Trial, size: int) -> str:
     """Writes past `size` bytes fail as on a full disk. It needs no privilege."""
-    with trial.workspace() as folder:
+    with _at_rest(trial, None) as folder:
         limit = (resource.RLIMIT_FSIZE, (size, size))
-        outcome = _run(folder, trial.task.arguments, lambda: resource.setrlimit(*limit))
+        outcome = _run(partial(trial.run, folder), lambda: resource.setrlimit(*limit))
         return _judge_refusal(trial, folder, outcome)
 
 
 def fill_disk(trial: Trial, disk: Path, free: int) -> str:
-    with trial.workspace(disk) as folder:
+    with _at_rest(trial, disk) as folder:
         (filler := disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - free, 0)))
-        outcome = _run(folder, trial.task.arguments)
+        outcome = _run(partial(trial.run, folder))
         filler.unlink()
         return _judge_refusal(trial, folder, outcome)
 
 
 def make_read_only(trial: Trial, disk: Path | None) -> str:
     """By its permissions, or by mounting `disk` read-only. Reading must go on working."""
-    with trial.workspace(disk) as folder:
+    with _at_rest(trial, disk) as folder:
         before = _contents(folder)
         with _mounted_read_only(disk) if disk else _without_write_permission(folder):
-            outcome = _run(folder, trial.task.arguments, _drop_privileges)
+            outcome = _run(partial(trial.run, folder), _drop_privileges)
             require(outcome.code == 1 and "read-only" in outcome.err, f"it says {outcome}")
             for reading in (*_READS, ("gallery", "backup", trial.scene.scratch / "rescued")):
-                read = _run(folder, reading, _drop_privileges)
+                read = _run(partial(command, folder, reading), _drop_privileges)
                 require(read.code == 0, f"{reading} says {read}")
         shutil.rmtree(trial.scene.scratch / "rescued")
         require(_contents(folder) == before, "the workspace has changed")
@@ -101,10 +99,18 @@ def small_disk(folder: Path) -> Iterator[Path | None]:
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def _run(folder: Path, arguments: Any, first: Callable[[], object] = lambda: None) -> Outcome:
+@contextmanager
+def _at_rest(trial: Trial, disk: Path | None) -> Iterator[Path]:
+    """The trial's workspace with no write-ahead log, which SQLite deletes as it closes."""
+    with trial.workspace(disk) as folder:
+        query(folder, "PRAGMA wal_checkpoint")
+        yield folder
+
+
+def _run(run: Callable[[], Outcome], first: Callable[[], object] = lambda: None) -> Outcome:
     def work(send: Callable[[Any], None]) -> None:
         first()
-        send(command(folder, arguments))
+        send(run())
 
     outcomes = Child(work).rest()
     require(outcomes, "the command crashed")
@@ -112,7 +118,7 @@ def _run(folder: Path, arguments: Any, first: Callable[[], object] = lambda: Non
 
 
 def _judge_refusal(trial: Trial, folder: Path, outcome: Outcome) -> str:
-    is_clear = outcome.code == 1 and str(folder) in outcome.err
+    is_clear = outcome.code == 1 and str(folder.parent) in outcome.err
     require(outcome.code == 0 or is_clear, f"the refusal names no file: {outcome}")
     return trial.judge(folder, outcome.code == 0)
 

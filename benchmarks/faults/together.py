@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.faults.child import Child, command
-from benchmarks.faults.scene import PROBE, Scene, scores_of, state_of, write_manifest
-from benchmarks.faults.trial import require
+from benchmarks.faults.scene import PROBE, Scene, write_manifest
+from benchmarks.faults.view import require, scores_of
 from facetool import Workspace
 
 Send = Callable[[Any], None]
@@ -23,7 +23,7 @@ def work_together(scene: Scene, rounds: int, with_window: bool) -> Counter[str]:
     scene.copy_to(folder)
     with Workspace(folder) as workspace:
         held = {it.subject for it in workspace.cases.get("Open").probes[0].candidates}
-        subjects = {subject for subject, _ in state_of(workspace).photos}
+        subjects = {it.photo.subject for it in workspace.gallery.subjects()}
     leaving = sorted(subjects - held)[:rounds]
     first: list[Sequence[object]] = []
     second: list[Sequence[object]] = []
@@ -58,7 +58,7 @@ def work_together(scene: Scene, rounds: int, with_window: bool) -> Counter[str]:
         expected = (subjects - set(leaving)) | enrolled
         require(set(scores_of(workspace)) == expected, "the wrong subjects are searched")
         require(workspace.gallery.counts()[1] == 2 * len(expected) - len(enrolled), "duplicates")
-        notes = {entry.event.text for entry in workspace.cases.get("Open").notes}
+        notes = {entry.event.text for entry in workspace.cases.get("Open").notes[1:]}
         written = {it for kind, it in steps if kind == "noted"}
         require(notes == written | {f"First {n}" for n in range(rounds)}, "a note is lost")
     for each in (folder, *scene.scratch.glob("backup-*")):
