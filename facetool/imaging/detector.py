@@ -1,7 +1,8 @@
 """Find faces with nothing downloaded: the cascade proposes, and the landmark model decides."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from facetool.imaging.align import similarity_transform, transform_points
 from facetool.imaging.cascade import Scan
 from facetool.imaging.face import Face, covers_middle, is_among, is_inside
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
+from facetool.imaging.second_look import second_look
 from facetool.imaging.sideways import with_turned_faces
 from facetool.imaging.views import MEAN_SHAPE, to_grey
 
-# Raise this with any change to the search that the other constants do not show.
+# Raise this with any change that moves a found face's points and that no constant here shows.
 SEARCH_VERSION = 1
 MIN_CONFIDENCE = 0.9
 MIN_EYE_DISTANCE = 8
@@ -21,6 +23,10 @@ SMALLEST_FACE = 26
 MOST_SCANNED_PIXELS = 4_000_000
 TILTS = (-25, 25, -45, 45)
 TURNS = (90, -90, 180)
+# A face near the smallest size can slip between the usual windows. Only in pictures up to the size
+# of a standard video frame is a scan of the sizes in between cheap enough.
+IN_BETWEEN = Scan(23, 34)
+MOST_RESCANNED_PIXELS = 500_000
 
 
 class EmbeddedDetector:
@@ -42,7 +48,9 @@ class EmbeddedDetector:
         """Detect the faces in a grey or RGB photo, and return them from left to right."""
         grey = to_grey(pixels)
         smallest, finest = _face_size_limits(grey)
-        faces = self._search(grey, [Scan(smallest)], [])
+        rejects: list[Face] = []
+        search = partial(self._search, grey, rejects)
+        faces = search([Scan(smallest)], [])
 
         # Whoever has been found may be a bystander, so try harder for a face in the middle.
         filling_the_frame = Scan(max(0.6 * min(grey.shape), smallest))
@@ -52,17 +60,18 @@ class EmbeddedDetector:
             [Scan(smallest, facing="left"), Scan(smallest, facing="right")],
         ):
             if not covers_middle(faces, grey):
-                faces = self._search(grey, scans, faces)
+                faces = search(scans, faces)
 
         # A face that was nearly too small for the scan suggests a group photo with smaller ones.
         size = smallest
         while size > finest and min((face.size for face in faces), default=0) < 1.5 * size:
             size, largest = max(size / 2, finest), size * cascade.SIZE_STEP
-            faces = self._search(grey, [Scan(size, largest)], faces)
+            faces = search([Scan(size, largest)], faces)
 
         faces = with_turned_faces(
-            faces, lambda: self._search(grey, [Scan(smallest, degrees=it) for it in TURNS], [])
+            faces, lambda: search([Scan(smallest, degrees=it) for it in TURNS], [])
         )
+        faces = faces or self._search_again(grey, rejects)
         return sorted(faces, key=lambda face: tuple(face.centre))
 
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
@@ -74,17 +83,26 @@ class EmbeddedDetector:
         inverted = self._complete(pixels, eyes[::-1])
         return inverted if inverted.confidence >= MIN_CONFIDENCE else upright
 
-    def _search(self, grey: np.ndarray, scans: Iterable[Scan], known: list[Face]) -> list[Face]:
+    def _search(
+        self, grey: np.ndarray, rejects: list[Face], scans: Iterable[Scan], known: list[Face]
+    ) -> list[Face]:
+        """Return the `known` faces and the new ones, and add the other proposals to `rejects`."""
         faces = list(known)
         for scan in scans:
             for rough_points in cascade.propose(grey, scan):
                 if is_among(Face(rough_points, 0), faces):
                     continue
                 found = Face(*self._model.refine(grey, rough_points))
-                is_face = found.confidence >= MIN_CONFIDENCE and is_usable(found, grey)
-                if is_face and not is_among(found, faces):
+                if found.confidence < MIN_CONFIDENCE or not is_usable(found, grey):
+                    rejects.append(found)
+                elif not is_among(found, faces):
                     faces.append(found)
         return faces
+
+    def _search_again(self, grey: np.ndarray, rejects: list[Face]) -> list[Face]:
+        proposals = cascade.propose(grey, IN_BETWEEN) if grey.size <= MOST_RESCANNED_PIXELS else []
+        more = [Face(*self._model.refine(grey, rough_points)) for rough_points in proposals]
+        return overlooked_faces(self._model, grey, rejects + more)
 
     def _complete(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
         typical = transform_points(similarity_transform(MEAN_SHAPE[:2], eyes), MEAN_SHAPE)
@@ -116,6 +134,17 @@ def _checked_eyes(pixels: np.ndarray, eyes: np.ndarray) -> np.ndarray:
     if np.linalg.norm(eyes[1] - eyes[0]) < MIN_EYE_DISTANCE:
         raise ValueError(f"the eyes must be at least {MIN_EYE_DISTANCE} pixels apart")
     return np.array(sorted(eyes.tolist()))
+
+
+def overlooked_faces(
+    model: LandmarkModel, pixels: np.ndarray, rejects: Sequence[Face]
+) -> list[Face]:
+    """Return the faces that a second look finds, in a photo whose scans gave only `rejects`."""
+    faces: list[Face] = []
+    for found in second_look(model, to_grey(pixels), rejects):
+        if is_usable(found, pixels) and not is_among(found, faces):
+            faces.append(found)
+    return faces
 
 
 def is_usable(face: Face, pixels: np.ndarray) -> bool:

@@ -10,12 +10,18 @@ import numpy as np
 
 from facetool.errors import naming_file
 from facetool.imaging.align import transform_points, warp
-from facetool.imaging.detector import MIN_CONFIDENCE, MIN_EYE_DISTANCE, EmbeddedDetector, is_usable
+from facetool.imaging.detector import (
+    MIN_CONFIDENCE,
+    MIN_EYE_DISTANCE,
+    EmbeddedDetector,
+    is_usable,
+    overlooked_faces,
+)
 from facetool.imaging.face import Face, covers_middle, is_among, is_same_place
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.sideways import with_turned_faces
 
-# Raise this with any change to the search that the other constants do not show.
+# Raise this with any change that moves a found face's points and that no constant here shows.
 SEARCH_VERSION = 1
 # YuNet's score for a face that the landmark model confirms, and for one that it does not.
 MIN_SCORE = 0.5
@@ -52,7 +58,8 @@ class YuNetDetector:
         finest = min(1, MOST_SCANNED_PIXELS**0.5 / side, 8000 / max(height, width))
         # A larger photo is searched for relatively smaller faces, at a cost that grows as its side.
         first = min(10 / side**0.5, finest)
-        faces = self._settle(pixels, self._scan(pixels, first), [])
+        proposed = self._scan(pixels, first)
+        faces = self._settle(pixels, proposed, [])
 
         # A face that fills the frame needs a small copy with room around it.
         coarse = min(COARSE_SIDE / side, first)
@@ -62,9 +69,11 @@ class YuNetDetector:
         scale = first
         while scale < finest and min((f.size for f in faces), default=0) * scale < SMALL_FACE:
             scale = min(2 * scale, finest)
-            faces = self._settle(pixels, self._scan(pixels, scale), faces)
+            finer = self._scan(pixels, scale)
+            faces, proposed = self._settle(pixels, finer, faces), proposed + finer
 
         faces = with_turned_faces(faces, lambda: self._search_turned(pixels, first))
+        faces = faces or overlooked_faces(self._landmarks, pixels, proposed)
         return sorted(faces, key=lambda face: tuple(face.centre))
 
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:

@@ -10,7 +10,8 @@ import pytest
 import skimage.data
 
 from facetool.imaging.decode import read_photo
-from facetool.imaging.detector import EmbeddedDetector
+from facetool.imaging.detector import EmbeddedDetector, overlooked_faces
+from facetool.imaging.face import Face
 from facetool.imaging.landmarks import shipped_model
 from tools.landmark_labels import read_eyes, read_rows
 from tools.landmark_report import measure
@@ -94,6 +95,48 @@ def test_dark_grey_and_tiny_photos(detector, portraits):
         assert_found(detector.find(pixels[..., 1] // 10), points)
         small, small_points = shrunk(pixels, points, 0.16)
         assert_found(detector.find(small), small_points)
+
+
+@pytest.mark.parametrize("side", [48, 500])
+def test_a_crop_from_brow_to_lip(detector, portraits, side):
+    for pixels, points in portraits:
+        width = int(1.5 * np.linalg.norm(points[1] - points[0]))
+        left, top = corner = (points.mean(axis=0) - width / 2).astype(int)
+        crop = pixels[top : top + width, left : left + width]
+        crop, points = shrunk(crop, points - corner, side / width)
+        assert_found(detector.find(crop), points)
+
+
+def test_soft_stills(detector, portraits):
+    for pixels, points in portraits:
+        still, points = shrunk(cv2.GaussianBlur(pixels, (0, 0), 13), points, 0.15)
+        (face,) = detector.find(still)
+        assert errors(face.points, points).max() < 0.3
+
+
+def test_people_moving_across_an_interlaced_frame(detector, portraits):
+    (one, left), (other, right) = (shrunk(*it, 0.12) for it in portraits[:2])
+    frame = np.full((288, 352, 3), 200, np.uint8)
+    frame[:81, :81], frame[150:231, 210:291] = one, other
+    frame[1::2] = np.roll(frame[1::2], 3, axis=1)
+    for face, points in zip(
+        detector.find(frame), (left, right + np.array([210, 150])), strict=True
+    ):
+        # Either field may be followed, and they are a quarter of an eye distance apart.
+        assert errors(face.points, points).max() < 0.3
+
+
+def test_a_second_look_takes_no_faint_pattern_for_a_face(portraits):
+    pixels, points = portraits[0]
+    grey, place = pixels[..., 1], [Face(points, 0)]
+    assert_found(overlooked_faces(shipped_model(), grey, place), points)
+    assert overlooked_faces(shipped_model(), grey // 16 + 100, place) == []
+
+
+def test_a_photo_with_a_face_gets_no_second_look(detector, portraits, monkeypatch):
+    monkeypatch.delattr("facetool.imaging.detector.second_look")
+    pixels, points = portraits[0]
+    assert_found(detector.find(np.hstack([pixels, np.zeros_like(pixels)])), points)
 
 
 def test_a_huge_face(detector, portraits):

@@ -69,6 +69,14 @@ def test_a_face_that_fills_the_frame(detector, portraits, side):
     assert eye_error(face, (pupils - (left, top) + 0.5) * side / 200 - 0.5) < 0.1
 
 
+def test_a_small_face_moving_across_an_interlaced_still(detector, portraits):
+    for pixels, pupils in portraits[:10]:
+        still = cv2.resize(pixels[..., 1], (68, 68), interpolation=cv2.INTER_AREA) // 2
+        still[1::2] = np.roll(still[1::2], 3, axis=1)
+        (face,) = detector.find(still)
+        assert eye_error(face, (pupils + 0.5) * 68 / 675 - 0.5) < 0.4
+
+
 def test_small_faces_in_a_large_photo_come_left_to_right(detector, portraits):
     canvas = np.full((2000, 3000, 3), 200, np.uint8)
     corners = [(100, 1500), (1400, 200), (2700, 900)]
