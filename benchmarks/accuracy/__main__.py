@@ -14,6 +14,7 @@ PARTS = (
     "galleries",
     "pairs",
     "coverings",
+    "detection",
     "planted",
     "rounding",
     "clustering",
