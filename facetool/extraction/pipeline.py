@@ -38,6 +38,9 @@ class Detector(Protocol):
     def find(self, pixels: np.ndarray) -> list[Face]:
         """Detect every face in (height, width, 3) RGB pixels."""
 
+    def rough_faces(self, pixels: np.ndarray) -> list[Face]:
+        """Detect in a small picture at its own scale, with no refining."""
+
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
         """Place a face from its eyes: (2, 2), each as x and y in pixels."""
 

@@ -74,6 +74,10 @@ class EmbeddedDetector:
         faces = faces or self._search_again(grey, rejects)
         return sorted(faces, key=lambda face: tuple(face.centre))
 
+    def rough_faces(self, pixels: np.ndarray) -> list[Face]:
+        """Return nothing, since its cascade gives boxes and no points."""
+        return []
+
     def from_eyes(self, pixels: np.ndarray, eyes: np.ndarray) -> Face:
         """Return the face with exactly these (2, 2) eye centres, given in either order."""
         eyes = _checked_eyes(pixels, eyes)

@@ -80,6 +80,10 @@ class YuNetDetector:
         """Return the face with exactly these (2, 2) eye centres, given in either order."""
         return EmbeddedDetector(self._landmarks).from_eyes(pixels, eyes)
 
+    def rough_faces(self, pixels: np.ndarray) -> list[Face]:
+        """Return YuNet's own points in a small picture, with no refining."""
+        return self._detect(pixels, np.eye(2, 3))
+
     def _search_turned(self, pixels: np.ndarray, scale: float) -> list[Face]:
         """Return the faces at the quarter turn where YuNet is surest of one."""
         scans = [self._scan(pixels, scale, turns=turns) for turns in (1, 3, 2)]
