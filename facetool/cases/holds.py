@@ -9,6 +9,7 @@ from facetool.audit.log import AuditLog
 from facetool.audit.verification import require_none_missing
 from facetool.cases.folding import build_case
 from facetool.errors import FacetoolError
+from facetool.matching.selection import MatcherChoice
 from facetool.models.packs.catalogue import YUNET
 from facetool.models.registry import Models
 
@@ -17,14 +18,19 @@ Citation = CaseQuery | FacesGrouped | GroupExamined
 
 def cited_versions(audit: AuditLog) -> dict[str, str]:
     """Return the version of each matcher that a held case has used here, with that case's name."""
-    return {event.matcher_version: case for case, event in _citations(audit)}
+    return {
+        version: case
+        for case, event in _citations(audit)
+        for version in (event.matcher_version, *getattr(event, "matcher_parts", {}).values())
+    }
 
 
 def refuse_if_cited(models: Models, name: str) -> None:
     """Refuse the removal of a deep model, or of the detector, that a held case has used."""
     for case, event in _citations(models.sets.audit):
-        family = event.matcher.partition("/")[0]
-        if family == name or (name == YUNET.name and _used_todays_detector(models, family, event)):
+        families = MatcherChoice.parse(event.matcher).families
+        is_detector = name == YUNET.name and _used_todays_detector(models, families[0], event)
+        if name in families or is_detector:
             raise FacetoolError(
                 f"Case {case} is on legal hold, and its work was done with {name}. The model "
                 "stays until the hold is lifted."

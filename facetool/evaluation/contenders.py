@@ -29,7 +29,8 @@ class Contender:
 def named_contenders(models: Models, name: str) -> list[Contender]:
     """Return what a `--matcher` value tests. A family alone stands for each of its matchers."""
     choice = MatcherChoice.parse(name)
-    matchers = models.matchers(choice.family)
+    # What the gallery taught is left out, since a manifest may hold the gallery's people.
+    matchers = models.sets.in_use(models.pipeline(choice.family).extractor)
     if choice.is_by_tags:
         return [_auto(models, matchers)]
     chosen = [choice.select(matchers, NO_TAGS).matcher] if choice.cohort else matchers

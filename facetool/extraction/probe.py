@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from facetool.audit.events.photos import (
     EditRecord,
     FaceRecord,
@@ -18,13 +16,13 @@ from facetool.audit.events.photos import (
 )
 from facetool.errors import FileError
 from facetool.extraction.pipeline import Pipeline
+from facetool.imaging.conditions import Capture, capture_of
 from facetool.imaging.decode import Photo, decode_photo, read_photo
 from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
 from facetool.imaging.face import Face, FaceChoice, choose_face
-from facetool.imaging.quality import Flaws, Quality, assess
+from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes
 from facetool.intake.transaction import is_transaction, transaction_records
-from facetool.job import Job
 from facetool.tags import NO_TAGS, Tags
 
 
@@ -88,6 +86,10 @@ class Probe:
     def quality(self) -> Quality:
         return assess(self.photo.pixels, self.required_face())
 
+    @cached_property
+    def capture(self) -> Capture:
+        return capture_of(self.photo.pixels, self.required_face(), self.quality.flaws)
+
     @property
     def needed_stretch(self) -> float | None:
         """If the face looks squeezed, about the `Edit.stretch` that would undo that."""
@@ -140,7 +142,7 @@ def recorded_edit(photo: LocatedFace) -> Edit:
 
 ProbeSource = str | PathLike[str] | Photo | Probe
 OtherFaces = Sequence[Callable[[], Probe]]
-"""The further faces of a group, opened one at a time since photos are large."""
+"""The further faces of one person, opened one at a time since photos are large."""
 
 
 def open_probe(
@@ -163,20 +165,6 @@ def open_probe(
     if eyes is not None:
         return replace(probe, face=pipeline.face_from_eyes(probe.photo, eyes))
     return probe if face is None else probe.choose(face)
-
-
-def extract_faces(
-    pipeline: Pipeline, probe: Probe, others: OtherFaces, job: Job
-) -> tuple[np.ndarray, Flaws]:
-    """Return a template of each face, (faces, dimensions) int8, and the worst of their flaws."""
-    extractor = pipeline.extractor
-    templates = [extractor.template(probe.photo.pixels, probe.required_face())]
-    flaws = dict(probe.quality.flaws)
-    for open_face in job.each("Reading the group's faces", others):
-        other = open_face()
-        templates.append(extractor.template(other.photo.pixels, other.required_face()))
-        flaws |= {k: level for k, level in other.quality.flaws.items() if flaws.get(k) != "poor"}
-    return np.array(templates), flaws
 
 
 def read_original(

@@ -145,6 +145,13 @@ class Gallery:
         ids = f"{_IDS_OF_SUBJECT} ORDER BY photos.id LIMIT ?"
         return self._select(f"WHERE photos.id IN ({ids}) ORDER BY photos.id", subject, limit)
 
+    def first_photos(self, subject_ids: Sequence[int], count: int) -> list[GalleryPhoto]:
+        """Return the first `count` photos of each of the subjects with these row IDs."""
+        firsts = "SELECT id FROM photos WHERE subject = value ORDER BY id LIMIT ?"
+        ids = f"SELECT own.id FROM json_each(?) JOIN photos AS own ON own.id IN ({firsts})"
+        condition = f"WHERE photos.id IN ({ids}) ORDER BY photos.id"
+        return self._select(condition, json.dumps(list(subject_ids)), count)
+
     def any_photo_of(self, subject: str) -> GalleryPhoto | None:
         """Return whichever of a subject's photos is quickest to find, or None."""
         return next(iter(self._select("WHERE label = ? LIMIT 1", subject)), None)

@@ -6,7 +6,8 @@ import numpy as np
 
 from facetool.gallery.ranking import Ranking
 from facetool.gallery.templates import Snapshot
-from facetool.matching.scorer import FoldedScorer, Scorer, dot_products
+from facetool.gallery.together import with_photos_together
+from facetool.matching.scorer import FoldedScorer, Queries, Scorer, dot_products
 
 # The compiled loop is several times faster, but loading it takes as long as scanning this much.
 COMPILED_AFTER_BYTES = 2_000_000_000
@@ -14,9 +15,13 @@ _bytes_scanned = 0
 
 
 def scan(
-    scorers: Sequence[Scorer], terms: Sequence[np.ndarray], probes: np.ndarray, gallery: Snapshot
+    scorers: Sequence[Scorer],
+    terms: Sequence[np.ndarray],
+    probes: np.ndarray,
+    gallery: Snapshot,
+    weights: np.ndarray | None = None,
 ) -> list[Ranking]:
-    """Return a ranking for each scorer, by the mean score of the (faces, dimensions) `probes`.
+    """Return a ranking for each scorer, by the weighted mean score of (faces, dimensions) `probes`.
 
     `terms` has each scorer's terms for the gallery's rows. Every face is scored: there is no
     approximate index.
@@ -25,22 +30,24 @@ def scan(
     scores = np.empty((len(scorers), len(templates)), np.float32)
     folded = [it for it in scorers if isinstance(it, FoldedScorer) and it.is_linear]
     if len(folded) == len(scorers):
-        _scan_folded(folded, terms, probes, templates, scores)
+        queries = [scorer.queries(probes).pooled(weights) for scorer in folded]
+        _scan_folded(folded, terms, queries, templates, scores)
     else:
         for row, scorer, own_terms in zip(scores, scorers, terms, strict=True):
-            row[:] = scorer.scores(probes, templates, own_terms).mean(axis=0)
+            row[:] = np.average(scorer.scores(probes, templates, own_terms), 0, weights)
     scores[:, gallery.expunged_rows] = np.nan
-    return [Ranking(row, gallery) for row in scores]
+    rankings = zip((Ranking(row, gallery) for row in scores), scorers, strict=True)
+    return [with_photos_together(it, scorer, probes, weights) for it, scorer in rankings]
 
 
 def _scan_folded(
     scorers: Sequence[FoldedScorer],
     terms: Sequence[np.ndarray],
-    probes: np.ndarray,
+    queries: Sequence[Queries],
     templates: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    queries, done = [scorer.queries(probes).pooled() for scorer in scorers], 0
+    done = 0
     if _is_worth_compiling(templates.size * len(scorers)):
         from facetool.gallery.kernel import compiled_scan, rows_it_can_scan
 

@@ -60,6 +60,14 @@ class Snapshot:
         nth_photo = np.arange(len(rows)) - np.searchsorted(lots[rows], lots[rows])
         return rows[nth_photo < _SAMPLE_PHOTOS_A_SUBJECT][:SAMPLE_PHOTOS]
 
+    def rows_of(self, photos: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Return the row of each photo with these row IDs, or -1 where it has none."""
+        photos = np.asarray(photos, int)
+        rows = np.full(max(self.photos.max(initial=0), photos.max(initial=0)) + 1, -1)
+        rows[self.photos] = np.arange(len(self.photos))
+        rows[0] = -1  # That of every expunged row.
+        return rows[photos]
+
     def take(self, rows: np.ndarray | slice) -> "Snapshot":
         """Return only these rows: a copy, or for a slice a view."""
         return Snapshot(self.templates[rows], self.photos[rows], self.subjects[rows])

@@ -47,8 +47,9 @@ class Examination:
 def examine(collections: Collections, name: str, group: int, job: Job) -> Examination:
     """Re-examine a group, and record that it was done. Nothing is changed."""
     collections.assess(name, job)
-    case, collection = collections.open(name)
-    selection = select_by_tags(collections.models.matchers(), collection.group(group).tags)
+    (case, collection), models = collections.open(name), collections.models
+    matchers = models.sets.in_use(models.pipeline().extractor)
+    selection = select_by_tags(matchers, collection.group(group).tags)
     if collections.is_outdated(collection):
         raise FacetoolError("The model has changed since these faces were grouped. Regroup first.")
     rows, templates = collections.templates(collection, collections.models.pipeline())

@@ -13,8 +13,10 @@ from facetool.imaging.face import Face
 RoughFaces = Callable[[np.ndarray], list[Face]]
 """A detector's unrefined faces in a small RGB picture."""
 
+# Raise this with any change to a profile's views, since searches cite it.
+VIEWS_VERSION = 1
 _DETECTION_SIDE = 128
-# Eyes to mouth in the copy that is detected again (0 keeps the points), its mirroring, and widening.
+# Eyes to mouth in the copy that is detected again (0 keeps the points), mirroring, and widening.
 _PROFILE_VIEWS = ((0, False, 1.2), (20, True, 1.2), (28, False, 1.3), (36, True, 1.1))
 
 

@@ -46,7 +46,7 @@ def filmed(chip: Chip, eye_distance: float, luck: Luck, grey_share: float = 0.25
     frame += luck.standard_normal(frame.shape, np.float32) * float(luck.uniform(0.5, 6))
     if luck.random() < grey_share:
         mix = _LUMINANCE if luck.random() < 0.6 else _NEAR_INFRARED
-        frame = cv2.transform(frame, np.array([mix] * 3))
+        frame = cv2.transform(frame, np.array([mix] * 3)).astype(np.float32)
     if luck.random() < 0.3:
         edges = frame - cv2.GaussianBlur(frame, (0, 0), luck.uniform(0.7, 1.5))
         frame += float(luck.uniform(0.3, 1.8)) * edges

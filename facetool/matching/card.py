@@ -19,7 +19,7 @@ class Accuracy(_Frozen):
 
 
 class Gain(_Frozen):
-    """Powers of ten by which the false match rate is below the balanced matcher's, at 95%."""
+    """Powers of ten by which the false match rate is below another matcher's, at 95%."""
 
     mean: float
     interval: tuple[float, float]
@@ -49,6 +49,16 @@ class Card(_Frozen):
     balanced_held_out: Accuracy | None = None
     gain: Gain | None = None
 
+    baseline: str | None = None
+    """The matcher that those two compare it with, if that is not the balanced one."""
+
+    is_from_gallery: bool = False
+    """Whether it was learned from the gallery's photos and synthetic variation of them."""
+
+    condition: str = ""
+    parts: dict[str, str] = {}
+    """If it is made of other matchers, the version of each by its name."""
+
     cohort: dict[str, str] = {}
     calibrations: list[dict[str, Any]] = []
     templates: str = ""
@@ -60,8 +70,13 @@ class Card(_Frozen):
 
     @property
     def is_trained(self) -> bool:
-        """Whether it learned from labelled subjects. A reference set alone does not count."""
-        return bool(self.held_out)
+        """Whether `facetool train` made it. What the gallery gave unasked does not count."""
+        return bool(self.held_out) and not self.is_from_gallery
+
+    @property
+    def is_harmful(self) -> bool:
+        """Whether validation showed it to do worse than the matcher that it would replace."""
+        return bool(self.gain and self.gain.interval[1] < 0)
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)

@@ -9,7 +9,7 @@ import numpy as np
 from facetool.features.extractor import Extractor
 from facetool.matching.cohorts import Population, shrunk_weights
 from facetool.matching.reference import look_alike_groups, reference_people
-from facetool.matching.scorer import NEIGHBOURS, FoldedScorer, Scorer, score_all_pairs
+from facetool.matching.scorer import NEIGHBOURS, FoldedScorer, StoredScorer, score_all_pairs
 from facetool.matching.subspaces import Ensemble, Scatter, fit_projection
 from facetool.tags import Cohort
 
@@ -44,7 +44,9 @@ class Learner(ABC):
         """List the settings that it tries for a cohort, given the balanced matcher's."""
 
     @abstractmethod
-    def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
+    def fit(
+        self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool
+    ) -> StoredScorer:
         """Learn from the subjects flagged in `is_used`. A draft only has to rank settings."""
 
 
@@ -78,7 +80,9 @@ class FoldedLearner(Learner):
         firsts = [balanced, cautious] if self.is_embedding else [cautious, balanced]
         return [*firsts, *bolder]
 
-    def fit(self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool) -> Scorer:
+    def fit(
+        self, cohort: Cohort, is_used: np.ndarray, setting: Setting, is_draft: bool
+    ) -> StoredScorer:
         """Learn the projection, and choose the reference set for cohort score normalisation."""
         members, balanced = self.population.members(cohort), self._balanced * is_used
         scorer = self._native

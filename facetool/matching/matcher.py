@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from facetool.imaging.conditions import CONDITIONS, Condition
 from facetool.matching.calibration import Calibration
 from facetool.matching.card import Card
 from facetool.matching.scorer import Scorer
@@ -11,7 +12,10 @@ from facetool.tags import EVERYONE, Cohort
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    """A scorer of one family's templates for one cohort. The balanced one is for everyone."""
+    """A scorer of one family's templates, for one cohort and one condition of the probe.
+
+    The balanced one is for everyone, and for good photos.
+    """
 
     family: str
     cohort: Cohort
@@ -23,7 +27,13 @@ class Matcher:
 
     @property
     def name(self) -> str:
-        return self.family if self.cohort == EVERYONE else f"{self.family}/{self.cohort.name}"
+        words = [self.cohort.name] if self.cohort != EVERYONE else []
+        purpose = "+".join(filter(None, [*words, self.card.condition]))
+        return f"{self.family}/{purpose}" if purpose else self.family
+
+    @property
+    def condition(self) -> Condition:
+        return CONDITIONS[self.card.condition]
 
     @property
     def version(self) -> str:

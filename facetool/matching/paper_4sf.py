@@ -40,6 +40,14 @@ class PaperScorer:
     def gain(self) -> float:
         return float(self.scale[1])
 
+    @property
+    def is_normalised(self) -> bool:
+        return False
+
+    @property
+    def among_probes(self) -> "PaperScorer":
+        return self
+
     def terms(self, templates: np.ndarray) -> np.ndarray:
         """Project faces into every subspace: (faces, subspaces * outputs) float32."""
         components = project_patches(templates, self.mean, self.patch_of_axis, self.axes)

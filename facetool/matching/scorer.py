@@ -16,7 +16,10 @@ import numpy as np
 from facetool.features.extractor import Metric
 
 NEIGHBOURS = 10
-_LEARNED = ("mean", "projection", "reference", "scale", "reference_owners")
+_LEARNED = (
+    "mean", "projection", "probe_mean", "probe_projection", "scale",
+    "reference", "reference_owners", "reference_subjects",
+)  # fmt: skip
 _NORMALISATION_SHARE = 0.5
 _CACHED_BYTES = 128_000  # of int8, so that a block's float32 copy stays in the processor's cache
 _TERMS_A_BLOCK = 1024
@@ -30,11 +33,23 @@ class Scorer(Protocol):
     def gain(self) -> float:
         """The factor from a difference of raw scores to one of the scores given."""
 
+    @property
+    def is_normalised(self) -> bool:
+        """Whether it takes away what a common-looking face scores against everyone."""
+
+    @property
+    def among_probes(self) -> "Scorer":
+        """The scorer of two probes. It is another only if probes are unlike gallery photos."""
+
     def terms(self, templates: np.ndarray) -> np.ndarray:
         """Work out all that needs no probe for each gallery face: (faces, k) float32."""
 
     def scores(self, probes: np.ndarray, gallery: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Return (probes, gallery) float32 scores, given the gallery's `terms`."""
+
+
+class StoredScorer(Scorer, Protocol):
+    """A scorer that is learned and saved, as a fusion of several is not."""
 
     def rescaled(self, offset: float, gain: float) -> Self:
         """Return the scorer that gives `(raw score - offset) * gain`."""
@@ -49,8 +64,8 @@ def score_all_pairs(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
 
 
 def own_scores(scorer: Scorer, templates: np.ndarray) -> np.ndarray:
-    """Score each face against itself: (faces,) float32."""
-    blocks = in_blocks(templates, _OWN_SCORES_A_BLOCK)
+    """Score each probe against itself: (faces,) float32."""
+    blocks, scorer = in_blocks(templates, _OWN_SCORES_A_BLOCK), scorer.among_probes
     return np.concatenate([score_all_pairs(scorer, block).diagonal() for block in blocks])
 
 
@@ -78,12 +93,14 @@ class Queries:
     constants: np.ndarray  # (probes,)
     gain: float
 
-    def pooled(self) -> "Queries":
-        """Return the one query whose score is the mean of these queries' scores."""
+    def pooled(self, weights: np.ndarray | None = None) -> "Queries":
+        """Return the one query whose score is the weighted mean of these queries' scores."""
         if len(self.vectors) == 1:
             return self
         parts = (self.vectors, self.centring, self.constants)
-        vectors, centring, constants = (part.mean(axis=0, keepdims=True) for part in parts)
+        vectors, centring, constants = (
+            np.average(part, 0, weights, keepdims=True).astype(np.float32) for part in parts
+        )
         return Queries(_rounded(vectors), centring, constants, self.gain)
 
 
@@ -104,7 +121,9 @@ def _rounded(vectors: np.ndarray) -> np.ndarray:
 class FoldedScorer:
     """A cosine or distance after optional centring, projection and cohort score normalisation.
 
-    With only `metric` and `step`, it gives a family's native cosine or negated distance.
+    With only `metric` and `step`, it gives a family's native cosine or negated distance. For poor
+    probes, `probe_mean` and `probe_projection` take the place of the gallery's on their side, and
+    the reference set is of such probes.
     """
 
     metric: Metric
@@ -115,10 +134,33 @@ class FoldedScorer:
     scale: tuple[float, float] | None = None  # offset, gain
     reference_owners: np.ndarray | None = None  # (people, k) fingerprints, for expunging
     neighbours: int = NEIGHBOURS
+    probe_mean: np.ndarray | None = None
+    probe_projection: np.ndarray | None = None
+    reference_subjects: np.ndarray | None = None  # (people,) row IDs, where they imitate probes
+
+    @cached_property
+    def among_probes(self) -> "FoldedScorer":
+        if self.probe_mean is None:
+            return self
+        mean, projection = self.probe_mean, self.probe_projection
+        return replace(
+            self, mean=mean, projection=projection, probe_mean=None, probe_projection=None
+        )
 
     @property
     def gain(self) -> float:
         return self.scale[1] if self.scale else 1
+
+    @property
+    def is_normalised(self) -> bool:
+        return self.reference is not None
+
+    @property
+    def imitations(self) -> dict[int, np.ndarray]:
+        """The reference set's templates by their subjects' row IDs, if they imitate poor probes."""
+        if self.reference is None or self.reference_subjects is None:
+            return {}
+        return dict(zip(self.reference_subjects.tolist(), self.reference, strict=True))
 
     @property
     def is_linear(self) -> bool:
@@ -135,7 +177,7 @@ class FoldedScorer:
 
     def queries(self, probes: np.ndarray) -> Queries:
         """Fold (probes, dimensions) int8 templates into queries."""
-        outputs, norms = self._outputs(probes)
+        outputs, norms = self.among_probes._outputs(probes)
         directions = outputs if self.projection is None else outputs @ self.projection.T
         centring = np.zeros_like(norms) if self.mean is None else directions @ self.mean
         vectors, (offset, gain) = directions * self.step, self.scale or (0, 1)
@@ -208,4 +250,4 @@ class FoldedScorer:
     @cached_property
     def _reference_outputs(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.reference is not None
-        return self._outputs(self.reference)
+        return self.among_probes._outputs(self.reference)

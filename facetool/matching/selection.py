@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from facetool.errors import FacetoolError
+from facetool.imaging.conditions import CONDITIONS, GOOD, Condition
+from facetool.matching.fusion import JOINER
 from facetool.matching.matcher import Matcher
 from facetool.tags import EVERYONE, Cohort, Tags, cohort_words
+
+FEWEST_IN_A_COHORT = 40
+"""Gallery subjects that a cohort needs for a matcher to be learned for it."""
 
 AUTO, ALL = "auto", "all"
 
@@ -24,7 +29,10 @@ class Selection:
 
 @dataclass(frozen=True)
 class MatcherChoice:
-    """A `--matcher` value: `auto`, `all`, `FAMILY`, `FAMILY/COHORT` or `FAMILY/auto`."""
+    """A `--matcher` value: `auto`, `all`, `FAMILY`, `FAMILY/COHORT` or `FAMILY/auto`.
+
+    A condition is written as one of the cohort's words, and several families as `A+B`.
+    """
 
     family: str | None = None
     """None for the workspace's preferred family."""
@@ -46,16 +54,31 @@ class MatcherChoice:
     def is_by_tags(self) -> bool:
         return self.cohort == AUTO
 
+    @property
+    def families(self) -> list[str]:
+        return [it.strip() for it in self.family.split(JOINER)] if self.family else []
+
+    @property
+    def condition(self) -> Condition:
+        """The one that the name states. `auto` states none, and goes by the probe."""
+        words = cohort_words(self.cohort)
+        return next((it for it in CONDITIONS.values() if it.name and it.name in words), GOOD)
+
+    def names(self, matcher: Matcher) -> bool:
+        """Whether it states this matcher's cohort and condition."""
+        return _words(matcher.name.partition("/")[2]) == _words(self.cohort)
+
     def select(self, matchers: Sequence[Matcher], tags: Tags) -> Selection:
-        """Choose among one family's matchers."""
+        """Choose among one family's matchers. By tags, they must all be for one condition."""
         if self.is_by_tags:
             return select_by_tags(matchers, tags)
         for matcher in matchers:
-            if cohort_words(matcher.cohort.name) == cohort_words(self.cohort or EVERYONE.name):
+            if self.names(matcher):
                 return Selection(matcher, f"{matcher.name} was chosen by hand.")
         raise FacetoolError(
-            f"There is no matcher '{self}'. Trained: {', '.join(m.name for m in matchers)}. "
-            "`facetool train` makes one for each cohort of a manifest."
+            f"There is no matcher '{self}'. There are: {', '.join(m.name for m in matchers)}. A "
+            f"cohort gets one from {FEWEST_IN_A_COHORT} tagged subjects in the gallery, or from "
+            "`facetool train` on a manifest."
         )
 
     def __str__(self) -> str:
@@ -64,36 +87,41 @@ class MatcherChoice:
 
 def select_by_tags(matchers: Sequence[Matcher], tags: Tags) -> Selection:
     """Choose the most specific matcher that the tags fit and that does no known harm."""
-    balanced = next(matcher for matcher in matchers if matcher.cohort == EVERYONE)
-    gains = {m: m.card.gain for m in matchers if m.card.gain and m.cohort.fits(tags)}
-    fitting = sorted(gains, key=lambda m: (len(m.cohort.labels), gains[m].mean), reverse=True)
-    harmful = [matcher for matcher in fitting if gains[matcher].interval[1] < 0]
-    usable = [matcher for matcher in fitting if matcher not in harmful]
-    chosen = usable[0] if usable else balanced
+    general = next(matcher for matcher in matchers if matcher.cohort == EVERYONE)
+    others = (it for it in matchers if it is not general)
+    gains = {m: m.card.gain for m in others if m.card.gain and m.cohort.fits(tags)}
+    # Real pairs have validated a trained matcher, so it goes before any that is learned unasked.
+    order = {m: (m.card.is_trained, len(m.cohort.labels), gain.mean) for m, gain in gains.items()}
+    fitting = sorted(gains, key=order.__getitem__, reverse=True)
+    usable = [matcher for matcher in fitting if not matcher.card.is_harmful]
+    chosen = usable[0] if usable else general
 
-    if not tags.labels:
-        sentences = [f"No tags were given, so the balanced matcher {balanced.name} is used."]
-    elif chosen is balanced:
-        sentences = [f"The balanced matcher {balanced.name} is used."]
-    else:
-        sentences = [f"{chosen.name} is the most specific trained matcher that fits the tags."]
-        equals = [m.name for m in usable[1:] if len(m.cohort.labels) == len(chosen.cohort.labels)]
-        if equals:
+    sentences = []
+    if chosen is not general:
+        kind = "trained" if chosen.card.is_trained else "learned"
+        sentences.append(f"{chosen.name} is the most specific {kind} matcher that fits the tags.")
+        if equals := [m.name for m in usable[1:] if order[m][:2] == order[chosen][:2]]:
             sentences.append(f"In validation it gained more than {' and '.join(equals)}.")
+    elif general.condition == GOOD:
+        opening = "The" if tags.labels else "No tags were given, so the"
+        sentences.append(f"{opening} balanced matcher {general.name} is used.")
     sentences += [
-        f"{matcher.name} fits, but its card shows that it does worse than {balanced.name}."
-        for matcher in harmful
-        if len(matcher.cohort.labels) >= len(chosen.cohort.labels)
+        f"{matcher.name} fits, but its card shows that it does worse than {general.name}."
+        for matcher in fitting[: fitting.index(chosen) if usable else None]
     ]
-    if untrained := untrained_labels(matchers, tags):
+    if general.condition == GOOD and (untrained := untrained_labels(matchers, tags)):
         sentences.append(
-            f"No {balanced.family} matcher is trained for {' or '.join(untrained.values())}; "
-            "train one on labelled photos (facetool train)."
+            f"There is no {general.family} matcher for {' or '.join(untrained.values())}: it takes "
+            f"{FEWEST_IN_A_COHORT} such subjects in the gallery, or training on labelled photos."
         )
     return Selection(chosen, " ".join(sentences))
 
 
 def untrained_labels(matchers: Sequence[Matcher], tags: Tags) -> dict[str, str]:
-    """Return a cohort's name for each demographic whose tag no matcher was trained for."""
+    """Return a cohort's name for each demographic whose tag has no matcher."""
     trained = {pair for m in matchers if m.cohort.fits(tags) for pair in m.cohort.labels}
     return {pair[0]: Cohort((pair,)).name for pair in tags.labels.items() if pair not in trained}
+
+
+def _words(purpose: str) -> frozenset[str]:
+    return cohort_words(purpose) - {"", EVERYONE.name}

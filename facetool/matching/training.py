@@ -160,7 +160,7 @@ class _Trainer:
         if cohort != EVERYONE:
             balanced = self._balanced_pairs[cohort]
             gain = _gain(pairs[cohort], balanced, places=4)
-            comparison = {"balanced_held_out": _accuracy(balanced), "gain": gain}
+            comparison = {"balanced_held_out": accuracy_of(balanced), "gain": gain}
         return Card(
             training_data=self._source,
             subjects=int(self._population.members(cohort).sum()),
@@ -168,7 +168,7 @@ class _Trainer:
             photos=len(self._population.photos[cohort]),
             settings={**setting, "seed": self._learner.seed},
             validation=f"{FOLDS} subject-disjoint folds",
-            held_out={c.name: _accuracy(scores) for c, scores in pairs.items()},
+            held_out={c.name: accuracy_of(scores) for c, scores in pairs.items()},
             cllr=round(_cllr(pairs[cohort], own), 4),
         ).model_copy(update=comparison)
 
@@ -185,7 +185,7 @@ def _gain(pairs: PairScores, baseline: PairScores, places: int = 15) -> Gain:
     return Gain(mean=mean, interval=(low, high))
 
 
-def _accuracy(pairs: PairScores) -> Accuracy:
+def accuracy_of(pairs: PairScores) -> Accuracy:
     """Measure the true accept rate at the strictest of the usual FARs that the pairs support."""
     far = next((f for f in (1e-3, 1e-2) if f * pairs.subject_pairs >= MIN_FALSE_MATCHES), 0.1)
     tar, error = pairs.mean_and_error((pairs.genuine_rates() <= far).astype(float))

@@ -33,6 +33,9 @@ class Family:
 
     learner: MakeLearner | None = FoldedLearner
     load_scorer: LoadScorer = _folded_scorer
+    adapts: bool = True
+    """Whether it learns cohort and condition matchers from the gallery."""
+
     look_alikes: tuple[float, float] | None = None
     """The cosine distance that look-alikes are known to reach in 1 search of 20, and the spread
     of their closeness. It can only raise a stated rate."""
@@ -79,9 +82,10 @@ KNOWN_FAMILIES = (
         functools.cache(lambda: LbpExtractor("4sf-paper")),
         PaperLearner,
         lambda _, arrays: PaperScorer.from_arrays(arrays),
+        adapts=False,
     ),
-    Family("lbp", functools.cache(LbpExtractor), learner=None),
-    Family("gabor", functools.cache(GaborExtractor), learner=None),
+    Family("lbp", functools.cache(LbpExtractor), learner=None, adapts=False),
+    Family("gabor", functools.cache(GaborExtractor), learner=None, adapts=False),
 )
 """In the order in which `auto` prefers them."""
 

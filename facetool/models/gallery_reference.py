@@ -25,7 +25,6 @@ def freeze_reference(sets: MatcherSets, index: Index, snapshot: Snapshot) -> boo
     owners = index.owners(sample)  # First, so that it refuses if someone has been expunged.
     rows = gallery_reference(native, sample.templates, sample.subjects)
     if rows is None:
-        sets.keep_native(extractor)
         return False
     scorer = replace(native, reference=sample.templates[rows], reference_owners=owners[rows])
     scale = gallery_calibration(scorer, sample.templates, sample.subjects).standard_scale()

@@ -1,7 +1,7 @@
 """Each family's matchers in use: shipped, trained here, or frozen from the gallery.
 
 A set is a folder that is written once and never changed, since past searches cite its versions.
-A setting names the one in use.
+A setting names the one in use. What is learned from the gallery has a set for each condition.
 """
 
 import hashlib
@@ -17,10 +17,10 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, naming_file
 from facetool.features.extractor import Extractor
 from facetool.files import delete, make_folder, partial_beside, sync_folder
+from facetool.imaging.conditions import Condition
 from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
-from facetool.models.families import family_named
 from facetool.models.storage import (
     copy_without,
     load_fingerprints,
@@ -30,6 +30,8 @@ from facetool.models.storage import (
 )
 from facetool.shipped import MODELS
 from facetool.tags import EVERYONE
+
+_SIZE = "gallery-size/"
 
 
 class MatcherSets:
@@ -47,9 +49,37 @@ class MatcherSets:
             native = FoldedScorer(extractor.metric, extractor.step)
             card = Card(name=name, family=name, version=version)
             return [Matcher(name, EVERYONE, native, None, card)]
-        if folder not in self._loaded:
-            self._loaded[folder] = load_matchers(folder, extractor)
-        return self._loaded[folder]
+        return self._load(folder, extractor)
+
+    def learned(self, extractor: Extractor, condition: Condition) -> list[Matcher]:
+        """List what the family has learned from the gallery for a condition, if anything."""
+        name = self._database.setting(_setting(extractor, condition))
+        return self._load(self._folder / name, extractor) if name else []
+
+    def learned_from(self, extractor: Extractor, condition: Condition) -> int | None:
+        """Return how many subjects the gallery had when it was last learned from, if ever."""
+        if self._database.setting(key := _setting(extractor, condition)) is None:
+            return None
+        return int(self._database.setting(_SIZE + key) or 0)
+
+    def install_learned(
+        self,
+        extractor: Extractor,
+        condition: Condition,
+        matchers: Sequence[Matcher],
+        gallery_subjects: int,
+        since: int,
+    ) -> None:
+        """Put what was learned for a condition in use, or note that there was nothing to learn."""
+        with self._database.writing():
+            self._database.set_setting(key := _setting(extractor, condition), "")
+            self._database.set_setting(_SIZE + key, str(gallery_subjects))
+            if matchers:
+                self._install(key, extractor, matchers, np.empty(0, np.uint64), since)
+
+    def forget_learned(self, extractor: Extractor) -> None:
+        """Have the family learn from the gallery again, when it next needs to."""
+        self._database.forget_settings(f"{_setting(extractor)}/")
 
     def folder_of(self, extractor: Extractor) -> Path | None:
         """Return the folder of the set in use, or None if the family gives its native scores."""
@@ -62,20 +92,23 @@ class MatcherSets:
         folder = self.folder_of(extractor)
         return load_fingerprints(folder) if folder else np.empty(0, np.uint64)
 
-    def is_first_use(self, extractor: Extractor) -> bool:
-        """Whether this is a deep family, and nothing has yet fixed how its scores are made."""
-        is_set = self._database.setting(_setting(extractor)) is not None
-        return family_named(extractor.name).is_deep and not is_set
-
-    def keep_native(self, extractor: Extractor) -> None:
-        """Fix a deep family's scores as its network gives them."""
-        self._database.set_setting(_setting(extractor), "")
-
     def install(
         self, extractor: Extractor, matchers: Sequence[Matcher], trained_on: np.ndarray, since: int
     ) -> list[Matcher]:
         """Put a set in use. `since` is the audit log's count from before its faces were read."""
-        with self._database.writing(), self._staging() as staged:
+        with self._database.writing():
+            self.forget_learned(extractor)  # It was built on the set that this one replaces.
+            return self._install(_setting(extractor), extractor, matchers, trained_on, since)
+
+    def _install(
+        self,
+        key: str,
+        extractor: Extractor,
+        matchers: Sequence[Matcher],
+        trained_on: np.ndarray,
+        since: int,
+    ) -> list[Matcher]:
+        with self._staging() as staged:
             if self.audit.has_since(since, Expunged):
                 raise FacetoolError(
                     "Someone was expunged meanwhile, and these matchers may hold their face. "
@@ -84,7 +117,7 @@ class MatcherSets:
             saved = save_matchers(staged, matchers, extractor.key, trained_on)
             versions = [matcher.version for matcher in saved]
             name = self._place(staged, extractor.name, versions)
-            self._database.set_setting(_setting(extractor), name)
+            self._database.set_setting(key, name)
             self.audit.record(Trained(family=extractor.name, versions=versions))
         return saved
 
@@ -118,6 +151,11 @@ class MatcherSets:
                     self._loaded.pop(folder, None)
         return stale
 
+    def _load(self, folder: Path, extractor: Extractor) -> list[Matcher]:
+        if folder not in self._loaded:
+            self._loaded[folder] = load_matchers(folder, extractor)
+        return self._loaded[folder]
+
     @contextmanager
     def _staging(self) -> Iterator[Path]:
         """Use it inside `Database.writing`, so that a check never takes it for a leftover."""
@@ -142,5 +180,6 @@ class MatcherSets:
         return name
 
 
-def _setting(extractor: Extractor) -> str:
-    return f"matchers/{extractor.name}/{extractor.key}"
+def _setting(extractor: Extractor, condition: Condition | None = None) -> str:
+    key = f"matchers/{extractor.name}/{extractor.key}"
+    return key if condition is None else f"{key}/{condition.name or 'good'}"

@@ -1,7 +1,9 @@
 """`Workspace.models`: the families that are installed, and the matchers of each."""
 
 import functools
+import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from facetool.audit.events.models import FamilyPreferred
@@ -9,11 +11,14 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, naming_file
 from facetool.extraction.pipeline import Detector, Pipeline
 from facetool.features.extractor import Extractor
+from facetool.imaging.conditions import CONDITIONS, GOOD, PROFILE, Condition
 from facetool.imaging.detector import EmbeddedDetector
+from facetool.imaging.probe_views import VIEWS_VERSION
 from facetool.job import Job
+from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
 from facetool.matching.selection import AUTO, MatcherChoice, Selection
-from facetool.models.families import KNOWN_FAMILIES, family_named
+from facetool.models.families import FOUR_SF, KNOWN_FAMILIES, family_named
 from facetool.models.matcher_sets import MatcherSets
 from facetool.models.packs.catalogue import YUNET
 from facetool.models.packs.record import InstalledPack
@@ -73,8 +78,18 @@ class Models:
         return _families(self.packs())
 
     def preferred_family(self) -> str:
-        """Name the family that `auto` uses."""
+        """Name the family that enrolling and grouping use, and that `auto` starts from."""
         return self.pipeline().family
+
+    def auto_families(self) -> list[str]:
+        """Name what `auto` chooses among: the one set by `prefer`, each deep one, or else 4sf."""
+        installed = self.families()
+        if (preferred := self._database.setting(_PREFERRED_SETTING)) in installed:
+            return [str(preferred)]
+        order = dict.fromkeys([*(it.name for it in KNOWN_FAMILIES), *installed])
+        return [it for it in order if it in installed and family_named(it).is_deep] or [
+            FOUR_SF.name
+        ]
 
     def prefer(self, family: str) -> None:
         """Set the family that `auto` uses. `auto` itself returns to the usual order."""
@@ -91,8 +106,7 @@ class Models:
         """Return what makes a family's templates. The default is the preferred family."""
         installed = _families(packs := self.packs())
         if not family:
-            order = (self._database.setting(_PREFERRED_SETTING), *(f.name for f in KNOWN_FAMILIES))
-            family = next(name for name in order if name and name in installed)
+            family = self.auto_families()[0]
         elif (family := family.strip().lower()) not in installed:
             raise FacetoolError(
                 f"There is no matcher family '{family}' here. Installed: "
@@ -108,18 +122,42 @@ class Models:
             self._scheduler,
         )
 
-    def matchers(self, family: str | None = None) -> list[Matcher]:
-        """List a family's matchers, the balanced one first."""
-        return self.sets.in_use(self.pipeline(family).extractor)
+    def matchers(self, family: str | None = None, condition: Condition = GOOD) -> list[Matcher]:
+        """List any matchers that a family has for a condition, the one for everyone first."""
+        extractor = self.pipeline(family).extractor
+        own = self.sets.in_use(extractor)
+        if condition == PROFILE:
+            return [_for_profiles(own[0])] if family_named(extractor.name).is_deep else []
+        return [*(own if condition == GOOD else ()), *self.sets.learned(extractor, condition)]
 
     def all_matchers(self) -> list[Matcher]:
-        """List the matchers of every family."""
-        return [matcher for family in self.families() for matcher in self.matchers(family)]
+        """List the matchers of every family, for every condition that has been met so far."""
+        return [it for family in self.families() for it in self._of_family(family)]
 
     def select(self, name: str, tags: Tags) -> Selection:
-        """Return the matcher that a `--matcher` value gives for these tags."""
+        """Return the matcher that a `--matcher` value gives for a good probe with these tags."""
         choice = MatcherChoice.parse(name)
-        return choice.select(self.matchers(choice.family), tags)
+        matchers = (
+            self.matchers(choice.family) if choice.is_by_tags else self._of_family(choice.family)
+        )
+        return choice.select(matchers, tags)
+
+    def _of_family(self, family: str | None) -> list[Matcher]:
+        return [it for condition in CONDITIONS.values() for it in self.matchers(family, condition)]
+
+
+def _for_profiles(balanced: Matcher) -> Matcher:
+    """Frontal photos can teach nothing of profiles, so only the probe's views differ."""
+    card = Card(
+        family=balanced.family,
+        version=hashlib.sha256(
+            f"{VIEWS_VERSION} {PROFILE.name} {balanced.version}".encode()
+        ).hexdigest(),
+        training_data=f"nothing of its own: it is {balanced.name}, on ten views of the probe",
+        condition=PROFILE.name,
+        parts={balanced.name: balanced.version},
+    )
+    return replace(balanced, calibration=None, card=card)
 
 
 def _families(packs: list[InstalledPack]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from facetool.features.extractor import Extractor
 from facetool.matching.calibration import Calibration
 from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
+from facetool.matching.scorer import StoredScorer
 from facetool.modelfile import CARD_SUFFIX, ModelFile, load_model, save_model
 from facetool.models.families import family_named
-from facetool.tags import EVERYONE, Cohort
+from facetool.tags import Cohort
 
 _KIND = "matcher"
-_BALANCED = "balanced"
+_FIRST = "balanced"
+"""The file that lists a set's others. In a trained set, it is the balanced matcher's."""
+
+_OF_THE_REFERENCE = ("reference", "reference_owners", "reference_subjects")
 
 
 def save_matchers(
@@ -29,15 +33,18 @@ def save_matchers(
     """
     saved = []
     for matcher in matchers:
+        is_first = matcher is matchers[0]
         arrays, populations = pack_calibration(matcher.cohort, matcher.calibration)
-        arrays |= matcher.scorer.to_arrays()
+        arrays |= cast(StoredScorer, matcher.scorer).to_arrays()
         card = {"name": matcher.name, "family": matcher.family, **matcher.card.to_dict()}
         card |= {"cohort": dict(matcher.cohort.labels), "calibrations": populations}
         card["templates"] = extractor_key
-        if matcher.cohort == EVERYONE:
+        if is_first:
             card["cohort_files"] = [_stem(other.cohort) for other in matchers[1:]]
             arrays["trained_on"] = trained_on
-        model = save_model(folder / _stem(matcher.cohort), _KIND, arrays, card)
+        model = save_model(
+            folder / (_FIRST if is_first else _stem(matcher.cohort)), _KIND, arrays, card
+        )
         saved.append(replace(matcher, card=Card(**model.card)))
     return saved
 
@@ -59,7 +66,7 @@ def load_matchers(folder: Path, extractor: Extractor) -> list[Matcher]:
         scorer = family_named(extractor.name).load_scorer(extractor, model.arrays)
         return Matcher(card.family, cohort, scorer, unpack_calibration(model, cohort), card)
 
-    balanced = load(_BALANCED)
+    balanced = load(_FIRST)
     return [balanced, *map(load, balanced.card.cohort_files)]
 
 
@@ -77,7 +84,7 @@ def copy_without(folder: Path, people: np.ndarray, destination: Path) -> list[st
             arrays["trained_on"] = np.setdiff1d(arrays["trained_on"], people)
         if "reference" in arrays:
             stays = ~np.isin(arrays["reference_owners"], people).any(axis=1)
-            arrays |= {name: arrays[name][stays] for name in ("reference", "reference_owners")}
+            arrays |= {name: arrays[name][stays] for name in _OF_THE_REFERENCE if name in arrays}
         card = model.card | {"before_expunge": model.version}
         versions.append(save_model(destination / stem, _KIND, arrays, card).version)
     return versions
@@ -91,7 +98,7 @@ def versions_holding(folder: Path, people: np.ndarray) -> set[str]:
 
 def load_fingerprints(folder: Path) -> np.ndarray:
     """Return (n,) uint64 fingerprints of the subjects and photos that a set learned from."""
-    return load_model(folder / _BALANCED, _KIND).arrays["trained_on"]
+    return load_model(folder / _FIRST, _KIND).arrays["trained_on"]
 
 
 def pack_calibration(
@@ -126,4 +133,4 @@ def _holds_any(models: dict[str, ModelFile], people: np.ndarray) -> bool:
 
 
 def _stem(cohort: Cohort) -> str:
-    return _BALANCED if cohort == EVERYONE else f"cohort-{cohort.name}"
+    return f"cohort-{cohort.name}"

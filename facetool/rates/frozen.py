@@ -10,11 +10,14 @@ from facetool.audit.events.models import RatesFrozen
 from facetool.extraction.index import Index
 from facetool.gallery.ranking import Ranking
 from facetool.gallery.templates import Snapshot
+from facetool.gallery.together import with_photos_together
+from facetool.imaging.conditions import GOOD
 from facetool.job import Job
 from facetool.matching.calibration import Calibration
 from facetool.matching.from_gallery import gallery_calibration, has_enough_mates
+from facetool.matching.fusion import FusedScorer
 from facetool.matching.matcher import Matcher
-from facetool.matching.scorer import Scorer, own_scores
+from facetool.matching.scorer import FoldedScorer, Scorer, own_scores
 from facetool.modelfile import ModelFile, load_model, save_model
 from facetool.models.registry import Models
 from facetool.models.storage import pack_calibration, unpack_calibration
@@ -63,10 +66,10 @@ def gallery_rates(
         if np.allclose(size, frozen.card["subjects_and_photos"], _TOLERATED_CHANGE):
             return _read(frozen)
 
-    searches = _own_searches(matcher.scorer, gallery, terms, job)
+    searches = _own_searches(matcher.scorer, *_own_probes(matcher, gallery), gallery, terms, job)
     own, nearest = map(np.array, zip(*searches, strict=True))
     sample, calibration = gallery.take(gallery.sample_rows), None
-    if has_enough_mates(sample.subjects):
+    if matcher.condition == GOOD and has_enough_mates(sample.subjects):
         calibration = gallery_calibration(matcher.scorer, sample.templates, sample.subjects)
     arrays, entry = pack_calibration(EVERYONE, calibration)
     card = {
@@ -94,21 +97,42 @@ def _read(frozen: ModelFile) -> GalleryRates:
     return GalleryRates(model, unpack_calibration(frozen, EVERYONE), frozen.version)
 
 
-def _own_searches(
-    scorer: Scorer, gallery: Snapshot, terms: np.ndarray, job: Job
-) -> Iterator[tuple[float, np.ndarray]]:
-    """Search with some subjects' own photos. Yields each one's own score and ten nearest others."""
+def _own_probes(matcher: Matcher, gallery: Snapshot) -> tuple[np.ndarray, np.ndarray]:
+    """Return a template of each of some subjects, and their row IDs.
+
+    For a poor condition, they are the imitation probes that the matcher keeps as its reference set.
+    """
     count = np.clip(_SCORES_IN_ALL // gallery.photo_count, _FEWEST_SEARCHES, _MOST_SEARCHES)
     rows = gallery.sample_rows
     rows = rows[np.sort(np.unique(gallery.subjects[rows], return_index=True)[1])][:count]
+    parts = matcher.scorer.parts if isinstance(matcher.scorer, FusedScorer) else [matcher.scorer]
+    imitations = [it.imitations for it in parts if isinstance(it, FoldedScorer) and it.imitations]
+    subjects = (
+        [it for it in imitations[0] if all(it in own for own in imitations)] if imitations else []
+    )
+    if len(imitations) < len(parts) or len(subjects) < FEWEST_FOR_RATES:
+        return gallery.templates[rows], gallery.subjects[rows]
+    templates = [np.concatenate([own[it] for own in imitations]) for it in subjects[:count]]
+    return np.array(templates), np.array(subjects[:count])
+
+
+def _own_searches(
+    scorer: Scorer,
+    probes: np.ndarray,
+    subjects: np.ndarray,
+    gallery: Snapshot,
+    terms: np.ndarray,
+    job: Job,
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Search with these subjects' probes. Yields each one's own score and ten nearest others."""
     step = max(_SCORES_A_PASS // len(gallery.subjects), _FEWEST_SEARCHES_A_PASS)
-    for start in range(0, len(rows), step):
-        job.report("Searching the gallery with its own photos", start, len(rows))
-        block = rows[start : start + step]
-        probes = gallery.templates[block]
-        scores = scorer.scores(probes, gallery.templates, terms)
+    for start in range(0, len(probes), step):
+        job.report("Searching the gallery with its own photos", start, len(probes))
+        block = probes[start : start + step]
+        scores = scorer.scores(block, gallery.templates, terms)
         scores[:, gallery.expunged_rows] = np.nan
-        for row, own, found in zip(block, own_scores(scorer, probes), scores, strict=True):
-            hits = Ranking(found, gallery).top(NEAREST + 1)
-            others = [hit.score for hit in hits if hit.subject != gallery.subjects[row]]
+        each = zip(block, subjects[start:], own_scores(scorer, block), scores, strict=False)
+        for probe, subject, own, found in each:
+            ranking = with_photos_together(Ranking(found, gallery), scorer, probe[None])
+            others = [hit.score for hit in ranking.top(NEAREST + 1) if hit.subject != subject]
             yield own, closeness(own, np.array(others[:NEAREST]))

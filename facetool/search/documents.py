@@ -162,7 +162,7 @@ class DocumentChecker:
     def check_all(self, pairs: list[Pair], job: Job) -> DocumentChecks:
         """Check every row. A stopped job returns those that it finished."""
         # A wrong name or a damaged model is one refusal, not one for every row.
-        self.matcher.select(self.preparer.models.matchers(self.matcher.family), pairs[0].tags)
+        self.preparer.for_pair(self.matcher, pairs[0].tags, None, job)
         checks: list[DocumentCheck] = []
         with suppress(CancelledError):
             for pair in job.each("Checking documents", pairs):

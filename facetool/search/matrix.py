@@ -1,5 +1,6 @@
 """All-against-all scores for the photos of a manifest."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ import numpy as np
 
 from facetool.audit.events.photos import FileRecord
 from facetool.audit.events.searches import MatrixScored
-from facetool.audit.log import AuditLog
 from facetool.errors import FileError
 from facetool.extraction.datasets import read_dataset
 from facetool.files import replacing
@@ -16,9 +16,10 @@ from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import TablePath, read_manifest
 from facetool.intake.record import Failure
 from facetool.job import Job
+from facetool.matching.matcher import Matcher
 from facetool.matching.selection import MatcherChoice
-from facetool.models.registry import Models
-from facetool.tags import NO_TAGS
+from facetool.search.preparation import Preparer
+from facetool.tags import NO_TAGS, Tags
 
 MAX_MATRIX_PHOTOS = 40_000
 
@@ -47,8 +48,7 @@ class ScoreMatrix:
 
 
 def score_manifest(
-    models: Models,
-    audit: AuditLog,
+    preparer: Preparer,
     manifest: TablePath,
     choice: MatcherChoice,
     face: FaceChoice,
@@ -58,11 +58,15 @@ def score_manifest(
     records = read_manifest(manifest)
     if len(records) > MAX_MATRIX_PHOTOS:
         raise FileError(manifest, f"a matrix takes at most {MAX_MATRIX_PHOTOS:,} photos")
-    pipeline = models.pipeline(choice.family)
-    matchers = models.sets.in_use(pipeline.extractor)
-    choice.select(matchers, NO_TAGS)  # Refuse a wrong name before any photo is read.
-    data = read_dataset(pipeline, records, face, job)
-    scores, names = data.score_all(lambda tags: choice.select(matchers, tags).matcher, job)
+    index = preparer.index(choice.family)
+
+    @functools.cache
+    def matcher_for(tags: Tags) -> Matcher:
+        return preparer.for_cohort(index, choice, tags, job)
+
+    matcher_for(NO_TAGS)  # Refuse a wrong name before any photo is read.
+    data = read_dataset(index.pipeline, records, face, job)
+    scores, names = data.score_all(matcher_for, job)
     photos = [FileRecord(sha256=it) for it in data.hashes]
-    audit.record(MatrixScored(photo_count=len(records), photos=photos))
+    preparer.audit.record(MatrixScored(photo_count=len(records), photos=photos))
     return ScoreMatrix(scores, names, data.failed, data.notes)

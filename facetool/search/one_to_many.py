@@ -7,12 +7,13 @@ from facetool.audit.log import AuditLog
 from facetool.audit.queries import LoggedSearch, searches_of_face
 from facetool.errors import FacetoolError
 from facetool.extraction.index import all_photos
-from facetool.extraction.probe import OtherFaces, ProbeSource, extract_faces, open_probe
+from facetool.extraction.probe import OtherFaces, ProbeSource, open_probe
 from facetool.gallery.scan import scan
 from facetool.imaging.face import Face, FaceChoice, is_same_place
 from facetool.job import Job
 from facetool.rates.probe_rates import SCORES_NEEDED
 from facetool.search.cautions import cautions, enrolled_as, unsearched
+from facetool.search.faces import Faces
 from facetool.search.preparation import Preparer
 from facetool.search.query import Query
 from facetool.search.rating import confounded_notes, rate_probe
@@ -32,29 +33,30 @@ def search_gallery(
 ) -> SearchResult:
     """Prepare, extract, scan, rate and record one search.
 
-    A search within a case passes `others`, the further faces of a group, over which each score is
-    then the mean; `notes` to show with the result; and `record`, which writes its own audit entry.
+    `others` are further faces of the same person, over which each score is then a weighted mean.
+    A search within a case passes `notes` to show with the result, and `record`, which writes its
+    own audit entry.
     """
     gallery, audit = preparer.gallery, preparer.audit
 
-    # Prepare: choose the probe's face and the matcher, and bring the gallery up to date.
-    index = preparer.index(query.matcher.family)
-    probe = open_probe(index.pipeline, source, face)
+    # Prepare: judge the faces, choose the matcher, and bring the gallery up to date.
+    probe = open_probe(preparer.indexes(query.matcher)[0].pipeline, source, face)
     place, tags = probe.face_in_original(), query.tags or probe.tags
-    prepared = preparer.for_search(index, query.matcher, tags, job)
-    matcher, snapshot = prepared.matcher, prepared.snapshot
+    faces = Faces.assess(probe, others, job)
+    prepared = preparer.for_search(query.matcher, tags, faces.best, job)
+    matcher, snapshot, index = prepared.matcher, prepared.snapshot, prepared.parts[0].index
 
-    # Extract: a template for each face, and the worst of their flaws.
-    templates, flaws = extract_faces(index.pipeline, probe, others, job)
+    # Extract: a template for each face.
+    templates, flaws = faces.templates(prepared.families, job), faces.flaws
 
-    # Scan: score every photo, and rank each subject by their best.
-    (ranking,) = scan([matcher.scorer], [prepared.terms], templates, snapshot)
+    # Scan: score every photo, and rank the subjects.
+    (ranking,) = scan([matcher.scorer], [prepared.terms], templates, snapshot, faces.weights)
     hits, histogram = ranking.top_and_histogram(max(query.top, SCORES_NEEDED))
 
     # Rate: how often an impostor reaches each score, and so who stands out.
-    rating = rate_probe(prepared, templates, flaws, hits, snapshot.subject_count)
+    rating = rate_probe(prepared, faces, templates, hits, snapshot.subject_count)
     hits = hits[: max(query.top, rating.standing_out)]
-    index.store.require_sound([hit.row for hit in hits], matcher, snapshot)
+    prepared.require_sound(hits)
     photos = all_photos(gallery, [hit.photo for hit in hits])
     candidates = rating.candidates(hits, photos, index.flaws(photos, job))
     twins = enrolled_as(gallery, probe)
@@ -74,12 +76,12 @@ def search_gallery(
         histogram=histogram,
         gallery_subjects=snapshot.subject_count,
         gallery_photos=snapshot.photo_count,
-        gallery_rows=len(snapshot.photos),
+        gallery_rows=len(prepared.parts[0].snapshot.photos),
         templates_key=index.store.key,
-        templates=templates,
+        faces=faces,
+        parts=prepared.parts,
         cautions=[it.anonymous for it in warned],
         unsearched=list(unsearched(prepared.unread)),
-        others=others,
     )
 
     # Record: nobody sees a result that is not in the audit log.

@@ -7,13 +7,14 @@ from facetool.audit.events.photos import FileRecord
 from facetool.audit.events.searches import RanksViewed
 from facetool.errors import FacetoolError
 from facetool.extraction.index import all_photos
-from facetool.extraction.probe import extract_faces
 from facetool.gallery.ranking import Hit, Ranking, ranks_under
 from facetool.gallery.records import GalleryPhoto
 from facetool.gallery.scan import scan
 from facetool.gallery.templates import families_in_use
+from facetool.imaging.conditions import GOOD
 from facetool.job import Job
-from facetool.search.preparation import Preparer
+from facetool.matching.selection import Selection
+from facetool.search.preparation import Prepared, Preparer
 from facetool.search.results import SearchResult
 
 
@@ -38,10 +39,24 @@ class RankChanges:
 
 def rank_changes(preparer: Preparer, result: SearchResult, job: Job) -> RankChanges:
     """Rank under the search's family and any other in use, and record that this was viewed."""
-    own, in_use = result.matcher.family, families_in_use(preparer.gallery.database)
+    own, in_use = (
+        [it.matcher.family for it in result.parts],
+        families_in_use(preparer.gallery.database),
+    )
     rankings: dict[str, Ranking] = {}
-    for family in (own, *(f for f in preparer.models.families() if f != own and f in in_use)):
+    for family in dict.fromkeys([*own, *(it for it in preparer.models.families() if it in in_use)]):
         rankings |= _rankings(preparer, family, result, job)
+    if len(result.parts) > 1:
+        joined = Prepared.of(Selection(result.matcher, ""), result.parts, job)
+        templates = result.faces.templates(joined.families, job)
+        scanned = scan(
+            [result.matcher.scorer],
+            [joined.terms],
+            templates,
+            joined.snapshot,
+            result.faces.weights,
+        )
+        rankings[result.matcher.name] = scanned[0]
 
     listed: dict[int, Hit] = {}
     for ranking in (rankings[result.matcher.name], *rankings.values()):
@@ -59,22 +74,27 @@ def rank_changes(preparer: Preparer, result: SearchResult, job: Job) -> RankChan
         raise FacetoolError("A candidate has been expunged since this search. Search again.")
     search, probe = result.history[-1], FileRecord(sha256=result.probe.photo.sha256)
     preparer.audit.record(RanksViewed(search=search.uid, probe=probe), search.case_id)
-    return RankChanges(result.matcher.name, own, ranks, photos)
+    return RankChanges(result.matcher.name, own[0], ranks, photos)
 
 
 def _rankings(
     preparer: Preparer, family: str, result: SearchResult, job: Job
 ) -> dict[str, Ranking]:
-    index = preparer.index(family)
+    """Rank under a family's matchers for good probes, and those for this probe's condition."""
+    index, faces = preparer.index(family), result.faces
     snapshot, *_ = preparer.templates(index, job)
-    matchers, templates = preparer.matchers(index), result.templates
-    if family == result.matcher.family:
-        snapshot = snapshot.first(result.gallery_rows)  # Others may have enrolled since.
-        versions = {matcher.version for matcher in matchers}
-        if index.store.key != result.templates_key or result.matcher.version not in versions:
+    conditions = dict.fromkeys([GOOD, faces.best.condition, result.matcher.condition])
+    by_condition = {it: preparer.models.matchers(family, it) for it in conditions}
+    for part in (it for it in result.parts if it.matcher.family == family):
+        snapshot = snapshot.first(len(part.snapshot.photos))  # Others may have enrolled since.
+        versions = {it.version for it in by_condition[part.matcher.condition]}
+        if index.store.key != part.index.store.key or part.matcher.version not in versions:
             raise FacetoolError("The matchers have changed since this search. Search again.")
-    else:
-        templates, _ = extract_faces(index.pipeline, result.probe, result.others, job)
-    terms = [index.store.terms(matcher, snapshot, job) for matcher in matchers]
-    rankings = scan([matcher.scorer for matcher in matchers], terms, templates, snapshot)
-    return {matcher.name: it for matcher, it in zip(matchers, rankings, strict=True)}
+    rankings: dict[str, Ranking] = {}
+    for condition, matchers in by_condition.items():
+        if matchers:
+            templates = faces.templates([(index.pipeline, condition)], job)
+            terms = [index.store.terms(matcher, snapshot, job) for matcher in matchers]
+            found = scan([it.scorer for it in matchers], terms, templates, snapshot, faces.weights)
+            rankings |= {matcher.name: it for matcher, it in zip(matchers, found, strict=True)}
+    return rankings

@@ -17,6 +17,7 @@ from facetool.rates.impostor_model import FEWEST_FOR_RATES, known_look_alikes
 from facetool.rates.probe_rates import ProbeRates
 from facetool.rates.rate import Rate
 from facetool.rates.score_rates import LikelihoodRatio, ScoreRates
+from facetool.search.faces import Faces
 from facetool.search.preparation import Prepared
 from facetool.search.results import Candidate
 
@@ -97,16 +98,16 @@ class Rating:
 
 
 def rate_probe(
-    prepared: Prepared, templates: np.ndarray, flaws: Flaws, hits: Sequence[Hit], subjects: int
+    prepared: Prepared, faces: Faces, templates: np.ndarray, hits: Sequence[Hit], subjects: int
 ) -> Rating:
     """Fit the gallery's impostor model to one probe.
 
-    `templates` is its faces, (faces, dimensions) int8, and `hits` its best of that many subjects.
+    `templates` is of its faces, (faces, dimensions) int8, and `hits` its best among `subjects`.
     """
-    matcher, frozen = prepared.matcher, prepared.rates
+    matcher, frozen, flaws = prepared.matcher, prepared.rates, faces.flaws
     if frozen is None:
         return Rating(flaws)
-    own_score = float(own_scores(matcher.scorer, templates).mean())
+    own_score = float(own_scores(matcher.scorer, templates) @ faces.weights)
     best = np.array([hit.score for hit in hits])
     known = known_look_alikes(matcher.family, matcher.scorer.gain)
     rates = ProbeRates.of(frozen.model, own_score, best, subjects, known)

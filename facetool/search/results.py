@@ -14,13 +14,15 @@ from facetool.audit.events.searches import (
     Verified,
 )
 from facetool.audit.queries import LoggedSearch
-from facetool.extraction.probe import OtherFaces, Probe
+from facetool.extraction.probe import Probe
 from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.matcher import Matcher
 from facetool.rates.impostor_model import FPIR_LIMIT
 from facetool.rates.rate import FPIR_HEADING, Rate, describe_count
 from facetool.rates.score_rates import ScoreRates
+from facetool.search.faces import Faces
+from facetool.search.preparation import Part
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
 
@@ -47,6 +49,7 @@ class Scored:
             tags=self.tags,
             matcher=self.matcher.name,
             matcher_version=self.matcher.version,
+            matcher_parts=self.matcher.card.parts,
             gallery_rates_version=self.rates_version,
             reason=self.reason,
             notes=list(self.notes),
@@ -157,8 +160,9 @@ class SearchResult(Scored):
     """The length of the template store, which only grows: with its key, the gallery's state."""
 
     templates_key: str
-    templates: np.ndarray = field(repr=False)
-    """(faces, dimensions) int8: the probe's, and then those of `others`."""
+    faces: Faces = field(repr=False)
+    parts: list[Part] = field(repr=False)
+    """Each family's share of the matcher, with the gallery as it was."""
 
     cautions: list[str] = field(default_factory=list)
     """Those of the notes that a blind examiner needs too, with nobody named."""
@@ -166,7 +170,6 @@ class SearchResult(Scored):
     unsearched: list[str] = field(default_factory=list)
     """The subjects who have a photo that could not be read."""
 
-    others: OtherFaces = field(default=(), repr=False)
     history: list[LoggedSearch] = field(default_factory=list, repr=False)
     """Every search of this probe, ending with this one."""
 
@@ -197,8 +200,9 @@ class SearchResult(Scored):
             sentences.append(f"Standing out takes 1 in {1 / FPIR_LIMIT:.0f} or rarer.")
         if self.standing_out > 1:
             sentences.append("They may be one person under several IDs, or close relatives.")
-        if self.others:
-            sentences.append(f"Each score is the mean over {len(self.templates)} faces of a group.")
+        if self.faces.others:
+            count = len(self.faces.captures)
+            sentences.append(f"Each score is the mean over {count} faces, weighted by quality.")
         return " ".join(sentences)
 
     @property
@@ -219,7 +223,7 @@ class SearchResult(Scored):
     def to_event(self) -> Searched:
         return Searched(
             **vars(super().to_event()),
-            pooled_faces=len(self.templates),
+            pooled_faces=len(self.faces.captures),
             stands_out=self.stands_out,
             fpir=self.fpir,
             gallery=GalleryState(

@@ -334,9 +334,9 @@ class Workspace:
         face: FaceChoice = None,
         job: Job | None = None,
     ) -> ScoreMatrix:
-        """Score a manifest's photos against one another. The gallery plays no part."""
+        """Score a manifest's photos against one another, with the workspace's matchers."""
         choice = MatcherChoice.parse(matcher)
-        return score_manifest(self.models, self.audit, manifest, choice, face, job or Job())
+        return score_manifest(self._preparer, manifest, choice, face, job or Job())
 
     def train(
         self,

@@ -112,6 +112,9 @@ class Comparison(Event):
     tags: Shown[StoredTags] = NO_TAGS
     matcher: Public[str]
     matcher_version: Fact[str]
+    matcher_parts: Public[dict[str, str]] = Field(default_factory=dict)
+    """If the matcher is made of others, the version of each by its name."""
+
     reason: Shown[Personal[str]]
 
     def faces(self) -> list[LocatedFace]:
