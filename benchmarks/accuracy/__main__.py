@@ -11,6 +11,8 @@ PARTS = (
     "lfw",
     "london",
     "trials",
+    "cameras",
+    "cohorts",
     "galleries",
     "pairs",
     "coverings",
@@ -33,7 +35,9 @@ def main() -> None:
     arguments = parser.parse_args()
     data, parts = arguments.data.resolve(), arguments.only or PARTS
     models = arguments.models or data.parent / "models"
-    setups = [SETUPS[name] for name in arguments.family or SETUPS]
+    setups = [
+        SETUPS[name] for name in arguments.family or SETUPS if arguments.family or name != "fused"
+    ]
     if set(parts) != {"planted"}:
         for needed in (
             data / "lfw" / "test.csv",

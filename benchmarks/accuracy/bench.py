@@ -39,7 +39,7 @@ class Setup:
     is_trained_on_lfw: bool = False
 
     @property
-    def has_cohort_matchers(self) -> bool:
+    def has_trained_cohorts(self) -> bool:
         return self.is_trained_on_lfw or self.family == "4sf"
 
 
@@ -47,11 +47,13 @@ SHIPPED = Setup("`4sf`", "4sf")
 UNTRAINED_DLIB = Setup("`dlib` untrained", "dlib")
 TRAINED_DLIB = Setup("`dlib` trained", "dlib", is_trained_on_lfw=True)
 MOBILEFACENET = Setup("`mobilefacenet`", "mobilefacenet")
+FUSED = Setup("`mobilefacenet` and `dlib`", "mobilefacenet+dlib")
 SETUPS = {
     "4sf": SHIPPED,
     "dlib": UNTRAINED_DLIB,
     "dlib-trained": TRAINED_DLIB,
     "mobilefacenet": MOBILEFACENET,
+    "fused": FUSED,
 }
 
 
@@ -82,7 +84,7 @@ class Photos:
 
 class Bench:
     def __init__(self, data: Path, models: Path, scratch: Path, setups: Sequence[Setup]) -> None:
-        self.data, self._models, self.scratch, self.setups = data, models, scratch, setups
+        self.data, self.models, self.scratch, self.setups = data, models, scratch, setups
         self._prepared: dict[Setup, Path] = {}
         self._probes: dict[tuple[str, Path], Probe | None] = {}
 
@@ -138,13 +140,11 @@ class Bench:
     def _prepare(self, setup: Setup) -> Path:
         if setup not in self._prepared:
             with Workspace(tempfile.mkdtemp(dir=self.scratch)) as workspace:
-                if setup.family != "4sf":
-                    is_dlib = setup.family == "dlib"
+                for family in setup.family.split("+") if setup.family != "4sf" else ():
                     workspace.models.add(
-                        models_folder() if is_dlib else self._models / setup.family
+                        models_folder() if family == "dlib" else self.models / family
                     )
-                    workspace.models.add(self._models / YUNET_FILE)
-                    workspace.models.prefer(setup.family)
+                    workspace.models.add(self.models / YUNET_FILE)
                 if setup.is_trained_on_lfw:
                     training = self.data / "lfw" / "train.csv"
                     workspace.train(training, features=setup.family, face="central")

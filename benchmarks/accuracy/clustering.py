@@ -66,7 +66,7 @@ def tables(bench: Bench) -> Iterator[str]:
                 small.append(
                     [setup.label, name, *(_small(matcher, collection, n) for n in COLLECTION_SIZES)]
                 )
-            if setup.has_cohort_matchers:
+            if setup.has_trained_cohorts:
                 cohorts += _suggestions(workspace, setup, collections["LFW"])
     header = ["Matcher", "Photos", "Precision", "Recall", "F"]
     yield table("Grouping: pairs of photos", header, whole)

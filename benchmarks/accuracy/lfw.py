@@ -37,7 +37,7 @@ def tables(bench: Bench) -> Iterator[str]:
     for setup in bench.setups:
         with bench.workspace(setup) as workspace:
             matrices[setup.label] = bench.scores(workspace, photos.records, setup.family)
-            for tagging in TAGGINGS if setup.has_cohort_matchers else ():
+            for tagging in TAGGINGS if setup.has_trained_cohorts else ():
                 records = photos.tagged(tagging)
                 scores = bench.scores(workspace, records, "auto")
                 runs.append(TaggedRun(setup.label, tagging, scores))

@@ -38,15 +38,16 @@ def _time_in_process(workspace: Workspace, what: str) -> None:
     probe = workspace.open_probe(PROBE)
     result, snapshot = workspace.search(probe), index.store.snapshot()
     terms = index.store.terms(result.matcher, snapshot, Job())
+    templates = result.faces.templates([(index.pipeline, result.matcher.condition)], Job())
 
     def scan_one() -> None:
-        (ranking,) = scan([result.matcher.scorer], [terms], result.templates, snapshot)
+        (ranking,) = scan([result.matcher.scorer], [terms], templates, snapshot)
         ranking.top_and_histogram(_TOP)
 
     def search() -> None:
         workspace.search(probe)
 
-    compare(f"Scan, {what}", scan_one, _faiss(snapshot.templates, result.templates), _ROUNDS)
+    compare(f"Scan, {what}", scan_one, _faiss(snapshot.templates, templates), _ROUNDS)
     compare(f"`Workspace.search`, {what}", search, {}, _ROUNDS)
     if len(snapshot.photos) <= MOST_WITH_TEN_MATCHERS:
         ranks = functools.partial(workspace.rank_changes, result)

@@ -11,6 +11,7 @@ from facetool.matching.matcher import Matcher
 from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
 from facetool.models.packs.catalogue import DOWNLOADS
 from facetool.models.packs.record import InstalledPack
+from facetool.models.registry import Models
 from facetool.tags import NO_TAGS
 
 app = Commands(help="The matchers and deep models of the workspace.", no_args_is_help=True)
@@ -20,13 +21,13 @@ Family = Annotated[str, argument("A family, such as 4sf.")]
 @app.command("list")
 def list_models(call: Call) -> None:
     """List the matchers, with their held-out figures."""
-    models = call.open().models
+    models = _measured(call)
     matchers, preferred = models.all_matchers(), models.preferred_family()
     if call.as_json:
         packs = [pack.to_dict() for pack in models.packs()]
         say_json({"preferred": preferred} | _cards(matchers) | {"models": packs})
         return
-    say(matcher_table(matchers), "", f"auto uses the {preferred} family.")
+    say(matcher_table(matchers), "", _auto_text(models))
     _show_packs(call, models.packs())
     for name, download in DOWNLOADS.items():
         if name not in models.families():
@@ -36,7 +37,7 @@ def list_models(call: Call) -> None:
 @app.command()
 def show(call: Call, name: Annotated[str, argument("A matcher, such as 4sf/female.")]) -> None:
     """Print a matcher's card."""
-    matcher = call.open().models.select(name, NO_TAGS).matcher
+    matcher = _measured(call).select(name, NO_TAGS).matcher
     call.show(matcher.card, *(f"{label}: {text}" for label, text in card_lines(matcher)))
 
 
@@ -71,18 +72,17 @@ def remove(call: Call, name: Family) -> None:
 
 @app.command()
 def prefer(call: Call, family: Family) -> None:
-    """Set the family that auto uses; `auto` returns to the best one installed."""
+    """Set the family that auto uses; `auto` chooses among the deep ones again."""
     models = call.open().models
     models.prefer(family)
-    preferred = models.preferred_family()
-    call.show({"preferred": preferred}, f"auto uses the {preferred} family.")
+    call.show({"preferred": models.preferred_family()}, _auto_text(models))
 
 
 @app.command()
 def refresh(
     call: Call, family: Annotated[str | None, argument("Default: the preferred family.")] = None
 ) -> None:
-    """Make a family's missing templates, and freeze its calibration anew from the gallery."""
+    """Make a family's missing templates, and learn and calibrate anew from the gallery."""
     opened = call.open()
     with terminal_job() as job:
         matchers = opened.refresh(family, job)
@@ -102,6 +102,20 @@ def reset(call: Call, family: Family) -> None:
 def matcher_table(matchers: Sequence[Matcher]) -> Table:
     """Tabulate matchers with their held-out figures."""
     return Table(SUMMARY_HEADERS, map(summary_row, matchers))
+
+
+def _measured(call: Call) -> Models:
+    opened = call.open()
+    with terminal_job() as job:
+        opened.measure_families(job)
+    return opened.models
+
+
+def _auto_text(models: Models) -> str:
+    families = models.auto_families()
+    if len(families) == 1:
+        return f"auto uses the {families[0]} family."
+    return f"auto uses those of {' and '.join(families)} that validate best on the gallery."
 
 
 def _cards(matchers: Sequence[Matcher]) -> dict[str, object]:

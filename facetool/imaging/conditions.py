@@ -19,6 +19,7 @@ GOOD_FROM = 24
 """The effective resolution from which a probe needs no matcher for it."""
 
 _BANDS, _BAND_SPREAD = (10, 14, 20), 0.3
+_COVERS_FROM = 16  # In a smaller face, shadows pass for sunglasses.
 _PROFILE_BELOW = 0.78  # Of the eye distance over the length from eyes to mouth.
 _GREY_BELOW = 1.5  # Of the colours' spread about the face's own tint, in grey levels.
 
@@ -66,7 +67,7 @@ def _grey(chip: Chip, luck: Luck) -> Chip:
 
 
 def _covered(cover: Callable[[Chip, Luck], Chip], chip: Chip, luck: Luck) -> Chip:
-    eye_distance = math.exp(luck.uniform(math.log(16), math.log(EYE_DISTANCE)))
+    eye_distance = math.exp(luck.uniform(math.log(_COVERS_FROM), math.log(EYE_DISTANCE)))
     still = variation.filmed(cover(chip, luck), eye_distance, luck)
     return variation.misplaced(still, _BANDS[0], luck)  # Covered points can only be guessed.
 
@@ -93,6 +94,7 @@ def capture_of(pixels: np.ndarray, face: Face, flaws: Flaws) -> Capture:
     """Name the condition that harms a face most. Blur and compression count as resolution."""
     size, resolution = pixel_size(face), effective_resolution(pixels, face)
     length = float(np.linalg.norm(face.points[3:].mean(axis=0) - face.eyes.mean(axis=0)))
+    flaws = flaws if size >= _COVERS_FROM else {}
     if flaws.get("mouth") == "poor":
         return Capture(MOUTH_COVERED, "The mouth is covered", resolution)
     if flaws.get("eyes") == "poor":

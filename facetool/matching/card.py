@@ -25,6 +25,15 @@ class Gain(_Frozen):
     interval: tuple[float, float]
 
 
+class OnGallery(_Frozen):
+    """A family's accuracy on one gallery, with good probes and with CCTV-grade ones."""
+
+    good: Accuracy
+    poor: Accuracy
+    method: str
+    gallery_subjects: int
+
+
 class Card(_Frozen):
     """The contents of a matcher's `.card.json`. An untrained matcher has only the first few."""
 
@@ -54,6 +63,9 @@ class Card(_Frozen):
 
     is_from_gallery: bool = False
     """Whether it was learned from the gallery's photos and synthetic variation of them."""
+
+    on_gallery: OnGallery | None = None
+    """For a family's balanced matcher. The workspace keeps it, so it is no part of the version."""
 
     condition: str = ""
     parts: dict[str, str] = {}

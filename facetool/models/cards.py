@@ -2,22 +2,34 @@
 
 from facetool.matching.card import Accuracy
 from facetool.matching.matcher import Matcher
+from facetool.matching.reference import FEWEST_PEOPLE
 
 SUMMARY_HEADERS = ("Matcher", "Version", "Subjects", "Held-out true accept rate", "Trained on")
 _NATIVE = "nothing: native scores"
+_FLATTERS = "A probe made from the enrolled photo is easier than another day's, so these flatter"
 
 
 def summary_row(matcher: Matcher) -> tuple[str, ...]:
     """Return the cells that go under `SUMMARY_HEADERS`."""
     card = matcher.card
-    held_out = card.held_out.get(matcher.cohort.name)
     return (
         matcher.name,
         matcher.version[:12],
         "-" if card.subjects is None else f"{card.subjects:,}",
-        _accuracy(held_out) if held_out else "not measured",
+        _headline(matcher),
         card.training_data or _NATIVE,
     )
+
+
+def _headline(matcher: Matcher) -> str:
+    card = matcher.card
+    if held_out := card.held_out.get(matcher.cohort.name):
+        return _accuracy(held_out)
+    if card.on_gallery:
+        return f"{_accuracy(card.on_gallery.good)}, on this gallery"
+    if card.parts:
+        return f"see {' and '.join(card.parts)}"
+    return f"estimated once the gallery has {FEWEST_PEOPLE} subjects"
 
 
 def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
@@ -28,6 +40,8 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
         "Matcher": matcher.name,
         "Version": matcher.version[:12],
         "Trained on": card.training_data or _NATIVE,
+        "Made for": matcher.condition.words if card.condition else None,
+        "Made of": ", ".join(f"{name}, version {it[:12]}" for name, it in card.parts.items()),
         "Credit": card.credit,
         "Subjects": card.subjects,
         "Subjects with two photos": card.subjects_with_two_photos,
@@ -38,12 +52,20 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
     }
     for cohort, figures in card.held_out.items():
         lines[f"Held out, {cohort}"] = f"{_accuracy(figures)}; {figures.subjects:,} subjects"
-    if card.gain and card.balanced_held_out:
-        lines[f"Balanced matcher, {matcher.cohort.name}"] = _accuracy(card.balanced_held_out)
+    if card.balanced_held_out:
+        baseline = card.baseline or "Balanced matcher"
+        lines[f"{baseline}, {matcher.cohort.name}"] = _accuracy(card.balanced_held_out)
+    if card.gain:
         low, high = card.gain.interval
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
         gain = f"{card.gain.mean:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in FMR"
-        lines["Gain over balanced"] = f"{gain}: {verdict}"
+        lines[f"Gain over {card.baseline or 'balanced'}"] = f"{gain}: {verdict}"
+    if found := card.on_gallery:
+        lines["On this gallery, good probes"] = _accuracy(found.good)
+        lines["On this gallery, CCTV-grade probes"] = _accuracy(found.poor)
+        lines["Estimated on"] = found.method
+    if card.on_gallery or (card.is_from_gallery and card.held_out):
+        lines["Caution"] = _FLATTERS
     if card.cllr is not None:
         lines["Cllr"] = f"{card.cllr:.3f} (0 is perfect, 1 is uninformative)"
     return [(label, f"{it:,}" if isinstance(it, int) else it) for label, it in lines.items() if it]

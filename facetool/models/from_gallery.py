@@ -22,7 +22,7 @@ from facetool.matching.learning import learn_matchers
 from facetool.matching.reference import FEWEST_PEOPLE, fingerprints
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import FEWEST_IN_A_COHORT
-from facetool.models.gallery_sample import Person, imitate_probes, sample_people
+from facetool.models.gallery_sample import Person, describe_sample, imitate_probes, sample_people
 from facetool.models.matcher_sets import MatcherSets
 from facetool.tags import EVERYONE, Cohort
 
@@ -53,27 +53,29 @@ def ensure_learned(
     """
     subjects = min(it.store.snapshot().subject_count for it in indexes)
     sizes = [sets.learned_from(it.pipeline.extractor, condition) for it in indexes]
-    is_due = any(size is None or _has_outgrown(subjects, size) for size in sizes)
+    is_due = any(size is None or has_outgrown(subjects, size) for size in sizes)
     if subjects >= FEWEST_PEOPLE and (is_due or not _stored_fusion(sets, indexes, condition)):
-        _learn(sets, indexes, condition, job)
+        learn(sets, indexes, condition, job)
     return _stored_fusion(sets, indexes, condition) or Fusion([indexes[0].pipeline.family])
 
 
-def _has_outgrown(subjects: int, then: int) -> bool:
-    return subjects >= then * (
-        _GROWTH_WITHIN_THE_SAMPLE if then < MOST_SUBJECTS else _GROWTH_BEYOND_IT
-    )
+def has_outgrown(subjects: int, then: int) -> bool:
+    """Tell whether a gallery has grown enough to learn from it, or measure on it, again."""
+    growth = _GROWTH_WITHIN_THE_SAMPLE if then < MOST_SUBJECTS else _GROWTH_BEYOND_IT
+    return subjects >= then * growth
 
 
-def _learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job: Job) -> None:
+def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job: Job) -> None:
+    """Learn each family's matchers for a condition, and put them in use."""
     gallery, since = indexes[0].gallery, sets.audit.count()
     gallery.database.require_writable()
     size, people = gallery.counts()[0], _distinct(indexes, sample_people(gallery, MOST_SUBJECTS))
     lessons = {}
     if people and (len(indexes) > 1 or condition != GOOD or _cohorts(people, condition)):
         count = 1 if condition == GOOD else _PROBES_A_SUBJECT
-        made = imitate_probes([it.pipeline for it in indexes], people, condition, count, job)
-        source = _source(made.people)
+        stage = f"Learning from the gallery, for {condition.words}"
+        made = imitate_probes([it.pipeline for it in indexes], people, condition, count, job, stage)
+        source = describe_sample(made.people)
         for index, probes in zip(indexes, made.templates, strict=True):
             if len(made.people) >= FEWEST_PEOPLE:
                 balanced, *trained = sets.in_use(index.pipeline.extractor)
@@ -133,12 +135,6 @@ def _cohorts(people: Sequence[Person], condition: Condition) -> dict[Cohort, np.
         if size >= fewest and not is_crossed and all(len(members[it]) > size for it in broader):
             chosen[cohort] = np.isin(np.arange(len(people)), members[cohort])
     return dict(list(chosen.items())[:_MOST_COHORTS])
-
-
-def _source(people: Sequence[Person]) -> str:
-    source = f"{len(people):,} subjects of this gallery, with probes made by varying their photos"
-    pairs = sum(len(person) > 1 for person in people)
-    return f"{source} ({pairs:,} have a second photo)" if pairs else source
 
 
 def _stored_fusion(

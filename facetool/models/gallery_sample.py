@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from facetool.errors import FileError
-from facetool.extraction.index import all_photos
 from facetool.extraction.pipeline import Pipeline
 from facetool.extraction.request import Request
 from facetool.gallery.cores import CORES
 from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.seals import require_sealed
 from facetool.imaging.chip import Chip
 from facetool.imaging.conditions import Condition
 from facetool.job import Job
@@ -50,10 +50,15 @@ def sample_people(gallery: Gallery, count: int) -> list[Person]:
     for members in sorted((it for c, it in cohorts.items() if len(c.labels) == 1), key=len):
         chosen |= dict.fromkeys(members[:_SURE_OF_A_COHORT].tolist()[: count // 2 - len(chosen)])
     places = sorted(list(chosen | dict.fromkeys(range(len(people))))[:count])
-    all_photos(
-        gallery, [photo.id for place in places for photo in people[place]]
-    )  # To verify them.
+    require_sealed(gallery.database, [it.id for place in places for it in people[place]])
     return [people[place] for place in places]
+
+
+def describe_sample(people: Sequence[Person]) -> str:
+    """Say, for a card, whose photos were used and how."""
+    source = f"{len(people):,} subjects of this gallery, with probes made by varying their photos"
+    pairs = sum(len(person) > 1 for person in people)
+    return f"{source} ({pairs:,} have a second photo)" if pairs else source
 
 
 def imitate_probes(
@@ -62,9 +67,9 @@ def imitate_probes(
     condition: Condition,
     count: int,
     job: Job,
+    stage: str,
 ) -> Imitations:
     """Make `count` probes of each person in a condition, and give each family the same ones."""
-    stage = f"Learning from the gallery, for {condition.words}"
     work = partial(_templates_of, pipelines, condition, count)
     threads = ThreadPoolExecutor(CORES)  # Decoding, filtering and the networks free the GIL.
     try:

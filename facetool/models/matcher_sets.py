@@ -18,7 +18,7 @@ from facetool.errors import FacetoolError, naming_file
 from facetool.features.extractor import Extractor
 from facetool.files import delete, make_folder, partial_beside, sync_folder
 from facetool.imaging.conditions import Condition
-from facetool.matching.card import Card
+from facetool.matching.card import Card, OnGallery
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
 from facetool.models.storage import (
@@ -31,7 +31,7 @@ from facetool.models.storage import (
 from facetool.shipped import MODELS
 from facetool.tags import EVERYONE
 
-_SIZE = "gallery-size/"
+_SIZE, _ACCURACY = "gallery-size/", "accuracy"
 
 
 class MatcherSets:
@@ -76,6 +76,18 @@ class MatcherSets:
             self._database.set_setting(_SIZE + key, str(gallery_subjects))
             if matchers:
                 self._install(key, extractor, matchers, np.empty(0, np.uint64), since)
+
+    def on_gallery(self, extractor: Extractor) -> OnGallery | None:
+        """Return the family's accuracy on this gallery, once it has been estimated."""
+        stored = self._database.setting(f"{_setting(extractor)}/{_ACCURACY}")
+        return OnGallery.model_validate_json(stored) if stored else None
+
+    def keep_on_gallery(self, extractor: Extractor, found: OnGallery) -> None:
+        """Keep an estimate until the family's balanced matcher changes."""
+        with self._database.writing():
+            self._database.set_setting(
+                f"{_setting(extractor)}/{_ACCURACY}", found.model_dump_json()
+            )
 
     def forget_learned(self, extractor: Extractor) -> None:
         """Have the family learn from the gallery again, when it next needs to."""

@@ -143,7 +143,12 @@ class Models:
         return choice.select(matchers, tags)
 
     def _of_family(self, family: str | None) -> list[Matcher]:
-        return [it for condition in CONDITIONS.values() for it in self.matchers(family, condition)]
+        balanced, *others = (m for it in CONDITIONS.values() for m in self.matchers(family, it))
+        if found := self.sets.on_gallery(self.pipeline(family).extractor):
+            balanced = replace(
+                balanced, card=balanced.card.model_copy(update={"on_gallery": found})
+            )
+        return [balanced, *others]
 
 
 def _for_profiles(balanced: Matcher) -> Matcher:

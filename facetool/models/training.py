@@ -13,15 +13,20 @@ from facetool.errors import FileError
 from facetool.extraction.datasets import Dataset, gallery_dataset, read_dataset
 from facetool.extraction.index import Index
 from facetool.features.extractor import Extractor
+from facetool.imaging.conditions import GOOD
 from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import TablePath, read_manifest
 from facetool.intake.record import Failure
 from facetool.job import Job
-from facetool.matching.cohorts import MIN_SUBJECTS, Population
+from facetool.matching.cohorts import MIN_SUBJECTS, Population, cohort_photos
+from facetool.matching.from_gallery import has_enough_mates
 from facetool.matching.matcher import Matcher
-from facetool.matching.reference import fingerprints
+from facetool.matching.reference import FEWEST_PEOPLE, fingerprints
+from facetool.matching.selection import FEWEST_IN_A_COHORT
 from facetool.matching.training import train_matchers
 from facetool.models.families import family_named
+from facetool.models.from_gallery import learn
+from facetool.models.gallery_reference import freeze_reference
 from facetool.models.matcher_sets import MatcherSets
 
 
@@ -102,7 +107,10 @@ def train_family(
     index.gallery.database.require_writable()
     since = sets.audit.count()
     if manifest is None:
-        data = gallery_dataset(index, job)
+        data, snapshot = gallery_dataset(index, job), index.store.snapshot()
+        can_learn = family_named(pipeline.family).adapts and snapshot.subject_count >= FEWEST_PEOPLE
+        if can_learn and not has_enough_mates(snapshot.subjects):
+            return _from_single_photos(sets, index, data, job)
         source = options.source or f"the gallery of {index.gallery.folder.name}"
         options = replace(options, source=source)
     else:
@@ -116,6 +124,20 @@ def train_family(
     replaced = tuple(matcher.name for matcher in before if matcher.card.is_trained)
     installed = sets.install(pipeline.extractor, trained.matchers, trained.trained_on, since)
     return replace(trained, matchers=installed, replaced=replaced)
+
+
+def _from_single_photos(sets: MatcherSets, index: Index, data: Dataset, job: Job) -> Training:
+    """Learn now what a tagged search would otherwise wait for."""
+    extractor = index.pipeline.extractor
+    if sets.folder_of(extractor) is None:
+        freeze_reference(sets, index, index.store.snapshot())
+    learn(sets, [index], GOOD, job)
+    matchers = [*sets.in_use(extractor), *sets.learned(extractor, GOOD)]
+    tagged = cohort_photos([record.tags for record in data.enrolled])
+    why = f"it takes {FEWEST_IN_A_COHORT} subjects, who are not all of a broader cohort's"
+    left_out = sorted(tagged.keys() - {matcher.cohort for matcher in matchers})
+    skipped = {cohort.name: why for cohort in left_out if len(cohort.labels) == 1}
+    return Training(matchers, skipped, data.failed, np.empty(0, np.uint64), data.notes)
 
 
 def fit_matchers(

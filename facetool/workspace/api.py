@@ -39,6 +39,7 @@ from facetool.intake.sources import Source, gather
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.models.on_gallery import measure_families
 from facetool.models.registry import Models
 from facetool.models.training import Training, TrainingOptions, train_family
 from facetool.search.documents import (
@@ -378,6 +379,10 @@ class Workspace:
         from facetool.evaluation.study import evaluate_scores
 
         return evaluate_scores(table, far, direction, seed, job or Job())
+
+    def measure_families(self, job: Job | None = None) -> None:
+        """Put each family's accuracy on this gallery on its card, where that is due."""
+        measure_families(self.models, self.gallery, job or Job())
 
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
         """Bring a family's templates, and what is frozen from them, up to date with the gallery."""
