@@ -1,6 +1,5 @@
 """Whether the rates hold for a whole group as the probe, and what pooling gains."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,11 +10,7 @@ from benchmarks.accuracy.bench import Bench, Photos, Setup
 from benchmarks.accuracy.figures import table
 from facetool import FacetoolError, Workspace
 from facetool.intake.record import Record
-from facetool.job import Job
-from facetool.matching.selection import MatcherChoice
-from facetool.search.one_to_many import search_gallery
-from facetool.search.preparation import Preparer
-from facetool.search.query import Query
+from facetool.search.pool import MOST_POOLED
 from facetool.search.results import SearchResult
 
 _RATES = (0.01, 0.001)
@@ -63,10 +58,7 @@ def _searches(
     for probe in probes:
         yield "One face", workspace.search(probe, top=_TOP)
     if probes:
-        others = [functools.partial(workspace.open_probe, it) for it in probes[1:]]
-        preparer = Preparer(workspace.gallery, workspace.models, workspace.audit)
-        query = Query(None, MatcherChoice(), _TOP)
-        yield "The group", search_gallery(preparer, probes[0], query, Job(), others=others)
+        yield "The group", workspace.search(probes[:MOST_POOLED], top=_TOP)
 
 
 def _outcome(result: SearchResult, subject: str, is_mated: bool) -> dict[str, float]:

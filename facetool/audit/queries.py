@@ -16,7 +16,7 @@ _PROBES = f"audit JOIN audit_details USING (number) WHERE action = 'add-probe' A
 _POOLED = f"""audit CROSS JOIN audit_details USING (number),
     json_each(details, '$.pool.photos') AS pooled
     WHERE case_id IN (SELECT id FROM cases) AND action = 'search'
-      AND json_extract(facts, '$.group') AND {_IS_BLIND}"""
+      AND (json_extract(facts, '$.group') OR json_extract(facts, '$.stills')) AND {_IS_BLIND}"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class LoggedSearch:
     """Its place among the probe's searches, from 1. The same in a result, a case and a report."""
 
     members: str | None = None
-    """Where a group's other faces were searched with it, a name for just those faces."""
+    """Where other faces were searched with it, a name for just those faces."""
 
     def to_dict(self) -> dict[str, object]:
         return vars(self) | {"tags": self.tags.to_dict()}

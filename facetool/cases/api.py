@@ -16,6 +16,7 @@ from facetool.extraction.probe import Probe, ProbeSource, open_probe
 from facetool.imaging.face import FaceChoice
 from facetool.job import Job
 from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.search.pool import Stills, open_stills
 from facetool.search.query import DEFAULT_TOP, Query
 from facetool.tags import Tags
 
@@ -103,10 +104,15 @@ class Cases:
         """Open a case's probe with its crop, turn, stretch and eyes as they were left."""
         return self._store.open_probe(probe)
 
+    def open_stills(self, probe: CaseProbe) -> list[Probe]:
+        """Open the further stills of a probe's latest search. A group's search has none."""
+        stills = (it for last in probe.searches[-1:] if last.query.stills for it in last.pooled)
+        return [self._store.open_photo(it, it.file_name) for it in stills]
+
     def search(
         self,
         name: str,
-        probe: ProbeSource,
+        probe: Stills,
         tags: Tags | None = None,
         *,
         matcher: str = AUTO,
@@ -114,9 +120,10 @@ class Cases:
         face: FaceChoice = None,
         job: Job | None = None,
     ) -> CaseSearchResult:
-        """Search as `Workspace.search` does, and keep the probe and its candidates in the case."""
-        query = Query(tags, MatcherChoice.parse(matcher), top)
-        return self._searcher.search(name, self._opened(probe, face), query, job or Job())
+        """Search as `Workspace.search` does, and keep the photos and the candidates in the case."""
+        query, job = Query(tags, MatcherChoice.parse(matcher), top), job or Job()
+        first, pool = open_stills(self._searcher.preparer.models.pipeline(), probe, face, job)
+        return self._searcher.search(name, first, query, job, pool)
 
     def search_again(self, name: str, probe: str | int, job: Job | None = None) -> CaseSearchResult:
         """Repeat a probe's latest search on the gallery as it is now; see its `new_keys`."""

@@ -62,6 +62,7 @@ def _search(probe: CaseProbe, search: CaseSearch) -> dict[str, Any]:
         "examiner": search.entry.examiner,
         "tags": search.query.tags.to_dict(),
         "searched_with": search.faces_text,
+        "photos": [it._asdict() for it in search.shares],
         "matcher": search.query.matcher,
         "matcher_version": search.query.matcher_version,
         "verdict": search.result and search.result.verdict,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from facetool.audit.entry import Entry, Examiner, StoredEntry, entries_of
@@ -13,6 +14,7 @@ from facetool.errors import FacetoolError
 from facetool.extraction.probe import recorded_face
 from facetool.imaging.face import Face, is_same_place
 from facetool.matching.selection import MatcherChoice
+from facetool.search.faces import PhotoShare
 from facetool.wording import LEAD_NOTICE, counted, signed_by
 
 _LISTED = {
@@ -129,14 +131,27 @@ class CaseSearch:
 
     @property
     def pooled(self) -> list[EvidencePhoto]:
-        """The other photos of a group that was the probe, but for any that have been expunged."""
+        """The photos that were searched with the probe, but for any that have been expunged."""
         return list(records_in(self.query.pool, EvidencePhoto))
+
+    @property
+    def shares(self) -> list[PhotoShare]:
+        """The file name, hash and share of a score of each face in a pool, the probe's first."""
+        if (pool := self.query.pool) is None:
+            return []
+        probe = self.query.probe
+        gap: tuple[str, str | None] = GAP, None
+        named = [gap if isinstance(probe, Gap) else (PurePath(probe.path).name, probe.sha256)]
+        named += (gap if isinstance(it, Gap) else (it.file_name, it.sha256) for it in pool.photos)
+        return [PhotoShare(*it, share) for it, share in zip(named, pool.shares, strict=False)]
 
     @property
     def faces_text(self) -> str:
         if (pool := self.query.pool) is None:
             return "this face"
         count = 1 + len(pool.photos)
+        if pool.group is None:
+            return counted(count, "photo")
         faces = f"{count} of {pool.size:,} faces" if count < pool.size else counted(count, "face")
         return f"group {pool.group} ({faces})"
 
@@ -150,6 +165,7 @@ class CaseSearch:
             "stands_out": result and result.stands_out,
             "all_ranks_viewed": self.all_ranks_viewed,
             "pooled_faces": 1 + len(query.pool.photos if query.pool else ()),
+            "photos": [it._asdict() for it in self.shares],
             "new": self.new_keys if result else [],
         }
 

@@ -6,17 +6,14 @@ from dataclasses import replace
 
 from facetool.audit.events.photos import Frame
 from facetool.cases.case import Case, CaseProbe
-from facetool.cases.pool import Pool, PooledFace
 from facetool.cases.searching import CaseSearcher, CaseSearchResult
 from facetool.groups.collecting import Collections
 from facetool.groups.collection import CollectedFace, Group, MediaCollection
 from facetool.groups.intake import check_file_unchanged
 from facetool.groups.together import faces_together
 from facetool.job import Job
+from facetool.search.pool import MOST_POOLED, Pool, PooledFace, mixed_caution
 from facetool.search.query import Query
-
-# The case keeps a copy of each, and a mean gains little from more.
-MOST_POOLED = 32
 
 
 def add_face(
@@ -96,4 +93,4 @@ def _doubt(collection: MediaCollection, group: int, members: list[CollectedFace]
         doubt = f"Nobody has confirmed {unchecked} of the {len(members)} faces by eye"
     else:
         return None
-    return f"{doubt}. If they show more than one person, the top candidate may be any of them."
+    return mixed_caution(doubt)

@@ -20,7 +20,6 @@ from facetool.audit.events.photos import CasePhoto, FaceRecord, Frame, ProbeStat
 from facetool.audit.events.searches import Histogram
 from facetool.cases.case import Case, CaseProbe, is_examiners_change
 from facetool.cases.folding import build_case
-from facetool.cases.pool import Pool, PooledFace
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import earlier_unblinding
 from facetool.errors import FacetoolError, FileError
@@ -32,6 +31,7 @@ from facetool.job import Job
 from facetool.matching.selection import MatcherChoice
 from facetool.models.cards import card_lines
 from facetool.search.one_to_many import search_gallery, search_history
+from facetool.search.pool import Pool, PooledFace
 from facetool.search.preparation import Preparer
 from facetool.search.query import Query
 from facetool.search.results import SearchResult
@@ -103,7 +103,7 @@ class CaseSearcher:
         pool: Pool | None = None,
         video: Frame | None = None,
     ) -> CaseSearchResult:
-        """Search with a probe, which may be a video's frame, and with a `pool` of its group."""
+        """Search with a probe, which may be a video's frame, and with a `pool` of more faces."""
         case = self.store.open_for_change(name)
         if case.is_review_copy:
             raise FacetoolError("A review copy cannot be searched.")
@@ -119,11 +119,7 @@ class CaseSearcher:
                 self._note_earlier_scoring(case, known, pool)
             self.store.audit.record(self._event(name, known, query, result, pool), case.id)
 
-        others = [it.open for it in pool.others] if pool else []
-        notes = [pool.caution] if pool and pool.caution else []
-        result = search_gallery(
-            self.preparer, probe, query, job, others=others, notes=notes, record=record
-        )
+        result = search_gallery(self.preparer, probe, query, job, pool=pool, record=record)
         case = self.store.show(name)
         searched = case.probe_showing(probe.photo.sha256, probe.face_in_original())
         if searched is None:
@@ -151,6 +147,8 @@ class CaseSearcher:
         place = result.probe.photo.sha256, result.probe.face_in_original()
         earlier: list[Any] = [*search_history(self.store.audit, *place)[-1:], *probe.searches[-1:]]
         found: dict[str, Any] = {"candidates": self._listings(name, probe.id, result)}
+        if pool:
+            found["pool"] = pool.to_record(result.faces.weights, self.store.gallery.originals)
         return CaseSearched(
             **vars(result.to_event()) | found,
             probe_id=probe.id,
@@ -159,7 +157,7 @@ class CaseSearcher:
             earlier_searches=max((it.number for it in earlier), default=0),
             cautions=result.cautions,
             group=pool.group if pool else None,
-            pool=pool.keep(self.store.gallery.originals) if pool else None,
+            stills=len(pool.others) if pool and pool.group is None else 0,
             verdict=result.verdict,
             explanation=result.explanation,
             histogram=Histogram(

@@ -103,7 +103,7 @@ def unblinding_text(probe: CaseProbe, event: Unblinded) -> str:
     if event.cause == REMOVAL_PREVIEW:
         return f"{event.cause_by} previewed the removal of someone on this probe's list"
     is_pooled = any(search.query.pool for search in probe.searches)
-    photo = "this photo, or for another of its group," if is_pooled else "this photo"
+    photo = "this photo, or for another searched with it," if is_pooled else "this photo"
     return f"{event.cause_by} saw scores for {photo} elsewhere ({event.cause})"
 
 

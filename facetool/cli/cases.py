@@ -1,6 +1,6 @@
 """`facetool case` and `facetool report`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +14,7 @@ from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.cli.command import Call, Commands
 from facetool.cli.options import argument, option
 from facetool.cli.output import Table, terminal_job, warn
+from facetool.search.faces import PhotoShare
 from facetool.wording import LEAD_NOTICE, signed_by
 
 app = Commands(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
@@ -185,9 +186,17 @@ def show_case_probe(call: Call, case: Case, probe: CaseProbe) -> None:
     call.show(facts, f"Case {case.name} ({case.status})", lines, "", LEAD_NOTICE)
 
 
+def share_lines(photos: Sequence[PhotoShare]) -> Iterator[object]:
+    """Yield a table of the photos that were searched with, if there were several."""
+    if len(photos) > 1:
+        rows = ((it.path, f"{it.share:.0%}") for it in photos)
+        yield from ("", Table(("Searched with", "Share of the score"), rows))
+
+
 def _probe_lines(probe: CaseProbe, search: CaseSearch | None = None) -> Iterator[object]:
     yield from ("", f"Probe {probe.number}: {probe.file_name}", *summary.probe_lines(probe), "")
     yield Table(summary.SEARCH_HEADERS, summary.search_rows(probe))
     yield from summary.note_lines(probe, search)
+    yield from share_lines(search.shares if search else ())
     if probe.candidates:
         yield from ("", Table(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search)))

@@ -1,13 +1,14 @@
 """The commands that look at faces: search and verify."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from facetool.cli import options
-from facetool.cli.cases import show_case_probe
+from facetool.cli.cases import share_lines, show_case_probe
 from facetool.cli.command import Call
 from facetool.cli.options import argument, option
 from facetool.cli.output import Table, terminal_job, warn
@@ -16,6 +17,7 @@ from facetool.imaging.edit import Edit
 from facetool.imaging.quality import describe_flaws
 from facetool.matching.selection import AUTO, MatcherChoice
 from facetool.rates.rate import FPIR_HEADING
+from facetool.search.pool import MOST_POOLED, choice_for_others, distinct
 from facetool.search.query import DEFAULT_TOP, MAX_CANDIDATES
 from facetool.search.rank_changes import RankChanges
 from facetool.search.results import Candidate, Scored, SearchResult, Verification
@@ -23,6 +25,7 @@ from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
 
 _IMAGE = "Which of a transaction's face images; 1 is frontal."
+_WITH = f"Another photo of the same person. Repeat it for up to {MOST_POOLED} in all."
 _ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
 
 
@@ -30,6 +33,7 @@ def search(
     call: Call,
     probe: Annotated[Path, argument("The photo or transaction to search with.")],
     typed: options.TagOptions,
+    more: Annotated[list[Path] | None, typer.Option("--with", metavar="PHOTO", help=_WITH)] = None,
     matcher: Annotated[str, option("NAME", "auto, a name from `models list`, or all.")] = AUTO,
     top: Annotated[
         int, typer.Option(min=1, max=MAX_CANDIDATES, help="How many candidates to list.")
@@ -42,18 +46,20 @@ def search(
     image: _ImageOption = None,
     case: Annotated[str | None, option("NAME", "Record it in this case.")] = None,
 ) -> None:
-    """Rank the gallery's subjects against a probe photo."""
+    """Rank the gallery's subjects against a probe photo, or several of one person."""
     edit, opened = _parse_edit(crop, turn, stretch), call.open()
     chosen = opened.open_probe(probe, face, eyes, edit, image=image)
     tags = _tags_of(chosen, typed)
     warn(chosen.quality.warning)
     if chosen.needed_stretch:
         warn(f"To undo the squeeze, search again with about --stretch {chosen.needed_stretch:g}.")
+    others = (opened.open_probe(it, choice_for_others(face)) for it in more or ())
+    stills = list(distinct(chain([chosen], others)))
     with terminal_job() as job:
         if case is None:
-            result = opened.search(chosen, tags, matcher=matcher, top=top, job=job)
+            result = opened.search(stills, tags, matcher=matcher, top=top, job=job)
         else:
-            found = opened.cases.search(case, chosen, tags, matcher=matcher, top=top, job=job)
+            found = opened.cases.search(case, stills, tags, matcher=matcher, top=top, job=job)
             if found.result is None:
                 show_case_probe(call, found.case, found.probe)
                 return
@@ -106,6 +112,7 @@ def search_lines(result: SearchResult, changes: RankChanges | None = None) -> It
     """Yield the lines and tables that print a search, and its ranks under every matcher."""
     yield from _basis_lines(result)
     yield f"Gallery: {result.gallery_subjects:,} subjects, {result.gallery_photos:,} photos"
+    yield from share_lines(result.photos)
     yield from ("", f"{result.verdict}. {result.explanation}", "")
     headers = ("Rank", "Subject", "Score", FPIR_HEADING, "False match rate", "Photo")
     yield Table(headers, map(_candidate_row, result.candidates))

@@ -1,6 +1,5 @@
 """A photo under examination, with the faces found in it."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -141,8 +140,6 @@ def recorded_edit(photo: LocatedFace) -> Edit:
 
 
 ProbeSource = str | PathLike[str] | Photo | Probe
-OtherFaces = Sequence[Callable[[], Probe]]
-"""The further faces of one person, opened one at a time since photos are large."""
 
 
 def open_probe(

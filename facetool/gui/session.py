@@ -24,6 +24,7 @@ class Session(QObject):
     """The state that the screens share, with a signal for each part that changes."""
 
     probe_changed = Signal()
+    others_changed = Signal()
     query_changed = Signal()
     search_started = Signal()
     result_changed = Signal()
@@ -187,9 +188,10 @@ class Session(QObject):
         self.change_case(None)
 
     def reopen_case_probe(self) -> None:
-        """Load the case's probe with its edits, and the tags and matcher of its latest search."""
+        """Load the case's probe with its edits, and the stills and choices of its latest search."""
+        cases = self.workspace.cases
         if known := self.case_probe:
-            self._open(lambda _: self.workspace.cases.open_probe(known), None, None)
+            self._open(lambda _: [cases.open_probe(known), *cases.open_stills(known)], None, None)
             if known.searches:
                 last = known.searches[-1]
                 self.set_query(last.query.tags, last.matcher_choice)
@@ -202,14 +204,20 @@ class Session(QObject):
         Given `tags`, the search starts at once.
         """
 
-        def work(_: Job) -> Probe:
+        def work(_: Job) -> list[Probe]:
             photo = decode_photo(source(), "Pasted image") if callable(source) else source
-            return self.workspace.open_probe(photo)
+            return [self.workspace.open_probe(photo)]
 
         self._open(work, tags, mate)
 
-    def _open(self, work: Callable[[Job], Probe], tags: Tags | None, mate: str | None) -> None:
-        self._opening.start("Finding faces", work, self.set_probe, self._fail)
+    def _open(
+        self, work: Callable[[Job], list[Probe]], tags: Tags | None, mate: str | None
+    ) -> None:
+        def show(stills: list[Probe]) -> None:
+            self.setup.others = stills[1:]
+            self.set_probe(stills[0])
+
+        self._opening.start("Finding faces", work, show, self._fail)
         self.selected, self.mate = None, mate
         self.setup.begin(tags)
         self._show_setup()
@@ -220,6 +228,18 @@ class Session(QObject):
             self.change_case(lambda name: self.workspace.cases.add_probe(name, probe))
         self._show_setup()
         self._follow()
+
+    def set_others(self, others: Sequence[Probe]) -> None:
+        """Change the further stills of the probe's person, and search again if that is due."""
+        try:
+            has_changed = self.setup.set_others(others)
+        except FacetoolError as error:
+            self.refuse(str(error))
+            return
+        if has_changed:
+            self._forget_result()
+            self.others_changed.emit()
+            self._follow()
 
     def set_query(self, tags: Tags, matcher: str, top: int | None = None) -> None:
         """Change the tags, matcher or list length, and search again if that is due."""
@@ -237,7 +257,7 @@ class Session(QObject):
         self.setup.follows_changes, self.problem = True, None
         workspace, case = self.workspace, self.case_name
         search = partial(workspace.cases.search, case) if case else workspace.search
-        work = partial(search, probe, tags, matcher=matcher, top=top)
+        work = partial(search, [probe, *self.setup.others], tags, matcher=matcher, top=top)
         self._searching.start("Searching", lambda job: work(job=job), self._show_found, self._fail)
         self.search_started.emit()
         if self.result is None:

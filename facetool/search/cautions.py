@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from facetool.extraction.probe import Probe
 from facetool.gallery.records import Gallery, GalleryPhoto
-from facetool.imaging.face import is_same_place
+from facetool.imaging.face import Face, is_same_place
 from facetool.intake.record import Failure
 
 _MOST_NAMED = 10
@@ -27,10 +26,10 @@ def unsearched(unread: Sequence[Failure]) -> dict[str, Failure]:
     return {it.record.subject: it for it in unread if it.record}
 
 
-def enrolled_as(gallery: Gallery, probe: Probe) -> list[GalleryPhoto]:
+def enrolled_as(gallery: Gallery, sha256: str, face: Face) -> list[GalleryPhoto]:
     """Return the gallery's photos that are this very face in this very file."""
-    same_file = gallery.photos_with_content(probe.photo.sha256, _MOST_TWINS)
-    return [it for it in same_file if is_same_place(it.face, probe.face_in_original())]
+    same_file = gallery.photos_with_content(sha256, _MOST_TWINS)
+    return [it for it in same_file if is_same_place(it.face, face)]
 
 
 def cautions(unread: Sequence[Failure], twins: Sequence[GalleryPhoto]) -> Iterator[Caution]:

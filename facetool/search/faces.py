@@ -2,16 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from facetool.extraction.pipeline import Pipeline
-from facetool.extraction.probe import OtherFaces, Probe
+from facetool.extraction.probe import Probe
 from facetool.imaging.conditions import Capture, Condition
+from facetool.imaging.decode import Photo
 from facetool.imaging.quality import Flaws
 from facetool.job import Job
 from facetool.models.probe_templates import probe_template
+from facetool.search.pool import Pool, PooledFace
+
+
+class PhotoShare(NamedTuple):
+    """One of a search's photos, and how much of each score is its own."""
+
+    path: str
+    sha256: str | None
+    """None once it has been expunged."""
+
+    share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,21 +31,33 @@ class Faces:
     """A probe, and any further stills or frames of the same person."""
 
     probe: Probe
-    others: OtherFaces
+    pool: Pool | None
     captures: list[Capture]
     flaws: Flaws
     """The worst of any of them."""
 
     @classmethod
-    def assess(cls, probe: Probe, others: OtherFaces, job: Job) -> Self:
+    def assess(cls, probe: Probe, pool: Pool | None, job: Job) -> Self:
         """Judge how each face was captured."""
         captures, flaws = [probe.capture], dict(probe.quality.flaws)
-        for other in (open_face() for open_face in job.each("Assessing the faces", others)):
+        others = pool.others if pool else []
+        for other in (it.open() for it in job.each("Assessing the faces", others)):
             captures.append(other.capture)
             flaws |= {
                 k: level for k, level in other.quality.flaws.items() if flaws.get(k) != "poor"
             }
-        return cls(probe, others, captures, flaws)
+        return cls(probe, pool, captures, flaws)
+
+    @property
+    def others(self) -> list[PooledFace]:
+        return self.pool.others if self.pool else []
+
+    @property
+    def shares(self) -> list[PhotoShare]:
+        """Each face's photo and its share of a score, the probe's first."""
+        photos: list[Photo | PooledFace] = [self.probe.photo, *self.others]
+        pairs = zip(photos, self.weights.tolist(), strict=True)
+        return [PhotoShare(it.name, it.sha256, share) for it, share in pairs]
 
     @property
     def weights(self) -> np.ndarray:
@@ -48,8 +72,8 @@ class Faces:
 
     def templates(self, families: Sequence[tuple[Pipeline, Condition]], job: Job) -> np.ndarray:
         """Return (faces, dimensions) int8, with each family's template side by side."""
-        rows = []
-        for open_face in job.each("Reading the faces", [lambda: self.probe, *self.others]):
+        rows, openers = [], [lambda: self.probe, *(it.open for it in self.others)]
+        for open_face in job.each("Reading the faces", openers):
             face = open_face()
             place = face.photo.pixels, face.required_face()
             rows.append(np.concatenate([probe_template(p, *place, c) for p, c in families]))

@@ -1,19 +1,20 @@
 """1:N search: rank the gallery's subjects against a probe."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from facetool.audit.log import AuditLog
 from facetool.audit.queries import LoggedSearch, searches_of_face
 from facetool.errors import FacetoolError
 from facetool.extraction.index import all_photos
-from facetool.extraction.probe import OtherFaces, ProbeSource, open_probe
+from facetool.extraction.probe import Probe
 from facetool.gallery.scan import scan
-from facetool.imaging.face import Face, FaceChoice, is_same_place
+from facetool.imaging.face import Face, is_same_place
 from facetool.job import Job
 from facetool.rates.probe_rates import SCORES_NEEDED
 from facetool.search.cautions import cautions, enrolled_as, unsearched
 from facetool.search.faces import Faces
+from facetool.search.pool import Pool
 from facetool.search.preparation import Preparer
 from facetool.search.query import Query
 from facetool.search.rating import confounded_notes, rate_probe
@@ -22,27 +23,23 @@ from facetool.search.results import SearchResult
 
 def search_gallery(
     preparer: Preparer,
-    source: ProbeSource,
+    probe: Probe,
     query: Query,
     job: Job,
     *,
-    face: FaceChoice = None,
-    others: OtherFaces = (),
-    notes: Sequence[str] = (),
+    pool: Pool | None = None,
     record: Callable[[SearchResult], object] | None = None,
 ) -> SearchResult:
     """Prepare, extract, scan, rate and record one search.
 
-    `others` are further faces of the same person, over which each score is then a weighted mean.
-    A search within a case passes `notes` to show with the result, and `record`, which writes its
-    own audit entry.
+    `pool` has further faces of the same person, over which each score is then a weighted mean.
+    A search within a case passes `record`, which writes its own audit entry.
     """
     gallery, audit = preparer.gallery, preparer.audit
 
     # Prepare: judge the faces, choose the matcher, and bring the gallery up to date.
-    probe = open_probe(preparer.indexes(query.matcher)[0].pipeline, source, face)
     place, tags = probe.face_in_original(), query.tags or probe.tags
-    faces = Faces.assess(probe, others, job)
+    faces = Faces.assess(probe, pool, job)
     prepared = preparer.for_search(query.matcher, tags, faces.best, job)
     matcher, snapshot, index = prepared.matcher, prepared.snapshot, prepared.parts[0].index
 
@@ -59,10 +56,12 @@ def search_gallery(
     prepared.require_sound(hits)
     photos = all_photos(gallery, [hit.photo for hit in hits])
     candidates = rating.candidates(hits, photos, index.flaws(photos, job))
-    twins = enrolled_as(gallery, probe)
+    places = [(probe.photo.sha256, place), *((it.sha256, it.face) for it in faces.others)]
+    twins = [twin for it in places for twin in enrolled_as(gallery, *it)]
     candidates = [replace(it, is_probe_file=True) if it.photo in twins else it for it in candidates]
     warned = list(cautions(prepared.unread, twins))
-    notes = (*map(str, warned), *notes, *prepared.notes)
+    doubts = [pool.caution] if pool and pool.caution else []
+    notes = (*map(str, warned), *doubts, *prepared.notes)
     result = SearchResult(
         probe,
         tags,

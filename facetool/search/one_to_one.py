@@ -19,7 +19,7 @@ def verify_pair(
     preparer: Preparer, probe: Probe, other: Probe, tags: Tags, choice: MatcherChoice, job: Job
 ) -> Verification:
     """Score `probe` against `other` and record it. The tags describe the probe."""
-    faces, other_faces = Faces.assess(probe, (), job), Faces.assess(other, (), job)
+    faces, other_faces = Faces.assess(probe, None, job), Faces.assess(other, None, job)
     flaws, other_flaws = faces.flaws, other_faces.flaws
     # A matcher for a condition takes the other photo to be as good as the gallery's are.
     capture = faces.best if other_faces.best.condition == GOOD else None

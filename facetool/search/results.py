@@ -21,7 +21,7 @@ from facetool.matching.matcher import Matcher
 from facetool.rates.impostor_model import FPIR_LIMIT
 from facetool.rates.rate import FPIR_HEADING, Rate, describe_count
 from facetool.rates.score_rates import ScoreRates
-from facetool.search.faces import Faces
+from facetool.search.faces import Faces, PhotoShare
 from facetool.search.preparation import Part
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
@@ -174,6 +174,11 @@ class SearchResult(Scored):
     """Every search of this probe, ending with this one."""
 
     @property
+    def photos(self) -> list[PhotoShare]:
+        """Those that were searched with, the probe first, each with its share of a score."""
+        return self.faces.shares
+
+    @property
     def stands_out(self) -> bool:
         return self.standing_out > 0
 
@@ -221,8 +226,10 @@ class SearchResult(Scored):
         )
 
     def to_event(self) -> Searched:
+        pool = self.faces.pool
         return Searched(
             **vars(super().to_event()),
+            pool=pool.to_record(self.faces.weights) if pool else None,
             pooled_faces=len(self.faces.captures),
             stands_out=self.stands_out,
             fpir=self.fpir,
@@ -238,4 +245,5 @@ class SearchResult(Scored):
 
     def to_dict(self) -> dict[str, Any]:
         unlogged = {"search_number": self.number, "unsearched": self.unsearched}
-        return self.to_event().model_dump(mode="json") | unlogged
+        photos = {"photos": [it._asdict() for it in self.photos]}
+        return self.to_event().model_dump(mode="json", exclude={"pool"}) | photos | unlogged

@@ -53,6 +53,7 @@ from facetool.search.documents import (
 from facetool.search.matrix import ScoreMatrix, score_manifest
 from facetool.search.one_to_many import search_gallery, search_history
 from facetool.search.one_to_one import verify_pair
+from facetool.search.pool import Stills, open_stills
 from facetool.search.preparation import Preparer
 from facetool.search.query import DEFAULT_TOP, Query
 from facetool.search.rank_changes import RankChanges, rank_changes
@@ -255,7 +256,7 @@ class Workspace:
 
     def search(
         self,
-        probe: FilePath | Probe,
+        probe: Stills,
         tags: Tags | None = None,
         *,
         matcher: str = AUTO,
@@ -265,10 +266,13 @@ class Workspace:
     ) -> SearchResult:
         """Rank every subject, and record the search. Tags choose the matcher and filter no one.
 
-        They default to what a transaction states.
+        They default to what a transaction states. A list of photos is one person, whose scores are
+        the photos' mean, weighted by quality.
         """
-        query = Query(tags, MatcherChoice.parse(matcher), top)
-        return search_gallery(self._preparer, probe, query, job or Job(), face=face)
+        query, job = Query(tags, MatcherChoice.parse(matcher), top), job or Job()
+        pipeline = self._preparer.indexes(query.matcher)[0].pipeline
+        first, pool = open_stills(pipeline, probe, face, job)
+        return search_gallery(self._preparer, first, query, job, pool=pool)
 
     def rank_changes(self, result: SearchResult, job: Job | None = None) -> RankChanges:
         """Rank under every matcher. The search's record then shows that this was viewed."""

@@ -18,23 +18,20 @@ from facetool.audit.events.base import (
     Shown,
     StoredTags,
     Time,
-    records_in,
 )
 from facetool.audit.events.opinion import Opinion, checked_text
 from facetool.audit.events.photos import (
     CasePhoto,
-    EvidencePhoto,
     Likeness,
-    LocatedFace,
     OrGap,
     ProbeState,
 )
 from facetool.audit.events.searches import (
-    Comparison,
     Curve,
     GalleryState,
     Histogram,
     Listing,
+    PooledComparison,
     Searched,
 )
 from facetool.tags import NO_TAGS
@@ -114,20 +111,6 @@ class ScoresSeen(ProbeEvent, action="see-scores"):
     needs_open_case = False
 
 
-class PoolRecord(Record):
-    """The other faces of a group that was searched as a whole."""
-
-    group: Impersonal[int]
-    size: Impersonal[int]
-    """Of the whole group, which may have more faces than were pooled."""
-
-    members: Impersonal[str]
-    """A name for just these faces."""
-
-    caution: Impersonal[str | None]
-    photos: Sequence[OrGap[EvidencePhoto]]
-
-
 class MaskedListing(Likeness):
     """A candidate as a blind examiner sees them: a random key, and their photos."""
 
@@ -142,7 +125,7 @@ class CaseListing(Listing, MaskedListing):
     """A candidate on the list of a search in a case."""
 
 
-class CaseQuery(Comparison, ProbeEvent):
+class CaseQuery(PooledComparison, ProbeEvent):
     """The part of a search in a case that a blind examiner may see."""
 
     requested_matcher: Public[str]
@@ -155,11 +138,10 @@ class CaseQuery(Comparison, ProbeEvent):
     """Those of the search's notes that a blind examiner needs too, with nobody named."""
 
     group: Fact[int | None] = None
-    pool: Shown[PoolRecord | None] = None
-    candidates: Shown[Sequence[MaskedListing]]
+    stills: Fact[int] = 0
+    """How many further photos the analyst gave. With `group`, it marks a search that has a pool."""
 
-    def faces(self) -> list[LocatedFace]:
-        return list(records_in([self.probe, self.pool], LocatedFace))
+    candidates: Shown[Sequence[MaskedListing]]
 
 
 class MaskedSearch(CaseQuery, action="search", marker="masked"):

@@ -21,7 +21,14 @@ from facetool.audit.events.base import (
     StoredTags,
     records_in,
 )
-from facetool.audit.events.photos import FileRecord, Likeness, LocatedFace, OrGap, ProbeRecord
+from facetool.audit.events.photos import (
+    EvidencePhoto,
+    FileRecord,
+    Likeness,
+    LocatedFace,
+    OrGap,
+    ProbeRecord,
+)
 from facetool.tags import NO_TAGS
 
 Share = Annotated[float, Field(gt=1e-100, le=1)]
@@ -125,6 +132,39 @@ class Comparison(Event):
         return {face.sha256 for face in self.faces()}
 
 
+class PoolRecord(Record):
+    """The faces that were searched with a probe: further stills, or the rest of a group."""
+
+    group: Impersonal[int | None] = None
+    size: Impersonal[int]
+    """With the probe. A whole group may have more faces than were pooled."""
+
+    members: Impersonal[str]
+    """A name for just these faces."""
+
+    caution: Impersonal[str | None]
+    photos: Sequence[OrGap[EvidencePhoto]]
+    """Only a case keeps their originals."""
+
+    shares: Impersonal[Sequence[Share]] = ()
+    """Each face's share of a score, the probe's first. Release 0.1.0 recorded none."""
+
+    @model_validator(mode="after")
+    def _has_a_share_for_each_face(self) -> Self:
+        if self.shares and len(self.shares) != 1 + len(self.photos):
+            raise ValueError("a pool's shares and faces differ in number")
+        return self
+
+
+class PooledComparison(Comparison):
+    """A comparison whose probe may be several faces of one person."""
+
+    pool: Shown[PoolRecord | None] = None
+
+    def faces(self) -> list[LocatedFace]:
+        return list(records_in([self.probe, self.pool], LocatedFace))
+
+
 class Compared(Comparison):
     """What any comparison said beside its scores."""
 
@@ -142,7 +182,7 @@ class Verified(Compared, RatedScore, action="verify"):
         return list(records_in([self.probe, self.other], LocatedFace))
 
 
-class Searched(Compared, action="search"):
+class Searched(Compared, PooledComparison, action="search"):
     """The gallery was searched."""
 
     pooled_faces: Impersonal[int] = 1

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from facetool.audit.events.cases import CaseListing, PastSearch, PoolRecord
+from facetool.audit.events.cases import CaseListing, PastSearch
 from facetool.audit.events.photos import GAP, Gap
+from facetool.audit.events.searches import PoolRecord
 from facetool.cases.case import Case, CaseProbe, CaseSearch
 from facetool.cases.report.blocks import (
     Block,
@@ -95,8 +96,13 @@ def _pool(search: CaseSearch, pool: PoolRecord, pictures: Pictures) -> Iterator[
         ]
         for it in pool.photos
     ]
+    columns: dict[str, float] = {"Face": 0, "File, and its SHA-256": 1}
+    if rows and pool.shares:
+        yield paragraph(f"The probe's own share of each score is {pool.shares[0]:.0%}.")
+        columns["Share"] = 0
+        rows = [[*row, f"{it:.0%}"] for row, it in zip(rows, pool.shares[1:], strict=True)]
     if rows:
-        yield table({"Face": 0, "File, and its SHA-256": 1}, rows)
+        yield table(columns, rows)
 
 
 def _search(search: CaseSearch, is_first: bool) -> Iterator[Block]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
 from facetool.gui.search.pasting import image_reader
+from facetool.gui.search.stills import StillList
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, combo, label, link_to, set_role
@@ -38,6 +39,7 @@ class SearchScreen(QWidget):
         opener = button("&Open…", "Open a probe photo (Ctrl+O)", self.ask_for_probe)
         paste = button("&Paste", "Use the clipboard's image as the probe (Ctrl+V)", self.paste)
         self.picker, self.form = FacePicker(session, opener, paste), QueryForm(session)
+        self.stills = StillList(session)
         self.probe_name = label("Probe", "heading")
         self.go = button("&Search", "Search the gallery (Ctrl+Return)", self.search, "primary")
         self.reason = label(role="muted")
@@ -46,7 +48,8 @@ class SearchScreen(QWidget):
         self.top = combo("List length", tip, lengths)
         heading = row(grow(self.probe_name), self.picker.edits)
         start = row(grow(self.go), self.top)
-        probe_column = column(heading, grow(self.picker), self.form, start, self.reason, margin=8)
+        parts = (heading, grow(self.picker), self.stills, self.form, start, self.reason)
+        probe_column = column(*parts, margin=8)
         probe_panel = panel(scrolling(probe_column, "Probe"), margin=1)
 
         self.verdict, self.explanation = label(role="title"), label()
