@@ -108,6 +108,8 @@ class Download:
 
 
 DOWNLOADS = {model.name: Download(model) for model in (SFACE, AURAFACE)}
+RECOMMENDED = SFACE.name
+"""The download that a new workspace is offered: the small one, free for any use."""
 
 
 def insightface(name: str) -> Descriptor:

@@ -45,9 +45,10 @@ class ModelPacks:
             )
         files = DOWNLOADS[name].files
         missing = [file for file in files if not self._is_intact(file.name, file.sha256)]
-        contents = zip(missing, hub.fetch(missing, job), strict=True)
-        found = [prepare_known(file, data, file.file_name) for file, data in contents]
-        return self._install(dict(found), {file.name: file.sha256 for file in files}, audit, job)
+        with hub.fetched(missing, job) as contents:
+            pairs = zip(missing, contents, strict=True)
+            found = dict(prepare_known(file, data, file.file_name) for file, data in pairs)
+            return self._install(found, {file.name: file.sha256 for file in files}, audit, job)
 
     def add(self, source: str | Path, audit: AuditLog, job: Job) -> list[InstalledPack]:
         """Install the models in a folder or file, and return them, new or not."""

@@ -1,66 +1,40 @@
 """Downloads, from a hub on the loopback address that serves a small model as SFace."""
 
-import hashlib
-import threading
-from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from facetool.errors import CancelledError, FacetoolError
 from facetool.job import Job
-from facetool.models.packs import catalogue
-from facetool.models.packs.catalogue import DOWNLOADS, Download
+from tests.models.packs.local_hub import MODEL, SFACE_PATH, publish, serving, starts
 from tests.models.packs.small_models import small_model, snapshot
-
-YUNET_PATH = "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx"
-SFACE_PATH = "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx"
-MODEL = small_model().SerializeToString()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append((self.path, self.headers))
-        path = self.path.removeprefix("/storage")
-        if path not in self.server.files:
-            self.send_error(403)
-        elif path == self.path:  # The real hub redirects large files too.
-            self.send_response(302)
-            self.send_header("Location", f"/storage{path}")
-            self.end_headers()
-        else:
-            content = self.server.files[path]
-            self.send_response(200)
-            self.send_header("Content-Length", self.server.lengths.get(path, len(content)))
-            self.end_headers()
-            self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass
-
-
-def publish(monkeypatch, server, model):
-    pinned = replace(catalogue.SFACE, sha256=hashlib.sha256(model).hexdigest(), size=len(model))
-    monkeypatch.setitem(DOWNLOADS, "sface", Download(pinned))
-    server.files[SFACE_PATH] = model
 
 
 @pytest.fixture
-def hub(monkeypatch, yunet_file, tmp_path):
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.lengths = [], {}
-        server.files = {YUNET_PATH: yunet_file.read_bytes()}
-        publish(monkeypatch, server, MODEL)
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub-home"))
-        monkeypatch.setenv("HF_TOKEN", "hf_made_up")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+def hub(monkeypatch, yunet_file, tmp_path_factory):
+    with serving(monkeypatch, yunet_file, tmp_path_factory.mktemp("home")) as server:
         yield server
-        server.shutdown()
 
 
-def test_a_download_brings_yunet_reports_bytes_and_leaves_nothing_else(
+def installed(packs):
+    return (packs.folder / "sface.onnx").read_bytes()
+
+
+def cancelled_at(hub, packs, pack_log, size):
+    """Cancel while the server is silent, after it has sent `size` bytes."""
+    hub.troubles, job = [("stall", size)], Job()
+    with ThreadPoolExecutor(1) as thread:
+        getting = thread.submit(packs.get, "sface", pack_log, job)
+        while not getting.done() and size not in [
+            it.stat().st_size for it in hub.cache.rglob("*.part")
+        ]:
+            time.sleep(0.01)
+        job.cancel()
+        assert isinstance(getting.exception(timeout=5), CancelledError)
+
+
+def test_a_download_brings_yunet_reports_kilobytes_and_leaves_nothing_else(
     hub, packs, pack_log, tmp_path
 ):
     reports = []
@@ -72,8 +46,9 @@ def test_a_download_brings_yunet_reports_bytes_and_leaves_nothing_else(
     files = {path.name for path in tmp_path.rglob("*") if path.is_file()}
     assert files == {"sface.onnx", "sface.pack.json", "yunet.onnx", "yunet.pack.json"}
     done = [done for stage, done, _ in reports if stage.startswith("Downloading")]
-    assert done == sorted(done) and len(set(done)) > 4
-    assert done[-1] == reports[0][2] == sum(map(len, hub.files.values())) == DOWNLOADS["sface"].size
+    assert done == sorted(done) and len(set(done)) > 2
+    assert done[-1] == reports[0][2] == sum(map(len, hub.files.values())) // 1000
+    assert not list(hub.cache.rglob("*.part"))
     assert not any("hf_made_up" in str(headers) for _, headers in hub.requests)
     assert packs.detector() and packs.extractor("sface").step.shape == (128,)
 
@@ -90,22 +65,22 @@ def test_only_what_is_missing_or_damaged_is_fetched(hub, packs, pack_log):
 
 
 @pytest.mark.parametrize(
-    ("served", "length", "message"),
+    ("served", "states_length", "message"),
     [
-        (small_model(seed=1).SerializeToString(), None, "SHA-256"),
-        (MODEL[:1000], None, "cut short"),
-        (MODEL[:1000], len(MODEL), "cut short"),
-        (MODEL + b"0", None, "larger file"),
-        (None, None, "refused.*403"),
+        (small_model(seed=1).SerializeToString(), True, "SHA-256"),
+        (MODEL[:1000], True, "offers 1,000 bytes"),
+        (MODEL[:1000], False, "cut short"),
+        (MODEL + b"0", False, "larger file"),
+        (None, True, "refused.*403"),
     ],
-    ids=["wrong hash", "short file", "broken transfer", "too long", "refused"],
+    ids=["wrong hash", "short file", "short stream", "too long", "refused"],
 )
 def test_a_bad_download_installs_not_even_yunet(
-    hub, packs, pack_log, tmp_path, served, length, message
+    hub, packs, pack_log, tmp_path, served, states_length, message
 ):
     del hub.files[SFACE_PATH]
     if served:
-        hub.files[SFACE_PATH], hub.lengths[SFACE_PATH] = served, length or len(served)
+        hub.files[SFACE_PATH], hub.states_length = served, states_length
     with pytest.raises(FacetoolError, match=f"sface_2021dec.onnx: .*{message}"):
         packs.get("sface", pack_log, Job())
     assert snapshot(tmp_path) == {}
@@ -126,11 +101,61 @@ def test_an_unreachable_hub_is_a_clear_error(hub, packs, pack_log, tmp_path):
     assert snapshot(tmp_path) == {}
 
 
-def test_cancelling_midway_leaves_nothing(hub, packs, pack_log, tmp_path):
-    job = Job(lambda _, done, total: done > total / 2 and job.cancel())
-    with pytest.raises(CancelledError):
+@pytest.mark.parametrize("knows_ranges", [True, False])
+def test_a_dropped_download_goes_on_for_as_long_as_it_gets_further(
+    hub, packs, pack_log, knows_ranges
+):
+    hub.knows_ranges = knows_ranges
+    hub.troubles = [("drop", 100 if knows_ranges else 100 * n) for n in range(1, 8)]
+    packs.get("sface", pack_log, Job())
+    assert starts(hub) == list(range(0, 800, 100)) and installed(packs) == MODEL
+
+
+def test_a_busy_hub_is_tried_five_times_with_longer_pauses(hub, packs, pack_log):
+    hub.troubles, times = [("status", 503)] * 5, []
+    job = Job(lambda stage, *_: "Downloading SFace" in stage and times.append(time.monotonic()))
+    with pytest.raises(FacetoolError, match="HTTP 503"):
         packs.get("sface", pack_log, job)
+    assert len(starts(hub)) == len(times) == 5
+    assert all(times[n + 1] - times[n] >= 0.01 * 2**n for n in range(4))
+
+
+def test_a_refusal_is_not_retried_and_the_next_run_goes_on(hub, packs, pack_log):
+    hub.troubles = [("drop", half := len(MODEL) // 2), ("status", 404)]
+    with pytest.raises(FacetoolError, match=r"HTTP 404.*go on from 50%"):
+        packs.get("sface", pack_log, Job())
+    hub.files[SFACE_PATH], hub.knows_ranges = b"Sign in to use this network", False
+    with pytest.raises(FacetoolError, match=r"offers 27 bytes.*go on from 50%"):
+        packs.get("sface", pack_log, Job())
+    hub.files[SFACE_PATH], hub.knows_ranges = MODEL, True
+    packs.get("sface", pack_log, Job())
+    assert starts(hub) == [0, half, half, half] and installed(packs) == MODEL
+
+
+def test_cancelling_installs_nothing_and_the_next_run_goes_on(hub, packs, pack_log, tmp_path):
+    cancelled_at(hub, packs, pack_log, 1234)
     assert snapshot(tmp_path) == {}
+    hub.requests.clear()
+    packs.get("sface", pack_log, Job())
+    assert len(hub.requests) == 2 and starts(hub) == [1234] and installed(packs) == MODEL
+
+
+def test_a_kept_part_that_was_damaged_is_fetched_again(hub, packs, pack_log):
+    cancelled_at(hub, packs, pack_log, 1234)
+    min(hub.cache.rglob("*.part"), key=lambda it: it.stat().st_size).write_bytes(bytes(1234))
+    packs.get("sface", pack_log, Job())
+    assert starts(hub) == [0, 1234, 0] and installed(packs) == MODEL
+
+
+def test_a_second_download_waits_for_the_first(hub, packs, pack_log):
+    def download_meanwhile(stage, *_):
+        if stage == "Installing":
+            second = Job(lambda stage, *_: stage.startswith("Waiting") and second.cancel())
+            with pytest.raises(CancelledError):
+                packs.get("sface", pack_log, second)
+
+    packs.get("sface", pack_log, Job(download_meanwhile))
+    assert starts(hub) == [0] and installed(packs) == MODEL
 
 
 def test_an_unknown_download_lists_the_known_ones(hub, packs, pack_log):
