@@ -112,11 +112,12 @@ class Lane:
         work: Callable[[Job], Result],
         on_done: Callable[[Result], object],
         on_failure: Callable[[str], object] | None = None,
+        on_cancel: Callable[[], object] | None = None,
     ) -> None:
         """Run `work` on the lane's thread, then one of the callbacks on the UI thread.
 
         `stage` names the work in the status bar. Without `on_failure`, a refusal goes to the
-        message bar.
+        message bar. Without `on_cancel`, `on_failure` hears of a cancelling too.
         """
         self.abandon()
         job = Job(lambda *progress: setattr(self, "progress", progress))
@@ -131,7 +132,7 @@ class Lane:
                 job.report(stage, 0, 0)
                 tell = partial(on_done, work(job))
             except CancelledError as error:
-                tell = partial(on_failure or (lambda _: None), str(error))
+                tell = on_cancel or partial(on_failure or (lambda _: None), str(error))
             except Exception as error:
                 if isinstance(error, AlteredRecordError):
                     self._tasks.mail.append(self._tasks.found_altered.emit)

@@ -1,5 +1,7 @@
 """The window: its screens and remembered layout."""
 
+import hashlib
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +18,7 @@ from facetool.gui.search.screen import SearchScreen
 from facetool.gui.session import Session
 from facetool.gui.shell.case_chooser import CaseChooser
 from facetool.gui.shell.demo_bar import DemoBar
+from facetool.gui.shell.first_step import FirstStep
 from facetool.gui.shell.menus import add_menus
 from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
 from facetool.gui.shell.status import CaseRefusalBar, MessageBar, StatusBar
@@ -79,8 +82,9 @@ class MainWindow(QMainWindow):
         session.log_requested.connect(self.upkeep.show_log)
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
-        layout = column(self.demo, self.messages, self.case_refusal, grow(self.tabs), gap=0)
-        self.setCentralWidget(frame(layout))
+        self.first_step = FirstStep(session)
+        bars = (self.demo, self.first_step, self.messages, self.case_refusal)
+        self.setCentralWidget(frame(column(*bars, grow(self.tabs), gap=0)))
         self.setStatusBar(self.status)
         add_menus(self, session, self.tabs, self.upkeep, bool(examples), self.theme, self.set_theme)
 
@@ -89,6 +93,7 @@ class MainWindow(QMainWindow):
         apply_theme(self.theme)  # Last, since Qt restyles a widget whenever its parent changes.
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self._restore_layout()
+        self._offer_first_step()
         if examples:
             self.demo.buttons.buttons()[0].click()
 
@@ -140,6 +145,13 @@ class MainWindow(QMainWindow):
 
     def _follow_system_theme(self) -> None:
         apply_theme(self.theme)
+
+    def _offer_first_step(self) -> None:
+        folder = os.fsencode(self.session.workspace.folder.resolve())
+        declined = f"no-deep-model/{hashlib.sha256(folder).hexdigest()[:16]}"
+        self.first_step.declined.connect(lambda: self._settings.setValue(declined, True))
+        if not self._settings.contains(declined):
+            self.first_step.offer_if_due()
 
     def _restore_layout(self) -> None:
         self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))

@@ -12,7 +12,7 @@ _REFRESH_MS = 150  # Work that ends sooner than this never flickers into view.
 class Activity(QFrame):
     """The progress of one lane, or else of all, with a button to cancel. It hides when idle."""
 
-    def __init__(self, tasks: Tasks, lane: Lane | None = None) -> None:
+    def __init__(self, tasks: Tasks, lane: Lane | None = None, key: str = "") -> None:
         super().__init__()
         self._tasks, self._lane = tasks, lane
         self.bar = named(QProgressBar(textVisible=False), "Progress")
@@ -20,7 +20,8 @@ class Activity(QFrame):
         self.stage.setMinimumWidth(1)  # Starting work must not widen the window.
         self.bar.setMaximumWidth(180)
         cancel = lane.cancel if lane else tasks.cancel
-        self.cancel = button("Cancel", f"Stop the work ({'Escape' if lane else 'Ctrl+.'})", cancel)
+        key = key or ("Escape" if lane else "Ctrl+.")
+        self.cancel = button("Cancel", f"Stop the work ({key})", cancel)
         self.setLayout(row(grow(self.stage), self.bar, self.cancel))
         self.hide()
         self._timer = timer(self, _REFRESH_MS, self._show)
