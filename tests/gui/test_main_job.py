@@ -17,7 +17,7 @@ def test_load_tag_search_switch_matcher_and_compare(
     pick(search.form.labels["race"], "Black")
     search.form.age.selectAll()
     qtbot.keyClicks(search.form.age, "34")
-    assert "trained for black" in search.form.hint.text()
+    assert "learns a matcher for black" in search.form.hint.text()
     assert workspace.search_history(photos["probe"]) == []  # Tagging comes before the first search.
 
     click(search.go)

@@ -12,7 +12,15 @@ from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.evaluation.result import Evaluation
 from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, check_box, combo, face_choice_combo, label, named
+from facetool.gui.widgets.controls import (
+    button,
+    check_box,
+    combo,
+    face_choice_combo,
+    family_combo,
+    label,
+    named,
+)
 from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder
 from facetool.gui.widgets.layouts import OrEmpty, captioned, column, frame, grow, row, splitter
 from facetool.gui.widgets.mapping_preview import ask_for_manifest
@@ -38,7 +46,7 @@ class EvaluateScreen(QWidget):
         self._sections: list[Section] = []
 
         tip = "The family to measure, beside the paper's untrained baselines"
-        self.family = combo("Family", tip)
+        self.family = family_combo("Family", tip)
         self._picked = ""  # Until the user picks one, it is the one that searches use.
         self.family.textActivated.connect(lambda name: setattr(self, "_picked", name))
         rates = [(f"{far * 100:g}% FAR", far) for far in (0.01, DEFAULT_FAR, 0.0001)]

@@ -10,7 +10,14 @@ from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 from facetool.evaluation.calibrated import tippett_chart
 from facetool.gui.session import Session
 from facetool.gui.widgets.chart_view import chart_panel
-from facetool.gui.widgets.controls import button, combo, face_choice_combo, label, named, set_role
+from facetool.gui.widgets.controls import (
+    button,
+    face_choice_combo,
+    family_combo,
+    label,
+    named,
+    set_role,
+)
 from facetool.gui.widgets.dialogs import ask_for_folder, confirm
 from facetool.gui.widgets.layouts import (
     captioned,
@@ -27,12 +34,17 @@ from facetool.gui.widgets.tables import TextTable
 from facetool.intake.manifest import TablePath
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
+from facetool.matching.selection import AUTO
 from facetool.models.cards import SUMMARY_HEADERS, card_lines, summary_row
 from facetool.models.families import BASELINES
 from facetool.models.packs.catalogue import DOWNLOADS
 from facetool.models.packs.record import InstalledPack
 from facetool.models.registry import DEEP_MODEL_GAIN
 from facetool.models.training import TrainingOptions
+
+_ON_NEED = (
+    "Optional: a search learns the matchers that it needs from the gallery, and they appear above."
+)
 
 
 class ModelsScreen(QWidget):
@@ -55,33 +67,42 @@ class ModelsScreen(QWidget):
         self.getting = panel(label("Deep models", "heading"), self.offer, self.packs, sources)
 
         self.table = TextTable("Matchers")
-        tip = "The family from which Auto picks a matcher"
-        self.preferred = combo("Family that Auto uses", tip)
+        tip = (
+            "The family from which Auto picks a matcher. Of several deep ones, it can use the best."
+        )
+        self.preferred = family_combo("Family that Auto uses", tip)
         self.preferred.activated.connect(self._prefer)
-        tip = "Bring the selected family's templates and calibration up to date with the gallery"
+        tip = (
+            "Bring the selected family's templates and calibration up to date with the gallery, "
+            "and have it learn its matchers again when they are next needed"
+        )
         self.refresh = button("&Refresh from the gallery", tip, self._refresh)
-        tip = "Stop using what was trained here for the selected family"
+        tip = "Stop using what was trained or learned here for the selected family"
         self.reset = button("Reset…", tip, self._reset)
         choosing = row(captioned("Auto uses", self.preferred), None, self.refresh, self.reset)
 
-        self.family = combo("Family to train", "The family whose matchers are trained")
+        self.family = family_combo("Family to train", "The family whose matchers are trained")
         self.face, self.seed = face_choice_combo(), QSpinBox(maximum=10**6)
         named(self.seed, "Seed", "The same seed and photos give the same matchers")
         tip = "Learn the balanced matcher, and one for each cohort that is large enough"
+        gallery_tip = "Learn the cohorts' matchers now. One photo of each subject is enough."
         choose = partial(ask_for_manifest, self, session, "Train", self.train)
         training = row(
             captioned("Family", self.family),
             captioned("Several faces", self.face),
             captioned("Seed", self.seed),
             button("&Train on a manifest…", tip, choose),
-            button("Train on the ga&llery", tip, lambda: self.train(None)),
+            button("Train on the ga&llery", gallery_tip, lambda: self.train(None)),
             None,
         )
         self.outcome = label()
         self._outcome_area = scrolling(column(self.outcome, None), "Outcome")
         self._outcome_area.setFixedHeight(90)
         self._outcome_area.hide()
-        trainer = panel(label("Train cohort matchers", "heading"), training, self._outcome_area)
+        heading = row(
+            label("Train matchers", "heading", wrap=False), grow(label(_ON_NEED, "muted"))
+        )
+        trainer = panel(heading, training, self._outcome_area)
 
         self.card = QFormLayout()
         card = panel(label("Card", "heading"), scrolling(self.card, "Card"))
@@ -109,7 +130,7 @@ class ModelsScreen(QWidget):
         self._change("Training", lambda job: train(job=job).summary())
 
     def _prefer(self) -> None:
-        family = self.preferred.currentText()
+        family = self.preferred.currentData()
         self._change("Saving", lambda _: self._models.prefer(family))
 
     def _selected_family(self) -> str:
@@ -128,7 +149,8 @@ class ModelsScreen(QWidget):
         family = self._selected_family()
         reset = partial(self._change, "Resetting", lambda _: self._models.reset(family))
         question = (
-            f"Stop using the {family} matchers trained here, and go back to the family's own?"
+            f"Stop using the {family} matchers trained or learned here, and go back to the "
+            "family's own? A search learns from the gallery again when it needs to."
         )
         confirm(self, question, "Reset", reset)
 
@@ -148,19 +170,25 @@ class ModelsScreen(QWidget):
         models = self._models
         self._listing.start(
             "Loading matchers",
-            lambda _: (models.all_matchers(), models.packs(), models.preferred_family()),
+            lambda _: (models.all_matchers(), models.packs(), models.auto_families()),
             lambda found: self._show(*found),
         )
 
-    def _show(self, matchers: list[Matcher], packs: list[InstalledPack], preferred: str) -> None:
+    def _show(self, matchers: list[Matcher], packs: list[InstalledPack], auto: list[str]) -> None:
         self._matchers = matchers
         families = list(dict.fromkeys(matcher.family for matcher in matchers))
         trainable = [family for family in families if family not in BASELINES]
         for box, names in ((self.preferred, families), (self.family, trainable)):
             box.clear()
-            box.addItems(names)
-            box.setCurrentText(preferred)
-        has_deep_model = any(pack.role == "embedding" for pack in packs)
+            for name in names:
+                box.addItem(name, name)
+            box.setCurrentText(auto[0])
+        deep_models = sum(pack.role == "embedding" for pack in packs)
+        if deep_models > 1:
+            self.preferred.insertItem(0, "The best deep models", AUTO)
+        if len(auto) > 1:
+            self.preferred.setCurrentIndex(0)
+        has_deep_model = deep_models > 0
         self.offer.setVisible(not has_deep_model)
         set_role(self.getting, "panel" if has_deep_model else "lead")
         installed = (f"Installed: {pack}. {pack.warning or ''}".strip() for pack in packs)

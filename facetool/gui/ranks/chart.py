@@ -14,6 +14,7 @@ from facetool.search.rank_changes import RankChanges
 _RANK_TICKS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, 1_000_000)
 _LABELLED_RANKS, _CLICK_PIXELS = 8, 8
 _SLANT = 40
+_LABEL_HEIGHT = 0.04  # Of the chart's.
 
 
 class _MatcherAxis(pg.AxisItem):
@@ -78,13 +79,18 @@ class RankChart(Plot):
         is_selected = np.array([subject == self._selected for subject in self._subjects])
         self._draw_lines(heights[~is_selected], theme.bars, width=1.3, dot=6)
         self._draw_lines(heights[is_selected], theme.accent, width=3.5, dot=10)
-        for number in np.flatnonzero(is_selected | (heights[:, 0] <= np.log10(_LABELLED_RANKS))):
+        lowest, labelled = max(0.5, np.nanmax(heights)), list[float]()
+        for number in (*np.flatnonzero(is_selected), *np.argsort(heights[:, 0])):
+            height = heights[number, 0]
+            is_wanted = is_selected[number] or height <= np.log10(_LABELLED_RANKS)
+            if not is_wanted or any(abs(height - it) < _LABEL_HEIGHT * lowest for it in labelled):
+                continue
+            labelled.append(height)
             colour = theme.accent if is_selected[number] else theme.muted
             text = pg.TextItem(color=colour, anchor=(1, 0.5))
             text.setPlainText(self._subjects[number][:12])
-            text.setPos(-0.08, heights[number, 0])
+            text.setPos(-0.08, height)
             self.plotItem.addItem(text)
-        lowest = max(0.5, np.nanmax(heights))
         self.setRange(xRange=(-0.14 * len(names) - 0.2, len(names) - 0.6), yRange=(0, lowest))
 
     def _draw_lines(self, heights: np.ndarray, colour: str, width: float, dot: int) -> None:

@@ -22,7 +22,7 @@ class RanksScreen(QWidget):
         self._session, self._lane = session, session.tasks.lane()
         self.changes: RankChanges | None = None
         self._subjects: list[str] = []
-        self.summary = label(role="title")
+        self.summary, self.reason = label(role="title"), label(role="muted")
         self.table, self.chart = TextTable("Rank changes"), RankChart()
         self.table.setIconSize(QSize(48, 60))
         self.table.verticalHeader().setDefaultSectionSize(64)
@@ -33,9 +33,9 @@ class RanksScreen(QWidget):
         )
         heading = label("Ranks under every matcher (the shaded one was chosen)", "heading")
         chart = panel(heading, grow(self.chart), caption)
-        panes = splitter("ranks", {self.table: 560, chart: 780})
+        panes = splitter("ranks", {self.table: 520, chart: 820})
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        self.content = OrEmpty(frame(column(self.summary, grow(panes))), to_search)
+        self.content = OrEmpty(frame(column(self.summary, self.reason, grow(panes))), to_search)
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
         self.table.activated.connect(session.compare_candidate)
@@ -76,7 +76,7 @@ class RanksScreen(QWidget):
             title = qualified(it.photo.title, {"true match": it.subject == self._session.mate})
             movement = _arrow(changes.movement(it.subject))
             rows.append((title, chosen[it.subject], balanced[it.subject], movement))
-        headers = ("Candidate", changes.chosen, f"{changes.balanced} (balanced)", "Movement")
+        headers = ("Candidate", "This search", "Balanced", "Movement")
         self.table.fill(headers, rows)
         for number, candidate in enumerate(result.candidates):
             picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
@@ -86,10 +86,11 @@ class RanksScreen(QWidget):
                 cell.setIcon(icon)
         self.table.setColumnWidth(0, self.table.columnWidth(0) + 60)
         self.summary.setText(
-            f"The search used the balanced matcher, {changes.chosen}. Tags choose another."
+            f"The search used the balanced matcher, {changes.chosen}, so no rank moves"
             if changes.chosen == changes.balanced
             else f"{changes.chosen} against the balanced matcher {changes.balanced}"
         )
+        self.reason.setText(result.reason)
         self.content.show_content()
         self._show_selection()
 

@@ -64,6 +64,13 @@ def combo(name: str, tip: str, choices: Sequence[tuple[str, object]] = ()) -> QC
     return widget
 
 
+def family_combo(name: str, tip: str) -> QComboBox:
+    """Make a drop-down list that is filled later, and then widens to its names."""
+    widget = combo(name, tip)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    return widget
+
+
 def check_box(text: str, tip: str) -> QCheckBox:
     """Make a check box with a tooltip."""
     return named(QCheckBox(text), "", tip)
