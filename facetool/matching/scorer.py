@@ -210,15 +210,16 @@ class FoldedScorer:
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Return the learned arrays, to save."""
         learned = {name: getattr(self, name) for name in _LEARNED}
+        learned["is_cosine"] = self.metric == "cosine" or None
         return {name: np.asarray(array) for name, array in learned.items() if array is not None}
 
     @classmethod
     def from_arrays(cls, metric: Metric, step: np.ndarray, arrays: dict[str, np.ndarray]) -> Self:
-        """Rebuild a scorer from a model's arrays, which may include others."""
+        """Rebuild a scorer from a model's arrays. It has its family's `metric`, or a cosine."""
         learned: dict[str, Any] = {name: arrays.get(name) for name in _LEARNED}
         if "scale" in arrays:
             learned["scale"] = tuple(arrays["scale"].tolist())
-        return cls(metric, step, **learned)
+        return cls("cosine" if "is_cosine" in arrays else metric, step, **learned)
 
     def _outputs(self, templates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The faces in the matcher's space (of unit length, for cosine), and their lengths."""

@@ -21,7 +21,7 @@ _AS_ENROLLED = replace(GOOD, imitate=lambda chip, _: chip)
 _POOR = replace(GOOD, imitate=SMALL[14].imitate)
 
 
-def measure_families(models: Models, gallery: Gallery, job: Job) -> None:
+def measure_families(models: Models, gallery: Gallery, job: Job) -> bool:
     """Put an estimate on the card of each family that has none, or whose gallery has grown."""
     size, due = gallery.counts()[0], []
     for pipeline in map(models.pipeline, models.families()):
@@ -29,7 +29,7 @@ def measure_families(models: Models, gallery: Gallery, job: Job) -> None:
         if known is None or has_outgrown(size, known.gallery_subjects):
             due.append(pipeline)
     if not due or size < FEWEST_PEOPLE or gallery.database.is_read_only:
-        return
+        return False
 
     def templates(condition: Condition, photo: int) -> list[np.ndarray]:
         stage = "Measuring the matchers on this gallery"
@@ -41,7 +41,7 @@ def measure_families(models: Models, gallery: Gallery, job: Job) -> None:
     sides = [templates(_AS_ENROLLED, 0), templates(GOOD, -1), templates(_POOR, -1)]
     people = [it for it in people if all(it[0].subject_id in own for own in read)]
     if len(people) < FEWEST_PEOPLE:
-        return
+        return False
     method = describe_sample(people)
     rows = [[own.index(it[0].subject_id) for it in people] for own in read]
     for number, pipeline in enumerate(due):
@@ -51,3 +51,4 @@ def measure_families(models: Models, gallery: Gallery, job: Job) -> None:
         good, poor = (accuracy_of(pairs_of(scorer.scores(it, enrolled, terms))) for it in probes)
         found = OnGallery(good=good, poor=poor, method=method, gallery_subjects=size)
         models.sets.keep_on_gallery(pipeline.extractor, found)
+    return True

@@ -384,9 +384,9 @@ class Workspace:
 
         return evaluate_scores(table, far, direction, seed, job or Job())
 
-    def measure_families(self, job: Job | None = None) -> None:
-        """Put each family's accuracy on this gallery on its card, where that is due."""
-        measure_families(self.models, self.gallery, job or Job())
+    def measure_families(self, job: Job | None = None) -> bool:
+        """Put each family's accuracy on this gallery on its card. Returns whether any was due."""
+        return measure_families(self.models, self.gallery, job or Job())
 
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
         """Bring a family's templates, and what is frozen from them, up to date with the gallery."""

@@ -22,7 +22,7 @@ def test_a_deep_family_works_at_once_with_the_embedded_detector(small, dlib_fold
     small.models.add(dlib_folder)
     result = small.search(photos["probe"], Tags("male"))
     assert (result.matcher.name, result.candidates[0].subject) == ("dlib", "D-016")
-    assert "No dlib matcher is trained for male" in result.reason
+    assert "There is no dlib matcher for male: it takes 40 such subjects" in result.reason
     assert "in this gallery" in result.candidates[0].meaning.population
     assert {"dlib", "4sf", "4sf/male"} <= small.rank_changes(result).ranks.keys()
 
@@ -45,14 +45,25 @@ def test_with_no_gallery_it_gives_dlibs_own_distance_and_no_rate(workspace, dlib
     assert result["fmr"] is None
 
 
-@pytest.mark.parametrize("first", [5, 100], ids=["native", "with a reference set"])
-def test_enrolment_never_shifts_a_deep_score(
-    workspace, dlib_folder, manifest_of, demo_rows, photos, first
+def test_a_gallery_that_was_too_small_gives_a_reference_set_once_it_has_grown(
+    workspace, dlib_folder, manifest_of, demo_rows, photos
 ):
     workspace.models.add(dlib_folder)
-    workspace.enroll(manifest_of(demo_rows("gallery")[15 : 15 + first]))
+    workspace.enroll(manifest_of(demo_rows("gallery")[15:20]))
     before = workspace.search(photos["probe"])
-    assert (before.matcher.scorer.reference is None) == (first == 5)
+    workspace.enroll(manifest_of(demo_rows("gallery")[:70]))
+    after = workspace.search(photos["probe"])
+    assert [it.matcher.scorer.is_normalised for it in (before, after)] == [False, True]
+    assert after.matcher.version != before.matcher.version
+    assert "a new score scale" in " ".join(after.notes)
+
+
+def test_enrolment_never_shifts_a_versions_scores(
+    workspace, dlib_folder, manifest_of, demo_rows, photos
+):
+    workspace.models.add(dlib_folder)
+    workspace.enroll(manifest_of(demo_rows("gallery")[15:115]))
+    before = workspace.search(photos["probe"])
     workspace.enroll(DEMO / "gallery.csv")
     after = workspace.search(photos["probe"])
     assert after.candidates[0].score == pytest.approx(before.candidates[0].score, abs=1e-5)

@@ -100,6 +100,7 @@ def test_a_searchs_tag_loses_the_name_and_another_subjects_is_reported(booked, m
     assert "A tag of another subject may name them: alias=mark-brown (S3)." in remaining
     (search,) = booked.search_history(probe)
     assert search.tags == Tags("male", other={"who": "expunged", "region": "north"})
+    assert "mark-brown" not in str(booked.audit.database.rows("SELECT * FROM audit_details"))
     assert booked.verify_audit().problem is None
 
 

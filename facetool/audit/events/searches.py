@@ -122,7 +122,7 @@ class Comparison(Event):
     matcher_parts: Public[dict[str, str]] = Field(default_factory=dict)
     """If the matcher is made of others, the version of each by its name."""
 
-    reason: Shown[Personal[str]]
+    reason: Shown[str]
 
     def faces(self) -> list[LocatedFace]:
         """Return the faces that were compared, but for any that have been expunged."""

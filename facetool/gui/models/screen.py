@@ -54,6 +54,7 @@ class ModelsScreen(QWidget):
         super().__init__()
         self._session, self._models = session, session.workspace.models
         self._listing, self._working = session.tasks.lane(), session.tasks.lane()
+        self._measuring = session.tasks.lane()
         self._matchers: list[Matcher] = []
 
         self.offer = label(DEEP_MODEL_GAIN)
@@ -113,6 +114,8 @@ class ModelsScreen(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._reload()
+        measure = self._session.workspace.measure_families
+        self._measuring.start("Measuring the matchers", measure, self._show_measured)
 
     def download(self, name: str) -> None:
         """Download and install a deep model."""
@@ -156,15 +159,25 @@ class ModelsScreen(QWidget):
 
     def _change(self, stage: str, work: Callable[[Job], object]) -> None:
         """Text that `work` returns is shown. Other changes speak for themselves."""
+
+        def then_measure(job: Job) -> object:
+            outcome = work(job)
+            self._session.workspace.measure_families(job)
+            return outcome
+
         if self._working.is_busy:
             self._session.refuse("The models are being changed. Wait, or cancel that first.")
         else:
-            self._working.start(stage, work, self._show_outcome)
+            self._working.start(stage, then_measure, self._show_outcome)
 
     def _show_outcome(self, outcome: object) -> None:
         self.outcome.setText(outcome if isinstance(outcome, str) else "")
         self._outcome_area.setVisible(isinstance(outcome, str))
         self._session.models_changed.emit()
+
+    def _show_measured(self, is_new: bool) -> None:
+        if is_new:
+            self._reload()
 
     def _reload(self) -> None:
         models = self._models

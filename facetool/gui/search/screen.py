@@ -173,7 +173,7 @@ class SearchScreen(QWidget):
         if session.problem:
             words = ("Nothing was searched", session.problem)
         elif session.is_working:
-            words = ("Working…", "")
+            words = ("Working…", "The status bar shows the progress, and can cancel it.")
         elif session.is_blind_search_done:
             advice = "This case is blind, so its candidates are shown only for adjudication."
             if session.case_probe and session.case_probe.unblindings:
