@@ -73,6 +73,7 @@ class Scene:
             scratch / "first.csv", "train.csv", lambda row: row < 3 * _SUBJECTS and row % 3 < 2
         )
         write_manifest(scratch / "more.csv", "gallery.csv", lambda row: row < 6)
+        write_manifest(scratch / "many.csv", "gallery.csv", lambda row: row < 32)
         write_manifest(scratch / "unseen.csv", "train.csv", lambda row: 150 <= row < 162)
         for name, numbers in (("waiting", (102, 105)), ("pair", (103, 106))):
             faces = [np.asarray(Image.open(DEMO / f"gallery/D-{n:03}.jpg")) for n in numbers]

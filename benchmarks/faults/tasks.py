@@ -133,6 +133,13 @@ FAMILIES = {
     ],
     "Training and models": [
         Task("train", "train --features first --seed 1", [_ADD_MODELS, "models refresh first"]),
+        Task(
+            "learn",
+            "search {probe} --matcher 4sf/greyscale",
+            ["enroll {in}/many.csv"],
+            ["models", "log/train", "log/freeze-rates"],
+            starts_threads=True,
+        ),
         Task("models-add", _ADD_MODELS),
         Task("models-remove", "models remove first", [_ADD_MODELS]),
         Task("models-prefer", "models prefer lbp"),

@@ -18,7 +18,13 @@ from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_fo
 from facetool.job import Job
 from facetool.store.database import Database, refuse_unknown_format
 from facetool.store.locks import BusyError, holding_open
-from facetool.workspace.access import RESTORING, make_private_folder, set_access, shared_with
+from facetool.workspace.access import (
+    RESTORE_COPY,
+    RESTORING,
+    make_private_folder,
+    set_access,
+    shared_with,
+)
 from facetool.workspace.opening import open_database
 from facetool.workspace.upkeep.check_records import check_database
 from facetool.workspace.upkeep.copying import copy_files, files_under
@@ -26,7 +32,7 @@ from facetool.workspace.upkeep.copying import copy_files, files_under
 SET_ASIDE = "before-restore-"
 """How the name of a folder starts that holds what a restore replaced."""
 
-_COPYING, _PLAN = ".restore-copy", "plan.json"
+_PLAN = "plan.json"
 _DATABASE_SIDE_FILES = (f"{DATABASE_NAME}-wal", f"{DATABASE_NAME}-shm")
 _WAIT_SECONDS = 2
 
@@ -165,7 +171,7 @@ def _reading(backup: Path) -> Iterator[Database]:
 
 def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job: Job) -> None:
     """Copy and check the backup inside the workspace, which is unchanged until the last rename."""
-    staged = folder / _COPYING
+    staged = folder / RESTORE_COPY
     delete(staged)
     try:
         with naming_file(staged):
@@ -244,6 +250,6 @@ def _swap(folder: Path) -> Restoration:
             sync_folder(aside)
             (staged / part).rename(folder / part)
             sync_folder(folder)
-    staged.rename(folder / _COPYING)
-    delete(folder / _COPYING)
+    staged.rename(folder / RESTORE_COPY)
+    delete(folder / RESTORE_COPY)
     return plan
