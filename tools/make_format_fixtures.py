@@ -73,6 +73,7 @@ def _fill(workspace: Workspace) -> None:
     workspace.enroll(SCRATCH / "gallery.csv")
     model = small_model(side=48, dimensions=48)
     workspace.models.add(write_model(SCRATCH / "model", FAMILY, model, size=48))
+    workspace.models.prefer("4sf")  # The generated network recognises nobody.
     workspace.train(SCRATCH / "training.csv", features=FAMILY, options=TrainingOptions(["female"]))
 
     cases = workspace.cases

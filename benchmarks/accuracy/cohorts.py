@@ -9,7 +9,7 @@ from benchmarks.accuracy.figures import table
 from facetool.extraction.datasets import read_dataset
 from facetool.intake.manifest import read_manifest
 from facetool.job import Job
-from facetool.matching.scorer import FoldedScorer
+from facetool.matching.scorer import FoldedScorer, Scorer
 from facetool.tags import Tags
 
 _FAR = 0.001
@@ -34,7 +34,7 @@ def tables(bench: Bench) -> Iterator[str]:
                     [it.tags.race == race for it in d.enrolled] for d in (probes, gallery)
                 )
                 chosen = workspace.models.select("auto", Tags(race=race)).matcher
-                scorers = {"native": native} if setup.family != "4sf" else {}
+                scorers: dict[str, Scorer] = {"native": native} if setup.family != "4sf" else {}
                 scorers |= {
                     "balanced": families()[0].scorer,
                     f"`auto`: `{chosen.name}`": chosen.scorer,

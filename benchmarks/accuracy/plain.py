@@ -31,13 +31,15 @@ class PlainPipeline:
         ranks = []
         for record in (it for it in probes if it.subject in enrolled):
             probe, mate = self._vector(record.path), enrolled[record.subject]
-            is_lost = probe is None or mate is None
-            ranks.append(np.inf if is_lost else 1 + np.sum(vectors @ probe > mate @ probe + 1e-6))
+            if probe is None or mate is None:
+                ranks.append(np.inf)
+            else:
+                ranks.append(1 + int(np.sum(vectors @ probe > mate @ probe + 1e-6)))
         return np.array(ranks)
 
     def _vector(self, path: Path) -> np.ndarray | None:
         if path not in self._vectors:
-            self._vectors[path] = self._embed(cv2.imread(str(path)))
+            self._vectors[path] = self._embed(np.asarray(cv2.imread(str(path))))
         return self._vectors[path]
 
     def _embed(self, pixels: np.ndarray) -> np.ndarray | None:

@@ -123,6 +123,7 @@ def test_a_collection_keeps_its_flaws(workspace, collection_folder, flaws_cluste
 def test_an_older_collection_is_assessed_on_first_need(tmp_path, flaws_clustered, need):
     shutil.unpack_archive(KEPT / "workspace-2.zip", tmp_path / "old")
     with Workspace(tmp_path / "old", "First examiner") as workspace:
+        workspace.models.prefer("4sf")  # It grouped these, and a deep model would go before it.
         groups, name = workspace.groups, "Pile case"
         unassessed = "SELECT count(*) FROM collection_faces WHERE flaws IS NULL"
         collection = groups.get(name)
