@@ -87,7 +87,7 @@ MATCHERS = [
         (Tags("f", "black", 25), "4sf/female+18-30", "most specific"),
         (Tags("f", "black"), "4sf/black", "gained more than 4sf/female"),
         (Tags(race="latino"), "4sf", "4sf/hispanic fits, but its card shows that it does worse"),
-        (Tags("m", age=25), "4sf", "No 4sf matcher is trained for male or 18-30; train one"),
+        (Tags("m", age=25), "4sf", "There is no 4sf matcher for male or 18-30: it takes 40"),
     ],
 )
 def test_auto_selection_says_why(tags, name, why):

@@ -69,7 +69,7 @@ def test_with_no_reference_set_a_family_gives_its_native_scores(metric):
 def test_ranking_lists_each_subject_once_by_their_best_photo(photos, count):
     subjects, scores = np.array(photos).T
     snapshot = Snapshot(np.empty((len(photos), 0)), np.arange(len(photos)), subjects)
-    given_scores = SimpleNamespace(scores=lambda *_: scores[None])
+    given_scores = SimpleNamespace(scores=lambda *_: scores[None], is_normalised=False)
     (ranking,) = scan([given_scores], [None], None, snapshot)
     best = {s: max(score for owner, score in photos if owner == s) for s in set(subjects.tolist())}
     order = sorted(best, key=lambda subject: (-best[subject], subject))
@@ -106,6 +106,11 @@ def test_the_compiled_scan_ranks_and_counts_as_the_definition_does(
     for scorer, ranking in zip(scorers, rankings, strict=True):
         expected = by_definition(scorer, faces[:2], faces).mean(axis=0)
         expected[subjects == 0] = np.nan
+        leaders = list(dict.fromkeys(subjects[np.argsort(-expected)].tolist()))[:50]
+        for own in (np.flatnonzero(subjects == it) for it in leaders):
+            mean = np.rint(faces[own].mean(axis=0, keepdims=True)).astype("i1")
+            together = by_definition(scorer, faces[:2], mean).mean()
+            expected[own[expected[own].argmax()]] = max(expected[own].max(), together)
         np.testing.assert_allclose(ranking.scores, expected, atol=1e-3 * np.nanstd(expected))
         best = dict(sorted(zip(subjects.tolist(), ranking.scores, strict=True)))
         best.pop(0, None)

@@ -125,7 +125,7 @@ def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglas
     top, second = found.to_dict()["candidates"][:2]
     assert (top["subject"], top["poor"], top["fmr"]) == (covered.stem, "eyes covered", None)
     assert not (found.stands_out or top["stands_out"]) and second["fmr"]
-    assert "covered or degraded" in found.explanation and "no rate: rank 1." in found.notes[0]
+    assert "covered or degraded" in found.explanation and "no rate: rank 1." in found.notes[-1]
     assert enrolled.verify(covered, in_sunglasses(MATE)).meaning.rate is None
     assert enrolled.check_document(covered, MATE).outcome == "refer"
 

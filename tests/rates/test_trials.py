@@ -24,7 +24,9 @@ def reported(shared):
     return lambda number: next((shared / "data/reported").glob(f"{number:02}-*"))
 
 
-def test_a_gallery_with_few_black_or_asian_subjects(workspace, family, shared):
+def test_a_gallery_with_few_black_or_asian_subjects(workspace, family, shared, monkeypatch):
+    # Few of these probes are poor, and learning for each condition would take most of the time.
+    monkeypatch.setattr("facetool.models.from_gallery._PROBES_A_SUBJECT", 1)
     protocol = runpy.run_path(str(shared / "tools" / "searches.py"))["figures"]
     found = protocol(workspace.folder, shared / "data/trials/minority", tagged=True)
     for cohort, figures in found.items():
