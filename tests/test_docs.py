@@ -12,6 +12,7 @@ import typer
 import facetool
 from facetool import Workspace
 from facetool.cli.main import app, run
+from facetool.shipped import DEMO
 from tests.doc_files import write_example_files
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +32,10 @@ STAND_INS = {
     "administration.md": {"DIR": "model", "NAME": "mine", "/media/safe/monday": "monday"},
     "cases.md": {"CKWQ": lambda it: it.cases.get("2027/14").probes[0].candidates[0].key},
     "evaluation.md": {"dlib": "lbp"},
+    "guide.md": {
+        name: str(DEMO / f"train/T-001_{number}.jpg")
+        for number, name in enumerate(["door.jpg", "till.jpg", "street.jpg"], 1)
+    },
     "groups.md": {"412": "12", "413": "13"},
 }
 # What an earlier page has told the reader to do.

@@ -68,6 +68,10 @@ class MatcherChoice:
         """Whether it states this matcher's cohort and condition."""
         return _words(matcher.name.partition("/")[2]) == _words(self.cohort)
 
+    def states(self, cohort: Cohort) -> bool:
+        """Whether it states this cohort, in whatever condition."""
+        return _words(cohort.name) == _words(self.cohort) - {self.condition.name}
+
     def select(self, matchers: Sequence[Matcher], tags: Tags) -> Selection:
         """Choose among one family's matchers. By tags, they must all be for one condition."""
         if self.is_by_tags:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetool.extraction.index import Index
+from facetool.gallery.records import Gallery
 from facetool.imaging.conditions import GOOD, Condition
 from facetool.job import Job
 from facetool.matching.adapting import Examples
@@ -57,6 +58,11 @@ def ensure_learned(
     if subjects >= FEWEST_PEOPLE and (is_due or not _stored_fusion(sets, indexes, condition)):
         learn(sets, indexes, condition, job)
     return _stored_fusion(sets, indexes, condition) or Fusion([indexes[0].pipeline.family])
+
+
+def learnable_cohorts(gallery: Gallery, condition: Condition) -> list[Cohort]:
+    """List everyone, and the cohorts that are large enough for a matcher. No photo is read."""
+    return [EVERYONE, *_cohorts(sample_people(gallery, MOST_SUBJECTS), condition)]
 
 
 def has_outgrown(subjects: int, then: int) -> bool:

@@ -7,6 +7,7 @@ A setting names the one in use. What is learned from the gallery has a set for e
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,12 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, naming_file
 from facetool.features.extractor import Extractor
 from facetool.files import delete, make_folder, partial_beside, sync_folder
-from facetool.imaging.conditions import Condition
+from facetool.imaging.conditions import GOOD, PROFILE, Condition
+from facetool.imaging.probe_views import VIEWS_VERSION
 from facetool.matching.card import Card, OnGallery
 from facetool.matching.matcher import Matcher
 from facetool.matching.scorer import FoldedScorer
+from facetool.models.families import family_named
 from facetool.models.storage import (
     copy_without,
     load_fingerprints,
@@ -50,6 +53,13 @@ class MatcherSets:
             card = Card(name=name, family=name, version=version)
             return [Matcher(name, EVERYONE, native, None, card)]
         return self._load(folder, extractor)
+
+    def for_condition(self, extractor: Extractor, condition: Condition) -> list[Matcher]:
+        """List any matchers that the family has for a condition, the one for everyone first."""
+        own = self.in_use(extractor)
+        if condition == PROFILE:
+            return [_for_profiles(own[0])] if family_named(extractor.name).is_deep else []
+        return [*(own if condition == GOOD else ()), *self.learned(extractor, condition)]
 
     def learned(self, extractor: Extractor, condition: Condition) -> list[Matcher]:
         """List what the family has learned from the gallery for a condition, if anything."""
@@ -195,3 +205,17 @@ class MatcherSets:
 def _setting(extractor: Extractor, condition: Condition | None = None) -> str:
     key = f"matchers/{extractor.name}/{extractor.key}"
     return key if condition is None else f"{key}/{condition.name or 'good'}"
+
+
+def _for_profiles(balanced: Matcher) -> Matcher:
+    """Frontal photos can teach nothing of profiles, so only the probe's views differ."""
+    card = Card(
+        family=balanced.family,
+        version=hashlib.sha256(
+            f"{VIEWS_VERSION} {PROFILE.name} {balanced.version}".encode()
+        ).hexdigest(),
+        training_data=f"nothing of its own: it is {balanced.name}, on ten views of the probe",
+        condition=PROFILE.name,
+        parts={balanced.name: balanced.version},
+    )
+    return replace(balanced, calibration=None, card=card)

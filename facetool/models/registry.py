@@ -1,7 +1,6 @@
 """`Workspace.models`: the families that are installed, and the matchers of each."""
 
 import functools
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,11 +10,9 @@ from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, naming_file
 from facetool.extraction.pipeline import Detector, Pipeline
 from facetool.features.extractor import Extractor
-from facetool.imaging.conditions import CONDITIONS, GOOD, PROFILE, Condition
+from facetool.imaging.conditions import CONDITIONS, GOOD, Condition
 from facetool.imaging.detector import EmbeddedDetector
-from facetool.imaging.probe_views import VIEWS_VERSION
 from facetool.job import Job
-from facetool.matching.card import Card
 from facetool.matching.matcher import Matcher
 from facetool.matching.selection import AUTO, MatcherChoice, Selection
 from facetool.models.families import FOUR_SF, KNOWN_FAMILIES, family_named
@@ -124,11 +121,7 @@ class Models:
 
     def matchers(self, family: str | None = None, condition: Condition = GOOD) -> list[Matcher]:
         """List any matchers that a family has for a condition, the one for everyone first."""
-        extractor = self.pipeline(family).extractor
-        own = self.sets.in_use(extractor)
-        if condition == PROFILE:
-            return [_for_profiles(own[0])] if family_named(extractor.name).is_deep else []
-        return [*(own if condition == GOOD else ()), *self.sets.learned(extractor, condition)]
+        return self.sets.for_condition(self.pipeline(family).extractor, condition)
 
     def all_matchers(self) -> list[Matcher]:
         """List the matchers of every family, for every condition that has been met so far."""
@@ -149,20 +142,6 @@ class Models:
                 balanced, card=balanced.card.model_copy(update={"on_gallery": found})
             )
         return [balanced, *others]
-
-
-def _for_profiles(balanced: Matcher) -> Matcher:
-    """Frontal photos can teach nothing of profiles, so only the probe's views differ."""
-    card = Card(
-        family=balanced.family,
-        version=hashlib.sha256(
-            f"{VIEWS_VERSION} {PROFILE.name} {balanced.version}".encode()
-        ).hexdigest(),
-        training_data=f"nothing of its own: it is {balanced.name}, on ten views of the probe",
-        condition=PROFILE.name,
-        parts={balanced.name: balanced.version},
-    )
-    return replace(balanced, calibration=None, card=card)
 
 
 def _families(packs: list[InstalledPack]) -> list[str]:

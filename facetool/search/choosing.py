@@ -11,13 +11,13 @@ from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
 from facetool.matching.selection import MatcherChoice, Selection, untrained_labels
 from facetool.models.families import family_named
-from facetool.models.from_gallery import Fusion, ensure_learned
-from facetool.models.registry import Models
+from facetool.models.from_gallery import Fusion, ensure_learned, learnable_cohorts
+from facetool.models.matcher_sets import MatcherSets
 from facetool.tags import Tags
 
 
 def choose_matcher(
-    models: Models,
+    sets: MatcherSets,
     indexes: Sequence[Index],
     choice: MatcherChoice,
     tags: Tags,
@@ -29,26 +29,29 @@ def choose_matcher(
     With no `capture`, the probe is taken to be good.
     """
     condition = capture.condition if capture and choice.is_by_tags else choice.condition
-    fusion = _learned(models, indexes, choice, tags, condition, job)
+    fusion = Fusion([indexes[0].pipeline.family])
+    if _needs_learning(sets, indexes, choice, tags, condition):
+        fusion = ensure_learned(sets, indexes, GOOD if condition == PROFILE else condition, job)
+    extractors = {it.pipeline.family: it.pipeline.extractor for it in indexes}
     families = choice.families or fusion.families
-    if not all(_is_of_use(models.matchers(it, condition)) for it in families) and choice.is_by_tags:
-        passed_over = _why_not(models, families[0], condition)
-        selection, parts = choose_matcher(models, indexes, choice, tags, None, job)
-        assert capture
-        return Selection(
-            selection.matcher, f"{capture.evidence}. {passed_over}{selection.reason}"
-        ), parts
+    offered = {it: sets.for_condition(extractors[it], condition) for it in families}
 
-    picks = [choice.select(_among(models, it, condition), tags) for it in families]
+    unfit = [family for family, own in offered.items() if not own or own[0].card.is_harmful]
+    if unfit and capture and choice.is_by_tags:
+        selection, parts = choose_matcher(sets, indexes, choice, tags, None, job)
+        why_not = _why_not(unfit[0], offered[unfit[0]], condition)
+        reason = f"{capture.evidence}. {why_not} {selection.reason}"
+        return Selection(selection.matcher, reason), parts
+
+    # With none for the condition, a refusal lists those that there are.
+    picks = [choice.select(offered[it] or sets.in_use(extractors[it]), tags) for it in families]
     parts = [it.matcher for it in picks]
     if len(parts) > 1 and not all(it.scorer.is_normalised for it in parts):
         raise FacetoolError(
-            f"To join families, each needs {FEWEST_PEOPLE} subjects to set its scale by."
+            f"Only 4sf and deep families can be joined, and that takes {FEWEST_PEOPLE} subjects."
         )
-    is_validated = families == fusion.families
-    matcher = fused(
-        parts, fusion.gain if is_validated else None, families[0] if is_validated else None
-    )
+    validation = (fusion.gain, families[0]) if families == fusion.families else (None, None)
+    matcher = fused(parts, *validation)
     if not choice.is_by_tags:
         return Selection(matcher, f"{matcher.name} was chosen by hand."), parts
     sentences = []
@@ -62,45 +65,34 @@ def choose_matcher(
     return Selection(matcher, " ".join(filter(None, sentences))), parts
 
 
-def _learned(
-    models: Models,
+def _needs_learning(
+    sets: MatcherSets,
     indexes: Sequence[Index],
     choice: MatcherChoice,
     tags: Tags,
     condition: Condition,
-    job: Job,
-) -> Fusion:
-    """A good probe of one family waits for nothing, unless the tags or name ask for a cohort."""
-    families = [it.pipeline.family for it in indexes]
-    if not all(family_named(it).adapts for it in families):
-        return Fusion(families[:1])
-    if condition in (GOOD, PROFILE):
-        trained = models.sets.in_use(indexes[0].pipeline.extractor)
-        if choice.is_by_tags:
-            wants_cohort = condition == GOOD and bool(untrained_labels(trained, tags))
-        else:
-            wants_cohort = condition == GOOD and not any(map(choice.names, trained))
-        if len(indexes) == 1 and not wants_cohort:
-            return Fusion(families)
-        condition = GOOD
-    return ensure_learned(models.sets, indexes, condition, job)
+) -> bool:
+    """Nobody waits for learning that could not change the choice, as after a mistyped name."""
+    extractor = indexes[0].pipeline.extractor
+    if not all(family_named(it.pipeline.family).adapts for it in indexes):
+        return False
+    if len(indexes) > 1:
+        return True
+    if condition == PROFILE:
+        return False
+    if choice.is_by_tags:
+        return condition != GOOD or bool(untrained_labels(sets.in_use(extractor), tags))
+    if named := [it for it in sets.for_condition(extractor, condition) if choice.names(it)]:
+        return named[0].card.is_from_gallery  # The gallery may have outgrown it.
+    return any(map(choice.states, learnable_cohorts(indexes[0].gallery, condition)))
 
 
-def _among(models: Models, family: str, condition: Condition) -> list[Matcher]:
-    """With none for the condition, a refusal lists those that there are."""
-    return models.matchers(family, condition) or models.matchers(family)
-
-
-def _is_of_use(matchers: Sequence[Matcher]) -> bool:
-    return bool(matchers) and not matchers[0].card.is_harmful
-
-
-def _why_not(models: Models, family: str, condition: Condition) -> str:
-    if matchers := models.matchers(family, condition):
-        return f"The matcher for that, {matchers[0].name}, validated worse. "
+def _why_not(family: str, matchers: Sequence[Matcher], condition: Condition) -> str:
+    if matchers:
+        return f"The matcher for that, {matchers[0].name}, validated worse."
     if condition == PROFILE or not family_named(family).adapts:
-        return f"{family} has no matcher for that. "
-    return f"Learning a matcher for that takes {FEWEST_PEOPLE} subjects in the gallery. "
+        return f"{family} has no matcher for that."
+    return f"Learning a matcher for that takes {FEWEST_PEOPLE} subjects in the gallery."
 
 
 def _why_these(fusion: Fusion, indexes: Sequence[Index]) -> str:

@@ -121,7 +121,7 @@ class Preparer:
         indexes = {it.pipeline.family: it for it in self.indexes(choice)}
         ready = {family: self.templates(index, job) for family, index in indexes.items()}
         selection, matchers = choose_matcher(
-            self.models, [*indexes.values()], choice, tags, capture, job
+            self.models.sets, [*indexes.values()], choice, tags, capture, job
         )
         parts = [Part(indexes[it.family], it, ready[it.family][0]) for it in matchers]
         prepared = Prepared.of(selection, parts, job)
@@ -141,7 +141,7 @@ class Preparer:
             indexes = [it for it in indexes if it.pipeline.family in in_use] or indexes[:1]
         for index in indexes:
             self._catch_up(index, job)
-        selection, matchers = choose_matcher(self.models, indexes, choice, tags, capture, job)
+        selection, matchers = choose_matcher(self.models.sets, indexes, choice, tags, capture, job)
         index_of = {it.pipeline.family: it for it in indexes}
         parts = [
             Part(index_of[it.family], it, index_of[it.family].store.snapshot()) for it in matchers
@@ -157,7 +157,7 @@ class Preparer:
     def for_cohort(self, index: Index, choice: MatcherChoice, tags: Tags, job: Job) -> Matcher:
         """Return one family's matcher for a good probe, without the gallery's rates."""
         self._catch_up(index, job)
-        return choose_matcher(self.models, [index], choice, tags, None, job)[0].matcher
+        return choose_matcher(self.models.sets, [index], choice, tags, None, job)[0].matcher
 
     def templates(self, index: Index, job: Job) -> tuple[Snapshot, list[Failure], list[str]]:
         """Make any missing or damaged templates, and a deep family's first reference set.

@@ -26,7 +26,7 @@ def test_tags_choose_the_matcher_and_never_filter_the_gallery(enrolled, photos):
     result = enrolled.search(photos["probe"], Tags("female", "black"), top=500)
     assert (result.matcher.name, len(result.candidates)) == ("4sf/female", 160)
     assert result.candidates[0].photo.tags.gender == "male"
-    assert "No 4sf matcher is trained for black" in result.reason
+    assert "There is no 4sf matcher for black" in result.reason
 
 
 @pytest.mark.parametrize("matcher", ["auto", "4sf", "4SF/F", "4sf-paper", "lbp", "gabor"])
@@ -122,7 +122,7 @@ def test_an_empty_gallery_and_an_unknown_matcher_are_refused(workspace, enrolled
     with pytest.raises(FacetoolError, match="empty-workspace: the gallery is empty"):
         workspace.search(photos["probe"])
     before = stored(enrolled)
-    with pytest.raises(FacetoolError, match=r"no matcher '4sf/black'\. Trained: 4sf, 4sf/female"):
+    with pytest.raises(FacetoolError, match=r"no matcher '4sf/black'\. There are: 4sf, 4sf/female"):
         enrolled.search(photos["probe"], matcher="4sf/black")
     assert stored(enrolled) == before
 

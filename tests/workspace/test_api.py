@@ -41,7 +41,9 @@ def test_every_result_turns_into_json(enrolled, photos, manifest_of, tmp_path):
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)), result
 
 
-def test_a_warm_search_builds_one_pipeline_and_lists_the_packs_once(enrolled, photos, monkeypatch):
+def test_a_warm_search_builds_a_pipeline_to_open_the_probe_and_one_to_search(
+    enrolled, photos, monkeypatch
+):
     enrolled.search(photos["probe"])
     calls = []
     for owner, name in ((Pipeline, "__init__"), (type(enrolled.models), "packs")):
@@ -52,4 +54,4 @@ def test_a_warm_search_builds_one_pipeline_and_lists_the_packs_once(enrolled, ph
 
         monkeypatch.setattr(owner, name, spy)
     assert enrolled.search(photos["probe"]).candidates[0].subject == "D-016"
-    assert calls == ["packs", "__init__"]
+    assert calls == ["packs", "packs", "__init__"] * 2

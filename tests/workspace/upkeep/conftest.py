@@ -12,6 +12,7 @@ def used_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("used")
     shutil.unpack_archive(KEPT / "workspace-2.zip", folder)
     with Workspace(folder) as workspace:
+        workspace.models.prefer("4sf")  # It made the groups.
         for matcher in ("4sf", "small"):
             workspace.search(PROBE, matcher=matcher)
         assert workspace.check().findings == []
