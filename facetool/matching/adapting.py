@@ -9,8 +9,7 @@ from facetool.matching.scorer import FoldedScorer
 # Each was chosen on LFW's training subjects.
 OUTSIDER_WEIGHT = 0.2
 _RIDGE_A_DIMENSION, _RESIDUAL_RIDGE = 2.5, 2
-_COHORT_RIDGE, _WITHIN_SHARE = 3.0, 1.0
-_RIDGE_WHEN_TRAINED = 10
+_NATIVE_COSINE_RIDGE, _COHORT_RIDGE = 3, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +45,13 @@ def for_good_probes(base: FoldedScorer, examples: Examples, weights: np.ndarray)
     mean = shares @ gallery
     total = _scatter(((gallery - mean) @ start)[:, None], shares)
     within = _scatter((probes - gallery[:, None]) @ start, shares)
-    ridge = _COHORT_RIDGE if base.projection is None else _RIDGE_WHEN_TRAINED
-    projection = start @ _whitening(total + _WITHIN_SHARE * within, ridge)
-    return _scorer(base, examples.gallery, examples, mean=mean, projection=projection)
+    is_native_cosine = base.metric == "cosine" and base.projection is None
+    ridge = _NATIVE_COSINE_RIDGE if is_native_cosine else _COHORT_RIDGE
+    projection = start @ _whitening(total + within, ridge)
+    scorer = _scorer(base, examples.gallery, examples, mean=mean, projection=projection)
+    # A distance stays one. Seen from the mean, a small minority all lie in one direction, so a
+    # cosine would make them look alike.
+    return replace(scorer, metric=base.metric)
 
 
 def for_poor_probes(base: FoldedScorer, examples: Examples, weights: np.ndarray) -> FoldedScorer:
