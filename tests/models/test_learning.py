@@ -59,7 +59,7 @@ def test_a_tag_chooses_a_learned_matcher_that_the_search_cites(taught, photos):
 
 @pytest.mark.parametrize("name", ["dlib/male", "dlib/14px"])
 def test_a_stored_matcher_puts_strangers_on_the_standard_scale(taught, photos, still, name):
-    """dlib's own metric is a distance, and its matchers for poor probes must come back as cosines."""
+    """dlib's own metric is a distance, but a matcher for poor probes must stay a cosine."""
     probe = still if name.endswith("px") else photos["probe"]
     scores = [it.score for it in taught.search(probe, matcher=name, top=SUBJECTS).candidates]
     assert abs(np.median(scores)) < 1.2
