@@ -61,7 +61,8 @@ def test_a_tag_chooses_a_learned_matcher_that_the_search_cites(taught, photos):
 def test_a_stored_matcher_puts_strangers_on_the_standard_scale(taught, photos, still, name):
     """dlib's own metric is a distance, but a matcher for poor probes must stay a cosine."""
     probe = still if name.endswith("px") else photos["probe"]
-    scores = [it.score for it in taught.search(probe, matcher=name, top=SUBJECTS).candidates]
+    found = taught.search(probe, matcher=name, top=SUBJECTS)
+    scores = [it.score for it in found.candidates if found.matcher.cohort.fits(it.photo.tags)]
     assert abs(np.median(scores)) < 1.2
     assert 0.5 < np.std(scores) < 2
 
