@@ -148,6 +148,9 @@ FAMILIES = {
     ],
     "Cases": [
         Task("case-new", "case new Another"),
+        Task("case-edit", "case edit Open --assignee Someone --review-by 2030-01-31"),
+        Task("case-examine", "verify {probe} {demo}/train/T-005_3.jpg --case Open"),
+        Task("case-delete", "case delete Closed --yes"),
         Task("case-note", "case note Open 'A second note'"),
         Task("case-features", "case features Blind 'A scar'", _BLIND),
         Task("case-decide", "case decide Open {key} strong-same --finding nose=similar"),

@@ -16,7 +16,8 @@ from facetool.store.database import Database
 FIRST_HASH = "0" * 64
 CHAINED_COLUMNS = "previous, uid, at, examiner, account, action, case_id, facts, digest"
 _ROWS = f"""SELECT number, {CHAINED_COLUMNS}, hash, salt, probe, details, removal, openings,
-                   (SELECT previous FROM audit AS later WHERE later.number = audit.number + 1)
+                   (SELECT previous FROM audit AS later WHERE later.number = audit.number + 1),
+                   (SELECT deletion FROM case_seals WHERE case_seals.case_id = audit.case_id)
             FROM audit LEFT JOIN audit_details USING (number)"""
 
 
@@ -63,6 +64,9 @@ class Row(NamedTuple):
     link_from_next: str | None
     """The hash that the next entry says this one has."""
 
+    deletion: int | None
+    """The number of the entry that deleted its case, and its details with it."""
+
     @property
     def is_unaltered(self) -> bool:
         """Whether the chained columns fit the row's own hash."""
@@ -96,6 +100,8 @@ def problem_with(database: Database, row: Row) -> str | None:
         return "has been altered"
     if row.link_from_next not in (None, row.hash):
         return "does not fit the entry after it"
+    if row.deletion is not None:
+        return problem_with_deletion(database, row)
     if row.removal is None:
         return problem_with_details(row, None)
     removal = sound_facts(database, row.removal, "expunge") or {}
@@ -116,6 +122,13 @@ def problem_with_details(row: Row, redacted_digest: str | None) -> str | None:
     if redacted_digest is not None and not _keeps_its_figures(row):
         return "has had more changed by a removal than a removal may"
     return None
+
+
+def problem_with_deletion(database: Database, row: Row) -> str | None:
+    """Check that the log itself records the deletion of this entry's case."""
+    deletion = sound_facts(database, row.deletion, "delete-case") or {}
+    is_logged = deletion.get("case") == row.case_id and row.details is None
+    return None if is_logged else "is marked as deleted, though the log does not say so"
 
 
 def sound_facts(database: Database, number: object, *actions: str) -> JsonObject | None:

@@ -25,6 +25,7 @@ from facetool.audit.chain import (
 )
 from facetool.audit.entry import MISSHAPEN, E, Entry, Examiner, StoredEntry, fault_of
 from facetool.audit.events.base import Event, JsonObject
+from facetool.audit.events.cases import CaseDeleted
 from facetool.audit.figures import SEAL, Openings, figures_seal
 from facetool.errors import FacetoolError
 from facetool.store.database import Database
@@ -124,20 +125,35 @@ class AuditLog:
     def of_case(self, case_id: str) -> list[Entry]:
         """Return all of a case's entries in order, with nothing hidden. Refuse if one is gone."""
         with self.database.reading():
-            rows = rows_where(self.database, "case_id = ? ORDER BY number", case_id)
             # Work on a case reads it again at every step, so the last reading is kept by its rows.
-            known = self._last_case
+            known, rows = self._last_case, self._sealed_rows(case_id)
             self._last_case = read = {row: known.get(row) or self._verified(row) for row in rows}
-            if functools.reduce(extended, (it.hash for it in rows), None) != self._seal_of(case_id):
-                problem = "this case's record has lost an entry, or gained a false one"
-                raise AlteredRecordError.of(self.database, problem)
         return list(read.values())
 
+    def require_case_sound(self, case_id: str) -> None:
+        """Refuse a case that `of_case` would find altered. It is quicker, since it parses none."""
+        with self.database.reading():
+            for row in self._sealed_rows(case_id):
+                require_sound(self.database, row)
+
+    def delete_case(self, deletion: CaseDeleted) -> None:
+        """Record a case's deletion, and drop the details of all its entries."""
+        with self.database.writing():
+            self.record(deletion)
+            self.database.rows(
+                """DELETE FROM audit_details
+                   WHERE number IN (SELECT number FROM audit WHERE case_id = ?)""",
+                deletion.case,
+            )
+            query = "UPDATE case_seals SET deletion = ?, progress = NULL WHERE case_id = ?"
+            self.database.rows(query, self.count(), deletion.case)
+        self._last_case = {}
+
     def where(self, condition: str, *parameters: object) -> list[Entry]:
-        """Return the entries that meet an SQL condition, in order."""
+        """Return the entries that meet an SQL condition, in order, but for deleted cases'."""
         with self.database.reading():
             rows = rows_where(self.database, f"{condition} ORDER BY number", *parameters)
-            return [self._verified(row) for row in rows]
+            return [self._verified(row) for row in self._undeleted(rows)]
 
     def mentioning(self, *texts: str) -> list[Entry]:
         """Return the entries whose details hold any of `texts` as a whole value."""
@@ -164,12 +180,26 @@ class AuditLog:
         rows = self.database.rows("SELECT number, hash FROM audit ORDER BY number DESC LIMIT 1")
         return rows[0] if rows else (0, FIRST_HASH)
 
+    def _sealed_rows(self, case_id: str) -> list[Row]:
+        rows = rows_where(self.database, "case_id = ? ORDER BY number", case_id)
+        if functools.reduce(extended, (it.hash for it in rows), None) != self._seal_of(case_id):
+            problem = "this case's record has lost an entry, or gained a false one"
+            raise AlteredRecordError.of(self.database, problem)
+        return self._undeleted(rows)
+
+    def _undeleted(self, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            if row.deletion is not None:
+                require_sound(self.database, row)
+        return [row for row in rows if row.deletion is None]
+
     def _seal_of(self, case_id: str) -> str | None:
         return self.database.value("SELECT seal FROM case_seals WHERE case_id = ?", case_id)
 
     def _extend_seal(self, case_id: str, own_hash: str) -> None:
         seal = extended(self._seal_of(case_id), own_hash)
-        self.database.rows("INSERT OR REPLACE INTO case_seals VALUES (?, ?)", case_id, seal)
+        query = "INSERT OR REPLACE INTO case_seals (case_id, seal) VALUES (?, ?)"
+        self.database.rows(query, case_id, seal)
 
     def _store_details(
         self,

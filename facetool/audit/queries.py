@@ -48,12 +48,17 @@ def searches_of_face(
     with database.reading():
         for row in rows_where(database, "probe = ?", sha256):
             require_sound(database, row)
+        # A deleted case's search keeps its place, time and examiner, which are in the chain.
         rows = database.rows(
-            """SELECT action, uid, case_id, at, examiner, json_extract(facts, '$.search'),
-                      json_extract(facts, '$.earlier_searches'),
+            """SELECT own.action, own.uid, own.case_id, own.at, own.examiner,
+                      iif(json_extract(kept.facts, '$.all_ranks_viewed'), own.uid,
+                          json_extract(own.facts, '$.search')),
+                      json_extract(own.facts, '$.earlier_searches'),
                       json_extract(details, '$.probe.face', '$.matcher', '$.tags', '$.pool.members')
-               FROM audit_details JOIN audit USING (number)
-               WHERE probe = ? AND action IN ('search', 'view-ranks') ORDER BY number""",
+               FROM audit_details JOIN audit AS kept USING (number) CROSS JOIN audit AS own
+               ON own.uid = iif(kept.action = 'deleted-search',
+                                json_extract(kept.facts, '$.search'), kept.uid)
+               WHERE probe = ? AND own.action IN ('search', 'view-ranks') ORDER BY own.number""",
             sha256,
         )
     viewed = {search for *_, search, _, _ in rows}

@@ -7,6 +7,7 @@ from typing import Any
 from facetool.audit.chain import Row, problem_with, rows_where
 from facetool.audit.entry import MISSHAPEN
 from facetool.audit.events.base import JsonObject, event_type, records_in
+from facetool.audit.events.cases import CaseDeleted
 from facetool.audit.events.gallery import PhotoUpdated, RecordChange, WaitingPhotoUpdated
 from facetool.store.database import Database
 
@@ -23,8 +24,12 @@ WORDS = {
     "decide": "Committed a decision",
     "decide-groups": "Made a decision on group {group}: {kind}",
     "defer-unblinding": "May have learned what a blind case hides ({cause})",
+    "delete-case": "Deleted the case, leaving a gap of {entries} entries",
+    "deleted-search": "Kept a search of a deleted case in its probe's history",
+    "describe-case": "Set the case's details",
     "enrol": "Enrolled photos: {photos}",
     "evaluate": "Evaluated matchers",
+    "examine": "Scored a 1:1 examination",
     "examine-group": "Re-examined group {group} with {matcher}",
     "export": "Exported: {kind}",
     "export-checks": "Saved the outcomes of document checks: {rows}",
@@ -110,9 +115,17 @@ def _line(database: Database, row: Row) -> LogLine:
         facts, text = _described(row)
     except MISSHAPEN:
         facts, text, problem = {}, str(row.action), problem or "is damaged"
-    case = database.value("SELECT name FROM cases WHERE id = ?", row.case_id) or ""
+    case = _case_name(database, row)
     who = (row.examiner, row.account, row.case_id, row.uid, row.at)
     return LogLine(row.number, row.action, *who, facts, case, text, problem)
+
+
+def _case_name(database: Database, row: Row) -> str:
+    if deletion := row.deletion or (row.action == CaseDeleted.action and row.number):
+        query = """SELECT json_extract(details, '$.name') FROM audit_details
+                   WHERE number = ? AND json_valid(details)"""
+        return f"{database.value(query, deletion) or ''} (deleted)".strip()
+    return database.value("SELECT name FROM cases WHERE id = ?", row.case_id) or ""
 
 
 def _described(row: Row) -> tuple[JsonObject, str]:

@@ -12,6 +12,7 @@ from facetool.audit.chain import (
     AlteredRecordError,
     Row,
     extended,
+    problem_with_deletion,
     problem_with_details,
     rows_where,
 )
@@ -83,6 +84,8 @@ def _problem(
         return "is out of order" if database.value(query, last, row.previous) else "is missing"
     if row.number != count + 1:
         return "has been renumbered"
+    if row.deletion is not None:
+        return problem_with_deletion(database, row)
     removal, digest = redaction
     is_misplaced = row.removal != removal
     return problem_with_details(row, digest) or (
@@ -96,7 +99,7 @@ def _broken_seal(database: Database) -> str | None:
     for case_id, own_hash in database.rows(query):
         seals[case_id] = extended(seals.get(case_id), own_hash)
     for case_id, _ in sorted(
-        seals.items() ^ set(database.rows("SELECT * FROM case_seals")), key=str
+        seals.items() ^ set(database.rows("SELECT case_id, seal FROM case_seals")), key=str
     ):
         name = database.value("SELECT name FROM cases WHERE id = ?", case_id) or case_id
         return f"An entry of case {name} is missing, or has been rewritten."

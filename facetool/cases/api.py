@@ -2,13 +2,15 @@
 
 import uuid
 from collections.abc import Callable
-from typing import NamedTuple
+from datetime import date
 
-from facetool.audit.chain import AlteredRecordError
 from facetool.audit.events import cases as events
 from facetool.audit.events.opinion import Opinion, checked_text
 from facetool.cases.case import Case, CaseProbe
-from facetool.cases.opinions import commit_drafts, reveal
+from facetool.cases.details import changed
+from facetool.cases.examining import examine
+from facetool.cases.listing import CaseSummary, parse_state, summaries
+from facetool.cases.opinions import commit_drafts, reveal, settle
 from facetool.cases.searching import CaseSearcher, CaseSearchResult
 from facetool.cases.unblinding import record_deferred_unblindings
 from facetool.errors import FacetoolError
@@ -16,17 +18,11 @@ from facetool.extraction.probe import Probe, ProbeSource, open_probe
 from facetool.imaging.face import FaceChoice
 from facetool.job import Job
 from facetool.matching.selection import AUTO, MatcherChoice
+from facetool.search.one_to_one import Reference
 from facetool.search.pool import Stills, open_stills
 from facetool.search.query import DEFAULT_TOP, Query
+from facetool.search.results import Verification
 from facetool.tags import Tags
-
-
-class CaseSummary(NamedTuple):
-    """A case's row in the list of cases."""
-
-    name: str
-    status: str
-    probes: int
 
 
 class Cases:
@@ -40,23 +36,41 @@ class Cases:
         self._after_release = after_release
 
     def summary(self, name: str) -> CaseSummary:
-        """Give a case's status, which shows no score. One that fails to verify is `damaged`."""
-        try:
-            case = self._store.get(name)
-        except AlteredRecordError:
-            return CaseSummary(name, "damaged", 0)
-        return CaseSummary(case.name, case.status, len(case.probes))
+        """Give a case's states, which show no score. One that fails to verify is `damaged`."""
+        return summaries(self._store, [name], Job())[0]
+
+    def summaries(self, state: str | None = None, job: Job | None = None) -> list[CaseSummary]:
+        """Sum up every case, the newest first, or only those in a state such as `disputed`."""
+        wanted = parse_state(state) if state else None
+        rows = summaries(self._store, self.names(), job or Job())
+        return [it for it in rows if wanted is None or wanted in it.states]
 
     def names(self) -> list[str]:
         """Name every case, the newest first."""
         return self._store.names()
 
-    def create(self, name: str, *, blind: bool = False) -> Case:
-        """Open a case. A blind one hides names and scores until each candidate has a decision."""
+    def create(self, name: str, *, blind: bool = False, **details: str | date | None) -> Case:
+        """Open a case. A blind one hides names and scores until each candidate has a decision.
+
+        `details` are those of `describe`.
+        """
         case_id = uuid.uuid4().hex
         with self._audit.database.writing():
             name = self._store.register(case_id, name)
             self._audit.record(events.CaseOpened(name=name, blind=bool(blind)), case_id)
+            return self.describe(name, **details)
+
+    def describe(self, name: str, **details: str | date | None) -> Case:
+        """Set the `reference`, `requester`, `authority`, `assignee` or `review_by` date.
+
+        An empty text clears one. Earlier values stay in the case's record.
+        """
+        with self._audit.database.writing():
+            case = self._store.get(name)
+            if (now := changed(case.details, details)) != case.details:
+                self._audit.record(
+                    events.Described(details=now), self._store.open_for_change(name).id
+                )
         return self.get(name)
 
     def get(self, name: str) -> Case:
@@ -125,6 +139,31 @@ class Cases:
         first, pool = open_stills(self._searcher.preparer.models.pipeline(), probe, face, job)
         return self._searcher.search(name, first, query, job, pool)
 
+    def examine(
+        self,
+        name: str,
+        questioned: ProbeSource,
+        reference: ProbeSource | None = None,
+        tags: Tags | None = None,
+        *,
+        subject: str | None = None,
+        matcher: str = AUTO,
+        face: FaceChoice = None,
+        job: Job | None = None,
+    ) -> CaseSearchResult[Verification]:
+        """Add a 1:1 examination against a `reference` photo, or a gallery `subject`'s latest.
+
+        It becomes a probe whose only candidate is the reference. The tags describe `questioned`.
+        """
+        if subject is not None and reference is None:
+            known = Reference.of_subject(self._searcher.preparer, subject)
+        elif reference is not None and subject is None:
+            known = Reference(self._opened(reference, face))
+        else:
+            raise FacetoolError("An examination takes either a reference photo or a subject.")
+        first, choice = self._opened(questioned, face), MatcherChoice.parse(matcher)
+        return examine(self._searcher, name, first, known, tags or first.tags, choice, job or Job())
+
     def search_again(self, name: str, probe: str | int, job: Job | None = None) -> CaseSearchResult:
         """Repeat a probe's latest search on the gallery as it is now; see its `new_keys`."""
         return self._searcher.search_again(name, probe, job or Job())
@@ -162,6 +201,11 @@ class Cases:
             case = self._store.open_for_change(name)
             probes = case.probes if probe is None else [case.probe(probe)]
             return sum(commit_drafts(self._store, case, it) for it in probes)
+
+    def settle(self, name: str, key: str, opinion: Opinion | None = None) -> None:
+        """As a third examiner, end a disagreement. `opinion` defaults to your draft or decision."""
+        with self._audit.database.writing():
+            settle(self._store, self._store.open_for_change(name), key, opinion)
 
     def _opened(self, probe: ProbeSource, face: FaceChoice) -> Probe:
         return open_probe(self._searcher.preparer.models.pipeline(), probe, face)

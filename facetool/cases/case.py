@@ -43,7 +43,7 @@ class Decision:
 
     def to_dict(self) -> dict[str, Any]:
         states: dict[str, Any] = {"blind": self.was_blind, "superseded": self.is_superseded}
-        states |= {"exposure": self.entry.event.exposure}
+        states |= {"exposure": self.entry.event.exposure, "settles": self.entry.event.settles}
         opinion = self.opinion.to_dict() | {"conclusion_text": self.opinion.conclusion_text}
         return _signature(self.entry) | opinion | states
 
@@ -56,9 +56,11 @@ class CaseCandidate:
     """Random, and the same in every search of the probe. A blind list is in its order."""
 
     subject: str | None = None
-    """None while the case is blind, and after an expunge."""
+    """None while the case is blind, after an expunge, and for a reference that is a file."""
 
     name: str = ""
+    """The subject's name, or the reference's file name."""
+
     is_expunged: bool = False
     photos: list[CasePhoto] = field(default_factory=list)
     """The one that matched, and then the subject's others."""
@@ -68,9 +70,8 @@ class CaseCandidate:
 
     @property
     def title(self) -> str:
-        if self.subject is None:
-            return f"{GAP} {self.key}" if self.is_expunged else f"Candidate {self.key}"
-        return f"{self.subject} {self.name}".strip()
+        unnamed = f"{GAP} {self.key}" if self.is_expunged else f"Candidate {self.key}"
+        return f"{self.subject or ''} {self.name}".strip() or unnamed
 
     @property
     def standing(self) -> list[Decision]:
@@ -78,8 +79,31 @@ class CaseCandidate:
         return [decision for decision in self.decisions if not decision.is_superseded]
 
     @property
+    def settlement(self) -> Decision | None:
+        """The decision that ended a disagreement, unless someone has differed from it since."""
+        standing = self.standing
+        for place, it in enumerate(standing):
+            if it.entry.event.settles and differ(standing[:place]) and not differ(standing[place:]):
+                return it
+        return None
+
+    @property
     def is_disputed(self) -> bool:
-        return len({decision.opinion.conclusion for decision in self.standing}) > 1
+        return differ(self.standing) and not self.settlement
+
+    @property
+    def finding(self) -> list[Decision]:
+        """The decisions that count: a settlement, or else all of them if they agree."""
+        if settlement := self.settlement:
+            return [settlement]
+        return [] if self.is_disputed else self.standing
+
+    @property
+    def is_lead(self) -> bool:
+        """Whether the examiners support the same person, and each has said why."""
+        return bool(self.finding and not self.is_expunged) and all(
+            (it.opinion.conclusion or 0) > 0 and not it.opinion.lacks_reason for it in self.finding
+        )
 
     @property
     def own_decision(self) -> Decision | None:
@@ -92,12 +116,13 @@ class CaseCandidate:
             "expunged": self.is_expunged,
             "decisions": [decision.to_dict() for decision in self.decisions],
             "disputed": self.is_disputed,
+            "lead": self.is_lead,
         }
 
 
 @dataclass(frozen=True)
 class CaseSearch:
-    """One search of a probe in a case."""
+    """One search of a probe in a case, or one scoring of a 1:1 examination's pair."""
 
     entry: Entry[events.CaseQuery]
     number: int
@@ -172,7 +197,10 @@ class CaseSearch:
 
 @dataclass
 class CaseProbe:
-    """One face under examination in a case, with its searches and their candidates."""
+    """One face under examination in a case, with its searches and their candidates.
+
+    In a 1:1 examination it is the questioned photo, and its only candidate is the reference.
+    """
 
     id: str
     number: int
@@ -195,6 +223,24 @@ class CaseProbe:
         return self.photo.file_name if self.photo else GAP
 
     @property
+    def is_examination(self) -> bool:
+        return self.states[0].event.is_examination
+
+    @property
+    def title(self) -> str:
+        kind = " (1:1)" if self.is_examination else ""
+        return f"Probe {self.number}{kind}: {self.file_name}"
+
+    @property
+    def leads(self) -> list[CaseCandidate]:
+        """There may be several, where one person has several records."""
+        return [it for it in self.candidates if it.is_lead]
+
+    @property
+    def lead(self) -> CaseCandidate | None:
+        return next(iter(self.leads), None)
+
+    @property
     def is_masked(self) -> bool:
         return any(search.result is None for search in self.searches)
 
@@ -206,8 +252,13 @@ class CaseProbe:
     @property
     def is_finished_by_anyone(self) -> bool:
         """Whether any one examiner has."""
+        return not self._to_decide or bool(self.finishers)
+
+    @property
+    def finishers(self) -> set[Examiner]:
+        """Those who have decided on every candidate who can still be shown."""
         deciders = [{own.entry.author for own in it.decisions} for it in self._to_decide]
-        return not deciders or bool(set.intersection(*deciders))
+        return set.intersection(*deciders) if deciders else set()
 
     @property
     def _to_decide(self) -> list[CaseCandidate]:
@@ -241,6 +292,7 @@ class CaseProbe:
         listed = [(it, self.latest_listing(it.key)) for it in self.candidates]
         return {
             "number": self.number,
+            "kind": "examination" if self.is_examination else "search",
             "file": self.file_name,
             "sha256": self.photo and self.photo.sha256,
             "video": self.video and self.video.model_dump(),
@@ -267,6 +319,7 @@ class Case:
     entries: Sequence[Entry]
     """All that the viewer may see, in order. The first opened the case."""
 
+    details: events.CaseDetails = field(default_factory=events.CaseDetails)
     is_closed: bool = False
     is_on_hold: bool = False
     probes: list[CaseProbe] = field(default_factory=list)
@@ -288,6 +341,10 @@ class Case:
     @property
     def has_withheld_parts(self) -> bool:
         return any(probe.is_masked or probe.has_withheld_opinions for probe in self.probes)
+
+    @property
+    def keys(self) -> set[str]:
+        return {it.key for probe in self.probes for it in probe.candidates}
 
     @property
     def imports(self) -> list[Entry[events.Imported]]:
@@ -312,13 +369,14 @@ class Case:
                 return probe
         raise FacetoolError(f"Case {self.name} has no probe {which}.")
 
+    def probes_showing(self, sha256: str, face: Face) -> list[CaseProbe]:
+        """Find the probes of one face in a photo, which is given in the original's pixels."""
+        photos = ((it, it.photo) for it in self.probes if it.photo and it.photo.sha256 == sha256)
+        return [it for it, photo in photos if is_same_place(recorded_face(photo), face)]
+
     def probe_showing(self, sha256: str, face: Face) -> CaseProbe | None:
-        """Find a probe by its photo and its face, in the original's pixels."""
-        for probe in self.probes:
-            photo = probe.photo
-            if photo and photo.sha256 == sha256 and is_same_place(recorded_face(photo), face):
-                return probe
-        return None
+        """Find the one that is searched with. A face may be in 1:1 examinations too."""
+        return next((it for it in self.probes_showing(sha256, face) if not it.is_examination), None)
 
     def candidate(self, key: str) -> tuple[CaseProbe, CaseCandidate]:
         """Find a candidate by their key, with the probe that they are listed for."""
@@ -335,10 +393,16 @@ class Case:
             "blind": self.is_blind,
             "closed": self.is_closed,
             "legal_hold": self.is_on_hold,
+            **self.details.model_dump(),
             "imports": [_receipt(it) for it in self.imports],
             "notes": [_signature(note) | {"text": note.event.text} for note in self.notes],
             "probes": [probe.to_dict() for probe in self.probes],
         }
+
+
+def differ(decisions: Sequence[Decision]) -> bool:
+    """Whether the decisions reach more than one conclusion."""
+    return len({it.opinion.conclusion for it in decisions}) > 1
 
 
 def is_examiners_change(before: ProbeState | Gap, now: ProbeState | Gap) -> bool:

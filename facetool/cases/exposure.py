@@ -15,8 +15,8 @@ from facetool.cases.case import Case, CaseProbe
 from facetool.groups.collection_store import CollectionStore
 
 _SINCE = "account = ?2 AND number > coalesce((SELECT number FROM audit WHERE uid = ?3), 0)"
-_OUTSIDE = f"""case_id IS NOT ?1 AND action IN ('search', 'verify', 'matrix', 'grouping')
-    AND {_SINCE}
+_OUTSIDE = f"""case_id IS NOT ?1
+    AND action IN ('search', 'examine', 'verify', 'matrix', 'grouping') AND {_SINCE}
     AND EXISTS (SELECT 1 FROM json_each(?4) WHERE instr(details, value))"""
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PureWindowsPath
 
 from facetool.audit.entry import Entry, Examiner, entries_of
 from facetool.audit.events import cases as events
@@ -22,6 +23,8 @@ def build_case(entries: Sequence[Entry], viewer: Examiner | None = None) -> Case
     ranks_viewed = {entry.event.search for entry in entries_of(entries, RanksViewed)}
     for entry in entries:
         match event := entry.event:
+            case events.Described():
+                case.details = event.details
             case events.Closed() | events.Reopened():
                 case.is_closed = isinstance(event, events.Closed)
             case events.Held() | events.Released():
@@ -58,14 +61,19 @@ def _add_search(probe: CaseProbe, entry: Entry[events.CaseQuery], ranks_viewed: 
     probe.candidates = []
     for item in listed:
         candidate = earlier.pop(item.key, None) or CaseCandidate(item.key)
-        named = (item.subject, item.name) if isinstance(item, events.CaseListing) else (None, "")
-        candidate.subject, candidate.name = named
+        candidate.subject, candidate.name = _names(item)
         candidate.is_expunged = item.expunged
         candidate.photos = [photo for photo in item.photos if isinstance(photo, CasePhoto)]
         probe.candidates.append(candidate)
     probe.candidates += earlier.values()
     if probe.is_masked:
         probe.candidates.sort(key=lambda candidate: candidate.key)
+
+
+def _names(item: events.MaskedListing) -> tuple[str | None, str]:
+    if not isinstance(item, events.CaseListing):
+        return None, ""
+    return item.subject, item.name if item.subject else PureWindowsPath(item.image or "").name
 
 
 def _add_decision(probe: CaseProbe, decision: Decision) -> None:

@@ -14,7 +14,10 @@ from facetool.search.one_to_many import search_history
 
 
 def probe_history(audit: AuditLog, case: Case, probe: CaseProbe) -> list[PastSearch]:
-    """List the searches by their numbers, which come from the chain and never from a clock."""
+    """List the searches by their numbers, which come from the chain and never from a clock.
+
+    A 1:1 examination lists each scoring of its own pair.
+    """
     _require_none_lost(audit, probe)
     found = {
         it.entry.uid: PastSearch(
@@ -30,7 +33,7 @@ def probe_history(audit: AuditLog, case: Case, probe: CaseProbe) -> list[PastSea
         )
         for it in probe.searches
     }
-    if photo := probe.photo:
+    if (photo := probe.photo) and not probe.is_examination:
         for it in search_history(audit, photo.sha256, recorded_face(photo)):
             found.setdefault(it.uid, PastSearch(probe=probe.id, at=it.searched_at, **vars(it)))
     before_the_case = probe.searches[0].number - 1 if probe.searches else math.inf

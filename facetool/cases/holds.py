@@ -39,7 +39,8 @@ def refuse_if_cited(models: Models, name: str) -> None:
 
 def _citations(audit: AuditLog) -> Iterator[tuple[str, Citation]]:
     require_none_missing(audit.database)
-    query = "SELECT DISTINCT case_id FROM audit WHERE case_id NOT NULL AND action = ?"
+    query = """SELECT DISTINCT case_id FROM audit JOIN case_seals USING (case_id)
+               WHERE action = ? AND deletion IS NULL"""
     for case_id in audit.database.column(query, Held.action):
         case = build_case(audit.of_case(case_id))
         for entry in case.entries if case.is_on_hold else ():
@@ -49,6 +50,7 @@ def _citations(audit: AuditLog) -> Iterator[tuple[str, Citation]]:
 
 def _used_todays_detector(models: Models, family: str, event: Citation) -> bool:
     with suppress(FacetoolError):  # Where that cannot be told, it may have.
-        has_templates = isinstance(event, CaseSearched | FacesGrouped)
-        return has_templates and event.templates == models.pipeline(family).key  # type: ignore[union-attr]
+        if not isinstance(event, CaseSearched | FacesGrouped):
+            return False
+        return event.templates in ("", models.pipeline(family).key)  # A 1:1 names none.
     return True

@@ -1,8 +1,9 @@
-"""Committing an examiner's drafts, and letting a supervisor see a blind case."""
+"""Committing drafts, settling a disagreement, and letting a supervisor see a blind case."""
 
 from facetool.audit.entry import entries_of
 from facetool.audit.events.cases import Decided, Revealed
-from facetool.cases.case import Case, CaseProbe
+from facetool.audit.events.opinion import Opinion
+from facetool.cases.case import Case, CaseProbe, differ
 from facetool.cases.exposure import exposures
 from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore
@@ -42,6 +43,27 @@ def commit_drafts(store: CaseStore, case: Case, probe: CaseProbe) -> int:
         for search in by_faces.values():
             record_unblindings(audit, search.entry)
     return len(ready)
+
+
+def settle(store: CaseStore, case: Case, key: str, opinion: Opinion | None) -> None:
+    """Commit an opinion, by default the examiner's draft or decision, to end a disagreement."""
+    probe, candidate = case.candidate(key)
+    parties = list(dict.fromkeys(it.entry.author for it in candidate.decisions))[:2]
+    if not candidate.is_disputed:
+        raise FacetoolError(f"You can see no disagreement on {candidate.title} to settle.")
+    if store.audit.author in parties:
+        raise FacetoolError("You are a party to this disagreement. A third examiner settles it.")
+    if not differ([it for it in candidate.standing if not it.is_own]):
+        raise FacetoolError("The other examiners agree, so you are a party to this disagreement.")
+    own = candidate.own_decision
+    opinion = opinion or candidate.draft or (own.opinion if own else None)
+    if opinion is None or opinion.conclusion is None or not opinion.note.strip():
+        raise FacetoolError("To settle a disagreement, give your own conclusion and your reasons.")
+    settled = Decided(
+        probe_id=probe.id, candidate=candidate.key, blind=False, settles=True, opinion=opinion
+    )
+    store.audit.record(settled, case.id)
+    store.put_draft(case, candidate.key, None)
 
 
 def reveal(store: CaseStore, name: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -34,22 +34,23 @@ from facetool.search.one_to_many import search_gallery, search_history
 from facetool.search.pool import Pool, PooledFace
 from facetool.search.preparation import Preparer
 from facetool.search.query import Query
-from facetool.search.results import SearchResult
+from facetool.search.results import SearchResult, Verification
 from facetool.store.originals import store_original
 from facetool.wording import LEAD_NOTICE
 
 MAX_CASE_CANDIDATES = 200
 _FEWEST_BLIND_CANDIDATES = 5
 _KEY_LETTERS = "ACDEFGHJKLMNPQRTUVWXY"
+R = TypeVar("R", SearchResult, Verification)
 
 
 @dataclass(frozen=True)
-class CaseSearchResult:
-    """The case and the probe as they stand after a search."""
+class CaseSearchResult(Generic[R]):
+    """The case and the probe as they stand after a search or a 1:1 examination."""
 
     case: Case
     probe: CaseProbe
-    result: SearchResult | None
+    result: R | None
     """None while the case is blind to this examiner."""
 
     opened: Probe
@@ -67,32 +68,56 @@ class CaseSearcher:
     store: CaseStore
     preparer: Preparer
 
+    def open_for_search(self, name: str) -> Case:
+        """Return the case, or refuse if nothing can be scored in it."""
+        case = self.store.open_for_change(name)
+        if case.is_review_copy:
+            raise FacetoolError("A review copy cannot be searched.")
+        return case
+
     def add_probe(self, name: str, probe: Probe, video: Frame | None = None) -> CaseProbe:
         """Add the probe, or record the change if its edit or eyes differ from the case's."""
+        _ = probe.quality  # Assessing it is slow, so it is done before the lock.
+        with self.store.database.writing():
+            case = self.store.open_for_change(name)
+            known = case.probe_showing(probe.photo.sha256, probe.face_in_original())
+            return self.keep_probe(name, probe, known, video)
+
+    def keep_probe(
+        self,
+        name: str,
+        probe: Probe,
+        known: CaseProbe | None,
+        video: Frame | None = None,
+        is_examination: bool = False,
+    ) -> CaseProbe:
+        """Record a new probe, or any change to the `known` one. Call it under the write lock."""
         audit, photo, face = self.store.audit, probe.original, probe.face_in_original()
-        described = vars(probe.to_record())  # Assessing it is slow, so it is done before the lock.
-        with audit.database.writing():
-            case, originals = self.store.open_for_change(name), self.store.gallery.originals
-            kept = store_original(originals, photo.data, photo.sha256, photo.extension)
-            state = ProbeState(
-                **described, original=kept, file_name=Path(photo.name).name, video=video
-            )
-            known = case.probe_showing(photo.sha256, face)
-            probe_id = known.id if known else secrets.token_hex(6)
-            if known is None:
-                seen = case.is_blind and earlier_unblinding(
-                    audit, probe_id, photo.sha256, face, video
-                )
-                audit.record(ProbeAdded(probe_id=probe_id, probe=state), case.id)
-                if seen:
-                    audit.record(seen, case.id)
-            elif known.photo and _differs(known.photo, state):
-                is_corrected = is_examiners_change(known.photo, state)
-                change = ProbeCorrected if is_corrected else ProbeRedetected
-                audit.record(change(probe_id=probe_id, probe=state), case.id)
-            else:
-                return known
+        case, originals = self.store.open_for_change(name), self.store.gallery.originals
+        kept = store_original(originals, photo.data, photo.sha256, photo.extension)
+        state = ProbeState(
+            **vars(probe.to_record()), original=kept, file_name=Path(photo.name).name, video=video
+        )
+        probe_id = known.id if known else secrets.token_hex(6)
+        if known is None:
+            seen = case.is_blind and earlier_unblinding(audit, probe_id, photo.sha256, face, video)
+            added = ProbeAdded(probe_id=probe_id, probe=state, is_examination=is_examination)
+            audit.record(added, case.id)
+            if seen:
+                audit.record(seen, case.id)
+        elif known.photo and _differs(known.photo, state):
+            is_corrected = is_examiners_change(known.photo, state)
+            change = ProbeCorrected if is_corrected else ProbeRedetected
+            audit.record(change(probe_id=probe_id, probe=state), case.id)
+        else:
+            return known
         return self.store.get(name).probe(probe_id)
+
+    def kept_photos(self, first: GalleryPhoto) -> list[CasePhoto]:
+        """Return a subject's photos, `first` first, and keep a copy of any that is linked."""
+        others = [it for it in self.store.gallery.photos_of(first.subject) if it.id != first.id]
+        require_sealed(self.store.database, [it.id for it in others])
+        return [self._kept(it) for it in (first, *others)]
 
     def search(
         self,
@@ -104,13 +129,12 @@ class CaseSearcher:
         video: Frame | None = None,
     ) -> CaseSearchResult:
         """Search with a probe, which may be a video's frame, and with a `pool` of more faces."""
-        case = self.store.open_for_change(name)
-        if case.is_review_copy:
-            raise FacetoolError("A review copy cannot be searched.")
+        case = self.open_for_search(name)
         if query.top > MAX_CASE_CANDIDATES:
             raise FacetoolError(f"A case lists at most {MAX_CASE_CANDIDATES} candidates a search.")
         if case.is_blind:  # Lists of changing length would give the ranks away.
-            lengths = (search.query.top for it in case.probes for search in it.searches)
+            probes = (it for it in case.probes if not it.is_examination)
+            lengths = (search.query.top for it in probes for search in it.searches)
             query = replace(query, top=next(lengths, max(query.top, _FEWEST_BLIND_CANDIDATES)))
 
         def record(result: SearchResult) -> None:
@@ -129,6 +153,8 @@ class CaseSearcher:
     def search_again(self, name: str, probe: str | int, job: Job) -> CaseSearchResult:
         """Repeat a probe's latest search, with the case's own copies of its photos."""
         known = self.store.open_for_change(name).probe(probe)
+        if known.is_examination:
+            raise FacetoolError(f"Probe {known.number} is a 1:1 examination, which is no search.")
         if not known.searches:
             raise FacetoolError(f"Probe {known.number} has not been searched yet.")
         last, others = known.searches[-1], []
@@ -179,20 +205,18 @@ class CaseSearcher:
                 return
 
     def _listings(self, name: str, probe_id: str, result: SearchResult) -> list[CaseListing]:
-        """Give each candidate a key, and the photos that the case must be able to show for ever."""
+        """Give each candidate a key, which stays the same in every search of the probe."""
         case = build_case(self.store.entries(name))
         key_of = {it.subject: it.key for it in case.probe(probe_id).candidates}
-        taken = {it.key for probe in case.probes for it in probe.candidates}
-        listings = []
-        for candidate in result.candidates:
-            key = key_of.get(candidate.subject) or _new_key(taken)
-            matched, enrolled = candidate.photo, self.store.gallery.photos_of(candidate.subject)
-            require_sealed(self.store.database, [it.id for it in enrolled if it.id != matched.id])
-            photos = [
-                self._kept(it) for it in (matched, *(p for p in enrolled if p.id != matched.id))
-            ]
-            listings.append(CaseListing(**vars(candidate.to_record()), key=key, photos=photos))
-        return listings
+        taken = case.keys
+        return [
+            CaseListing(
+                **vars(it.to_record()),
+                key=key_of.get(it.subject) or new_key(taken),
+                photos=self.kept_photos(it.photo),
+            )
+            for it in result.candidates
+        ]
 
     def _kept(self, enrolled: GalleryPhoto) -> CasePhoto:
         original, folder = enrolled.original, self.store.gallery.originals
@@ -204,7 +228,8 @@ class CaseSearcher:
         return CasePhoto(sha256=enrolled.sha256, original=original, face=face, date=enrolled.taken)
 
 
-def _new_key(taken: set[str]) -> str:
+def new_key(taken: set[str]) -> str:
+    """Draw a candidate's key that is not yet `taken`, and add it to those."""
     while (key := "".join(secrets.choice(_KEY_LETTERS) for _ in range(4))) in taken:
         pass
     taken.add(key)

@@ -38,21 +38,21 @@ class CaseStore:
             raise FacetoolError(
                 f"A case's name is from 1 to {_MAX_NAME_LENGTH} printable characters."
             )
-        if name.casefold() in map(str.casefold, self.names()):
+        if self._id_of(name):
             raise FacetoolError(f"There is already a case named '{name}'.")
         self.database.rows("INSERT INTO cases VALUES (?, ?)", case_id, name)
         return name
 
+    def id_of(self, name: str) -> str:
+        """Return the ID of the case with this name, in any letter case."""
+        if case_id := self._id_of(name):
+            return case_id
+        raise FacetoolError(f"There is no case named '{name}'. `facetool case list` shows them.")
+
     def entries(self, name: str) -> list[Entry]:
         """Return all of a case's entries, verified, with nothing hidden."""
-        wanted = _folded(name)
-        case_id = self.database.value("SELECT id FROM cases WHERE casefold(name) = ?", wanted)
-        if case_id is None:
-            raise FacetoolError(
-                f"There is no case named '{name}'. `facetool case list` shows them."
-            )
-        entries = self.audit.of_case(case_id)
-        if not entries or _folded(entries[0].event.name) != wanted:
+        entries = self.audit.of_case(self.id_of(name))
+        if not entries or _folded(entries[0].event.name) != _folded(name):
             problem = f"the name '{name}' is on a case that was opened under another"
             raise AlteredRecordError.of(self.database, problem)
         return entries
@@ -110,6 +110,12 @@ class CaseStore:
             )
         data = read_unchanged(self.gallery.originals / photo.original, photo.sha256)
         return Probe.of(decode_photo(data, title), recorded_face(photo), recorded_edit(photo))
+
+    def _id_of(self, name: str) -> str | None:
+        # The index serves a name as it is stored. Any other spelling reads them all.
+        query = """SELECT coalesce((SELECT id FROM cases WHERE name = ?),
+                                   (SELECT id FROM cases WHERE casefold(name) = ?))"""
+        return self.database.value(query, name.encode(errors="replace").decode(), _folded(name))
 
     def _draft_owner(self, case: Case) -> tuple[str, str, str]:
         return case.id, self.audit.author.folded_name, self.audit.account

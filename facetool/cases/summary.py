@@ -10,6 +10,7 @@ from facetool.rates.rate import FPIR_HEADING, Rate
 from facetool.wording import counted, qualified, signed_by, spaced
 
 WITHHELD = "Another examiner's opinions on this probe are withheld until you commit your own."
+NO_REASON = "A conclusion for or against makes no lead until it has its reasons."
 OUTDATED_RATES = (
     "This search was rated by an earlier method, which could understate the chance of a stranger. "
     "Search again before relying on it."
@@ -111,7 +112,7 @@ def search_rows(probe: CaseProbe) -> list[tuple[object, ...]]:
     """Return a row under `SEARCH_HEADERS` for each search."""
     return [
         (
-            _first_search_text(search) if position == 0 else search.number,
+            search.number if position or probe.is_examination else _first_search_text(search),
             when(search.entry),
             search.entry.examiner,
             search.faces_text,
@@ -177,13 +178,19 @@ def rates_text(listing: CaseListing) -> str:
     fmr = f"False match rate: {odds(listing)}, among {listing.fmr_population}."
     if listing.fpir:
         return f"{FPIR_HEADING} {fpir_text(listing)}. {fmr}"
-    return f"{fmr} {OUTDATED_RATES}"
+    return f"{fmr} {OUTDATED_RATES}" if listing.stands_out is None else fmr
 
 
 def standing_conclusions(candidate: CaseCandidate) -> list[str]:
     """Give each examiner's latest conclusion, after their name."""
     standing = candidate.standing
-    return [f"{examiner_among(it, standing)}: {it.opinion.conclusion_text}" for it in standing]
+    return [
+        qualified(
+            f"{examiner_among(it, standing)}: {it.opinion.conclusion_text}",
+            {"settles it": it is candidate.settlement, "no reason given": it.opinion.lacks_reason},
+        )
+        for it in standing
+    ]
 
 
 def opinions_text(candidate: CaseCandidate) -> str:
@@ -191,7 +198,8 @@ def opinions_text(candidate: CaseCandidate) -> str:
     parts = standing_conclusions(candidate)
     if candidate.draft:
         parts.append(f"your draft: {candidate.draft.conclusion_text}")
-    return f"DISAGREEMENT. {'; '.join(parts)}" if candidate.is_disputed else "; ".join(parts)
+    heading = "DISAGREEMENT. " if candidate.is_disputed else "LEAD. " if candidate.is_lead else ""
+    return heading + "; ".join(parts)
 
 
 def decision_lines(decision: Decision) -> list[str]:
@@ -202,6 +210,7 @@ def decision_lines(decision: Decision) -> list[str]:
     )
     marks = (f"mark {number}: {mark.note}" for number, mark in enumerate(opinion.marks, 1))
     states = {"blind": decision.was_blind, "superseded": decision.is_superseded}
+    states |= {"settles a disagreement": decision.entry.event.settles}
     if exposure := decision.entry.event.exposure:
         states[f"not blind: {exposure}"] = True
     return [

@@ -1,6 +1,7 @@
-"""`facetool case` and `facetool report`."""
+"""`facetool case`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,15 +11,26 @@ import typer
 from facetool.audit.events.opinion import CONCLUSIONS, Observation, Opinion
 from facetool.cases import summary
 from facetool.cases.api import Cases
-from facetool.cases.case import Case, CaseProbe, CaseSearch
+from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch
+from facetool.cases.details import detail_lines
+from facetool.cases.listing import HEADERS, parse_state
+from facetool.cases.states import State
+from facetool.cli import options
 from facetool.cli.command import Call, Commands
 from facetool.cli.options import argument, option
-from facetool.cli.output import Table, terminal_job, warn
+from facetool.cli.output import Table, agrees, terminal_job, warn
+from facetool.errors import FacetoolError
 from facetool.search.faces import PhotoShare
 from facetool.wording import LEAD_NOTICE, signed_by
 
 app = Commands(help="Cases: probes, searches, decisions and reviews.", no_args_is_help=True)
 Name = Annotated[str, argument("The case's name.", metavar="CASE")]
+Key = Annotated[str, argument("The candidate's key, from `case show`.")]
+Findings = Annotated[
+    list[str] | None, option("COMPONENT=FINDING", "Such as nose=similar; repeatable.")
+]
+Reasons = Annotated[str | None, typer.Option("--note", help="Your reasons.")]
+_STATE_HELP = f"Only those in one state: {', '.join(it.replace(' ', '-') for it in State)}."
 ProbeNumber = Annotated[int, typer.Option("--probe", min=1, help="The probe's number in the case.")]
 
 
@@ -32,37 +44,78 @@ class Conclusion(StrEnum):
     STRONG_SAME = "strong-same"
 
 
+@dataclass
+class DetailOptions:
+    """The options that a case is filed under."""
+
+    reference: Annotated[str | None, option("TEXT", "The requester's own number for it.")] = None
+    requester: Annotated[str | None, option("TEXT", "Who asked for the work.")] = None
+    authority: Annotated[str | None, option("TEXT", "The legal authority to search.")] = None
+    assignee: Annotated[str | None, option("NAME", "The examiner in charge.")] = None
+    review_by: Annotated[str | None, option("DATE", "When to look at it again.")] = None
+
+
 @app.command()
 def new(
     call: Call,
     name: Name,
+    details: DetailOptions,
     blind: Annotated[
         bool, typer.Option("--blind", help="Hide names and scores until decisions are committed.")
     ] = False,
 ) -> None:
     """Open a case. `facetool search --case` then searches within it."""
-    case = call.open().cases.create(name, blind=blind)
-    call.show(case, f"Opened case {case.name} ({case.status}).")
+    case = call.open().cases.create(name, blind=blind, **vars(details))
+    call.show(case, f"Opened case {case.name} ({case.status}).", _detail_lines(case))
+
+
+@app.command()
+def edit(call: Call, name: Name, details: DetailOptions) -> None:
+    """Change a case's details. An empty text clears one."""
+    case = call.open().cases.describe(name, **vars(details))
+    call.show(case, f"Case {case.name} ({case.status})", _detail_lines(case))
 
 
 @app.command("list")
-def list_cases(call: Call) -> None:
+def list_cases(
+    call: Call, state: Annotated[str | None, option("STATE", _STATE_HELP)] = None
+) -> None:
     """List the cases, the newest first."""
-    cases = call.open().cases
-    rows = [cases.summary(name) for name in cases.names()]
-    listed = [row._asdict() for row in rows]
-    call.show({"cases": listed}, Table(("Case", "Status", "Probes"), rows))
+    with options.wrong_usage_of("--state"):
+        wanted = parse_state(state) if state else None
+    with terminal_job() as job:
+        rows = call.open().cases.summaries(wanted, job)
+    listed = [row.to_dict() for row in rows]
+    call.show({"cases": listed}, Table(HEADERS, (row.cells() for row in rows)))
 
 
 @app.command()
 def show(call: Call, name: Name) -> None:
     """Print a case, as far as you may see it."""
-    case = call.open().cases.get(name)
-    opener = summary.signature(case.entries[0])
-    heading = f"Case {case.name} ({case.status}), opened by {opener}"
+    cases = call.open().cases
+    case, row = cases.get(name), cases.summary(name)
+    heading = (
+        f"Case {case.name} ({row.states_text}), opened by {summary.signature(case.entries[0])}"
+    )
     notes = (f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes)
-    imports = iter(summary.import_lines(case))
-    call.show(case, heading, imports, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
+    about = heading, _detail_lines(case), iter(summary.import_lines(case))
+    facts = case.to_dict() | {"states": row.states}
+    call.show(facts, *about, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
+
+
+@app.command()
+def delete(
+    call: Call,
+    name: Name,
+    reason: Annotated[str, option("TEXT", "Why, for the audit log.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a closed case for good. The audit log keeps the gap."""
+    opened = call.open(create=False)
+    if not yes and not agrees(f"Delete case {name} and the photos that only it keeps, for good?"):
+        raise FacetoolError("nothing was deleted. Confirm at the prompt, or give --yes.")
+    count = opened.delete_case(name, reason)
+    call.show({"deleted": name, "entries": count}, f"Deleted case {name}.")
 
 
 @app.command()
@@ -92,22 +145,47 @@ def again(call: Call, name: Name, probe: ProbeNumber = 1) -> None:
 def decide(
     call: Call,
     name: Name,
-    key: Annotated[str, argument("The candidate's key, from `case show`.")],
+    key: Key,
     conclusion: Conclusion,
-    finding: Annotated[
-        list[str] | None, option("COMPONENT=FINDING", "Such as nose=similar; repeatable.")
-    ] = None,
-    text: Annotated[str | None, typer.Option("--note", help="Your reasons.")] = None,
+    finding: Findings = None,
+    text: Reasons = None,
 ) -> None:
     """Draft your opinion on a candidate. It can change until `case commit`."""
     cases = call.open().cases
-    draft = cases.get(name).candidate(key)[1].draft or Opinion()
-    pairs = (item.lower().partition("=") for item in finding or ())
+    opinion = _opinion(cases.get(name).candidate(key)[1], conclusion, finding, text)
+    cases.save_draft(name, key, opinion)
+    warn(opinion.lacks_reason and f"{summary.NO_REASON} Add them with --note.")
+    call.show(
+        {"key": key, "conclusion": opinion.conclusion}, f"Drafted: {opinion.conclusion_text}."
+    )
+
+
+@app.command()
+def settle(
+    call: Call,
+    name: Name,
+    key: Key,
+    conclusion: Conclusion,
+    finding: Findings = None,
+    text: Reasons = None,
+) -> None:
+    """As a third examiner, end a disagreement. Your conclusion is committed at once."""
+    cases = call.open().cases
+    opinion = _opinion(cases.get(name).candidate(key)[1], conclusion, finding, text)
+    cases.settle(name, key, opinion)
+    settled = cases.get(name).candidate(key)[1]
+    call.show(settled, f"Settled: {opinion.conclusion_text}.")
+
+
+def _opinion(
+    candidate: CaseCandidate, conclusion: Conclusion, findings: list[str] | None, text: str | None
+) -> Opinion:
+    """Lay what was typed over the examiner's draft."""
+    draft = candidate.draft or Opinion()
+    pairs = (item.lower().partition("=") for item in findings or ())
     checklist = {**draft.checklist, **{part: Observation(found) for part, _, found in pairs}}
     level = dict(zip(Conclusion, CONCLUSIONS, strict=True))[conclusion]
-    opinion = Opinion(level, checklist, draft.marks, draft.note if text is None else text)
-    cases.save_draft(name, key, opinion)
-    call.show({"key": key, "conclusion": level}, f"Drafted: {opinion.conclusion_text}.")
+    return Opinion(level, checklist, draft.marks, draft.note if text is None else text)
 
 
 @app.command()
@@ -170,15 +248,6 @@ def import_case(call: Call, archive: Path) -> None:
     call.show(receipt, receipt)
 
 
-def report(
-    call: Call, name: Name, out: Annotated[Path, option("FILE.pdf", "Where to write it.")]
-) -> None:
-    """Write a case's PDF report."""
-    with terminal_job() as job:
-        written = call.open(create=False).exports.report(name, out, job)
-    call.show({"out": str(written)}, f"Wrote {written}.")
-
-
 def show_case_probe(call: Call, case: Case, probe: CaseProbe) -> None:
     """Print a probe with its latest search, as far as the examiner may see them."""
     facts = {"notice": LEAD_NOTICE, "case": case.name} | probe.to_dict()
@@ -193,8 +262,12 @@ def share_lines(photos: Sequence[PhotoShare]) -> Iterator[object]:
         yield from ("", Table(("Searched with", "Share of the score"), rows))
 
 
+def _detail_lines(case: Case) -> Iterator[str]:
+    return (f"{label}: {value}" for label, value in detail_lines(case.details))
+
+
 def _probe_lines(probe: CaseProbe, search: CaseSearch | None = None) -> Iterator[object]:
-    yield from ("", f"Probe {probe.number}: {probe.file_name}", *summary.probe_lines(probe), "")
+    yield from ("", probe.title, *summary.probe_lines(probe), "")
     yield Table(summary.SEARCH_HEADERS, summary.search_rows(probe))
     yield from summary.note_lines(probe, search)
     yield from share_lines(search.shares if search else ())

@@ -17,6 +17,8 @@ from facetool.cli.documents import check
 from facetool.cli.evaluate import evaluate
 from facetool.cli.options import option
 from facetool.cli.output import say, terminal_job, warn
+from facetool.cli.reports import report
+from facetool.cli.verifying import verify
 from facetool.demo import DEMO_NOTICE, Demo, open_demo
 from facetool.errors import FacetoolError
 from facetool.gui.shell.launch import has_display, open_window, start_qt
@@ -80,9 +82,9 @@ def _show_demo(call: Call, built: Demo) -> None:
 
 
 command: Command
-for command in (batches.enroll, searching.search, searching.verify, batches.matrix, batches.train):
+for command in (batches.enroll, searching.search, verify, batches.matrix, batches.train):
     app.command()(command)
-for command in (evaluate, check, cluster.cluster, cases.report):
+for command in (evaluate, check, cluster.cluster, report):
     app.command()(command)
 app.add_typer(models.app, name="models")
 app.add_typer(cases.app, name="case")

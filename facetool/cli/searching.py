@@ -1,4 +1,4 @@
-"""The commands that look at faces: search and verify."""
+"""`facetool search`."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -20,13 +20,13 @@ from facetool.rates.rate import FPIR_HEADING
 from facetool.search.pool import MOST_POOLED, choice_for_others, distinct
 from facetool.search.query import DEFAULT_TOP, MAX_CANDIDATES
 from facetool.search.rank_changes import RankChanges
-from facetool.search.results import Candidate, Scored, SearchResult, Verification
+from facetool.search.results import Candidate, Scored, SearchResult
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
 
 _IMAGE = "Which of a transaction's face images; 1 is frontal."
 _WITH = f"Another photo of the same person. Repeat it for up to {MOST_POOLED} in all."
-_ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
+ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
 
 
 def search(
@@ -43,13 +43,13 @@ def search(
     crop: Annotated[str | None, option("L,T,R,B", "Look only in this part, in pixels.")] = None,
     turn: Annotated[int, option("DEGREES", "Turn clockwise, after any crop.")] = 0,
     stretch: options.StretchOption = None,
-    image: _ImageOption = None,
+    image: ImageOption = None,
     case: Annotated[str | None, option("NAME", "Record it in this case.")] = None,
 ) -> None:
     """Rank the gallery's subjects against a probe photo, or several of one person."""
     edit, opened = _parse_edit(crop, turn, stretch), call.open()
     chosen = opened.open_probe(probe, face, eyes, edit, image=image)
-    tags = _tags_of(chosen, typed)
+    tags = tags_of(chosen, typed)
     warn(chosen.quality.warning)
     if chosen.needed_stretch:
         warn(f"To undo the squeeze, search again with about --stretch {chosen.needed_stretch:g}.")
@@ -70,29 +70,6 @@ def search(
     call.show(result.to_dict() | ranks, search_lines(result, changes))
 
 
-def verify(
-    call: Call,
-    a: Annotated[Path, argument("The probe, which the tags describe.")],
-    b: Annotated[Path, argument("The photo to compare it with.")],
-    typed: options.TagOptions,
-    matcher: options.MatcherOption = AUTO,
-    face: options.FaceOption = None,
-    eyes_a: Annotated[Any, options.eyes_option("Mark the eyes in A.")] = None,
-    eyes_b: Annotated[Any, options.eyes_option("Mark the eyes in B.")] = None,
-    stretch: options.StretchOption = None,
-    image_a: _ImageOption = None,
-    image_b: _ImageOption = None,
-) -> None:
-    """Score one pair of photos. --stretch applies to A."""
-    opened = call.open()
-    first = opened.open_probe(a, face, eyes_a, Edit(stretch=stretch or 1.0), image=image_a)
-    second = opened.open_probe(b, face, eyes_b, image=image_b)
-    tags = _tags_of(first, typed)
-    with terminal_job() as job:
-        result = opened.verify(first, second, tags, matcher=matcher, job=job)
-    call.show(result, _verification_lines(result))
-
-
 def _parse_edit(crop: str | None, turn: int, stretch: float | None) -> Edit:
     try:
         left, top, right, bottom = map(int, crop.split(",")) if crop else (0,) * 4
@@ -103,14 +80,15 @@ def _parse_edit(crop: str | None, turn: int, stretch: float | None) -> Edit:
     return Edit((left, top, right, bottom) if crop else None, turn // 90 % 4, stretch or 1.0)
 
 
-def _tags_of(probe: Probe, typed: options.TagOptions) -> Tags:
+def tags_of(probe: Probe, typed: options.TagOptions) -> Tags:
+    """Lay the typed tags over those that the probe's transaction states."""
     warn(probe.transaction)
     return typed.over(probe.tags)
 
 
 def search_lines(result: SearchResult, changes: RankChanges | None = None) -> Iterator[object]:
     """Yield the lines and tables that print a search, and its ranks under every matcher."""
-    yield from _basis_lines(result)
+    yield from basis_lines(result)
     yield f"Gallery: {result.gallery_subjects:,} subjects, {result.gallery_photos:,} photos"
     yield from share_lines(result.photos)
     yield from ("", f"{result.verdict}. {result.explanation}", "")
@@ -133,16 +111,8 @@ def _candidate_row(it: Candidate) -> tuple[object, ...]:
     return rank, it.photo.title, f"{it.score:.2f}", it.fpir_text, rate, photo
 
 
-def _verification_lines(result: Verification) -> Iterator[object]:
-    yield from _basis_lines(result)
-    yield f"Against: {result.other.photo.name}"
-    yield f"Its quality: {result.other.quality.warning or result.other.quality.summary}"
-    yield from ("", f"Score {result.score:.2f}")
-    yield from filter(None, (result.meaning.describe_rate(), result.meaning.ratio))
-    yield from (*result.notes, "", LEAD_NOTICE)
-
-
-def _basis_lines(result: Scored) -> Iterator[str]:
+def basis_lines(result: Scored) -> Iterator[str]:
+    """Yield the lines that name a comparison's probe and matcher."""
     stretch = result.probe.edit.stretch_text
     yield f"Probe: {result.probe.photo.name} ({result.tags}){f', {stretch}' if stretch else ''}"
     yield f"Quality: {result.probe.quality.warning or result.probe.quality.summary}"

@@ -55,6 +55,14 @@ def age_between(birth: str, photo: str, day_orders: frozenset[bool]) -> int:
     return ages.pop()
 
 
+def read_day(text: str) -> date:
+    """Return the one day that the text means, or refuse it. A two-digit year is in this century."""
+    days = {_in_century(it, date(2099, 12, 31)) for it in _readings(text, EITHER_ORDER)}
+    if len(days) > 1:
+        raise AmbiguousDateError(f"'{text}' may mean several days. Write it as 2027-03-25.")
+    return days.pop()
+
+
 def _readings(text: str, day_orders: frozenset[bool]) -> set[date]:
     """Return every date that the text may mean. A two-digit year is put in 400 to 499."""
     if parts := _parts(text):

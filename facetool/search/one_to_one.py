@@ -1,9 +1,17 @@
 """1:1 verification: score one pair of faces, and rate the score against the gallery."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe
+from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.scan import scan
+from facetool.gallery.seals import require_sealed
 from facetool.gallery.templates import SAMPLE_PHOTOS
 from facetool.imaging.conditions import GOOD
+from facetool.imaging.decode import decode_photo
 from facetool.job import Job
 from facetool.matching.selection import MatcherChoice
 from facetool.rates.impostor_model import FEWEST_FOR_RATES
@@ -12,13 +20,52 @@ from facetool.search.faces import Faces
 from facetool.search.preparation import Preparer
 from facetool.search.rating import Rating, rate_probe
 from facetool.search.results import Verification
+from facetool.store.originals import read_unchanged
 from facetool.tags import Tags
 
 
+@dataclass(frozen=True)
+class Reference:
+    """The known photo of a pair, and its record if it is the gallery's."""
+
+    opened: Probe
+    enrolled: GalleryPhoto | None = None
+
+    @classmethod
+    def of_subject(cls, preparer: Preparer, subject: str) -> Self:
+        """Take a gallery subject as the reference."""
+        enrolled = latest_photo(preparer.gallery, subject)
+        return cls(open_enrolled(preparer, enrolled), enrolled)
+
+
+def latest_photo(gallery: Gallery, subject: str) -> GalleryPhoto:
+    """Return the photo last enrolled. The best-scoring of several would flatter a pair's rates."""
+    if not (photos := gallery.photos_of(gallery.spelling_of(subject))):
+        raise FacetoolError(f"There is no subject '{subject}' in the gallery.")
+    return photos[-1]
+
+
+def open_enrolled(preparer: Preparer, enrolled: GalleryPhoto) -> Probe:
+    """Open an enrolled photo's original, checked against its seal and its hash."""
+    require_sealed(preparer.audit.database, [enrolled.id])
+    photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
+    pipeline = preparer.models.pipeline()
+    return Probe.of(photo, pipeline.face_again(photo, enrolled.face, enrolled.detector))
+
+
 def verify_pair(
-    preparer: Preparer, probe: Probe, other: Probe, tags: Tags, choice: MatcherChoice, job: Job
+    preparer: Preparer,
+    probe: Probe,
+    other: Probe,
+    tags: Tags,
+    choice: MatcherChoice,
+    job: Job,
+    record: Callable[[Verification], object] | None = None,
 ) -> Verification:
-    """Score `probe` against `other` and record it. The tags describe the probe."""
+    """Score `probe` against `other` and record it. The tags describe the probe.
+
+    An examination in a case passes `record`, which writes its own audit entry.
+    """
     faces, other_faces = Faces.assess(probe, None, job), Faces.assess(other, None, job)
     flaws, other_flaws = faces.flaws, other_faces.flaws
     # A matcher for a condition takes the other photo to be as good as the gallery's are.
@@ -51,9 +98,15 @@ def verify_pair(
         rates_version=prepared.rates.version if prepared.rates else None,
         curves=rating.pair_curves() if rates.rate else [],
         other=other,
+        other_flaws=other_flaws,
         score=score,
         meaning=rates,
         gallery_share=rating.rates.surely_common(score) if rating.rates else None,
     )
-    preparer.audit.record(result.to_event())
+    job.report("Scoring the pair", 1, 1)  # The last moment at which it can be cancelled.
+    with preparer.audit.database.writing():
+        if record:
+            record(result)
+        else:
+            preparer.audit.record(result.to_event())
     return result

@@ -61,6 +61,7 @@ class Verification(Scored):
     """One pair's score, where higher is more alike, and the rates in its `meaning`."""
 
     other: Probe
+    other_flaws: Flaws
     score: float
     meaning: ScoreRates
     gallery_share: float | None

@@ -160,8 +160,12 @@ ALTER TABLE collection_files ADD COLUMN is_unreachable INTEGER NOT NULL DEFAULT 
 UPDATE collection_files SET is_unreachable = 1 WHERE problem LIKE 'it could not be read again %';
 -- For a face that still looks squeezed, about what further factor would undo that.
 ALTER TABLE collection_faces ADD COLUMN needed_stretch REAL;
--- A running hash over each case's entries.
-CREATE TABLE case_seals (case_id TEXT PRIMARY KEY, seal TEXT NOT NULL);
+CREATE TABLE case_seals (
+    case_id TEXT PRIMARY KEY,
+    seal TEXT NOT NULL,       -- a running hash over the case's entries
+    progress TEXT,            -- JSON: the case's state at that seal, once the list has needed it
+    deletion INTEGER          -- the entry that records the case's deletion
+);
 -- For redacted details, the expunge that holds their digest, and what checks the entry's seal.
 ALTER TABLE audit_details ADD COLUMN removal INTEGER;
 ALTER TABLE audit_details ADD COLUMN openings TEXT;

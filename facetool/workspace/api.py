@@ -28,8 +28,7 @@ from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe
 from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery, GalleryPhoto
-from facetool.gallery.seals import require_sealed
-from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo, looks_like_image
+from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, looks_like_image
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
 from facetool.imaging.quality import Flaws
@@ -52,15 +51,15 @@ from facetool.search.documents import (
 )
 from facetool.search.matrix import ScoreMatrix, score_manifest
 from facetool.search.one_to_many import search_gallery, search_history
-from facetool.search.one_to_one import verify_pair
+from facetool.search.one_to_one import latest_photo, open_enrolled, verify_pair
 from facetool.search.pool import Stills, open_stills
 from facetool.search.preparation import Preparer
 from facetool.search.query import DEFAULT_TOP, Query
 from facetool.search.rank_changes import RankChanges, rank_changes
 from facetool.search.results import SearchResult, Verification
-from facetool.store.originals import read_unchanged
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.access import prepare_folder, share_folder
+from facetool.workspace.expunging.case_deletion import delete_case
 from facetool.workspace.expunging.expunger import Expunger
 from facetool.workspace.expunging.held_models import release_sets
 from facetool.workspace.expunging.plan import Expunction, Passage
@@ -184,6 +183,10 @@ class Workspace:
         """
         return self._expunger.expunge(subject, redact)
 
+    def delete_case(self, name: str, reason: str = "") -> int:
+        """Delete a closed case that has no hold, for good. Returns how many entries it had."""
+        return delete_case(self._case_searcher.store, name, reason)
+
     def share(self, group: str | None) -> None:
         """Let an OS group use the workspace, or with None only its owner."""
         share_folder(self.folder, group)
@@ -243,12 +246,13 @@ class Workspace:
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
         """Open an enrolled photo's original, checked against its hash. Viewing is recorded."""
-        require_sealed(self._database, [enrolled.id])
-        photo = decode_photo(read_unchanged(enrolled.path, enrolled.sha256), str(enrolled.path))
+        opened = open_enrolled(self._preparer, enrolled)
         self.audit.record(PhotoViewed(photo=enrolled.id))
-        return Probe.of(
-            photo, self.models.pipeline().face_again(photo, enrolled.face, enrolled.detector)
-        )
+        return opened
+
+    def open_subject(self, subject: str) -> Probe:
+        """Open a subject's latest photo, as the reference of a pair. Viewing is recorded."""
+        return self.open_gallery_photo(latest_photo(self.gallery, subject))
 
     def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
         """Return the flaws of each gallery photo that could make an impostor look like it."""

@@ -18,11 +18,13 @@ from facetool.audit.events.base import (
     Shown,
     StoredTags,
     Time,
+    records_in,
 )
 from facetool.audit.events.opinion import Opinion, checked_text
 from facetool.audit.events.photos import (
     CasePhoto,
     Likeness,
+    LocatedFace,
     OrGap,
     ProbeState,
 )
@@ -39,6 +41,8 @@ from facetool.wording import counted, signed_by
 
 Key = Annotated[str, Field(pattern="^[A-Z]{4}$")]
 Note = Annotated[str, AfterValidator(checked_text)]
+Line = Annotated[str, Field(max_length=2000)]
+Day = Annotated[str, Field(pattern="^[0-9]{4}(-[0-9]{2}){2}$")]
 Exposure = Literal["score seen outside the case", "scores shown on this account"]
 Fingerprint = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Head = Annotated[str, Field(pattern="^[0-9]{1,18}:[0-9a-f]{64}$")]
@@ -50,6 +54,24 @@ class CaseOpened(CaseEvent, action="open-case"):
     name: Public[str]
     blind: Fact[bool]
     review_copy: Fact[bool] = False
+
+
+class CaseDetails(Record):
+    """What a unit files a case under. Any of it may be empty."""
+
+    reference: Line = ""
+    requester: Line = ""
+    authority: Line = ""
+    """The legal authority for the searches."""
+
+    assignee: Line = ""
+    review_by: Impersonal[Day | None] = None
+
+
+class Described(CaseEvent, action="describe-case"):
+    """The case's details were set. The latest such event holds them all."""
+
+    details: Shown[CaseDetails]
 
 
 class Noted(CaseEvent, action="note"):
@@ -69,6 +91,8 @@ class ProbeAdded(ProbeEvent, action="add-probe"):
     """A face became a probe of the case."""
 
     probe: Shown[OrGap[ProbeState]]
+    is_examination: Fact[bool] = False
+    """Whether it is the questioned photo of a 1:1 examination, which is never searched."""
 
 
 class ProbeCorrected(ProbeAdded, action="correct-probe"):
@@ -163,13 +187,31 @@ class CaseSearched(Searched, CaseQuery, action="search"):
     curves: Impersonal[list[Curve]]
     card: Impersonal[list[tuple[str, str]]]
     facetool: Impersonal[str]
+    masked_as: ClassVar[type[MaskedSearch]] = MaskedSearch
 
     def for_blind_examiner(self) -> Event | None:
         """Keep only the fields of a `MaskedSearch`, each of which must be declared as shown."""
         listed = sorted(self.candidates, key=lambda it: it.key)
         candidates = [MaskedListing(**vars(it)) for it in listed]
         fields = vars(self) | {"masked": True, "candidates": candidates}
-        return MaskedSearch.model_validate(fields).for_blind_examiner()
+        return self.masked_as.model_validate(fields).for_blind_examiner()
+
+
+class MaskedExamination(MaskedSearch, action="examine", marker="masked"):
+    """A 1:1 examination in a blind examiner's view or in a review copy."""
+
+
+class Examined(CaseSearched, action="examine"):
+    """A 1:1 examination. It has the form of a search whose only candidate is the reference.
+
+    So it is blinded, decided on, reviewed, archived and expunged as a candidate is.
+    """
+
+    masked_as = MaskedExamination
+
+    def faces(self) -> list[LocatedFace]:
+        reference = [it.photos[:1] for it in self.candidates]
+        return list(records_in([self.probe, reference], LocatedFace))
 
 
 class CandidateEvent(ProbeEvent):
@@ -192,6 +234,9 @@ class Decided(CandidateEvent, action="decide"):
     blind: Fact[bool]
     exposure: Fact[Exposure | None] = None
     """How they had seen this candidate's score, though the case hid it from them."""
+
+    settles: Fact[bool] = False
+    """Whether a third examiner gave it to end a disagreement."""
 
     opinion: Opinion
 
@@ -254,6 +299,28 @@ class GapLeft(Milestone, action="gap"):
     title = "A person was expunged"
 
 
+class CaseDeleted(Event, action="delete-case"):
+    """A closed case was deleted. Its entries stay in the chain, without their details."""
+
+    case: Fact[Id]
+    entries: Fact[int]
+    name: str
+    reason: Note = ""
+
+
+class DeletedSearch(Event, action="deleted-search"):
+    """What is kept of a deleted case's search, so that its probe's history has no hole."""
+
+    search: Fact[Id]
+    all_ranks_viewed: Fact[bool] = False
+    probe: OrGap[LocatedFace]
+    matcher: Impersonal[str]
+    tags: StoredTags = NO_TAGS
+
+    def scored_photos(self) -> set[str]:
+        return {it.sha256 for it in records_in(self.probe, LocatedFace)}
+
+
 class PastSearch(Record):
     """One search in a probe's history, without its candidates."""
 
@@ -267,6 +334,10 @@ class PastSearch(Record):
     all_ranks_viewed: Impersonal[bool]
     number: Impersonal[int | None] = None
     """Its place among the probe's searches. Release 0.1.0 recorded none."""
+
+
+LEAD_REPORT = "lead report"
+"""The `kind` of export with which a lead is issued."""
 
 
 class Exported(Milestone, action="export"):

@@ -81,6 +81,11 @@ class Opinion:
     def conclusion_text(self) -> str:
         return "No conclusion" if self.conclusion is None else CONCLUSIONS[self.conclusion]
 
+    @property
+    def lacks_reason(self) -> bool:
+        """Whether it takes a side without saying why, and so can make no lead."""
+        return bool(self.conclusion) and not self.note.strip()
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 

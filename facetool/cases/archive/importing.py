@@ -51,6 +51,9 @@ def import_case(cases: CaseStore, path: Path) -> Receipt:
         opened = archive.entries[0]
         assert opened.case_id
         with database.writing():
+            if database.value("SELECT deletion FROM case_seals WHERE case_id = ?", opened.case_id):
+                reason = "this case was deleted here. Import it into another workspace"
+                raise FileError(path, reason)
             new = entries_to_add(archive, held := cases.audit.of_case(opened.case_id))
             if any(database.value("SELECT 1 FROM audit WHERE uid = ?", it.uid) for it in new):
                 raise FileError(path, "this archive has an entry that belongs elsewhere in the log")
