@@ -43,7 +43,7 @@ class Cases:
         """Sum up every case, the newest first, or only those in a state such as `disputed`."""
         wanted = parse_state(state) if state else None
         rows = summaries(self._store, self.names(), job or Job())
-        return [it for it in rows if wanted is None or wanted in it.states]
+        return [it for it in rows if it.fits(wanted)]
 
     def names(self) -> list[str]:
         """Name every case, the newest first."""

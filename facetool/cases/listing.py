@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from facetool.audit.chain import AlteredRecordError, parsing
@@ -16,6 +17,7 @@ from facetool.errors import FacetoolError, FileError
 from facetool.job import Job
 
 HEADERS = ("Case", "State", "Probes", "Reference", "Assignee", "Review by")
+_NO_DETAILS = CaseDetails()
 _SEAL = "SELECT seal, progress FROM case_seals WHERE case_id = ?"
 _LAST_DESCRIBED = "number = (SELECT max(number) FROM audit WHERE case_id = ? AND action = ?)"
 
@@ -25,15 +27,27 @@ class CaseSummary:
     """A case's row in the list of cases."""
 
     name: str
-    status: str
-    probes: int
-    states: Sequence[State]
-    details: CaseDetails = field(default_factory=CaseDetails)
+    status: str = ""
+    probes: int = 0
+    states: Sequence[State] = ()
+    details: CaseDetails = _NO_DETAILS
 
-    @property
+    @cached_property
     def states_text(self) -> str:
         kinds = (it for it in ("blind", "review copy") if it in self.status)
         return ", ".join([*self.states, *kinds])
+
+    @cached_property
+    def details_text(self) -> str:
+        it = self.details
+        parts = (it.reference, it.assignee, it.review_by and f"by {it.review_by}")
+        return " · ".join(filter(None, parts))
+
+    def fits(self, state: str | None, words: str = "") -> bool:
+        """Whether it is in the state, and has each word in its name or details."""
+        text = " ".join(filter(None, [self.name, *vars(self.details).values()])).casefold()
+        has_words = all(word in text for word in words.casefold().split())
+        return has_words and (state is None or state in self.states)
 
     def cells(self) -> tuple[object, ...]:
         """Return its row under `HEADERS`."""
@@ -94,7 +108,7 @@ def _summary(store: CaseStore, name: str, folded: list[tuple[str, str, str]]) ->
         states = list(map(State, stored))
     if opened_as.casefold().split() != name.casefold().split():
         raise AlteredRecordError.of(database, f"case {name} has been renamed")
-    details = described[0].event.details if described else CaseDetails()
+    details = described[0].event.details if described else _NO_DETAILS
     if State.OPEN in states and details.review_by and details.review_by < str(date.today()):
         states.append(State.OVERDUE)
     return CaseSummary(opened_as, status, probes, states, details)

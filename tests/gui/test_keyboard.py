@@ -258,10 +258,10 @@ def test_passing_through_the_cases_changes_neither_the_case_nor_the_examiner(act
     window.search.form.age.setFocus()
     window.tabs.open("Cases")
     window.settle()
-    assert QApplication.focusWidget() is window.cases.names
-    assert window.cases.names in tab_stops(window, qtbot)
+    assert QApplication.focusWidget() is window.cases.listing.words
+    assert window.cases.listing.names in tab_stops(window, qtbot)
     window.settle()
     assert window.session.case is None
-    qtbot.keyClick(window.cases.names, Qt.Key.Key_Space)
+    qtbot.keyClick(window.cases.listing.names, Qt.Key.Key_Space)
     window.settle()
     assert window.session.case.name == "14"

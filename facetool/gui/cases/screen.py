@@ -6,12 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
 
 from facetool.cases import summary
 from facetool.cases.archive.file import EXTENSION
 from facetool.cases.archive.importing import Receipt
 from facetool.cases.case import CaseProbe, CaseSearch
+from facetool.cases.details import detail_lines
+from facetool.gui.cases.case_list import CaseList
+from facetool.gui.cases.dialogs import DeletionDialog, DetailsDialog
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
     button,
@@ -19,7 +22,6 @@ from facetool.gui.widgets.controls import (
     combo,
     label,
     link_to,
-    named,
     set_role,
     text_field,
 )
@@ -70,11 +72,7 @@ class CasesScreen(QWidget):
         session = self._session
         self.examiner = text_field("Your name on the record")
         self.examiner.editingFinished.connect(lambda: session.set_examiner(self.examiner.text()))
-        self.names = named(QListWidget(), "Cases")
-        # Not the current row, which the Tab key sets in passing.
-        self.names.itemSelectionChanged.connect(
-            lambda: session.open_case(next((it.text() for it in self.names.selectedItems()), None))
-        )
+        self.listing = CaseList(session)
         self.name = text_field("Name of a new case")
         self.blind = check_box(
             "&Blind", "Hide names, scores and ranks until the decisions are committed"
@@ -90,7 +88,7 @@ class CasesScreen(QWidget):
             label("Examiner", "heading"),
             self.examiner,
             label("Cases", "heading"),
-            grow(self.names),
+            grow(self.listing),
             self.name,
             row(self.blind, self.new),
             row(importer, self._checker),
@@ -101,6 +99,7 @@ class CasesScreen(QWidget):
         self.title, change = label(role="title"), session.change_case
         save_report = partial(self._save, "Save the report", exports.report, ".pdf")
         self.report = button("&Report…", "Write the PDF report", save_report)
+        self.edit = button("&Details…", "Its reference, requester, assignee and so on", self._edit)
         more, menu = QPushButton("More"), QMenu(self)
         more.setMenu(menu)
         for_review = partial(exports.archive, for_review=True)
@@ -113,6 +112,7 @@ class CasesScreen(QWidget):
             menu.addAction(text, partial(self._save, text.rstrip("…"), write, suffix))
         menu.addSeparator()
         self._reveal = menu.addAction("Reveal what is withheld…", self._ask_to_reveal)
+        self._delete = menu.addAction("Delete this closed case…", self._ask_to_delete)
         self.closed = QCheckBox("Closed")
         self.hold = check_box("Legal hold", "Nobody in the case can be expunged while this is set")
         self.closed.clicked.connect(self._set_closed)
@@ -134,21 +134,45 @@ class CasesScreen(QWidget):
         lists = (self.searches, self.warnings, grow(self.candidates), self.opinions)
         details = column(probe_row, self.about, *lists)
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        self._probe = OrEmpty(frame(details), to_search)
+        to_compare = button("Go to Compare", "Examine a pair", partial(session.go_to, "Compare"))
+        self._probe = OrEmpty(frame(details), to_search, to_compare)
 
         self.notes, self.note = label(), text_field("Add a note to the case, and press Return")
         self.note.returnPressed.connect(self._add_note)
         self._notes_area = scrolling(column(self.notes, None), "Notes")
         self._notes_area.setFixedHeight(60)
+        self.filed = label(role="muted")
         header = row(grow(self.title), self.closed, self.hold, self.report, more)
         self.imports = Notices("Imports", most_lines=2)
-        return frame(column(header, self.imports, grow(self._probe), self._notes_area, self.note))
+        top = (header, row(grow(self.filed), self.edit), self.imports)
+        return frame(column(*top, grow(self._probe), self._notes_area, self.note))
 
     def _create(self) -> None:
         cases, name, blind = self._workspace.cases, self.name.text(), self.blind.isChecked()
         self._lane.start(
             "Opening a case", lambda _: cases.create(name, blind=blind).name, self._enter
         )
+
+    def _edit(self) -> None:
+        def save(typed: dict) -> None:
+            self._session.change_case(lambda name: self._workspace.cases.describe(name, **typed))
+
+        if case := self._session.case:
+            DetailsDialog(self, case, save).open()
+
+    def _ask_to_delete(self) -> None:
+        session, case = self._session, self._session.case
+        assert case
+
+        def delete(reason: str) -> None:
+            session.open_case(None)
+            self._lane.start(
+                "Deleting the case",
+                lambda _: self._workspace.delete_case(case.name, reason),
+                lambda _: session.reload_case(),
+            )
+
+        DeletionDialog(self, case, delete).open()
 
     def _import(self, archive: Path) -> None:
         exports = self._workspace.exports
@@ -223,13 +247,8 @@ class CasesScreen(QWidget):
         self._session.go_to("Search")
 
     def _show_case(self) -> None:
-        session, case, probe = self._session, self._session.case, self._session.case_probe
+        case, probe = self._session.case, self._session.case_probe
         self.examiner.setText(self._workspace.audit.examiner)
-        with QSignalBlocker(self.names):
-            self.names.clear()
-            self.names.addItems(session.case_names)
-            names, name = session.case_names, session.case_name
-            self.names.setCurrentRow(names.index(name) if name in names else -1)
         for table in (self.searches, self.candidates):
             with QSignalBlocker(table):  # Their selections are of the case as it was.
                 table.clearSelection()
@@ -248,18 +267,23 @@ class CasesScreen(QWidget):
         self.closed.setChecked(case.is_closed)
         self.hold.setChecked(case.is_on_hold)
         self._reveal.setEnabled(case.has_withheld_parts)
-        for control in (self.note, self.again):
+        self._delete.setEnabled(case.is_closed and not case.is_on_hold)
+        filed = (f"{name}: {value}" for name, value in detail_lines(case.details))
+        self.filed.setText("   ·   ".join(filed) or "No reference, requester or date yet.")
+        for control in (self.note, self.edit):
             control.setEnabled(not case.is_closed)
+        self.again.setEnabled(not (case.is_closed or (probe and probe.is_examination)))
         notes = (f"{summary.signature(e)}: {e.event.text}" for e in reversed(case.notes))
         self.notes.setText("\n".join(notes))
         self._notes_area.setVisible(bool(case.notes))
         if probe is None:
-            advice = "Searches are now recorded in this case. Open a probe in Search."
+            advice = "Your work is now recorded in this case. Open a probe in Search, or a pair "
+            advice += "of photos in Compare."
             self._probe.show_empty("No probe yet", advice)
             return
         self.probes.clear()
         for each in case.probes:
-            self.probes.addItem(f"Probe {each.number}: {each.file_name}", each.id)
+            self.probes.addItem(each.title, each.id)
         self.probes.setCurrentIndex(probe.number - 1)
         self.about.setText("\n".join(line[:300] for line in summary.probe_lines(probe)[-5:]))
         self.searches.fill(summary.SEARCH_HEADERS, summary.search_rows(probe))

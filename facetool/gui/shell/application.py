@@ -1,4 +1,4 @@
-"""The program from start to quitting: a window on the workspace, and another after a restore."""
+"""The program from start to quitting: a window, and another after a restore or a switch."""
 
 import signal
 import sys
@@ -92,15 +92,18 @@ class WindowKeeper(QObject):
     def _follow_closing(self) -> None:
         if not (window := self.window):
             return
-        session, backup, self.window = window.session, window.backup_to_restore, None
+        session, sequel, self.window = window.session, window.closed_for, None
         session.workspace.close()
-        if backup is None:
+        if sequel is None:
             self.finished.emit()
             return
         window.deleteLater()
         QPixmapCache.clear()
         self._examiner = session.workspace.audit.examiner
-        self._start_restorer(session.workspace.folder, session.case_name).restore(backup)
+        if isinstance(sequel, Workspace):
+            self.open(lambda: sequel)
+        else:
+            self._start_restorer(session.workspace.folder, session.case_name).restore(sequel)
 
     def _start_restorer(self, folder: Path, case_name: str | None) -> Restorer:
         def reopen(outcome: Outcome | None) -> None:

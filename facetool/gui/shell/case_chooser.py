@@ -7,6 +7,8 @@ from facetool.gui.widgets.controls import combo, label
 from facetool.gui.widgets.layouts import row
 from facetool.wording import qualified
 
+_NO_CASE = "No case: quick search"
+
 
 class CaseChooser(QWidget):
     """The examiner's name and the open case, which decides where a search is recorded."""
@@ -14,10 +16,14 @@ class CaseChooser(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self.examiner = session, label(role="muted", wrap=False)
-        self.box = combo("Case", "The case that searches and decisions go into")
+        self.box = combo("Case", "The case that searches and decisions go into", [(_NO_CASE, None)])
+        self._names: list[str] = []
+        self._marked = 0
         self.box.setFixedWidth(190)
         self.examiner.setToolTip("Change the name under Cases")
-        self.box.activated.connect(lambda: session.open_case(self.box.currentData()))
+        self.box.activated.connect(
+            lambda at: session.open_case(self._names[at - 1] if at else None)
+        )
         layout = row(self.examiner, self.box)
         layout.setContentsMargins(0, 0, 10, 2)
         self.setLayout(layout)
@@ -26,10 +32,15 @@ class CaseChooser(QWidget):
     def _show(self) -> None:
         session, case = self._session, self._session.case
         self.examiner.setText(f"Examiner: {self._session.workspace.audit.examiner[:24]}")
-        self.box.clear()
-        self.box.addItem("No case: quick search", None)
-        for name in self._session.case_names:
+        if self._names != session.case_names:  # There may be thousands.
+            self._names = session.case_names
+            self.box.clear()
+            self.box.addItems([_NO_CASE, *(f"Case {name}" for name in self._names)])
+        elif self._marked:
+            self.box.setItemText(self._marked, f"Case {self._names[self._marked - 1]}")
+        name = session.case_name
+        self._marked = self._names.index(name) + 1 if name in self._names else 0
+        self.box.setCurrentIndex(self._marked)
+        if self._marked:
             states = {"blind": case and case.is_blind, "refused": session.case_problem}
-            is_open = name == session.case_name
-            self.box.addItem(qualified(f"Case {name}", states if is_open else {}), name)
-        self.box.setCurrentIndex(max(self.box.findData(session.case_name), 0))
+            self.box.setItemText(self._marked, qualified(f"Case {name}", states))

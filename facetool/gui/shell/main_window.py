@@ -22,6 +22,7 @@ from facetool.gui.shell.first_step import FirstStep
 from facetool.gui.shell.menus import add_menus
 from facetool.gui.shell.screen_tabs import SCREENS, ScreenTabs
 from facetool.gui.shell.status import CaseRefusalBar, MessageBar, StatusBar
+from facetool.gui.shell.switching import Switching
 from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.layouts import column, frame, grow
@@ -56,8 +57,8 @@ class MainWindow(QMainWindow):
         if audit.examiner == audit.account:  # None was given for this run.
             audit.set_examiner(str(self._settings.value("examiner", "")))
         self.session = Session(workspace, self)
-        self.backup_to_restore: Path | None = None
-        """Set if the window has closed so that this can be restored."""
+        self.closed_for: Path | Workspace | None = None
+        """Why the window has closed: a backup to restore, or another workspace to show."""
 
         self._may_lose_drafts = False
         try:
@@ -86,7 +87,12 @@ class MainWindow(QMainWindow):
         bars = (self.demo, self.first_step, self.messages, self.case_refusal)
         self.setCentralWidget(frame(column(*bars, grow(self.tabs), gap=0)))
         self.setStatusBar(self.status)
-        add_menus(self, session, self.tabs, self.upkeep, bool(examples), self.theme, self.set_theme)
+        self.switching = Switching(session, self, self._settings)
+        self.switching.opened.connect(self._close_for)
+        if not examples:
+            self.switching.remember()
+        parts = (self.tabs, self.upkeep, self.switching)
+        add_menus(self, session, *parts, bool(examples), self.theme, self.set_theme)
 
         self.tabs.setCurrentWidget(self.search)
         self.demo.buttons.buttonClicked.connect(self._follow_example)
@@ -117,9 +123,9 @@ class MainWindow(QMainWindow):
         if not self._may_lose_drafts and (unsaved := self.session.finish_saving()):
             event.ignore()
             question = f"Your drafts on {unsaved} of the candidates could not be saved. "
-            backup, self.backup_to_restore = self.backup_to_restore, None
-            verb = "Restore" if backup else "Quit"
-            go_on = partial(self._close_for, backup, may_lose_drafts=True)
+            sequel, self.closed_for = self.closed_for, None
+            verb = "Restore" if isinstance(sequel, Path) else "Switch" if sequel else "Quit"
+            go_on = partial(self._close_for, sequel, may_lose_drafts=True)
             confirm(self, f"{question}{verb} and lose them?", verb, go_on)
             return
         self._may_lose_drafts = True
@@ -139,8 +145,8 @@ class MainWindow(QMainWindow):
         self._settings.setValue("theme", name)
         apply_theme(name)
 
-    def _close_for(self, backup: Path | None, may_lose_drafts: bool = False) -> None:
-        self.backup_to_restore, self._may_lose_drafts = backup, may_lose_drafts
+    def _close_for(self, sequel: Path | Workspace | None, may_lose_drafts: bool = False) -> None:
+        self.closed_for, self._may_lose_drafts = sequel, may_lose_drafts
         self.close()
 
     def _follow_system_theme(self) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from facetool.gui.session import Session
 from facetool.gui.shell.screen_tabs import ScreenTabs
+from facetool.gui.shell.switching import Switching
 from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import message_box
 from facetool.gui.widgets.theme import THEMES
@@ -20,6 +21,7 @@ def add_menus(
     session: Session,
     tabs: ScreenTabs,
     upkeep: Upkeep,
+    switching: Switching,
     is_demo: bool,
     theme: str,
     set_theme: Callable[[str], None],
@@ -35,6 +37,9 @@ def add_menus(
     file.addAction("Enrol a &folder…", "Ctrl+E", lambda: tabs.open("Gallery").ask_for_folder())
     file.addAction("&Enrol files…", "Ctrl+Shift+E", lambda: tabs.open("Gallery").ask_for_files())
     file.addAction("F&ind in gallery", "Ctrl+F", lambda: tabs.open("Gallery").filter.setFocus())
+    file.addSeparator()
+    file.addAction("Open &workspace…", "Ctrl+Shift+O", switching.ask)
+    switching.list_recent(file.addMenu("Recen&t workspaces"))
     file.addSeparator()
     file.addAction("Cancel the &running work", "Ctrl+.", session.tasks.cancel)
     file.addAction("&Quit", "Ctrl+Q", window.close)

@@ -115,9 +115,10 @@ def test_an_altered_case_is_refused_and_the_others_still_open(small, on_cases):
     window.settle()
     assert window.case_refusal.isVisible() and "altered" in window.case_refusal.text.text()
     assert screen.content.is_empty and screen.candidates.rowCount() == 0
-    assert window.case_chooser.box.currentData() == screen.names.currentItem().text() == "14"
+    assert window.case_chooser.box.currentText() == "Case 14 (refused)"
+    assert screen.listing.names.currentItem().text().startswith("14\n")
 
-    screen.names.setCurrentRow(1)
+    screen.listing.names.setCurrentRow(1)
     window.settle()
     assert screen.title.text() == "Sound (open)" and not window.case_refusal.isVisible()
 

@@ -108,3 +108,30 @@ def test_a_workspace_too_damaged_to_open_is_offered_a_restore(
     assert "Its log cannot be read" in answer(offer.dialog, "Restore")
     keeper.settle()
     assert keeper.window.session.workspace.gallery.counts() == (3, 3) and not keeper.refusal
+
+
+def test_the_window_switches_workspace_and_stays_if_one_is_refused(
+    small, keeper, tmp_path, dialog_gives, qtbot
+):
+    def wait_for(folder):
+        qtbot.waitUntil(
+            lambda: bool(keeper.window) and keeper.window.session.workspace.folder == folder
+        )
+        keeper.settle()
+
+    keeper.open(lambda: small)
+    first = keeper.window
+    dialog_gives(tmp_path)
+    choose(first, "Open workspace…")
+    keeper.settle()
+    assert keeper.window is first and "not a workspace" in first.messages.text.text()
+
+    (empty := tmp_path / "missing persons").mkdir()
+    dialog_gives(empty)
+    choose(first, "Open workspace…")
+    answer(first, "Start it")
+    wait_for(empty)
+    assert keeper.window.session.workspace.gallery.counts() == (0, 0)
+    choose(keeper.window, str(small.folder))
+    wait_for(small.folder)
+    assert keeper.window.session.workspace.gallery.counts() == (3, 3)
