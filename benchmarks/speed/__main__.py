@@ -11,6 +11,7 @@ from pathlib import Path
 
 import facetool
 from benchmarks.speed import (
+    cases,
     clustering,
     enrolment,
     galleries,
@@ -22,7 +23,7 @@ from benchmarks.speed import (
 )
 from benchmarks.speed.timing import HEADER
 
-PARTS = ("enrolment", "search", "window", "metrics", "training", "clustering", "streaming")
+PARTS = ("enrolment", "search", "window", "metrics", "training", "clustering", "streaming", "cases")
 
 
 def main() -> None:
@@ -64,6 +65,8 @@ def _run(arguments: argparse.Namespace, parts: Sequence[str], scratch: Path) -> 
         clustering.run()
     if "streaming" in parts:
         streaming.run()
+    if "cases" in parts:
+        cases.run(scratch)
 
 
 if __name__ == "__main__":

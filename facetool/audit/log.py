@@ -12,6 +12,7 @@ import os
 import secrets
 import sys
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from facetool.audit.chain import (
     CHAINED_COLUMNS,
@@ -31,6 +32,10 @@ from facetool.errors import FacetoolError
 from facetool.store.database import Database
 
 _ROWS_A_READ = 1000
+_OF_CASE = "SELECT number FROM audit WHERE case_id = ?"
+NAMING = """number IN (SELECT number FROM audit_photos
+    WHERE start IN (SELECT substr(value, 1, 12) FROM json_each({})))"""
+"""A quick condition that holds for each entry that names a photo in a JSON list of hashes."""
 
 
 def os_account() -> str:
@@ -43,6 +48,16 @@ def os_account() -> str:
         return pwd.getpwuid(os.getuid()).pw_name
     except KeyError:
         return f"uid {os.getuid()}"
+
+
+class _Reading(NamedTuple):
+    """A case's verified entries up to the one with this number, and their seal."""
+
+    case_id: str
+    stamp: int | None
+    entries: tuple[Entry, ...] = ()
+    number: int = 0
+    seal: str | None = None
 
 
 class AuditLog:
@@ -58,7 +73,7 @@ class AuditLog:
         on_record: Callable[["AuditLog", Entry], None] = lambda *_: None,
     ) -> None:
         self.database, self.account, self._on_record = database, os_account(), on_record
-        self._last_case: dict[Row, Entry] = {}
+        self._last_case = _Reading("", None)
         self.set_examiner(examiner)
 
     @property
@@ -106,7 +121,6 @@ class AuditLog:
         with self.database.writing():
             number = self.count() + 1
             self.record(removal({it.uid: self._redact(it, number) for it in changed}))
-        self._last_case = {}
 
     def seal_cases(self) -> None:
         """Give each case of an upgraded workspace its seal."""
@@ -125,10 +139,16 @@ class AuditLog:
     def of_case(self, case_id: str) -> list[Entry]:
         """Return all of a case's entries in order, with nothing hidden. Refuse if one is gone."""
         with self.database.reading():
-            # Work on a case reads it again at every step, so the last reading is kept by its rows.
-            known, rows = self._last_case, self._sealed_rows(case_id)
-            self._last_case = read = {row: known.get(row) or self._verified(row) for row in rows}
-        return list(read.values())
+            # Work on a case reads it again at every step, so only what is new is verified.
+            stamp, known = self.database.value("SELECT stamp FROM audit_stamp"), self._last_case
+            is_current = known.case_id == case_id and known.stamp == stamp
+            if not is_current or (rows := self._rows_after(known)) is None:
+                known = _Reading(case_id, stamp)
+                rows = self._sealed_rows(case_id)
+            entries = (*known.entries, *map(self._verified, self._undeleted(rows)))
+            number = rows[-1].number if rows else known.number
+            self._last_case = _Reading(case_id, stamp, entries, number, self._seal_of(case_id))
+        return list(entries)
 
     def require_case_sound(self, case_id: str) -> None:
         """Refuse a case that `of_case` would find altered. It is quicker, since it parses none."""
@@ -140,14 +160,10 @@ class AuditLog:
         """Record a case's deletion, and drop the details of all its entries."""
         with self.database.writing():
             self.record(deletion)
-            self.database.rows(
-                """DELETE FROM audit_details
-                   WHERE number IN (SELECT number FROM audit WHERE case_id = ?)""",
-                deletion.case,
-            )
+            for number in self.database.column(_OF_CASE, deletion.case):
+                self._drop_details(number)
             query = "UPDATE case_seals SET deletion = ?, progress = NULL WHERE case_id = ?"
             self.database.rows(query, self.count(), deletion.case)
-        self._last_case = {}
 
     def where(self, condition: str, *parameters: object) -> list[Entry]:
         """Return the entries that meet an SQL condition, in order, but for deleted cases'."""
@@ -159,6 +175,10 @@ class AuditLog:
         """Return the entries whose details hold any of `texts` as a whole value."""
         condition = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(details, value))"
         return self.where(condition, json.dumps([json.dumps(text) for text in texts]))
+
+    def naming(self, *hashes: str) -> list[Entry]:
+        """Return the entries that name any of these photos or videos, through an index."""
+        return self.where(NAMING.format("?"), json.dumps(hashes))
 
     def with_details(self, is_wanted: Callable[[str], bool]) -> list[Entry]:
         """Return the entries whose details, as JSON text, pass a test. It reads the whole log."""
@@ -181,11 +201,17 @@ class AuditLog:
         return rows[0] if rows else (0, FIRST_HASH)
 
     def _sealed_rows(self, case_id: str) -> list[Row]:
-        rows = rows_where(self.database, "case_id = ? ORDER BY number", case_id)
-        if functools.reduce(extended, (it.hash for it in rows), None) != self._seal_of(case_id):
+        if (rows := self._rows_after(_Reading(case_id, None))) is None:
             problem = "this case's record has lost an entry, or gained a false one"
             raise AlteredRecordError.of(self.database, problem)
-        return self._undeleted(rows)
+        return rows
+
+    def _rows_after(self, known: _Reading) -> list[Row] | None:
+        """Return a case's further rows, or None unless they lead to the seal that it has now."""
+        condition = f"number IN ({_OF_CASE} AND number > ?) ORDER BY number"
+        rows = rows_where(self.database, condition, known.case_id, known.number)
+        seal = functools.reduce(extended, (it.hash for it in rows), known.seal)
+        return rows if seal == self._seal_of(known.case_id) else None
 
     def _undeleted(self, rows: list[Row]) -> list[Row]:
         for row in rows:
@@ -214,7 +240,17 @@ class AuditLog:
             "INSERT OR REPLACE INTO audit_details VALUES (?, ?, ?, ?, ?, ?)",
             *(number, salt, probe, text, removal, openings),
         )
+        query = (
+            "INSERT OR IGNORE INTO audit_photos SELECT * FROM photos_in_details WHERE number = ?"
+        )
+        self.database.rows(query, number)
         return chain_hash(salt, probe, text)
+
+    def _drop_details(self, number: int) -> None:
+        query = """DELETE FROM audit_photos WHERE number = ?1
+                   AND start IN (SELECT start FROM photos_in_details WHERE number = ?1)"""
+        self.database.rows(query, number)
+        self.database.rows("DELETE FROM audit_details WHERE number = ?", number)
 
     def _redact(self, entry: Entry, removal: int) -> str:
         (row,) = rows_where(self.database, "uid = ?", entry.uid)
@@ -228,6 +264,7 @@ class AuditLog:
             raise FacetoolError(f"The removal would change the figures of entry {row.number}.")
         # A new salt, since the old one would let anyone test a guess at what was erased.
         details, salt = StoredEntry.of(entry).details, secrets.token_hex(16)
+        self._drop_details(row.number)
         return self._store_details(row.number, salt, details, removal, left.to_json())
 
     def _verified(self, row: Row) -> Entry:

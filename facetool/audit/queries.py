@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from facetool.audit.chain import require_sound, rows_where
 from facetool.audit.events.photos import FaceRecord
-from facetool.audit.log import AuditLog
+from facetool.audit.log import NAMING, AuditLog
 from facetool.tags import Tags
 
 _LISTED = "(SELECT value FROM json_each(?1))"
 _IS_BLIND = """EXISTS (SELECT 1 FROM audit AS opened WHERE opened.case_id = audit.case_id
     AND opened.action = 'open-case' AND json_extract(opened.facts, '$.blind'))"""
-_PROBES = f"audit JOIN audit_details USING (number) WHERE action = 'add-probe' AND {_IS_BLIND}"
-_POOLED = f"""audit CROSS JOIN audit_details USING (number),
-    json_each(details, '$.pool.photos') AS pooled
-    WHERE case_id IN (SELECT id FROM cases) AND action = 'search'
-      AND (json_extract(facts, '$.group') OR json_extract(facts, '$.stills')) AND {_IS_BLIND}"""
+_NAMED = f"audit JOIN audit_details USING (number) WHERE {NAMING.format('?1')} AND {_IS_BLIND}"
+_PROBES = f"{_NAMED} AND action = 'add-probe'"
+_POOLED = f"""(SELECT case_id, facts, details FROM {_NAMED} AND action = 'search'
+      AND (json_extract(facts, '$.group') OR json_extract(facts, '$.stills'))),
+    json_each(details, '$.pool.photos') AS pooled WHERE true"""
 
 
 @dataclass(frozen=True)

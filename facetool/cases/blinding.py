@@ -11,11 +11,12 @@ from facetool.cases.folding import build_case
 
 def case_for(entries: Sequence[Entry], examiner: Examiner) -> Case:
     """Fold a case's entries into all that this examiner may see of it."""
-    case = build_case(visible_entries(entries, examiner), examiner)
-    for probe in case.probes:
-        has_noted = any(map(case.is_own, probe.features))
-        is_at_work = case.is_blind and (probe.is_masked or not probe.searches)
-        if is_at_work and not has_noted:
+    case = build_case(entries, examiner)
+    if (visible := _visible(case)) is not entries:
+        case = build_case(visible, examiner)
+    for probe in case.probes if case.is_blind else ():
+        is_at_work = probe.is_masked or not probe.searches
+        if is_at_work and not any(map(case.is_own, probe.features)):
             probe.needs_features, probe.candidates = True, []
     return case
 
@@ -26,8 +27,11 @@ def visible_entries(entries: Sequence[Entry], examiner: Examiner | None) -> list
     A blind probe shows figures, names and others' opinions once the examiner has decided on every
     candidate. In any case, a lone opinion shows once they have committed their own on that pair.
     """
-    whole = build_case(entries, examiner)
-    is_own = whole.is_own
+    return list(_visible(build_case(entries, examiner)))
+
+
+def _visible(whole: Case) -> Sequence[Entry]:
+    entries, examiner, is_own = whole.entries, whole.viewer, whole.is_own
     reveals = [entries.index(it) for it in entries_of(entries, Revealed) if is_own(it)]
     revealed = {entry.uid for entry in entries[: max(reveals, default=0)]}
     masked = {
@@ -40,6 +44,7 @@ def visible_entries(entries: Sequence[Entry], examiner: Examiner | None) -> list
     withheld = {
         decision.entry.uid
         for probe in whole.probes
+        if not all(it.is_own for it in probe.decisions)
         for candidate in probe.candidates
         for decision in candidate.decisions
         if not is_own(decision.entry)
@@ -49,6 +54,8 @@ def visible_entries(entries: Sequence[Entry], examiner: Examiner | None) -> list
             or not (candidate.own_decision or len(candidate.standing) > 1)
         )
     } - revealed
+    if examiner and not (masked or withheld):
+        return entries
 
     visible, marked = [], set()
     for entry in entries:
@@ -60,8 +67,7 @@ def visible_entries(entries: Sequence[Entry], examiner: Examiner | None) -> list
                 marker = OpinionsWithheld(probe_id=event.probe_id, withheld=True)
                 visible.append(replace(entry, event=marker))
         elif (
-            (examiner and not (masked or withheld))
-            or (event.is_own_work and is_own(entry))
+            (event.is_own_work and is_own(entry))
             or isinstance(event, Decided)
             or (isinstance(event, CaseSearched) and event.probe_id not in masked)
         ):

@@ -1,9 +1,10 @@
 """A case as it stands: its probes, their searches and candidates, and the decisions on those."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import PurePath
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePath, PureWindowsPath
+from typing import Any, Self
 
 from facetool.audit.entry import Entry, Examiner, StoredEntry, entries_of
 from facetool.audit.events import cases as events
@@ -67,6 +68,24 @@ class CaseCandidate:
 
     decisions: list[Decision] = field(default_factory=list)
     draft: Opinion | None = None
+
+    @classmethod
+    def of(cls, listed: events.MaskedListing) -> Self:
+        """Make a candidate as a search listed them, with no decision yet."""
+        photos = [photo for photo in listed.photos if isinstance(photo, CasePhoto)]
+        if not isinstance(listed, events.CaseListing):
+            return cls(listed.key, None, "", listed.expunged, photos)
+        name = listed.name if listed.subject else PureWindowsPath(listed.image or "").name
+        return cls(listed.key, listed.subject, name, listed.expunged, photos)
+
+    def add(self, decision: Decision) -> None:
+        """Add a decision, which supersedes its examiner's earlier ones."""
+        author = decision.entry.author
+        self.decisions = [
+            replace(it, is_superseded=True) if it.entry.author == author else it
+            for it in self.decisions
+        ]
+        self.decisions.append(decision)
 
     @property
     def title(self) -> str:
@@ -212,11 +231,29 @@ class CaseProbe:
 
     features: list[Entry[events.FeaturesNoted]] = field(default_factory=list)
     searches: list[CaseSearch] = field(default_factory=list)
-    candidates: list[CaseCandidate] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
     unblindings: list[Entry[events.Unblinded]] = field(default_factory=list)
     has_withheld_opinions: bool = False
     needs_features: bool = False
     """No candidate appears until this examiner has noted the probe's own features."""
+
+    @cached_property
+    def candidates(self) -> list[CaseCandidate]:
+        """The latest search's first, in its order, or while it is masked in the order of keys.
+
+        They are made on first use, so that work on one probe pays little for the case's others.
+        """
+        latest: dict[str, events.MaskedListing] = {}
+        for search in reversed(self.searches):
+            latest |= {it.key: it for it in search.query.candidates if it.key not in latest}
+        found = {key: CaseCandidate.of(latest[key]) for key in latest}
+        for decision in self.decisions:
+            found[decision.entry.event.candidate].add(decision)
+        return [found[key] for key in (sorted(found) if self.is_masked else found)]
+
+    @property
+    def keys(self) -> set[str]:
+        return {it.key for search in self.searches for it in search.query.candidates}
 
     @property
     def file_name(self) -> str:
@@ -344,7 +381,7 @@ class Case:
 
     @property
     def keys(self) -> set[str]:
-        return {it.key for probe in self.probes for it in probe.candidates}
+        return {key for probe in self.probes for key in probe.keys}
 
     @property
     def imports(self) -> list[Entry[events.Imported]]:
@@ -380,7 +417,7 @@ class Case:
 
     def candidate(self, key: str) -> tuple[CaseProbe, CaseCandidate]:
         """Find a candidate by their key, with the probe that they are listed for."""
-        for probe in self.probes:
+        for probe in (it for it in self.probes if key.upper() in it.keys):
             for candidate in probe.candidates:
                 if candidate.key == key.upper():
                     return probe, candidate

@@ -5,8 +5,7 @@ from importlib.metadata import version
 from facetool.audit.events.cases import CaseListing, Examined
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.events.searches import GalleryState, Histogram
-from facetool.cases.case import CaseProbe
-from facetool.cases.folding import build_case
+from facetool.cases.case import Case, CaseProbe
 from facetool.cases.searching import CaseSearcher, CaseSearchResult, new_key
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, recorded_face
@@ -35,28 +34,24 @@ def examine(
     job: Job,
 ) -> CaseSearchResult[Verification]:
     """Score a pair and keep it as a probe of the case. The same pair again adds to that probe."""
-    store = searcher.store
-    case_id = searcher.open_for_search(name).id
-    added: list[CaseProbe] = []
+    searcher.open_for_search(name)
+    added: list[str] = []
 
     def record(result: Verification) -> None:
-        known = _examination_of(searcher, name, questioned, reference)
-        added.append(searcher.keep_probe(name, questioned, known, is_examination=True))
-        key = known.candidates[0].key if known else new_key(build_case(store.entries(name)).keys)
-        store.audit.record(
-            _event(searcher, added[0], choice, result, _listing(searcher, key, result, reference)),
-            case_id,
-        )
+        case = searcher.open_for_search(name)
+        known = _examination_of(case, questioned, reference)
+        added.append(searcher.keep_probe(case, questioned, known, is_examination=True))
+        key = known.candidates[0].key if known else new_key(case.keys)
+        listing = _listing(searcher, key, result, reference)
+        searcher.store.audit.record(_event(searcher, added[0], choice, result, listing), case.id)
 
     result = verify_pair(searcher.preparer, questioned, reference.opened, tags, choice, job, record)
-    probe = (case := store.show(name)).probe(added[0].id)
+    probe = (case := searcher.store.show(name)).probe(added[0])
     return CaseSearchResult(case, probe, None if probe.is_masked else result, questioned)
 
 
-def _examination_of(
-    searcher: CaseSearcher, name: str, questioned: Probe, reference: Reference
-) -> CaseProbe | None:
-    case, other = build_case(searcher.store.entries(name)), reference.opened
+def _examination_of(case: Case, questioned: Probe, reference: Reference) -> CaseProbe | None:
+    other = reference.opened
     subject = reference.enrolled.subject if reference.enrolled else None
     for probe in case.probes_showing(questioned.photo.sha256, questioned.face_in_original()):
         for known in probe.candidates if probe.is_examination else ():
@@ -104,7 +99,7 @@ def _kept_file(searcher: CaseSearcher, other: Probe) -> CasePhoto:
 
 def _event(
     searcher: CaseSearcher,
-    probe: CaseProbe,
+    probe_id: str,
     choice: MatcherChoice,
     result: Verification,
     listing: CaseListing,
@@ -112,7 +107,7 @@ def _event(
     subjects, photos = searcher.store.gallery.counts()
     return Examined(
         **vars(result.to_event()),
-        probe_id=probe.id,
+        probe_id=probe_id,
         requested_matcher=str(choice),
         top=1,
         candidates=[listing],

@@ -9,15 +9,14 @@ from facetool.audit.events.cases import CaseQuery, CaseSearched, Exposure, Score
 from facetool.audit.events.groups import FacesGrouped
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.events.searches import Comparison, Searched
-from facetool.audit.log import AuditLog
+from facetool.audit.log import NAMING, AuditLog
 from facetool.cases.blinding import case_for
 from facetool.cases.case import Case, CaseProbe
 from facetool.groups.collection_store import CollectionStore
 
 _SINCE = "account = ?2 AND number > coalesce((SELECT number FROM audit WHERE uid = ?3), 0)"
-_OUTSIDE = f"""case_id IS NOT ?1
-    AND action IN ('search', 'examine', 'verify', 'matrix', 'grouping') AND {_SINCE}
-    AND EXISTS (SELECT 1 FROM json_each(?4) WHERE instr(details, value))"""
+_OUTSIDE = f"""{NAMING.format("?4")} AND +case_id IS NOT ?1
+    AND action IN ('search', 'examine', 'verify', 'matrix', 'grouping') AND {_SINCE}"""
 
 
 def unlogged_scores(case: Case) -> list[ScoresSeen]:

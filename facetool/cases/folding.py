@@ -1,16 +1,13 @@
 """Work out a case from its entries in the audit log, which are its only record."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import PureWindowsPath
 
 from facetool.audit.entry import Entry, Examiner, entries_of
 from facetool.audit.events import cases as events
-from facetool.audit.events.base import records_in
-from facetool.audit.events.photos import CasePhoto, ProbeState
+from facetool.audit.events.photos import ProbeState
 from facetool.audit.events.searches import RanksViewed
 from facetool.audit.queries import next_search_number
-from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch, Decision
+from facetool.cases.case import Case, CaseProbe, CaseSearch, Decision
 
 
 def build_case(entries: Sequence[Entry], viewer: Examiner | None = None) -> Case:
@@ -35,7 +32,7 @@ def build_case(entries: Sequence[Entry], viewer: Examiner | None = None) -> Case
             case events.ProbeAdded():
                 new = CaseProbe(event.probe_id, len(probes) + 1)
                 (probe := probes.setdefault(event.probe_id, new)).states.append(entry)
-                probe.photo = next(records_in(event, ProbeState), probe.photo)
+                probe.photo = event.probe if isinstance(event.probe, ProbeState) else probe.photo
             case events.FeaturesNoted():
                 probes[event.probe_id].features.append(entry)
             case events.Unblinded():
@@ -45,42 +42,15 @@ def build_case(entries: Sequence[Entry], viewer: Examiner | None = None) -> Case
             case events.OpinionsWithheld():
                 probes[event.probe_id].has_withheld_opinions = True
             case events.Decided():
-                _add_decision(probes[event.probe_id], Decision(entry, case.is_own(entry)))
+                probes[event.probe_id].decisions.append(Decision(entry, case.is_own(entry)))
     case.probes = list(probes.values())
     return case
 
 
 def _add_search(probe: CaseProbe, entry: Entry[events.CaseQuery], ranks_viewed: bool) -> None:
-    """Put the latest search's candidates first, in its order."""
-    earlier = {candidate.key: candidate for candidate in probe.candidates}
-    listed = entry.event.candidates
-    new_keys = [it.key for it in listed if it.key not in earlier and probe.searches]
-    last = probe.searches[-1].number if probe.searches else 0
+    last, new_keys = 0, []
+    if probe.searches:
+        last, earlier = probe.searches[-1].number, probe.keys
+        new_keys = [it.key for it in entry.event.candidates if it.key not in earlier]
     number = next_search_number(last, entry.event.earlier_searches)
     probe.searches.append(CaseSearch(entry, number, new_keys, ranks_viewed))
-    probe.candidates = []
-    for item in listed:
-        candidate = earlier.pop(item.key, None) or CaseCandidate(item.key)
-        candidate.subject, candidate.name = _names(item)
-        candidate.is_expunged = item.expunged
-        candidate.photos = [photo for photo in item.photos if isinstance(photo, CasePhoto)]
-        probe.candidates.append(candidate)
-    probe.candidates += earlier.values()
-    if probe.is_masked:
-        probe.candidates.sort(key=lambda candidate: candidate.key)
-
-
-def _names(item: events.MaskedListing) -> tuple[str | None, str]:
-    if not isinstance(item, events.CaseListing):
-        return None, ""
-    return item.subject, item.name if item.subject else PureWindowsPath(item.image or "").name
-
-
-def _add_decision(probe: CaseProbe, decision: Decision) -> None:
-    (candidate,) = (it for it in probe.candidates if it.key == decision.entry.event.candidate)
-    author = decision.entry.author
-    candidate.decisions = [
-        replace(it, is_superseded=True) if it.entry.author == author else it
-        for it in candidate.decisions
-    ]
-    candidate.decisions.append(decision)

@@ -19,7 +19,6 @@ from facetool.audit.events.cases import (
 from facetool.audit.events.photos import CasePhoto, FaceRecord, Frame, ProbeState
 from facetool.audit.events.searches import Histogram
 from facetool.cases.case import Case, CaseProbe, is_examiners_change
-from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import earlier_unblinding
 from facetool.errors import FacetoolError, FileError
@@ -69,8 +68,8 @@ class CaseSearcher:
     preparer: Preparer
 
     def open_for_search(self, name: str) -> Case:
-        """Return the case, or refuse if nothing can be scored in it."""
-        case = self.store.open_for_change(name)
+        """Return the case with nothing hidden, or refuse if nothing can be scored in it."""
+        case = self.store.open_for_change(name, is_whole=True)
         if case.is_review_copy:
             raise FacetoolError("A review copy cannot be searched.")
         return case
@@ -81,19 +80,23 @@ class CaseSearcher:
         with self.store.database.writing():
             case = self.store.open_for_change(name)
             known = case.probe_showing(probe.photo.sha256, probe.face_in_original())
-            return self.keep_probe(name, probe, known, video)
+            probe_id = self.keep_probe(case, probe, known, video)
+            return self.store.get(name).probe(probe_id)
 
     def keep_probe(
         self,
-        name: str,
+        case: Case,
         probe: Probe,
         known: CaseProbe | None,
         video: Frame | None = None,
         is_examination: bool = False,
-    ) -> CaseProbe:
-        """Record a new probe, or any change to the `known` one. Call it under the write lock."""
+    ) -> str:
+        """Record a new probe, or any change to the `known` one, and return its ID.
+
+        Call it under the write lock.
+        """
         audit, photo, face = self.store.audit, probe.original, probe.face_in_original()
-        case, originals = self.store.open_for_change(name), self.store.gallery.originals
+        originals = self.store.gallery.originals
         kept = store_original(originals, photo.data, photo.sha256, photo.extension)
         state = ProbeState(
             **vars(probe.to_record()), original=kept, file_name=Path(photo.name).name, video=video
@@ -109,9 +112,7 @@ class CaseSearcher:
             is_corrected = is_examiners_change(known.photo, state)
             change = ProbeCorrected if is_corrected else ProbeRedetected
             audit.record(change(probe_id=probe_id, probe=state), case.id)
-        else:
-            return known
-        return self.store.get(name).probe(probe_id)
+        return probe_id
 
     def kept_photos(self, first: GalleryPhoto) -> list[CasePhoto]:
         """Return a subject's photos, `first` first, and keep a copy of any that is linked."""
@@ -138,10 +139,13 @@ class CaseSearcher:
             query = replace(query, top=next(lengths, max(query.top, _FEWEST_BLIND_CANDIDATES)))
 
         def record(result: SearchResult) -> None:
-            known = self.add_probe(name, probe, video)
-            if pool and case.is_blind:
-                self._note_earlier_scoring(case, known, pool)
-            self.store.audit.record(self._event(name, known, query, result, pool), case.id)
+            now = self.open_for_search(name)
+            known = now.probe_showing(probe.photo.sha256, probe.face_in_original())
+            probe_id = self.keep_probe(now, probe, known, video)
+            if pool and now.is_blind:
+                self._note_earlier_scoring(self.open_for_search(name), probe_id, pool)
+            searched = known or CaseProbe(probe_id, len(now.probes) + 1)
+            self.store.audit.record(self._event(now, searched, query, result, pool), now.id)
 
         result = search_gallery(self.preparer, probe, query, job, pool=pool, record=record)
         case = self.store.show(name)
@@ -167,12 +171,12 @@ class CaseSearcher:
         return self.search(name, self.store.open_probe(known), query, job, pool)
 
     def _event(
-        self, name: str, probe: CaseProbe, query: Query, result: SearchResult, pool: Pool | None
+        self, case: Case, probe: CaseProbe, query: Query, result: SearchResult, pool: Pool | None
     ) -> CaseSearched:
         counts, edges = result.histogram
         place = result.probe.photo.sha256, result.probe.face_in_original()
         earlier: list[Any] = [*search_history(self.store.audit, *place)[-1:], *probe.searches[-1:]]
-        found: dict[str, Any] = {"candidates": self._listings(name, probe.id, result)}
+        found: dict[str, Any] = {"candidates": self._listings(case, probe, result)}
         if pool:
             found["pool"] = pool.to_record(result.faces.weights, self.store.gallery.originals)
         return CaseSearched(
@@ -194,9 +198,9 @@ class CaseSearcher:
             facetool=version("facetool"),
         )
 
-    def _note_earlier_scoring(self, case: Case, probe: CaseProbe, pool: Pool) -> None:
+    def _note_earlier_scoring(self, case: Case, probe_id: str, pool: Pool) -> None:
         """Scores that were seen for any of a group's faces tell of the whole group."""
-        audit = self.store.audit
+        audit, probe = self.store.audit, case.probe(probe_id)
         pooled = {it.sha256 for search in probe.searches for it in search.pooled}
         for it in (it for it in pool.others if it.sha256 not in pooled):
             if seen := earlier_unblinding(audit, probe.id, it.sha256, it.face, it.video):
@@ -204,10 +208,9 @@ class CaseSearcher:
                     audit.record(seen, case.id)
                 return
 
-    def _listings(self, name: str, probe_id: str, result: SearchResult) -> list[CaseListing]:
+    def _listings(self, case: Case, probe: CaseProbe, result: SearchResult) -> list[CaseListing]:
         """Give each candidate a key, which stays the same in every search of the probe."""
-        case = build_case(self.store.entries(name))
-        key_of = {it.subject: it.key for it in case.probe(probe_id).candidates}
+        key_of = {it.subject: it.key for it in probe.candidates}
         taken = case.keys
         return [
             CaseListing(

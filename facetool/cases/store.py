@@ -10,6 +10,7 @@ from facetool.audit.log import AuditLog
 from facetool.cases.blinding import case_for
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.exposure import unlogged_scores
+from facetool.cases.folding import build_case
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, recorded_edit, recorded_face
 from facetool.gallery.records import Gallery
@@ -72,14 +73,15 @@ class CaseStore:
         case = case_for(self.entries(name), self.audit.author)
         query = f"SELECT candidate, opinion FROM drafts WHERE {_OWN_DRAFTS}"
         drafts = dict(self.database.rows(query, *self._draft_owner(case)))
-        for candidate in (it for probe in case.probes for it in probe.candidates):
+        drafted = (it for it in case.probes if drafts and not it.keys.isdisjoint(drafts))
+        for candidate in (it for probe in drafted for it in probe.candidates):
             if candidate.key in drafts:
                 candidate.draft = read_draft(self.database, drafts[candidate.key])
         return case
 
-    def open_for_change(self, name: str) -> Case:
-        """Return the case, or refuse if it is closed."""
-        case = self.get(name)
+    def open_for_change(self, name: str, is_whole: bool = False) -> Case:
+        """Return the case, or refuse if it is closed. One that `is_whole` is not for showing."""
+        case = build_case(self.entries(name)) if is_whole else self.get(name)
         if case.is_closed:
             raise FacetoolError(f"Case {case.name} is closed. Reopen it to change it.")
         return case

@@ -78,7 +78,7 @@ def earlier_unblinding(
 ) -> Unblinded | None:
     """Return the event to record if other work has already shown scores for this face."""
     file = video.sha256 if video else sha256
-    for entry in reversed(audit.mentioning(sha256, file)):
+    for entry in reversed(audit.naming(sha256, file)):
         is_own = isinstance(entry.event, ProbeEvent) and entry.event.probe_id == probe_id
         if entry.event.scored_photos() and not is_own and _shows(audit, entry, sha256, face):
             return _unblinding(probe_id, entry)

@@ -175,6 +175,26 @@ UPDATE audit_details SET removal = last.removal FROM (
     JOIN audit AS redacted ON redacted.uid = json_each.key
     WHERE expunge.action = 'expunge' GROUP BY 1
 ) AS last WHERE audit_details.number = last.number;
+-- Which entries name a photo or a video, by the start of its hash.
+CREATE TABLE audit_photos (
+    start TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    PRIMARY KEY (start, number)
+) WITHOUT ROWID;
+CREATE VIEW photos_in_details AS SELECT substr(atom, 1, 12) AS start, number
+    FROM audit_details, json_tree(iif(json_valid(details), details, 0))
+    WHERE key IN ('sha256', 'image_sha256') AND type = 'text';
+INSERT OR IGNORE INTO audit_photos SELECT * FROM photos_in_details;
+-- It changes whenever an entry does, so that an open workspace reads a case again only then.
+CREATE TABLE audit_stamp AS SELECT 0 AS stamp;
+CREATE TRIGGER entry_changed AFTER UPDATE ON audit BEGIN
+    UPDATE audit_stamp SET stamp = random(); END;
+CREATE TRIGGER entry_removed AFTER DELETE ON audit BEGIN
+    UPDATE audit_stamp SET stamp = random(); END;
+CREATE TRIGGER details_changed AFTER UPDATE ON audit_details BEGIN
+    UPDATE audit_stamp SET stamp = random(); END;
+CREATE TRIGGER details_removed AFTER DELETE ON audit_details BEGIN
+    UPDATE audit_stamp SET stamp = random(); END;
 -- The audit entry that holds the seal of a photo's record, and the seal's salt.
 ALTER TABLE photos ADD COLUMN sealed_by INTEGER;
 ALTER TABLE photos ADD COLUMN salt BLOB;

@@ -33,7 +33,8 @@ def test_lists_hold_every_search_and_decision_and_no_formula(
     ] == expected * 2
     assert (rows[0]["name"], rows[0]["disputed"]) == ("'=1+李", "True")
     assert rows[0]["decisions"] == (
-        "'@second: Inconclusive; First examiner: Strong support for the same person"
+        "'@second: Inconclusive; First examiner: Strong support for the same person "
+        "(no reason given)"
     )
     assert all("never an identification" in it["notice"] for it in (*rows, tree))
     top = tree["searches"][1]["candidates"][0]

@@ -65,9 +65,9 @@ def _consistent_case(archive: Archive, entries: Sequence[Entry]) -> Case:
     try:
         case = build_case(entries)
         build_case(visible_entries(entries, None))
+        keys = [candidate.key for probe in case.probes for candidate in probe.candidates]
     except MISSHAPEN:
         raise damaged(archive.path, "an entry is about a probe or candidate it lacks") from None
-    keys = [candidate.key for probe in case.probes for candidate in probe.candidates]
     if len(set(keys)) < len(keys):
         raise damaged(archive.path, "two candidates have the same key")
     if case.has_withheld_parts and not case.is_review_copy:

@@ -1,0 +1,85 @@
+"""Work on cases as they pile up: many cases, a long log, and a case with many probes."""
+
+import itertools
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.speed.timing import compare, process
+from facetool import Workspace
+from facetool.audit.entry import Entry, entries_of
+from facetool.audit.events.cases import CaseOpened, CaseSearched, ProbeAdded
+from facetool.cases.searching import new_key
+from facetool.cases.store import CaseStore
+from facetool.shipped import DEMO
+
+_FACETOOL = (sys.executable, "-m", "facetool")
+
+
+def run(scratch: Path) -> None:
+    """Copies of one real search fill the log. Each timed search is of a new photo."""
+    for count in (100, 1000, 10_000):
+        with _workspace(scratch / f"cases-{count}") as workspace:
+            add_cases(workspace, count, 1)
+            listing = process(*_FACETOOL, "case", "list", "--workspace", workspace.folder)
+            compare(f"`case list`, {count:,} cases, command", listing, {}, rounds=3)
+    with _workspace(scratch / "log") as workspace:
+        logged, probes = 0, _probes()
+        for count in (1000, 10_000, 100_000):
+            add_cases(workspace, (count - logged) // 10, 10)
+            logged, names = count, (f"Blind {count} {it}" for it in itertools.count())
+
+            def search_blind(names: Iterator[str] = names) -> None:
+                case = workspace.cases.create(next(names), blind=True)
+                workspace.cases.search(case.name, next(probes))
+
+            compare(f"A first blind search, {count:,} logged searches", search_blind, {})
+    for count in (10, 100, 1000):
+        with _workspace(scratch / f"probes-{count}") as workspace:
+            (name,) = add_cases(workspace, 1, count)
+            compare(f"A search in a case of {count:,} probes", _searcher(workspace, name), {})
+
+
+def add_cases(workspace: Workspace, count: int, probes: int) -> list[str]:
+    """Add cases that each have so many searched probes, and return their names."""
+    audit, store = workspace.audit, CaseStore(workspace.audit, workspace.gallery)
+    model, names = store.entries("Model"), []
+    added, searched = entries_of(model, ProbeAdded)[0], entries_of(model, CaseSearched)[0]
+    with audit.database.writing():
+        for _ in range(count):
+            case_id, taken = secrets.token_hex(16), set[str]()
+            names.append(store.register(case_id, case_id[:12]))
+            opened = CaseOpened(name=names[-1], blind=False)
+            audit.append(Entry(opened, audit.examiner, audit.account, case_id))
+            for _ in range(probes):
+                photo = {"sha256": secrets.token_hex(32), "original": None}
+                listed = [
+                    it.model_copy(update={"key": new_key(taken)})
+                    for it in searched.event.candidates
+                ]
+                own = {"probe_id": secrets.token_hex(6)}
+                for entry, more in ((added, {}), (searched, {"candidates": listed})):
+                    probe = {"probe": entry.event.probe.model_copy(update=photo)}
+                    event = entry.event.model_copy(update=own | probe | more)
+                    uid = secrets.token_hex(12)
+                    audit.append(replace(entry, event=event, case_id=case_id, uid=uid))
+    return names
+
+
+def _workspace(folder: Path) -> Workspace:
+    workspace = Workspace(folder)
+    workspace.enroll(DEMO / "gallery.csv")
+    workspace.cases.create("Model")
+    workspace.cases.search("Model", DEMO / "probes/D-016.jpg")
+    return workspace
+
+
+def _probes() -> Iterator[Path]:
+    return iter(sorted((DEMO / "train").glob("*_1.jpg")))
+
+
+def _searcher(workspace: Workspace, name: str) -> Callable[[], object]:
+    probes = _probes()
+    return lambda: workspace.cases.search(name, next(probes))
