@@ -5,8 +5,9 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
 
-# A wheel carries resources/ inside the package; a checkout has it beside the package.
-RESOURCES = (_PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent) / "resources"
+# A wheel carries these inside the package; a checkout has them beside the package.
+_ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
+RESOURCES, MANUAL = _ROOT / "resources", _ROOT / "docs"
 MODELS = RESOURCES / "models"
 DEMO = RESOURCES / "demo"
 

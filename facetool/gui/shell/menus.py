@@ -4,16 +4,28 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMainWindow
 
 from facetool.gui.session import Session
+from facetool.gui.shell.manual import Manual
 from facetool.gui.shell.screen_tabs import ScreenTabs
 from facetool.gui.shell.switching import Switching
 from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import message_box
 from facetool.gui.widgets.theme import THEMES
 from facetool.wording import LEAD_NOTICE
+
+_PAGES = {
+    "Compare": "cases.md#give-your-opinion",
+    "Cases": "cases.md",
+    "Gallery": "galleries.md",
+    "Groups": "groups.md",
+    "Documents": "guide.md#check-a-photo-against-a-document",
+    "Models": "administration.md#install-a-deep-model",
+    "Evaluate": "evaluation.md",
+}
 
 
 def add_menus(
@@ -58,7 +70,14 @@ def add_menus(
         action.setCheckable(True)
         action.setChecked(name == theme)
         themes.addAction(action)
-    about.addAction("&About facetool", "F1", lambda: _show_about(window, session))
+    about.addAction("&Manual", "F1", lambda: _show_manual(window, tabs))
+    about.addAction("&About facetool", lambda: _show_about(window, session))
+
+
+def _show_manual(window: QMainWindow, tabs: ScreenTabs) -> None:
+    manual = Manual(window)
+    manual.show()  # It can scroll to a heading only once it is laid out.
+    manual.follow(QUrl(_PAGES.get(tabs.titles[tabs.bar.currentIndex()], "guide.md")))
 
 
 def _show_about(window: QMainWindow, session: Session) -> None:

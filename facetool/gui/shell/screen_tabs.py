@@ -4,22 +4,23 @@ import importlib
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from facetool.gui.session import Session
 from facetool.gui.tasks import timer
 from facetool.gui.widgets.controls import named
 from facetool.gui.widgets.layouts import column, grow, row
+from facetool.gui.widgets.theme import colours
 
 SCREENS = {
     "Search": "search",
     "Rank changes": "ranks",
     "Compare": "compare",
     "Cases": "cases",
+    "Gallery": "gallery",
     "Groups": "groups",
     "Documents": "documents",
-    "Gallery": "gallery",
     "Models": "models",
     "Evaluate": "evaluate",
 }
@@ -29,6 +30,26 @@ The folder `ranks` has a `screen.py` whose `RanksScreen(session)` is a widget. I
 built on first use, so it must start from the session as it then is. A screen may have `take(mime)`
 for dropped files, and a `notice` of its own for the status bar.
 """
+
+_SECTIONS = {"Search": "THE DAY'S WORK", "Gallery": "ITS MATERIAL", "Models": "THE MATCHERS"}
+
+
+class _Bar(QTabBar):
+    """Has a caption over each section's first tab, and a line before it."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            font = painter.font()
+            font.setPointSizeF(font.pointSizeF() * 0.72)
+            painter.setFont(font)
+            for title, caption in _SECTIONS.items():
+                tab = self.tabRect(list(SCREENS).index(title))
+                painter.setPen(QColor(colours().muted))
+                painter.drawText(tab.left() + 12, painter.fontMetrics().ascent() + 2, caption)
+                if tab.left() > 0:
+                    painter.setPen(QColor(colours().bars))
+                    painter.drawLine(tab.left(), 4, tab.left(), tab.bottom() - 4)
 
 
 class _Stack(QStackedWidget):
@@ -52,7 +73,8 @@ class ScreenTabs(QWidget):
         super().__init__()
         self._session, self.titles = session, list(SCREENS)
         self._screens: dict[str, QWidget] = {}
-        self.bar, self._stack = named(QTabBar(drawBase=False, expanding=False), "Screens"), _Stack()
+        self.bar, self._stack = named(_Bar(drawBase=False, expanding=False), "Screens"), _Stack()
+        self.bar.setProperty("role", "screens")
         for title in SCREENS:
             self.bar.addTab(title)
         # On a very small or much enlarged display, a screen scrolls rather than being cut off.

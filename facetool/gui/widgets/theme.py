@@ -68,6 +68,7 @@ QPushButton[role="primary"]:disabled {{ background: {c.border}; border-color: {c
     color: {c.muted}; }}
 QTabWidget::pane {{ border: 0; border-top: 1px solid {c.border}; }}
 QTabBar::tab {{ padding: 7px 12px; color: {c.muted}; border-bottom: 3px solid transparent; }}
+QTabBar[role="screens"]::tab {{ padding: 15px 12px 3px; }}
 QTabWidget[role="inner"] QTabBar::tab {{ padding: 5px 10px; }}
 QTabWidget[role="inner"]::pane {{ padding-top: 6px; }}
 QTabBar::tab:selected {{ color: {c.text}; border-color: {c.accent}; }}
