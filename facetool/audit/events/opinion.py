@@ -44,12 +44,30 @@ class Observation:
 
 @dataclass(frozen=True)
 class Mark:
-    """One feature, in the pixels of the probe's original and of the `photo` with this hash."""
+    """One feature, in the pixels of the probe's original and of the `photo` with this hash.
 
-    on_probe: Point
-    on_candidate: Point
+    A point is None on the side that lacks the feature.
+    """
+
+    on_probe: Point | None
+    on_candidate: Point | None
     photo: Personal[Annotated[str, BeforeValidator(str)]]  # Release 0.1.0 stored any value.
     note: str = ""
+
+    @property
+    def is_one_sided(self) -> bool:
+        return self.on_probe is None or self.on_candidate is None
+
+    @property
+    def sides(self) -> str:
+        if not self.is_one_sided:
+            return "both"
+        return "candidate only" if self.on_probe is None else "probe only"
+
+    @property
+    def description(self) -> str:
+        """Its note, after its side if it has only one."""
+        return f"({self.sides}) {self.note}".strip() if self.is_one_sided else self.note
 
 
 @dataclass(frozen=True)
@@ -71,7 +89,10 @@ class Opinion:
                 raise FacetoolError(
                     f"'{observation.finding}' is not one of: {', '.join(FINDINGS)}."
                 )
-        points = [point for mark in self.marks for point in (mark.on_probe, mark.on_candidate)]
+        pairs = [(mark.on_probe, mark.on_candidate) for mark in self.marks]
+        if any(left is None and right is None for left, right in pairs):
+            raise FacetoolError("A mark needs a point on the probe, on the candidate or on both.")
+        points = [point for pair in pairs for point in pair if point is not None]
         if len(self.marks) > MAX_MARKS or not all(math.isfinite(x + y) for x, y in points):
             raise FacetoolError(f"A pair takes at most {MAX_MARKS} marks, each at a finite point.")
         for part in (self, *self.checklist.values(), *self.marks):

@@ -11,23 +11,22 @@ import numpy as np
 from PIL import Image
 
 from facetool.audit.events.cases import CaseSearched
-from facetool.audit.events.opinion import Point
+from facetool.audit.events.opinion import Mark, Point
 from facetool.audit.events.photos import GAP, CasePhoto
 from facetool.axes import Axis
 from facetool.cases.report.blocks import Block
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import recorded_edit, recorded_face
-from facetool.imaging.align import transform_points, warp
+from facetool.imaging.align import transform_points
 from facetool.imaging.decode import decode_photo
 from facetool.imaging.edit import NO_EDIT
 from facetool.imaging.face import Face
+from facetool.imaging.upright import HEAD, cut_square, span_holding, to_square, to_upright
 
 LARGE, SMALL = 62, 17
 """A picture's side on the page, in millimetres."""
 
 _PIXELS_A_MILLIMETRE = 12
-_HEAD_TO_FACE = 1.8
-_BACKDROP = 225
 
 
 class Pictures:
@@ -54,29 +53,49 @@ class Pictures:
         photo: CasePhoto | None,
         caption: str = "",
         size: int = LARGE,
-        marks: Sequence[tuple[int, Point]] = (),
+        marks: Sequence[tuple[int, Point | None]] = (),
+        span: float = HEAD,
     ) -> Block:
-        """Show a face with the eyes level and any squeeze undone, `size` millimetres a side.
+        """Show a face upright and with any squeeze undone, `size` millimetres a side.
 
-        `marks` are numbered points in the original's pixels.
+        `marks` are numbered points in the original's pixels, or None for those on the other photo
+        only. The picture shows at least `span`, and grows to hold them.
         """
+        placed = [(number, point) for number, point in marks if point is not None]
         edit = recorded_edit(photo) if photo else NO_EDIT
         if caption and edit.stretch_text:
             caption = f"{caption} ({edit.stretch_text})"
 
         def levelled(pixels: np.ndarray, face: Face) -> tuple[np.ndarray, list[Block]]:
-            side, last = size * _PIXELS_A_MILLIMETRE, np.array(pixels.shape[1::-1]) - 1
-            points = np.clip(np.reshape([point for _, point in marks], (-1, 2)), 0, last)
-            shape = edit.unsqueezing
-            true_face, true_points = face.moved(shape[:2]), transform_points(shape[:2], points)
-            matrix = _levelling(true_face, true_points, side) @ shape
+            side, upright = size * _PIXELS_A_MILLIMETRE, to_upright(face, edit)
+            points = _within(pixels, [point for _, point in placed])
+            matrix = to_square(upright, side, max(span, span_holding(upright, points)))
             places = (transform_points(matrix, points) + 0.5) / side
-            return _framed(pixels, matrix, side), [
+            return cut_square(pixels, matrix, side), [
                 {"number": str(number), "x": x, "y": y}
-                for (number, _), (x, y) in zip(marks, places.tolist(), strict=True)
+                for (number, _), (x, y) in zip(placed, places.tolist(), strict=True)
             ]
 
         return self._picture(photo, caption, size, levelled)
+
+    def pair(
+        self,
+        photos: Sequence[CasePhoto | None],
+        captions: Sequence[str],
+        marks: Sequence[tuple[int, Mark]],
+        size: int = LARGE,
+    ) -> list[Block]:
+        """Show the probe and a candidate at one scale, even if only one has a far-off mark."""
+        sides = [(n, it.on_probe) for n, it in marks], [(n, it.on_candidate) for n, it in marks]
+        span = max(map(self._span, photos, sides))
+        blocks = [
+            self.face(photo, caption, size, own, span)
+            for photo, caption, own in zip(photos, captions, sides, strict=True)
+        ]
+        alone = {str(number) for number, it in marks if it.is_one_sided}
+        for drawn in (it for block in blocks for it in block.get("marks", ())):
+            drawn["is_alone"] = drawn["number"] in alone
+        return blocks
 
     def thumbnail(self, jpeg: bytes, caption: str) -> Block:
         """Show a stored JPEG portrait, small and square."""
@@ -87,6 +106,19 @@ class Pictures:
             return block | {"absent": "Damaged"}
         spare = (len(pixels) - pixels.shape[1]) // 2
         return block | self._file(pixels[spare : len(pixels) - spare]) | {"marks": []}
+
+    def _span(self, photo: CasePhoto | None, marks: Sequence[tuple[int, Point | None]]) -> float:
+        if photo is None:
+            return HEAD
+        try:
+            points = _within(self._read(photo), [it for _, it in marks if it is not None])
+        except FacetoolError:
+            return HEAD
+        return span_holding(to_upright(recorded_face(photo), recorded_edit(photo)), points)
+
+    def _read(self, photo: CasePhoto) -> np.ndarray:
+        self._photos[photo.sha256] = photo
+        return self._pixels(photo.sha256)
 
     def _file(self, pixels: np.ndarray) -> Block:
         svg = _as_svg(pixels)
@@ -104,9 +136,8 @@ class Pictures:
         block = {"kind": "picture", "caption": caption, "size": size}
         if photo is None:
             return block | {"absent": GAP}
-        self._photos[photo.sha256] = photo
         try:
-            pixels, marks = draw(self._pixels(photo.sha256), recorded_face(photo))
+            pixels, marks = draw(self._read(photo), recorded_face(photo))
         except FacetoolError:
             return block | {"absent": "Original missing or changed"}
         return block | self._file(pixels) | {"marks": marks}
@@ -121,21 +152,8 @@ def _as_svg(pixels: np.ndarray) -> bytes:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{image}</svg>'.encode()
 
 
-def _levelling(face: Face, marks: np.ndarray, side: int) -> np.ndarray:
-    """Into a square around the head, which grows to hold every mark."""
-    across, down = (face.eyes[1] - face.eyes[0]).astype(float) / face.eye_distance
-    turn = np.array([[across, down], [-down, across]])
-    reach = np.abs((marks - face.centre) @ turn.T).max(initial=0)
-    turn *= side / max(_HEAD_TO_FACE * face.size, 2.3 * reach)
-    return np.column_stack([turn, (side - 1) / 2 - turn @ face.centre])
-
-
-def _framed(pixels: np.ndarray, matrix: np.ndarray, side: int) -> np.ndarray:
-    """Plain grey where the photo runs out, since a repeated edge could be read as a feature."""
-    inside = cv2.warpAffine(
-        np.ones(pixels.shape[:2], np.uint8), matrix, (side, side), flags=cv2.INTER_NEAREST
-    )
-    return np.where(inside[..., None], warp(pixels, matrix, (side, side)), np.uint8(_BACKDROP))
+def _within(pixels: np.ndarray, points: Sequence[Point]) -> np.ndarray:
+    return np.clip(np.reshape(points, (-1, 2)), 0, np.array(pixels.shape[1::-1]) - 1)
 
 
 def histogram(search: CaseSearched) -> Block:
