@@ -103,7 +103,7 @@ def _comparison(probe: CaseProbe, candidate: CaseCandidate, pictures: Pictures) 
             marks = [(n, mark) for n, mark in numbered if mark.photo == sha256]
             yield heading(4, f"Marks of {label[0].lower()}{label[1:]}")
             yield _pair(probe, photos.get(sha256), marks, pictures)
-            yield table({"Mark": 0, "Note": 1}, [[str(n), mark.note] for n, mark in marks])
+            yield table({"Mark": 0, "Note": 1}, [[str(n), mark.description] for n, mark in marks])
     checklists = [(label, it.checklist) for label, it in opinions.items() if it.checklist]
     for start in range(0, len(checklists), 3):  # More columns would be too narrow to read.
         shown = dict(checklists[start : start + 3])
@@ -131,7 +131,4 @@ def _pair(
     probe: CaseProbe, photo: CasePhoto | None, marks: list[tuple[int, Mark]], pictures: Pictures
 ) -> Block:
     caption = f"Candidate, {photo.date or 'undated'}\n{photo.sha256[:16]}" if photo else "Candidate"
-    return side_by_side(
-        pictures.face(probe.photo, "Probe", marks=[(n, it.on_probe) for n, it in marks]),
-        pictures.face(photo, caption, marks=[(n, it.on_candidate) for n, it in marks]),
-    )
+    return side_by_side(*pictures.pair((probe.photo, photo), ("Probe", caption), marks))
