@@ -4,14 +4,18 @@ import uuid
 from collections.abc import Callable
 from datetime import date
 
+import numpy as np
+
 from facetool.audit.events import cases as events
 from facetool.audit.events.opinion import Opinion, checked_text
+from facetool.audit.events.photos import CasePhoto
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.details import changed
 from facetool.cases.examining import examine
 from facetool.cases.listing import CaseSummary, parse_state, summaries
 from facetool.cases.opinions import commit_drafts, reveal, settle
 from facetool.cases.searching import CaseSearcher, CaseSearchResult
+from facetool.cases.thumbnails import thumbnail
 from facetool.cases.unblinding import record_deferred_unblindings
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe, ProbeSource, open_probe
@@ -186,6 +190,10 @@ class Cases:
         event = events.CandidateViewed(probe_id=probe.id, candidate=candidate.key, photo=photo)
         self._audit.record(event, case.id)
         return opened
+
+    def thumbnail(self, photo: CasePhoto, side: int) -> np.ndarray | None:
+        """Return a small RGB square of a case's photo, if it can be read. It counts as no view."""
+        return thumbnail(self._store, photo, side)
 
     def save_draft(self, name: str, key: str, opinion: Opinion | None) -> None:
         """Keep an opinion that can change until `commit`. None discards the draft."""

@@ -3,7 +3,7 @@
 from facetool.audit.entry import entries_of
 from facetool.audit.events.cases import Decided, Revealed
 from facetool.audit.events.opinion import Opinion
-from facetool.cases.case import Case, CaseProbe, differ
+from facetool.cases.case import Case, CaseCandidate, CaseProbe, differ
 from facetool.cases.exposure import exposures
 from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore
@@ -45,16 +45,23 @@ def commit_drafts(store: CaseStore, case: Case, probe: CaseProbe) -> int:
     return len(ready)
 
 
+def why_not_settle(case: Case, candidate: CaseCandidate) -> str | None:
+    """Say why the case's viewer cannot settle a disagreement on a candidate, if they cannot."""
+    parties = list(dict.fromkeys(it.entry.author for it in candidate.decisions))[:2]
+    if not candidate.is_disputed:
+        return f"You can see no disagreement on {candidate.title} to settle."
+    if case.viewer in parties:
+        return "You are a party to this disagreement. A third examiner settles it."
+    if not differ([it for it in candidate.standing if not it.is_own]):
+        return "The other examiners agree, so you are a party to this disagreement."
+    return None
+
+
 def settle(store: CaseStore, case: Case, key: str, opinion: Opinion | None) -> None:
     """Commit an opinion, by default the examiner's draft or decision, to end a disagreement."""
     probe, candidate = case.candidate(key)
-    parties = list(dict.fromkeys(it.entry.author for it in candidate.decisions))[:2]
-    if not candidate.is_disputed:
-        raise FacetoolError(f"You can see no disagreement on {candidate.title} to settle.")
-    if store.audit.author in parties:
-        raise FacetoolError("You are a party to this disagreement. A third examiner settles it.")
-    if not differ([it for it in candidate.standing if not it.is_own]):
-        raise FacetoolError("The other examiners agree, so you are a party to this disagreement.")
+    if reason := why_not_settle(case, candidate):
+        raise FacetoolError(reason)
     own = candidate.own_decision
     opinion = opinion or candidate.draft or (own.opinion if own else None)
     if opinion is None or opinion.conclusion is None or not opinion.note.strip():

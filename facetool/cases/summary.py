@@ -193,6 +193,11 @@ def standing_conclusions(candidate: CaseCandidate) -> list[str]:
     ]
 
 
+def settlement_text(settlement: Decision) -> str:
+    """Say who ended a disagreement, and how."""
+    return f"Settled by {settlement.entry.examiner}: {settlement.opinion.conclusion_text}."
+
+
 def opinions_text(candidate: CaseCandidate) -> str:
     """Sum up the opinions on a candidate, and the viewer's draft, in one line."""
     parts = standing_conclusions(candidate)
@@ -208,7 +213,7 @@ def decision_lines(decision: Decision) -> list[str]:
     findings = (
         f"{name}: {it.finding or ''} {it.note}".strip() for name, it in opinion.checklist.items()
     )
-    marks = (f"mark {number}: {mark.note}" for number, mark in enumerate(opinion.marks, 1))
+    marks = (f"mark {number}: {mark.description}" for number, mark in enumerate(opinion.marks, 1))
     states = {"blind": decision.was_blind, "superseded": decision.is_superseded}
     states |= {"settles a disagreement": decision.entry.event.settles}
     if exposure := decision.entry.event.exposure:
