@@ -13,6 +13,7 @@ from facetool.cases.case import Case
 from facetool.cases.history import probe_history
 from facetool.cases.report.groups import group_blocks
 from facetool.cases.report.layout import body_blocks, title_blocks
+from facetool.cases.report.pair_picture import PairPicture
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
@@ -60,6 +61,17 @@ class CaseExports:
             pdf = typeset(page | {"blocks": [*title, *body]}, pictures.files)
             job.report("Typesetting the report", 1, 1)
             file.write(pdf)
+        return out
+
+    def picture(self, name: str, key: str, out: Path, photo: int | None = None) -> Path:
+        """Write the probe beside a candidate as a PNG, with the examiner's marks and conclusion.
+
+        It shows each of their photos that has marks, and number `photo`, counted from 0.
+        """
+        out = _checked(out, ".png")
+        pair = PairPicture(self._cases, name, key, photo)
+        with self._database.exporting(out) as file:
+            file.write(pair.recorded())
         return out
 
     def candidate_lists(self, name: str, out: Path) -> Path:

@@ -241,6 +241,21 @@ def export(
         call.show({"out": str(written), "signer": signer}, f"Wrote {written}, {signed_by(signer)}.")
 
 
+@app.command()
+def picture(
+    call: Call,
+    name: Name,
+    key: Key,
+    out: Annotated[Path, option("FILE", "The .png file to write.")],
+    photo: Annotated[
+        int | None, typer.Option(min=1, help="Show this one of their photos, marked or not.")
+    ] = None,
+) -> None:
+    """Write the probe beside a candidate as a picture, with your marks and conclusion."""
+    written = call.open().exports.picture(name, key, out, photo and photo - 1)
+    call.show({"out": str(written)}, f"Wrote {written}.")
+
+
 @app.command("import")
 def import_case(call: Call, archive: Path) -> None:
     """Import a case archive, or merge a review that has come back."""
