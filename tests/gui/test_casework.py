@@ -116,7 +116,7 @@ def test_a_case_from_probe_through_blind_and_second_review_to_pdf(
         bench.checklist.table.selectRow(4)
         press("2", "Ctrl+Z")
         assert bench.checklist.table.currentRow() == 0
-        assert (bench.model.position, bench.model.drafted_conclusions) == (0, [])
+        assert (bench.model.position, bench.model.concluded_drafts) == (0, [])
         press(
             *(key_for_mate if it.photos[0].sha256 == mate else "1" for it in bench.model.candidates)
         )

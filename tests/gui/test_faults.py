@@ -117,7 +117,7 @@ def test_drafts_outlast_a_workspace_that_cannot_be_written(adjudicating, trouble
     bench.model.change(conclusion=-2, note=note)
     adjudicating.settle()
     assert re.search(cause, adjudicating.messages.text.text()) and bench.unsaved.isVisible()
-    assert bench.conclusion.note.text() == note
+    assert bench.conclusion.note.toPlainText() == note
     assert stored_candidates(adjudicating)[0].draft.conclusion == 2
 
     set_pragma(adjudicating, cure)

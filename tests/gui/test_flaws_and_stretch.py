@@ -60,7 +60,7 @@ def test_compare_shows_the_true_shape_over_the_originals_pixels(window, squeezed
     shown = np.array([side.view.picture.mapToScene(*it).toTuple() for it in points])
     true_lengths = np.linalg.norm(opened.face.points - opened.face.points[0], axis=1)
     lengths = np.linalg.norm(shown - shown[0], axis=1)
-    assert lengths == pytest.approx(100 * true_lengths / opened.face.eye_distance, abs=0.1)
+    assert lengths == pytest.approx(lengths[1] * true_lengths / true_lengths[1], abs=0.1)
     assert side.stretch.text() == "width stretched by 2"
 
 

@@ -1,5 +1,6 @@
 """The examiner's place in a candidate list, and their drafts, with undo."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facetool.audit.events.opinion import Opinion
 from facetool.cases.case import CaseCandidate
+from facetool.cases.opinions import why_not_settle
 from facetool.errors import FacetoolError
 from facetool.gui.session import Session
 
@@ -46,9 +48,16 @@ class Adjudication(QObject):
         return bool(self._undo)
 
     @property
-    def drafted_conclusions(self) -> list[int]:
+    def may_settle(self) -> bool:
+        """Whether the examiner is a third party to a disagreement on this candidate."""
+        case, candidate = self._session.case, self.candidate
+        return bool(self.can_edit and case and candidate and not why_not_settle(case, candidate))
+
+    @property
+    def concluded_drafts(self) -> list[Opinion]:
+        """Those that `commit` would make decisions of."""
         drafts = filter(None, map(self.draft_of, self.candidates))
-        return [draft.conclusion for draft in drafts if draft.conclusion is not None]
+        return [draft for draft in drafts if draft.conclusion is not None]
 
     @property
     def unsaved(self) -> int:
@@ -101,17 +110,25 @@ class Adjudication(QObject):
 
     def commit(self) -> None:
         """Save the drafts, and make decisions of those on this probe."""
-        session, case, probe = self._session, self._session.case, self._session.case_probe
-        if not (case and probe):
-            return
-        write_drafts = session.drafts.writer(case)
+        cases = self._session.workspace.cases
+        if probe := self._session.case_probe:
+            self._undo.clear()
+            self.after_saving(lambda name: cases.commit(name, probe.id))
 
-        def commit(name: str) -> None:
-            write_drafts(name)  # Or an older draft than the one on show would become the decision.
-            session.workspace.cases.commit(name, probe.id)
+    def settle(self) -> None:
+        """Commit the opinion on show as the one that ends the disagreement on this candidate."""
+        cases = self._session.workspace.cases
+        if candidate := self.candidate:
+            self._undo = [it for it in self._undo if it[0] != candidate.key]
+            self.after_saving(lambda name: cases.settle(name, candidate.key))
 
-        self._undo.clear()
-        session.change_case(commit)
+    def after_saving(
+        self, change: Callable[[str], object], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Queue `change(case name)`, which must not find an older draft than the one on show."""
+        if case := self._session.case:
+            write_drafts = self._session.drafts.writer(case)
+            self._session.change_case(lambda name: (write_drafts(name), change(name)), then)
 
     def _save(self, key: str, opinion: Opinion | None) -> None:
         assert self._session.case

@@ -3,6 +3,8 @@
 It has no wipe, blend or measuring overlay, because those were found to raise false matches.
 """
 
+from collections.abc import Collection
+
 import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -31,12 +33,15 @@ class ExaminingView(PhotoView):
         super().__init__(name, tasks)
         self.setMouseTracking(True)
         self.marks: dict[int, tuple[float, float]] = {}
+        self._one_sided: Collection[int] = ()
         self.loupe: QPointF | None = None
         self.aimed.connect(self._mark)
 
-    def show_marks(self, marks: dict[int, tuple[float, float]], is_marking: bool) -> None:
+    def show_marks(
+        self, marks: dict[int, tuple[float, float]], one_sided: Collection[int], is_marking: bool
+    ) -> None:
         """Draw marks by number, at places in the photo's pixels, and take a click or not."""
-        self.marks = marks
+        self.marks, self._one_sided = marks, one_sided
         self.set_aiming(is_marking)
 
     def show_loupe(self, place: QPointF | None) -> None:
@@ -65,7 +70,9 @@ class ExaminingView(PhotoView):
         for number, point in self.marks.items():
             centre = to_screen.map(QPointF(*point))
             painter.setPen(QPen(MARK_COLOUR, 1.5))
-            painter.drawEllipse(centre, 9, 9)  # A ring, so that the feature stays in sight.
+            # A ring, so that the feature stays in sight. A square has no partner to look for.
+            draw = painter.drawRect if number in self._one_sided else painter.drawEllipse
+            draw(QRectF(centre.x() - 9, centre.y() - 9, 18, 18))
             tag = QRectF(centre.x() + 9, centre.y() - 24, 22, 17)
             painter.fillRect(tag, QColor(0, 0, 0, 190))
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, str(number))

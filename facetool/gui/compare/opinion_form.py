@@ -4,15 +4,29 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QRadioButton,
+    QWidget,
+)
 
-from facetool.audit.events.opinion import COMPONENTS, CONCLUSIONS, FINDINGS, Mark, Observation
+from facetool.audit.events.opinion import (
+    COMPONENTS,
+    CONCLUSIONS,
+    FINDINGS,
+    Mark,
+    Observation,
+    Point,
+)
 from facetool.gui.compare.adjudication import Adjudication
-from facetool.gui.compare.pair_view import PairView
-from facetool.gui.widgets.controls import button, text_field
-from facetool.gui.widgets.layouts import column, grow, row
+from facetool.gui.compare.pair_view import PairView, Side
+from facetool.gui.widgets.controls import button, label, named, text_field
+from facetool.gui.widgets.layouts import banner, column, grow, row
 from facetool.gui.widgets.photo_view import AIMING_KEYS
 from facetool.gui.widgets.tables import TextTable
 
@@ -75,55 +89,80 @@ class Checklist(QWidget):
 
 
 class Marks(QWidget):
-    """Pairs of points, one on each photo, with a note for each pair."""
+    """Numbered points with a note each: on both photos, or on one where the other lacks it."""
 
     def __init__(self, model: Adjudication, pair: PairView) -> None:
         super().__init__()
         self._model, self._pair = model, pair
         self.is_active = False
-        self._on_probe: tuple[float, float] | None = None
+        self._due: list[Side] = []
+        """The sides still to be clicked for a new mark."""
+
+        self._placed: dict[Side, Point] = {}
         self.table, self.note = TextTable("Marks"), text_field("Note on the selected mark")
-        tip = f"Click a feature on the probe, then on the candidate. {AIMING_KEYS}"
-        self.add = button("Add a &mark", tip, lambda: self._mark_probe(None))
-        self.add.setCheckable(True)
+        self._adders: list[QPushButton] = []
+        self.add = self._adder("&Mark both", "on the probe, then on the candidate", *pair.sides)
+        self.probe_only = self._adder("&Probe only", "that the candidate lacks", pair.left)
+        self.candidate_only = self._adder("&Candidate only", "that the probe lacks", pair.right)
         self.remove = button("Remove", "Remove the selected mark", lambda: self._replace(None))
-        self.setLayout(column(grow(self.table), row(self.add, self.remove), self.note))
+        self.setLayout(
+            column(grow(self.table), row(*self._adders), row(grow(self.note), self.remove))
+        )
         self.table.itemSelectionChanged.connect(self.show_opinion)
         self.note.textEdited.connect(self._replace)
-        pair.left.view.clicked.connect(self._mark_probe)
-        pair.right.view.clicked.connect(self._mark_candidate)
-        pair.right.changed.connect(self._stop)
+        for side in pair.sides:
+            side.view.clicked.connect(partial(self._place, side))
+        pair.right.changed.connect(self.stop)
 
     def show_opinion(self) -> None:
         """List the current candidate's marks, and draw those made on the photo on show."""
         marks, shown = self._model.opinion.marks, self._pair.right.probe
         numbered = dict(enumerate(marks, 1))
-        self.table.refill(("Mark", "Note"), [(n, it.note) for n, it in numbered.items()])
+        rows = [(n, it.sides, it.note) for n, it in numbered.items()]
+        self.table.refill(("Mark", "On", "Note"), rows, ("", "candidate only"))
         _show_text(self.note, marks[self.table.currentRow()].note if marks else "")
         for control in (self.note, self.remove):
             control.setEnabled(bool(marks))
         photo = shown.photo.sha256 if self.is_active and shown else None
         here = {n: it for n, it in numbered.items() if photo and it.photo == photo}
-        pending = {len(marks) + 1: self._on_probe} if self._on_probe else {}
-        left, right = self._pair.left.view, self._pair.right.view
-        left.show_marks({n: it.on_probe for n, it in here.items()} | pending, self.add.isChecked())
-        right.show_marks({n: it.on_candidate for n, it in here.items()}, bool(pending))
+        one_sided = {n for n, it in here.items() if it.is_one_sided}
+        for which, side in enumerate(self._pair.sides):
+            points = {n: (it.on_probe, it.on_candidate)[which] for n, it in here.items()}
+            points[len(marks) + 1] = self._placed.get(side)
+            drawn = {n: point for n, point in points.items() if point}
+            side.view.show_marks(drawn, one_sided, self._due[:1] == [side])
 
-    def _stop(self) -> None:
-        self.add.setChecked(False)
-        self._mark_probe(None)
+    def stop(self) -> None:
+        """Give up a mark that is being placed."""
+        self._begin(None, [])
 
-    def _mark_probe(self, point: tuple[float, float] | None) -> None:
-        self._on_probe = point
+    def _adder(self, text: str, feature: str, *sides: Side) -> QPushButton:
+        def toggle() -> None:
+            self._begin(adder, list(sides)) if adder.isChecked() else self.stop()
+
+        adder = button(text, f"Click a feature {feature}. {AIMING_KEYS}", toggle)
+        adder.setCheckable(True)
+        self._adders.append(adder)
+        return adder
+
+    def _begin(self, adder: QPushButton | None, sides: list[Side]) -> None:
+        self._due, self._placed = sides, {}
+        for each in self._adders:
+            each.setChecked(each is adder)
         self.show_opinion()
 
-    def _mark_candidate(self, point: tuple[float, float]) -> None:
-        if self._on_probe and (shown := self._pair.right.probe):
-            mark = Mark(self._on_probe, point, shown.photo.sha256)
+    def _place(self, side: Side, point: Point) -> None:
+        self._placed[side], self._due = point, self._due[1:]
+        left, right = self._pair.sides
+        if self._due:
+            self.show_opinion()
+            return
+        if right.probe:
+            mark = Mark(self._placed.get(left), self._placed.get(right), right.probe.photo.sha256)
             self._model.change(marks=(*self._model.opinion.marks, mark))
-            self._stop()
-            self.table.selectRow(self.table.rowCount() - 1)
-            self.note.setFocus()
+        self.stop()
+        self.table.selectRow(self.table.rowCount() - 1)
+        self.note.setFocus()
 
     def _replace(self, note: str | None) -> None:
         marks, current = list(self._model.opinion.marks), self.table.currentRow()
@@ -142,9 +181,13 @@ class Conclusion(QWidget):
             choice = self.choices[level] = QRadioButton(f"{key}  {text}")
             self._group.addButton(choice)
             choice.clicked.connect(lambda _=False, it=level: model.change(conclusion=it))
-        self.note = text_field("Your reasons")
-        self.note.textEdited.connect(lambda text: model.change("note", note=text))
-        self.setLayout(column(*self.choices.values(), self.note, gap=2))
+        self.note = named(QPlainTextEdit(tabChangesFocus=True), "Your reasons")
+        self.note.setPlaceholderText("Your reasons (R)")
+        self.note.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 12)
+        self.note.textChanged.connect(lambda: model.change("note", note=self.note.toPlainText()))
+        self.no_reason = banner("caution", label("No reason is given, so this makes no lead."))
+        choices = column(*self.choices.values(), gap=0)
+        self.setLayout(column(choices, self.note, self.no_reason, gap=4))
 
     def show_opinion(self) -> None:
         """Show the conclusion on the current candidate."""
@@ -153,4 +196,7 @@ class Conclusion(QWidget):
         for level, choice in self.choices.items():
             choice.setChecked(level == opinion.conclusion)
         self._group.setExclusive(True)
-        _show_text(self.note, opinion.note)
+        self.no_reason.setVisible(opinion.lacks_reason)
+        if self.note.toPlainText() != opinion.note:
+            with QSignalBlocker(self.note):
+                self.note.setPlainText(opinion.note)

@@ -2,20 +2,22 @@
 
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QObject, QSignalBlocker, QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QWidget
 
 from facetool.audit.events.opinion import CONCLUSIONS
-from facetool.cases import summary
+from facetool.cases import adjudicating, summary
 from facetool.cases.case import CaseCandidate, CaseProbe
 from facetool.gui.compare.adjudication import Adjudication
+from facetool.gui.compare.candidate_list import CandidateList
 from facetool.gui.compare.opinion_form import Checklist, Conclusion, Marks
 from facetool.gui.compare.pair_view import VIEWING_HINT, PairView
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import button, label, named
-from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.controls import button, combo, label, named
+from facetool.gui.widgets.dialogs import ask_to_save, confirm
 from facetool.gui.widgets.layouts import (
     OrEmpty,
     banner,
@@ -29,16 +31,16 @@ from facetool.gui.widgets.layouts import (
 )
 from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.plots import ScorePlot
-from facetool.gui.widgets.tables import TextTable
+from facetool.tags import slug
+from facetool.wording import counted
 
-_KEYS = "1 to 5 conclude and move on. N and P move. Ctrl+Z undoes. Ctrl+K commits."
+_KEYS = "1 to 5 conclude and move on. N and P move. R gives reasons. Ctrl+Z undoes. Ctrl+K commits."
 _NO_DECISION = "No decision has been committed on this candidate."
-_SHORT_NAMES = ("Different++", "Different+", "Inconclusive", "Same+", "Same++")
-_SHORT: dict[int | None, str] = dict(zip(CONCLUSIONS, _SHORT_NAMES, strict=True))
+_SETTLING = "You can settle it with your conclusion and reasons."
 
 
 class Workbench(QObject):
-    """The widgets and keys to adjudicate. The screen lays out `candidates`, `panel` and `notes`."""
+    """The widgets and keys to adjudicate. The screen lays out `sidebar`, `panel` and `notes`."""
 
     def __init__(self, session: Session, pair: PairView, screen: QWidget) -> None:
         super().__init__(screen)
@@ -46,9 +48,18 @@ class Workbench(QObject):
         self.model = model = Adjudication(session)
         self._shown: tuple[object, object] = (None, None)
         self._features_scope: object = None
-        self.candidates = TextTable("Candidates")
-        width = self.candidates.fontMetrics().horizontalAdvance("Candidate Inconclusive disputed")
-        self.candidates.setMinimumWidth(width + 56)
+        self.candidates, self.probes = CandidateList(session), combo("Probe", "The case's probes")
+        self.probes.setSizeAdjustPolicy(
+            self.probes.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.probes.activated.connect(lambda: session.choose_case_probe(self.probes.currentData()))
+        tip = "Examine a questioned photo against a file or a gallery subject"
+        self.new_pair = button("&New 1:1", tip, lambda: None)
+        tip = "Save this pair as a picture, with your marks and conclusion"
+        self.export = button("E&xport pair…", tip, self._ask_to_export)
+        self.exported = Notices("The exported picture")
+        buttons = row(self.new_pair, self.export)
+        self.sidebar = frame(column(self.probes, grow(self.candidates), self.exported, buttons))
 
         self.notes = Notices("Notes on the searches", most_lines=2)
         self.checklist, self.marks = Checklist(model), Marks(model, pair)
@@ -65,7 +76,10 @@ class Workbench(QObject):
         self.undo = button("Undo", "Take back the last change to a draft (Ctrl+Z)", model.undo)
         tip = "Make decisions of your drafts (Ctrl+K)"
         self.commit = button("Commit", tip, self._ask_to_commit, "primary")
-        self.dispute = banner("caution", label("The examiners disagree. See Opinions.", "heading"))
+        tip = "End the disagreement with your conclusion and reasons"
+        self.settle = button("&Settle…", tip, self._ask_to_settle)
+        self.dispute_text = label(role="heading")
+        self.dispute = banner("caution", self.dispute_text, self.settle)
         save_again = button("Save again", "Try to save your drafts", session.save_drafts)
         warning = label("Your latest changes are not saved.", "heading")
         self.unsaved = banner("error", warning, save_again)
@@ -86,6 +100,8 @@ class Workbench(QObject):
         commands = {
             "N": lambda: model.go_to(model.position + 1),
             "P": lambda: model.go_to(model.position - 1),
+            "R": self.conclusion.note.setFocus,
+            "Esc": self._return_to_list,
             "Ctrl+Z": model.undo,
             "Ctrl+K": self._ask_to_commit,
         }
@@ -104,11 +120,11 @@ class Workbench(QObject):
             side.set_locked(is_active)
             side.clear()
         # Nothing of one examiner's view may stay behind for the next.
-        with QSignalBlocker(self.candidates):
-            self.candidates.setRowCount(0)
-        for text in (self.opinions, self.figures):
+        self.candidates.show_rows([], [])
+        for text in (self.opinions, self.figures, self.dispute_text, self.probes):
             text.clear()
-        self.notes.show_lines([])
+        for notices in (self.notes, self.exported):
+            notices.show_lines([])
         self.marks.is_active = is_active
         self.marks.show_opinion()
         self._refresh()
@@ -120,31 +136,33 @@ class Workbench(QObject):
         if self.is_active and probe:
             (self.features if probe.needs_features else self.candidates).setFocus()
 
+    def _return_to_list(self) -> None:
+        self.marks.stop()
+        self._take_focus()
+
     def _refresh(self) -> None:
         probe, candidate = self._session.case_probe, self.model.candidate
         if not (self.is_active and probe):
             return
         self._show_photos()
-        self.notes.show_lines(summary.note_lines(probe))
+        self.notes.show_lines(adjudicating.warning_lines(probe))
         if self.model.scope != self._features_scope:
             self._features_scope = self.model.scope
             self.features.clear()
         self.panel.setCurrentIndex(int(not probe.needs_features))
         self._pair.hint.setText(VIEWING_HINT if probe.needs_features else _KEYS)
-        rows = [self._row(it) for it in self.model.candidates]
-        longest = ("", "Inconclusive", "disputed")
-        self.candidates.refill(("Candidate", "Yours", "State"), rows, longest)
-        with QSignalBlocker(self.candidates):
-            self.candidates.selectRow(self.model.position)
+        self._show_lists(probe)
         for part in (self.checklist, self.marks, self.conclusion):
             part.setEnabled(self.model.can_edit)
             part.show_opinion()
         self.undo.setEnabled(self.model.can_undo)
-        drafted = len(self.model.drafted_conclusions)
+        drafted = len(self.model.concluded_drafts)
         self.commit.setEnabled(drafted > 0)
-        self.commit.setText(f"Commit {drafted} of {len(rows)}" if drafted else "Commit")
+        listed = len(self.model.candidates)
+        self.commit.setText(f"Commit {drafted} of {listed}" if drafted else "Commit")
         self.unsaved.setVisible(self.model.unsaved > 0)
-        self.dispute.setVisible(bool(candidate and candidate.is_disputed))
+        self.export.setEnabled(bool(probe.photo and candidate and candidate.photos))
+        self._show_dispute(candidate)
         decisions = candidate.decisions if candidate else []
         blocks = ["\n".join(summary.decision_lines(it)) for it in decisions]
         if probe.has_withheld_opinions:
@@ -160,40 +178,58 @@ class Workbench(QObject):
         state = probe.states[-1].uid
         album = candidate and (case.viewer, candidate.key, len(candidate.photos))
         if state != self._shown[0]:
-            title = f"Probe {probe.number}: {probe.file_name}"
-            left.show_album([(None, lambda: cases.open_probe(probe))], title)
+            left.show_album([(None, lambda: cases.open_probe(probe))], probe.title)
         if not (candidate and candidate.photos):
             right.clear("Expunged" if candidate else "No candidate yet", "")
         elif album != self._shown[1]:
             view = partial(cases.view_candidate, case.name, candidate.key)
             photos = [(it.date, partial(view, n)) for n, it in enumerate(candidate.photos)]
             right.show_album(photos, "")
-        right.title.setText(candidate.title if candidate else "Candidate")
+            self.exported.show_lines([])
+        right.title.setText(adjudicating.title_of(probe, candidate) if candidate else "Candidate")
         self._shown = state, album
 
+    def _show_lists(self, probe: CaseProbe) -> None:
+        assert self._session.case
+        model, probes = self.model, self._session.case.probes
+        listed = [
+            (self.probes.itemText(n), self.probes.itemData(n)) for n in range(self.probes.count())
+        ]
+        if listed != [(it.title, it.id) for it in probes]:  # Or an open list would close.
+            self.probes.clear()
+            for each in probes:
+                self.probes.addItem(each.title, each.id)
+        self.probes.setCurrentIndex(probe.number - 1)
+        texts = []
+        for it in model.candidates:
+            states = adjudicating.state_lines(it, model.opinion_of(it), bool(model.draft_of(it)))
+            texts.append("\n".join([adjudicating.title_of(probe, it), *states]))
+        photos = [next(iter(it.photos), None) for it in model.candidates]
+        self.candidates.show_rows(texts, photos, model.position)
+
+    def _show_dispute(self, candidate: CaseCandidate | None) -> None:
+        settlement, opinion = candidate and candidate.settlement, self.model.opinion
+        self.dispute.setVisible(bool(settlement or (candidate and candidate.is_disputed)))
+        disagreement = (
+            f"The examiners disagree. {_SETTLING if self.model.may_settle else 'See Opinions.'}"
+        )
+        self.dispute_text.setText(
+            summary.settlement_text(settlement) if settlement else disagreement
+        )
+        self.settle.setVisible(self.model.may_settle)
+        self.settle.setEnabled(opinion.conclusion is not None and bool(opinion.note.strip()))
+
     def _show_figures(self, probe: CaseProbe, candidate: CaseCandidate | None) -> None:
-        listings = probe.listings(candidate.key) if candidate else []
-        if not listings:
+        if not (figures := adjudicating.figures_of(probe, candidate) if candidate else None):
             self.figures.clear()
             self.plot.show_scores([], [])
             self.algorithm.show_empty("Hidden", "Commit a decision on every candidate first.")
             return
-        search, listing = listings[-1]
-        poor = probe.photo and probe.photo.quality.warning
-        self.figures.setText(
-            f"{summary.marked(f'Rank {listing.rank}', listing)}, score {listing.score:.2f} with "
-            f"{search.matcher}. {summary.rates_text(listing)} {search.verdict}. {poor or ''}"
-        )
-        self.plot.show_scores(search.curves, [listing.score])
+        text, score, curves = figures
+        self.figures.setText(text)
+        self.plot.show_scores(curves, [score])
         self.plot.select(0, "this pair")
         self.algorithm.show_content()
-
-    def _row(self, candidate: CaseCandidate) -> tuple[str, str, str]:
-        conclusion = _SHORT.get(self.model.opinion_of(candidate).conclusion, "")
-        state = "disputed" if candidate.is_disputed else "decided" if conclusion else ""
-        is_blind = candidate.subject is None and not candidate.is_expunged
-        title = candidate.key if is_blind else candidate.title  # The header says "Candidate".
-        return title, conclusion, "draft" if self.model.draft_of(candidate) else state
 
     def _note_features(self) -> None:
         if probe := self._session.case_probe:
@@ -207,8 +243,33 @@ class Workbench(QObject):
         self.candidates.setFocus()
 
     def _ask_to_commit(self) -> None:
-        if drafted := Counter(self.model.drafted_conclusions):
+        if drafts := self.model.concluded_drafts:
+            drafted = Counter(it.conclusion for it in drafts)
             counts = [f"{text}: {drafted[it]}" for it, text in CONCLUSIONS.items() if drafted[it]]
-            question = "Commit these drafts? A decision can be superseded, but never undone."
-            text = "\n".join([question, "", *counts])
-            confirm(self._screen, text, "Commit", self.model.commit, is_default=True)
+            lines = ["Commit these drafts? A decision can be superseded, but never undone.", ""]
+            lines += counts
+            if bare := sum(it.lacks_reason for it in drafts):
+                lines += [
+                    "",
+                    f"No reason is given in {counted(bare, 'draft')}. {summary.NO_REASON}",
+                ]
+            confirm(self._screen, "\n".join(lines), "Commit", self.model.commit, is_default=True)
+
+    def _ask_to_settle(self) -> None:
+        question = "Settle the disagreement? Your decision will count, and all stay on record."
+        text = f"{question}\n\n{self.model.opinion.conclusion_text}"
+        confirm(self._screen, text, "Settle", self.model.settle)
+
+    def _ask_to_export(self) -> None:
+        case, candidate = self._session.case, self.model.candidate
+        if not (case and candidate):
+            return
+        exports, photo = self._session.workspace.exports, self._pair.right.photos.currentIndex()
+
+        def save(out: Path) -> None:
+            self.model.after_saving(
+                lambda name: exports.picture(name, candidate.key, out, photo),
+                lambda: self.exported.show_lines([f"Wrote {out}."], "lead"),
+            )
+
+        ask_to_save(self._screen, "Export the pair", f"{slug(case.name)}-{candidate.key}.png", save)
