@@ -19,9 +19,9 @@ _TURNED, _IN_PROFILE = 0.7, 0.4
 def to_upright(face: Face, edit: Edit) -> np.ndarray:
     """Return the (2, 3) matrix from the original's pixels, which `face` is in, to the face's frame.
 
-    Its origin is between the eyes. Its unit is their distance or the length from eyes to mouth,
-    whichever is longer. From the front the two are alike. Turning the head shortens only the
-    first, and nodding only the second.
+    Its origin is at the height of the eyes, in the middle of the head. Its unit is the eyes'
+    distance or the length from eyes to mouth, whichever is longer. From the front the two are
+    alike. Turning the head shortens only the first, and nodding only the second.
     """
     shape = edit.unsqueezing
     points = face.moved(shape[:2]).points.astype(float) @ [1, 1j]
@@ -31,7 +31,9 @@ def to_upright(face: Face, edit: Edit) -> np.ndarray:
     # In profile the far eye is a guess, so the line down to the mouth says which way is up.
     share = np.interp(abs(across) / unit, [_IN_PROFILE, _TURNED], [1, 0])
     factor = np.exp(-1j * (np.angle(across) + share * np.angle(-1j * down / across))) / unit
-    shift = -factor * origin
+    # A turned head lies behind its face, on the side away from the nose. The ear must stay in view.
+    nose = (factor * (points[2] - origin - down / 2)).real
+    shift = np.sign(nose) * np.interp(abs(nose), [0.08, 0.35], [0, 0.8]) - factor * origin
     turn = [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
     return np.array(turn) @ shape
 

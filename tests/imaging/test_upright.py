@@ -23,6 +23,16 @@ def test_a_head_keeps_its_height_and_stays_upright_however_it_is_turned(yaw, rol
     np.testing.assert_allclose(shown, np.array([(0, -1.7), (0, 1.8)]) / 1.15, atol=1e-3)
 
 
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_profile_leaves_room_for_the_ear(way):
+    points = SHAPE * (8, 80) + 100
+    points[2, 0] += 30 * way
+    ((ear, _),) = transform_points(
+        to_upright(Face(points, 1), Edit()), np.array([[100 - 150 * way, 120]])
+    )
+    assert abs(ear) < 1
+
+
 def test_a_misplaced_far_eye_does_not_tip_a_profile():
     points = SHAPE * (8, 80) + 100
     points[0, 1] -= 6

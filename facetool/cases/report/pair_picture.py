@@ -19,6 +19,7 @@ from facetool.wording import LEAD_NOTICE
 
 _SIDE_MILLIMETRES, _PIXELS_AN_INCH = 85, 300
 _LONGEST_NOTE, _LONGEST_REASONS = 120, 1500
+_MOST_LINES = 30
 
 
 class PairPicture:
@@ -77,7 +78,7 @@ class PairPicture:
             "case": f"Case {self._case.name}",
             "pairs": self._pairs,
             "verdict": [_drawable(it, _LONGEST_REASONS) for it in self._verdict],
-            "reasons": _drawable(self._reasons, _LONGEST_REASONS),
+            "reasons": _drawable(self._reasons, _LONGEST_REASONS, _MOST_LINES),
             "footer": _drawable(footer, _LONGEST_REASONS),
         }
         project = {
@@ -115,7 +116,8 @@ def _photos_of(probe: CaseProbe, candidate: CaseCandidate) -> dict[str, CasePhot
     return {it.sha256: it for it in records_in([listings, candidate.photos], CasePhoto)}
 
 
-def _drawable(text: str, longest: int) -> str:
+def _drawable(text: str, longest: int, lines: int = 1) -> str:
     """Keep the picture to a size that opens, and drop controls that would reorder its text."""
-    text = "".join(c if c.isprintable() or c == "\n" else " " for c in text.strip())
+    kept = text.strip().split("\n", lines - 1)
+    text = "\n".join("".join(c if c.isprintable() else " " for c in line) for line in kept)
     return text if len(text) <= longest else f"{text[:longest]}… (the rest is in the case)"
