@@ -5,6 +5,7 @@ from typing import Any
 
 from facetool.audit.events.searches import Listing
 from facetool.cases.case import Case, CaseProbe, CaseSearch
+from facetool.cases.report.outcomes import leads_of
 from facetool.cases.summary import standing_conclusions
 from facetool.spreadsheet import csv_bytes
 from facetool.tags import Tags
@@ -18,7 +19,7 @@ _COLUMNS = (
     "case", "probe", "probe_sha256", "search", "searched_at", "examiner", "tags", "matcher",
     "matcher_version", "verdict", "all_ranks_viewed", "masked", "key", "subject", "name",
     "expunged", "new", *_FIGURES, "decisions", "disputed", "searched_with", "notice", "audit_head",
-    *_OF_STANDING_OUT, "unsearched_subjects", "notes",
+    *_OF_STANDING_OUT, "unsearched_subjects", "notes", "kind", "lead",
 )  # fmt: skip
 
 
@@ -53,9 +54,13 @@ def _lists(case: Case, head: str) -> dict[str, Any]:
 
 def _search(probe: CaseProbe, search: CaseSearch) -> dict[str, Any]:
     shown = {it.key: it for it in probe.candidates}
+    leads = {it.key for it in leads_of(probe)}
+    # A pair that a person chose has no rank, and nobody to stand out from.
+    unranked = {"rank": None, "stands_out": None} if probe.is_examination else {}
     named = ("subject", "name", *_FIGURES, *_OF_STANDING_OUT)
     return {
         "probe": probe.number,
+        "kind": "examination" if probe.is_examination else "search",
         "probe_sha256": probe.photo and probe.photo.sha256,
         "search": search.number,
         "searched_at": search.entry.at,
@@ -74,7 +79,8 @@ def _search(probe: CaseProbe, search: CaseSearch) -> dict[str, Any]:
             dict.fromkeys(named)
             | (it.figures(named) if isinstance(it, Listing) else {})
             | shown[it.key].to_dict()
-            | {"new": it.key in search.new_keys}
+            | {"new": it.key in search.new_keys, "lead": it.key in leads}
+            | unranked
             for it in search.query.candidates
             if it.key in shown
         ],

@@ -1,9 +1,12 @@
 """What leaves a case: reports, candidate lists and archives. Each is an entry in the case."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from facetool.audit.entry import Entry
-from facetool.audit.events.cases import CandidateViewed, Exported, ScoresSeen
+from facetool.audit.events.cases import LEAD_REPORT, CandidateViewed, Exported, ScoresSeen
 from facetool.cases import candidate_lists
 from facetool.cases.archive.file import EXTENSION, write_archive
 from facetool.cases.archive.importing import Receipt, import_case
@@ -11,16 +14,23 @@ from facetool.cases.archive.merge import review_entries
 from facetool.cases.archive.signing import own_fingerprint
 from facetool.cases.case import Case
 from facetool.cases.history import probe_history
+from facetool.cases.listing import summaries
+from facetool.cases.report.blocks import when
 from facetool.cases.report.groups import group_blocks
 from facetool.cases.report.layout import body_blocks, title_blocks
+from facetool.cases.report.lead_page import LeadPages
+from facetool.cases.report.leads import gather_leads
+from facetool.cases.report.matchers import matcher_blocks
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
+from facetool.cases.report.records import RecordToday, records_today
 from facetool.cases.store import CaseStore
 from facetool.errors import FacetoolError, FileError
 from facetool.files import check_output
 from facetool.groups.collection import MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.job import Job
+from facetool.models.registry import Models
 from facetool.wording import LEAD_NOTICE
 
 _LIST_WRITERS = {".csv": candidate_lists.as_csv, ".json": candidate_lists.as_json}
@@ -32,7 +42,8 @@ class CaseExports:
     Each is an entry in the case, and one that fails is not recorded.
     """
 
-    def __init__(self, cases: CaseStore) -> None:
+    def __init__(self, cases: CaseStore, models: Models) -> None:
+        self._models = models
         self._cases, self._audit, self._database = cases, cases.audit, cases.database
 
     def fingerprint(self) -> str:
@@ -40,7 +51,7 @@ class CaseExports:
         return own_fingerprint(self._database)
 
     def report(self, name: str, out: Path, job: Job | None = None) -> Path:
-        """Write the case's report as a PDF."""
+        """Write the case's full report, for disclosure, as a PDF."""
         out, job, case = _checked(out, ".pdf"), job or Job(), self._cases.show(name)
         # Reading the photos is the slow part, so others may write to the workspace meanwhile.
         pictures = Pictures(lambda photo: self._cases.open_photo(photo).original.pixels)
@@ -49,18 +60,50 @@ class CaseExports:
         with self._database.reading():
             collection = MediaCollection(store, case.id, case.entries)
             groups = list(group_blocks(case, collection, store.thumbnail, pictures))
-        body = list(body_blocks(case, histories, groups, pictures, job))
+        records = records_today(self._cases, case)
+        matchers = list(matcher_blocks(case, self._models))
+        body = list(body_blocks(case, histories, records, groups, matchers, pictures, job))
+        with self._reporting(case, records, "report", out, job) as (file, export):
+            states = summaries(self._cases, [name], Job())[0].states_text
+            page = {"notice": LEAD_NOTICE, "case": case.name, "head": self._audit.head()}
+            title = title_blocks(case, states, export, self.fingerprint())
+            file.write(typeset(page | {"blocks": [*title, *body]}, pictures.files))
+        return out
+
+    def lead_report(
+        self, name: str, out: Path, job: Job | None = None, probe: str | int | None = None
+    ) -> Path:
+        """Write a PDF of one page for each person who is a lead, in the case or of one `probe`.
+
+        No page has anyone else's name or face. With no lead it refuses, and says why.
+        """
+        out, job, case = _checked(out, ".pdf"), job or Job(), self._cases.get(name)
+        records = records_today(self._cases, case)
+        leads = gather_leads(case, records, probe)
+        self._cases.show(name)  # Only now will a blind probe's figures be seen.
+        maker = LeadPages(self._cases, case, self._models.pipeline().detector)
+        pages = [
+            maker.page(it, probe_history(self._audit, case, it.shown.probe))
+            for it in job.each("Laying out the leads", leads)
+        ]
+        with self._reporting(case, records, LEAD_REPORT, out, job) as (file, export):
+            content = {"notice": LEAD_NOTICE, "head": self._audit.head(), "pages": pages}
+            content |= {"issuer": " ".join(export.examiner.split()), "issued": when(export.at)}
+            file.write(typeset(content, maker.files, "lead"))
+        return out
+
+    @contextmanager
+    def _reporting(
+        self, case: Case, records: dict[str, RecordToday], kind: str, out: Path, job: Job
+    ) -> Iterator[tuple[BinaryIO, Entry]]:
+        """Record a report and open its file, unless what it was laid out from has changed."""
         job.report("Typesetting the report", 0, 1)
         with self._database.exporting(out) as file:
-            if _reported(self._cases.get(name)) != _reported(case):
+            is_same = _reported(self._cases.get(case.name)) == _reported(case)
+            if not is_same or records_today(self._cases, case) != records:
                 raise FacetoolError(f"Case {case.name} changed during the report. Try again.")
-            export = self._audit.record(Exported(kind="report"), case.id)
-            page = {"notice": LEAD_NOTICE, "case": case.name, "head": self._audit.head()}
-            title = title_blocks(case, export, self.fingerprint())
-            pdf = typeset(page | {"blocks": [*title, *body]}, pictures.files)
+            yield file, self._audit.record(Exported(kind=kind), case.id)
             job.report("Typesetting the report", 1, 1)
-            file.write(pdf)
-        return out
 
     def candidate_lists(self, name: str, out: Path) -> Path:
         """Write every search's candidates and decisions, as CSV or JSON by the extension."""

@@ -1,18 +1,5 @@
-// Lays out the blocks of facetool/cases/report/blocks.py. Their text is only ever shown as strings.
-#let report = json("content.json")
-#let (faint, alarm, rule) = (luma(85), rgb("#9c1c1c"), 0.4pt + luma(190))
-#let mono = text.with(font: "DejaVu Sans Mono", size: 7pt)
-
-// A long word may break anywhere, so that it stays in its cell. A hash stays whole, for copying.
-// The breaks are no characters, so that a search of the PDF still finds the word.
-#let words(it, long-from: 25) = if it.match(regex("^[0-9a-f]{64}$")) != none { mono(it) } else {
-  let start = 0
-  for long in it.matches(regex("[!-\u{52f}]{" + str(long-from) + ",}")) {
-    [#it.slice(start, long.start)#long.text.clusters().join(box())]
-    start = long.end
-  }
-  [#it.slice(start)]
-}
+// Lays out the full report, from the blocks of facetool/cases/report/blocks.py.
+#import "common.typ": *
 
 #set document(title: "Case report", date: datetime.today())
 #set text(size: 10pt, ligatures: false, hyphenate: false)
@@ -36,26 +23,8 @@
 #show heading.where(level: 3): set text(size: 11pt)
 #show heading.where(level: 4): set text(size: 9.5pt, style: "italic")
 
-#let picture(it) = {
-  let side = it.size * 1mm
-  block(width: side, height: side, above: 0pt, below: 5pt, if "absent" in it {
-    rect(width: 100%, height: 100%, stroke: rule, inset: 1pt, align(center + horizon, text(8pt, it.absent)))
-  } else {
-    image(it.file, width: side, height: side, fit: "contain")
-    for mark in it.marks {
-      let (x, y) = (mark.x * side, mark.y * side)
-      for stroke in (1.5pt + black, 0.7pt + yellow) {
-        place(top + left, dx: x - 3pt, dy: y - 3pt, circle(radius: 3pt, stroke: stroke))
-      }
-      let number = box(fill: yellow, inset: 1pt, text(7pt, strong(mark.number)))
-      place(top + left, dx: x + 3pt, dy: y - 9pt, number)
-    }
-  })
-  if it.caption != "" { text(8pt, fill: faint, words(it.caption)) }
-}
-
 #let histogram(it) = block(breakable: false, above: 1.8em, below: 1.2em, {
-  let (width, height) = (160mm, 32mm)
+  let (width, height) = (160mm, 24mm)
   let strokes = (1pt + rgb("#0b62a4"), (thickness: 1pt, paint: rgb("#c25a00"), dash: "dashed"))
   let at(x, y) = (x * width, (1 - y) * height)
   set text(8pt)
@@ -106,7 +75,7 @@
 } else if it.kind == "fields" {
   set text(9pt)
   let cells = it.rows.map(((label, value)) => (text(fill: faint, words(label)), words(value)))
-  grid(columns: (36mm, 1fr), column-gutter: 6pt, row-gutter: 5pt, ..cells.flatten())
+  grid(columns: (it.label_width * 1mm, 1fr), column-gutter: 6pt, row-gutter: 5pt, ..cells.flatten())
 } else if it.kind == "table" {
   set text(9pt)
   // A row of pictures stays on one page, but a long note must be able to run over.
@@ -121,9 +90,14 @@
     ..it.rows.map(row => row.map(draw)).flatten(),
   ))
 } else if it.kind == "pictures" {
-  block(breakable: false, sticky: true, width: 100%, align(center, grid(
-    columns: it.pictures.map(each => each.size * 1mm), gutter: 6mm, ..it.pictures.map(picture),
-  )))
+  block(breakable: false, width: 100%, above: 1em, grid(
+    columns: (..it.pictures.map(each => each.size * 1mm), 1fr), gutter: 3mm,
+    ..it.pictures.map(picture), text(9.5pt, it.beside.map(draw).join()),
+  ))
+} else if it.kind == "cards" {
+  set text(9pt)
+  set grid.cell(breakable: false)
+  grid(columns: (auto, 1fr) * 2, gutter: 2.5mm, ..it.cards.map(card => card.map(draw)).flatten())
 } else if it.kind == "strip" {
   set grid.cell(breakable: false)
   set par(leading: 0.3em)

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from facetool import FacetoolError
+from facetool import FacetoolError, Opinion
 
 
 @pytest.fixture
@@ -62,3 +62,16 @@ def test_an_empty_case_keeps_the_notice_and_other_kinds_are_refused(first, lists
     with pytest.raises(FacetoolError, match=r"\.csv or \.json"):
         first.exports.candidate_lists("C-1", tmp_path / "l.xlsx")
     assert [it.action for it in first.cases.get("C-1").entries] == ["open-case", "export", "export"]
+
+
+def test_rows_say_which_are_examinations_and_leads(first, start_case, photos, lists):
+    start_case(first)
+    key = first.cases.examine("C-1", photos["probe"], subject="D-016").probe.candidates[0].key
+    first.cases.save_draft("C-1", key, Opinion(2, note="The ear"))
+    first.cases.commit("C-1")
+    rows, tree = lists(first)
+    assert [(it["kind"], it["lead"], it["rank"]) for it in rows[-2:]] == [
+        ("search", "False", "5"),
+        ("examination", "True", ""),
+    ]
+    assert [it["kind"] for it in tree["searches"]] == ["search", "examination"]

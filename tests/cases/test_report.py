@@ -1,5 +1,7 @@
+import math
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,10 +11,11 @@ from PIL import Image, ImageDraw
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Tags
-from facetool.audit.events.opinion import Mark, Observation, Opinion
+from facetool.audit.events.opinion import CONCLUSIONS, Mark, Observation, Opinion
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.log import os_account
 from facetool.cases.report.blocks import paragraph
+from facetool.cases.report.matchers import BENCHMARKS
 from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.errors import CancelledError
@@ -38,7 +41,7 @@ def test_every_page_has_the_notice_and_a_head_that_covers_the_export(
     found = first.cases.search("C-1", first.open_probe(photos["probe"]), top=50).result
     decide_all(first)
     pages = pages_of(first.exports.report("C-1", tmp_path / "r.pdf"))
-    assert 2 < len(pages) <= 9
+    assert 2 < len(pages) <= 7
     assert first.cases.get("C-1").entries[-1].action == "export"
     for number, page in enumerate(pages, 1):
         assert "investigative lead, never an identification" in page and "Case C-1" in page
@@ -48,7 +51,7 @@ def test_every_page_has_the_notice_and_a_head_that_covers_the_export(
     text = " ".join(pages)
     for it in found.candidates:
         assert f"{it.score:.3f} {it.fpir_text} {it.rate.odds}" in text
-    assert text.count("Some support for different people") == 50
+    assert text.split("Method")[0].count("Some support for different people") == 50
     assert found.probe.photo.sha256 in text and found.matcher.version in text
 
 
@@ -89,7 +92,7 @@ def test_both_opinions_show_with_their_disagreement(first, second, start_case, r
         assert "lone note" not in report(second)
         workspace.cases.save_draft("C-1", candidate.key, opinion)
         workspace.cases.commit("C-1")
-    opinions = report(second).split("Examiners' opinions")[1]
+    opinions = report(second).split("Examiners' opinions")[1].split("Method")[0]
     for words in (
         "The examiners disagree",
         "Superseded: Some support for the same person",
@@ -195,3 +198,64 @@ def test_a_report_that_fails_leaves_no_file_and_no_entry(first, start_case, stor
     meddling = Job(lambda *_: first.cases.add_note("C-1", "late"))
     with pytest.raises(FacetoolError, match="changed during"):
         first.exports.report("C-1", folder / "r.pdf", meddling)
+
+
+def test_it_opens_with_the_details_the_leads_and_the_settlements(
+    first, second, as_examiner, start_case, tmp_path
+):
+    one, other = (it.key for it in start_case(first).probe.candidates[:2])
+    first.cases.describe("C-1", requester="Burglary unit")
+    for workspace, conclusion in ((first, 2), (second, -1)):
+        for key in (one, other):
+            workspace.cases.save_draft("C-1", key, Opinion(conclusion, note="Why"))
+        workspace.cases.commit("C-1")
+    as_examiner("Third").cases.settle("C-1", one, Opinion(1, note="The scar"))
+    pages = pages_of(first.exports.report("C-1", tmp_path / "r.pdf"))
+    summary = pages[0].split("Probe 1:")[0]
+    for words in (
+        "State open, disputed Requester Burglary unit",
+        f"Lead: {one}: D-016",
+        "settled it: some support for the same person",
+        f"Disagreement on {other}",
+    ):
+        assert words in summary
+    assert all(it in " ".join(pages).split("conclusion scale")[1] for it in CONCLUSIONS.values())
+
+
+def test_no_page_break_parts_a_pair_from_its_conclusion(first, start_case, tmp_path):
+    for number, it in enumerate(start_case(first).probe.candidates):
+        marks = (Mark((100, 200), (110, 210), it.photos[0].sha256, "a mole"),) * (1 + 7 * number)
+        first.cases.save_draft("C-1", it.key, Opinion(number - 2, marks=marks, note="x\n" * 9))
+    first.cases.commit("C-1")
+    text = "\f".join(pages_of(first.exports.report("C-1", tmp_path / "r.pdf")))
+    for number, it in enumerate(first.cases.get("C-1").probes[0].candidates):
+        pixels = math.dist(*it.photos[0].face.points[:2])
+        beside = f"[^\f]{{0,90}}Marks of opinion 1, First examiner {CONCLUSIONS[number - 2]}"
+        assert re.search(f"Candidate {it.key}: {pixels:.0f} pixels{beside}", text)
+
+
+def test_an_examination_is_reported_as_no_search(first, report):
+    first.cases.create("C-1")
+    found = first.cases.examine("C-1", DEMO / "probes/D-016.jpg", subject="D-016")
+    first.cases.save_draft("C-1", found.probe.candidates[0].key, Opinion(2, note="The ear"))
+    first.cases.commit("C-1")
+    text = report(first)
+    assert f"Score {found.result.score:.3f}" in text and found.result.meaning.rate.odds in text
+    assert "no second review" in text and "Questioned: 80 pixels" in text
+    assert not re.search(r"search|\brank|stands? out|whole gallery", text, re.IGNORECASE)
+
+
+def test_an_untrained_matcher_has_the_benchmarks_rates_and_says_whose(first, report):
+    first.cases.create("C-1")
+    first.cases.examine("C-1", DEMO / "probes/D-016.jpg", subject="D-016", matcher="lbp")
+    text = report(first)
+    assert "No error rate was measured for this matcher" in text and "1,396 people" in text
+    assert f"lbp {BENCHMARKS['lbp'][0]} at 0.1% FAR" in text
+
+
+@pytest.mark.parametrize("family", BENCHMARKS)
+def test_the_quoted_benchmarks_are_the_manuals(family):
+    manual = (Path(__file__).parents[2] / "docs/benchmarks.md").read_text("utf-8")
+    everyone, women, men = map(re.escape, BENCHMARKS[family])
+    row = rf"\| `{family}`( untrained)? \| "
+    assert re.search(row + everyone, manual) and re.search(rf"{row}{women} [^|]*\| {men} ", manual)

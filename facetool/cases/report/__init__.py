@@ -1,1 +1,1 @@
-"""A case's PDF report."""
+"""A case's two PDF reports: the full one for disclosure, and one page for each lead."""

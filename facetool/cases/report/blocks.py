@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from facetool.audit.entry import Entry
+from facetool.audit.events.photos import LocatedFace
 from facetool.cases.summary import origin
+from facetool.extraction.probe import recorded_face
 
 Block = dict[str, Any]
 Cell = str | Block | Sequence[Block]
@@ -25,9 +27,9 @@ def warning(text: str) -> Block:
     return {"kind": "warning", "text": text}
 
 
-def fields(pairs: Iterable[Sequence[str]]) -> Block:
-    """Make a list of labels and their texts."""
-    return {"kind": "fields", "rows": list(pairs)}
+def fields(pairs: Iterable[Sequence[str]], label_width: int = 36) -> Block:
+    """Make a list of labels and their texts. The width is in millimetres."""
+    return {"kind": "fields", "rows": list(pairs), "label_width": label_width}
 
 
 def table(columns: dict[str, float], rows: Iterable[Sequence[Cell]]) -> Block:
@@ -40,14 +42,24 @@ def table(columns: dict[str, float], rows: Iterable[Sequence[Cell]]) -> Block:
     }
 
 
-def side_by_side(*pictures: Block) -> Block:
-    """Set pictures in one row."""
-    return {"kind": "pictures", "pictures": pictures}
+def side_by_side(one: Block, other: Block, beside: Iterable[Block]) -> Block:
+    """Set two pictures in a row with a few short paragraphs. No page break parts them."""
+    return {"kind": "pictures", "pictures": [one, other], "beside": list(beside)}
+
+
+def two_up(cards: Iterable[Sequence[Cell]]) -> Block:
+    """Set cards two in a row. Each is a small picture and a short text."""
+    return {"kind": "cards", "cards": list(cards)}
 
 
 def strip(pictures: Iterable[Block]) -> Block:
     """Set small pictures in as many rows as they need."""
     return {"kind": "strip", "pictures": list(pictures)}
+
+
+def eyes_apart(photo: LocatedFace) -> str:
+    """Give a face's eye distance in the original's pixels."""
+    return f"{recorded_face(photo).eye_distance:.0f} pixels between the eyes"
 
 
 def when(at: str) -> str:

@@ -10,51 +10,64 @@ from facetool.cases.report.blocks import (
     Block,
     Cell,
     author,
+    eyes_apart,
     heading,
     paragraph,
     side_by_side,
     table,
+    two_up,
     warning,
 )
+from facetool.cases.report.outcomes import Outcome, outcome_of, review_text, tally
 from facetool.cases.report.pictures import SMALL, Pictures
 from facetool.job import Job
 from facetool.wording import qualified
 
-_DISAGREEMENT = "The examiners disagree."
+# What fits beside a pair, or in a row of small pictures, neither of which can run over a page.
+_LONGEST_NAME, _MOST_IN_A_ROW, _LONGEST_IN_A_ROW = 80, 4, 600
 
 
 def opinion_blocks(probe: CaseProbe, pictures: Pictures, job: Job) -> Iterator[Block]:
     """Lay out the opinions on a probe's candidates, with the photos compared."""
     yield heading(2, f"Examiners' opinions on probe {probe.number}")
     decided = [candidate for candidate in probe.candidates if candidate.decisions]
-    yield paragraph(
-        "These are the examiners' own opinions, apart from the algorithm's figures. Photos are "
-        "scaled, and turned so that the eyes are level."
-        if decided
-        else "There is no opinion to show."
-    )
-    rows: list[list[Cell]] = []
-    small_probe = pictures.face(probe.photo, size=SMALL)
+    if not decided:
+        yield paragraph("There is no opinion to show.")
+    brief: list[list[Cell]] = []
     for candidate in job.each("Laying out the comparisons", decided):
-        if not candidate.is_expunged and any(map(_has_detail, candidate.decisions)):
+        if _needs_room(probe, candidate):
             yield from _comparison(probe, candidate, pictures)
         else:
             small = pictures.face(_first_photo(candidate), size=SMALL)
-            rows.append([small_probe, small, keyed_title(candidate), _conclusions(candidate)])
-    if rows:
-        yield heading(3, "Candidates with a conclusion only")
-        yield table({"Probe": 0, "Photo": 0, "Candidate": 1, "Opinions": 3.2}, rows)
+            brief.append(
+                [small, [paragraph(keyed_title(candidate)), *_conclusions(probe, candidate)]]
+            )
+    if brief:
+        yield heading(3, "Candidates with no marks, checklist or support")
+        yield two_up(brief)
     undecided = [it for it in probe.candidates if not (it.decisions or probe.has_withheld_opinions)]
-    if undecided:
+    if undecided and decided:
         yield paragraph(f"No opinion was given on: {', '.join(it.key for it in undecided)}.")
     if probe.has_withheld_opinions:
         yield warning("Another examiner's opinions on this probe are withheld.")
 
 
+def _needs_room(probe: CaseProbe, candidate: CaseCandidate) -> bool:
+    decisions = candidate.decisions
+    notes = "".join(it.opinion.note for it in decisions)
+    length = (
+        len(candidate.title + notes)
+        + 80 * notes.count("\n")
+        + sum(len(it.entry.examiner) for it in decisions)
+    )
+    is_long = len(decisions) > _MOST_IN_A_ROW or length > _LONGEST_IN_A_ROW
+    return is_long or probe.is_examination or any(map(_has_detail, decisions))
+
+
 def _has_detail(decision: Decision) -> bool:
     opinion = decision.opinion
     findings = (it.finding or it.note for it in opinion.checklist.values())
-    return bool(opinion.marks or opinion.note) or any(findings)
+    return bool(opinion.marks) or (opinion.conclusion or 0) > 0 or any(findings)
 
 
 def _first_photo(candidate: CaseCandidate) -> CasePhoto | None:
@@ -66,44 +79,70 @@ def keyed_title(candidate: CaseCandidate) -> str:
     return f"{candidate.key}: {candidate.title}" if candidate.subject else candidate.title
 
 
-def _conclusions(candidate: CaseCandidate) -> list[Block]:
-    blocks = [paragraph(_DISAGREEMENT, "alarm")] if candidate.is_disputed else []
-    return blocks + [block for it in candidate.decisions for block in _conclusion(it)]
+def _conclusions(probe: CaseProbe, candidate: CaseCandidate) -> list[Block]:
+    is_contested = candidate.is_disputed or candidate.settlement
+    blocks = _standing(probe, candidate) if is_contested else []
+    for it in candidate.decisions:
+        blocks += _conclusion(it)
+        if it.opinion.note:
+            blocks.append(paragraph(it.opinion.note))
+    return blocks
 
 
 def _conclusion(decision: Decision) -> list[Block]:
-    words, exposure = decision.opinion.conclusion_text, decision.entry.event.exposure
+    exposure = decision.entry.event.exposure
     blindness = "blind" if decision.was_blind else qualified("not blind", {str(exposure): exposure})
-    return [
-        paragraph(f"Superseded: {words}") if decision.is_superseded else paragraph(words, "strong"),
-        paragraph(f"{author(decision.entry)}, {blindness}", "faint"),
-    ]
+    return [_words(decision), paragraph(f"{author(decision.entry)}, {blindness}", "faint")]
+
+
+def _words(decision: Decision) -> Block:
+    words = qualified(
+        decision.opinion.conclusion_text, {"settles it": decision.entry.event.settles}
+    )
+    return (
+        paragraph(f"Superseded: {words}") if decision.is_superseded else paragraph(words, "strong")
+    )
+
+
+def _standing(probe: CaseProbe, candidate: CaseCandidate) -> list[Block]:
+    """Say where the pair stands, unless what is withheld could make that untrue."""
+    if (outcome := outcome_of(probe, candidate)) is Outcome.WITHHELD:
+        return []
+    is_plain = len(candidate.standing) > 1 and not candidate.is_disputed
+    review = paragraph(review_text(candidate), "plain" if is_plain else "alarm")
+    if outcome in (Outcome.DISPUTED, Outcome.UNDECIDED):
+        return [review]
+    return [paragraph(f"Outcome: {outcome.lower()}."), review]
 
 
 def _comparison(probe: CaseProbe, candidate: CaseCandidate, pictures: Pictures) -> Iterator[Block]:
-    yield heading(3, keyed_title(candidate))
-    if candidate.is_disputed:
-        yield warning(_DISAGREEMENT)
-    if not any(decision.opinion.marks for decision in candidate.decisions):
-        yield _pair(probe, _first_photo(candidate), [], pictures)
-    yield table(
-        {"Opinion": 0, "Conclusion": 5, "Note": 4},
-        [[str(n), _conclusion(it), it.opinion.note] for n, it in enumerate(candidate.decisions, 1)],
-    )
-    opinions = {
-        qualified(f"Opinion {n}, {it.entry.examiner}", {"superseded": it.is_superseded}): it.opinion
-        for n, it in enumerate(candidate.decisions, 1)
-    }
+    title = keyed_title(candidate)
+    yield heading(3, f"The reference, {title}" if probe.is_examination else title)
+    standing, opinions = _standing(probe, candidate), {}
     photos = {photo.sha256: photo for photo in candidate.photos}
     for _, listed in probe.listings(candidate.key):  # An earlier search may have held others.
         photos = {it.sha256: it for it in records_in(listed, CasePhoto)} | photos
-    for label, opinion in opinions.items():
-        numbered = list(enumerate(opinion.marks, 1))
-        for sha256 in dict.fromkeys(mark.photo for mark in opinion.marks):
+    if not any(decision.opinion.marks for decision in candidate.decisions):
+        conclusions = [paragraph(it, "strong") for it in tally(candidate.standing)]
+        yield _pair(probe, candidate, _first_photo(candidate), [], conclusions + standing, pictures)
+    for number, decision in enumerate(candidate.decisions, 1):
+        name = decision.entry.examiner
+        name = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
+        label = qualified(f"Opinion {number}, {name}", {"superseded": decision.is_superseded})
+        opinions[label] = decision.opinion
+        numbered = list(enumerate(decision.opinion.marks, 1))
+        for sha256 in dict.fromkeys(mark.photo for _, mark in numbered):
             marks = [(n, mark) for n, mark in numbered if mark.photo == sha256]
-            yield heading(4, f"Marks of {label[0].lower()}{label[1:]}")
-            yield _pair(probe, photos.get(sha256), marks, pictures)
-            yield table({"Mark": 0, "Note": 1}, [[str(n), mark.note] for n, mark in marks])
+            beside = [paragraph(f"Marks of opinion {number}, {name}"), _words(decision), *standing]
+            yield _pair(probe, candidate, photos.get(sha256), marks, beside, pictures)
+            yield table({"Mark": 0, "Note": 1}, [[str(n), _note(probe, it)] for n, it in marks])
+    yield table(
+        {"Opinion": 0, "Conclusion": 2, "Reasons": 3},
+        [
+            [str(n), _conclusion(it), it.opinion.note or paragraph("None given", "faint")]
+            for n, it in enumerate(candidate.decisions, 1)
+        ],
+    )
     checklists = [(label, it.checklist) for label, it in opinions.items() if it.checklist]
     for start in range(0, len(checklists), 3):  # More columns would be too narrow to read.
         shown = dict(checklists[start : start + 3])
@@ -127,11 +166,34 @@ def _finding(observation: Observation | None) -> str:
     return ": ".join(filter(None, [observation.finding, observation.note])) if observation else ""
 
 
+def _sides(probe: CaseProbe) -> tuple[str, str]:
+    return ("Questioned", "Reference") if probe.is_examination else ("Probe", "Candidate")
+
+
+def _note(probe: CaseProbe, mark: Mark) -> str:
+    places = dict(zip(_sides(probe), (mark.on_probe, mark.on_candidate), strict=True))
+    sides = [side for side, point in places.items() if point]
+    return f"{sides[0]} only. {mark.note}" if len(sides) == 1 else mark.note
+
+
 def _pair(
-    probe: CaseProbe, photo: CasePhoto | None, marks: list[tuple[int, Mark]], pictures: Pictures
+    probe: CaseProbe,
+    candidate: CaseCandidate,
+    photo: CasePhoto | None,
+    marks: list[tuple[int, Mark]],
+    beside: list[Block],
+    pictures: Pictures,
 ) -> Block:
-    caption = f"Candidate, {photo.date or 'undated'}\n{photo.sha256[:16]}" if photo else "Candidate"
+    left, right = _sides(probe)
+    right += f" {candidate.key}"
+    if probe.photo:
+        left += f": {eyes_apart(probe.photo)}"
+    if photo:
+        right += f": {eyes_apart(photo)}\n{photo.sha256[:16]}, {photo.date or 'undated'}"
+    on_probe = [(n, it.on_probe) for n, it in marks if it.on_probe]
+    on_candidate = [(n, it.on_candidate) for n, it in marks if it.on_candidate]
     return side_by_side(
-        pictures.face(probe.photo, "Probe", marks=[(n, it.on_probe) for n, it in marks]),
-        pictures.face(photo, caption, marks=[(n, it.on_candidate) for n, it in marks]),
+        pictures.face(probe.photo, left, marks=on_probe),
+        pictures.face(photo, right, marks=on_candidate),
+        beside,
     )

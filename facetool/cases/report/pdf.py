@@ -20,8 +20,10 @@ _SPECIMEN = (
 _NEVER_DRAWN, _OVERRIDES = ("Cc", "Co", "Cs"), "\u202d\u202e"
 
 
-def typeset(content: Mapping[str, Any], files: Mapping[str, bytes]) -> bytes:
-    """A character that cannot be drawn is printed as its code point: [U+0378]."""
+def typeset(
+    content: Mapping[str, Any], files: Mapping[str, bytes], template: str = "case"
+) -> bytes:
+    """Fill a template. A character that cannot be drawn is printed as its code point: [U+0378]."""
     import typst  # A search never needs it.
 
     fonts = typst.Fonts()
@@ -30,7 +32,8 @@ def typeset(content: Mapping[str, Any], files: Mapping[str, bytes]) -> bytes:
     undrawn |= _without_glyphs(sorted(c for c in used - undrawn if not c.isascii()), fonts)
     spelling = {c: f"[U+{ord(c):04X}]" for c in undrawn} | {"\n": "\n", "\r": "\r", "\t": " "}
     project: Any = {
-        "main.typ": (RESOURCES / "report/case.typ").read_bytes(),
+        "main.typ": (RESOURCES / f"report/{template}.typ").read_bytes(),
+        "common.typ": (RESOURCES / "report/common.typ").read_bytes(),
         "content.json": json.dumps(_spelled(content, str.maketrans(spelling))).encode(),
         **files,
     }

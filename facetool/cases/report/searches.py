@@ -1,11 +1,11 @@
-"""The algorithm's part of a report: every search of a probe, and the matchers' cards."""
+"""The algorithm's part of a report: every search of a probe."""
 
 from collections.abc import Iterator, Sequence
 
 from facetool.audit.events.cases import CaseListing, PastSearch
 from facetool.audit.events.photos import GAP, Gap
 from facetool.audit.events.searches import PoolRecord
-from facetool.cases.case import Case, CaseProbe, CaseSearch
+from facetool.cases.case import CaseProbe, CaseSearch
 from facetool.cases.report.blocks import (
     Block,
     Cell,
@@ -18,7 +18,7 @@ from facetool.cases.report.blocks import (
     when,
 )
 from facetool.cases.report.pictures import SMALL, Pictures, histogram
-from facetool.cases.summary import OUTDATED_RATES, fpir_text, marked, odds, unblinding_text
+from facetool.cases.summary import OUTDATED_RATES, fpir_text, marked, odds
 from facetool.rates.rate import FPIR_HEADING, describe_count
 from facetool.wording import qualified
 
@@ -47,29 +47,11 @@ def search_blocks(
             for earlier, it in zip([None, *history], history, strict=False)
         ],
     )
-    for event in (entry.event for entry in probe.unblindings):
-        yield warning(f"Unblinding: {unblinding_text(probe, event)}, {when(event.cause_at)}.")
     for search in probe.searches:
         yield heading(3, qualified(f"Search {search.number}", {"primary": search.number == 1}))
         if search.query.pool:
             yield from _pool(search, search.query.pool, pictures)
         yield from _search(search, is_first=search is probe.searches[0])
-
-
-def card_blocks(case: Case) -> Iterator[Block]:
-    """Lay out the card of each matcher that the case used, as it then was."""
-    results = (search.result for probe in case.probes for search in probe.searches)
-    cards = {(it.matcher, it.matcher_version): it.card for it in results if it}
-    if cards:
-        yield heading(1, "Matchers and their error rates")
-        yield paragraph(
-            "From each matcher's card at the time of the search. A held-out figure is the true "
-            "accept rate, with its interval, at the stated false accept rate (FAR). Photos of "
-            "another kind or quality can give other rates."
-        )
-    for (name, _), card in cards.items():
-        yield heading(3, name)
-        yield fields(card)
 
 
 def _change(earlier: PastSearch | None, search: PastSearch) -> Block:
