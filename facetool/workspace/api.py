@@ -133,7 +133,7 @@ class Workspace:
         """Reports, candidate lists and archives of cases."""
         from facetool.cases.exports import CaseExports
 
-        return CaseExports(self._case_searcher.store)
+        return CaseExports(self._case_searcher.store, self.models)
 
     @functools.cached_property
     def groups(self) -> "Groups":
