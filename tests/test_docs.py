@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import facetool
-from facetool import Workspace
+from facetool import Opinion, Workspace
 from facetool.cli.main import app, run
 from facetool.shipped import DEMO
 from tests.doc_files import write_example_files
@@ -38,10 +38,20 @@ STAND_INS = {
     },
     "groups.md": {"412": "12", "413": "13"},
 }
+
+
+def find_a_lead(workspace):
+    workspace.cases.create("2027/14")
+    top = workspace.cases.search("2027/14", "still.jpg", top=1).probe.candidates[0]
+    workspace.cases.save_draft("2027/14", top.key, Opinion(2, note="The ears agree."))
+    workspace.cases.commit("2027/14")
+
+
 # What an earlier page has told the reader to do.
 FIRST = {
     "galleries.md": lambda it: it.enroll("couples"),
     "groups.md": lambda it: it.cases.create("2027/14"),
+    "reports.md": find_a_lead,
 }
 
 

@@ -167,6 +167,13 @@ FAMILIES = {
     ],
     "Reports, lists and archives": [
         Task("report", "report Open --out {out}/report.pdf", in_part=["log"], starts_threads=True),
+        Task(
+            "report-lead",
+            "report Open --lead --out {out}/lead.pdf",
+            ["case decide Open {key} strong-same --note Ears", "case commit Open"],
+            in_part=["log"],
+            starts_threads=True,
+        ),
         Task("export-archive", "case export Open --out {out}/case.ftcase", in_part=["log"]),
         Task(
             "export-review",
