@@ -1,6 +1,5 @@
 """One annotated pair as a PNG picture, which `resources/report/pair.typ` lays out."""
 
-import json
 from collections.abc import Iterator
 
 from facetool.audit.entry import Entry
@@ -11,10 +10,10 @@ from facetool.audit.events.photos import CasePhoto
 from facetool.cases import summary
 from facetool.cases.case import CaseCandidate, CaseProbe
 from facetool.cases.report.blocks import Block
+from facetool.cases.report.pdf import typeset
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
 from facetool.errors import FacetoolError
-from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
 
 _SIDE_MILLIMETRES, _PIXELS_AN_INCH = 85, 300
@@ -70,8 +69,6 @@ class PairPicture:
         return {"sides": sides, "notes": notes}
 
     def _drawn(self, export: Entry) -> bytes:
-        import typst  # A search never needs it.
-
         footer = f"Exported by {summary.signature(export)}. Audit head {self._store.audit.head()}"
         content = {
             "notice": LEAD_NOTICE,
@@ -81,12 +78,7 @@ class PairPicture:
             "reasons": _drawable(self._reasons, _LONGEST_REASONS, _MOST_LINES),
             "footer": _drawable(footer, _LONGEST_REASONS),
         }
-        project = {
-            "main.typ": (RESOURCES / "report/pair.typ").read_bytes(),
-            "content.json": json.dumps(content).encode(),
-            **self._pictures.files,
-        }
-        return typst.compile(project, format="png", ppi=_PIXELS_AN_INCH)  # type: ignore
+        return typeset(content, self._pictures.files, "pair", _PIXELS_AN_INCH)
 
 
 def _opinion_on(candidate: CaseCandidate) -> tuple[Opinion, list[str]]:

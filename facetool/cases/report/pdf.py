@@ -20,8 +20,16 @@ _SPECIMEN = (
 _NEVER_DRAWN, _OVERRIDES = ("Cc", "Co", "Cs"), "\u202d\u202e"
 
 
-def typeset(content: Mapping[str, Any], files: Mapping[str, bytes]) -> bytes:
-    """A character that cannot be drawn is printed as its code point: [U+0378]."""
+def typeset(
+    content: Mapping[str, Any],
+    files: Mapping[str, bytes],
+    template: str = "case",
+    ppi: int | None = None,
+) -> bytes:
+    """Fill a template as a PDF, or with `ppi` as a PNG of so many pixels an inch.
+
+    A character that cannot be drawn is printed as its code point: [U+0378].
+    """
     import typst  # A search never needs it.
 
     fonts = typst.Fonts()
@@ -30,12 +38,14 @@ def typeset(content: Mapping[str, Any], files: Mapping[str, bytes]) -> bytes:
     undrawn |= _without_glyphs(sorted(c for c in used - undrawn if not c.isascii()), fonts)
     spelling = {c: f"[U+{ord(c):04X}]" for c in undrawn} | {"\n": "\n", "\r": "\r", "\t": " "}
     project: Any = {
-        "main.typ": (RESOURCES / "report/case.typ").read_bytes(),
+        "main.typ": (RESOURCES / f"report/{template}.typ").read_bytes(),
+        "common.typ": (RESOURCES / "report/common.typ").read_bytes(),
         "content.json": json.dumps(_spelled(content, str.maketrans(spelling))).encode(),
         **files,
     }
+    form: Any = {"format": "png", "ppi": ppi} if ppi else {"pdf_standards": _ARCHIVAL}
     try:
-        return typst.compile(project, font_paths=fonts, pdf_standards=_ARCHIVAL)
+        return typst.compile(project, font_paths=fonts, **form)
     except typst.TypstError as error:
         raise FacetoolError(f"The report could not be typeset: {error.message}") from error
 

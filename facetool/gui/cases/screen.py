@@ -13,6 +13,7 @@ from facetool.cases.archive.file import EXTENSION
 from facetool.cases.archive.importing import Receipt
 from facetool.cases.case import CaseProbe, CaseSearch
 from facetool.cases.details import detail_lines
+from facetool.cases.report.outcomes import leads_of
 from facetool.gui.cases.case_list import CaseList
 from facetool.gui.cases.dialogs import DeletionDialog, DetailsDialog
 from facetool.gui.session import Session
@@ -99,6 +100,8 @@ class CasesScreen(QWidget):
         self.title, change = label(role="title"), session.change_case
         save_report = partial(self._save, "Save the report", exports.report, ".pdf")
         self.report = button("&Report…", "Write the PDF report", save_report)
+        save_lead = partial(self._save, "Save the lead report", exports.lead_report, "-lead.pdf")
+        self.lead = button("&Lead report…", "Write one page for the detective", save_lead)
         self.edit = button("&Details…", "Its reference, requester, assignee and so on", self._edit)
         more, menu = QPushButton("More"), QMenu(self)
         more.setMenu(menu)
@@ -142,7 +145,7 @@ class CasesScreen(QWidget):
         self._notes_area = scrolling(column(self.notes, None), "Notes")
         self._notes_area.setFixedHeight(60)
         self.filed = label(role="muted")
-        header = row(grow(self.title), self.closed, self.hold, self.report, more)
+        header = row(grow(self.title), self.closed, self.hold, self.lead, self.report, more)
         self.imports = Notices("Imports", most_lines=2)
         top = (header, row(grow(self.filed), self.edit), self.imports)
         return frame(column(*top, grow(self._probe), self._notes_area, self.note))
@@ -268,6 +271,7 @@ class CasesScreen(QWidget):
         self.hold.setChecked(case.is_on_hold)
         self._reveal.setEnabled(case.has_withheld_parts)
         self._delete.setEnabled(case.is_closed and not case.is_on_hold)
+        self.lead.setEnabled(any(map(leads_of, case.probes)))
         filed = (f"{name}: {value}" for name, value in detail_lines(case.details))
         self.filed.setText("   ·   ".join(filed) or "No reference, requester or date yet.")
         for control in (self.note, self.edit):
