@@ -46,7 +46,8 @@ def add_cases(workspace: Workspace, count: int, probes: int) -> list[str]:
     """Add cases that each have so many searched probes, and return their names."""
     audit, store = workspace.audit, CaseStore(workspace.audit, workspace.gallery)
     model, names = store.entries("Model"), []
-    added, searched = entries_of(model, ProbeAdded)[0], entries_of(model, CaseSearched)[0]
+    added: Entry = entries_of(model, ProbeAdded)[0]
+    searched: Entry = entries_of(model, CaseSearched)[0]
     with audit.database.writing():
         for _ in range(count):
             case_id, taken = secrets.token_hex(16), set[str]()

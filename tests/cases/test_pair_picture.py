@@ -18,7 +18,8 @@ def drawn(monkeypatch):
     contents, compile_ = [], typst.compile
 
     def spy(project, **options):
-        contents.append(project["content.json"].decode())
+        if options.get("format") == "png":
+            contents.append(project["content.json"].decode())
         return compile_(project, **options)
 
     monkeypatch.setattr(typst, "compile", spy)

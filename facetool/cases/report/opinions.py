@@ -184,4 +184,5 @@ def _pair(
         left += f": {eyes_apart(probe.photo)}"
     if photo:
         right += f": {eyes_apart(photo)}\n{photo.sha256[:16]}, {photo.date or 'undated'}"
-    return side_by_side(*pictures.pair((probe.photo, photo), (left, right), marks), beside)
+    first, second = pictures.pair((probe.photo, photo), (left, right), marks)
+    return side_by_side(first, second, beside)

@@ -26,7 +26,8 @@ class CaseList(QWidget):
         states = [("All states", None), *((it.capitalize(), it.value) for it in State)]
         self.state = combo("State", "Show only the cases in one state", states)
         self.words = text_field("Find a name, reference or person")
-        self.names = named(QListWidget(uniformItemSizes=True, spacing=2), "Cases")
+        self.names = named(QListWidget(), "Cases")
+        self.names.setUniformItemSizes(True)
         self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self.words, self.state, grow(self.names), gap=4))
         self.state.currentIndexChanged.connect(self._show)
