@@ -198,6 +198,19 @@ CREATE TRIGGER details_removed AFTER DELETE ON audit_details BEGIN
 -- The audit entry that holds the seal of a photo's record, and the seal's salt.
 ALTER TABLE photos ADD COLUMN sealed_by INTEGER;
 ALTER TABLE photos ADD COLUMN salt BLOB;
+-- The birth date that came with the photo.
+ALTER TABLE photos ADD COLUMN born TEXT;
+-- A subject's other names, of kind 'alias', and other IDs, of kind 'ID'.
+CREATE TABLE known_as (
+    subject INTEGER NOT NULL REFERENCES subjects ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (subject, kind, text)
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX subjects_by_other_id ON known_as (text) WHERE kind = 'ID';
+CREATE TRIGGER photo_moved AFTER UPDATE OF subject ON photos BEGIN
+    UPDATE tallies SET photos = photos - (block = old.subject >> 10) + (block = new.subject >> 10)
+    WHERE block IN (old.subject >> 10, new.subject >> 10); END;
 -- A file's time and length when all its rows were last known to be sound.
 ALTER TABLE row_files ADD COLUMN stamp TEXT;
 -- A draft from an earlier format has an empty account, and belongs to its name on any.
