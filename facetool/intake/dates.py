@@ -63,6 +63,14 @@ def read_day(text: str) -> date:
     return days.pop()
 
 
+def certain_date(text: str, day_orders: frozenset[bool] = EITHER_ORDER) -> str:
+    """Rewrite a date as YYYY-MM-DD, or refuse one that may mean more than one day."""
+    first, *others = _readings(text, day_orders)
+    if others or first.year < 500:
+        raise AmbiguousDateError(f"'{text}' may mean more than one day. Write it as YYYY-MM-DD")
+    return first.isoformat()
+
+
 def _readings(text: str, day_orders: frozenset[bool]) -> set[date]:
     """Return every date that the text may mean. A two-digit year is put in 400 to 499."""
     if parts := _parts(text):

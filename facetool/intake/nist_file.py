@@ -23,6 +23,11 @@ _LENGTH_FIELD = re.compile(rb"(\d{1,2})\.0{0,8}1:(\d{1,12})[\x1c\x1d]")
 _IMAGE_FIELD = re.compile(rb"\x1d10\.0{0,6}999:")
 _LONGEST_LENGTH_FIELD = 32
 _NOT_TRADITIONAL = "this is not an ANSI/NIST transaction in the traditional encoding"
+_XML_ROOT, _LONGEST_XML_PROLOGUE = b"NISTBiometricInformationExchangePackage", 100_000
+_IS_XML = (
+    "this is an ANSI/NIST transaction in NIEM XML, which facetool does not read. Export it in the "
+    "traditional encoding, or export its photo"
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,19 @@ def starts_like_transaction(file: BinaryIO) -> bool:
     return start is not None and int(start[1]) == 1
 
 
+def is_xml_transaction(file: BinaryIO) -> bool:
+    """Tell by its root element whether a file is a transaction in NIEM XML, in UTF-8 or UTF-16."""
+    file.seek(0)
+    if (
+        not file.read(_LONGEST_LENGTH_FIELD)
+        .lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n")
+        .startswith(b"<")
+    ):
+        return False
+    file.seek(0)
+    return _XML_ROOT in file.read(_LONGEST_XML_PROLOGUE).replace(b"\0", b"")
+
+
 def read_records(path: Path, kinds: Collection[int]) -> list[NistRecord]:
     """Read the Type-1 record and those of `kinds`, stepping over fingerprints and the like."""
     from nistitl import NistException  # Imported on use, since most files are photos.
@@ -58,7 +76,7 @@ def read_records(path: Path, kinds: Collection[int]) -> list[NistRecord]:
         raise FileError(path, f"a transaction may hold at most {MAX_TRANSACTION_BYTES // 10**6} MB")
     with naming_file(path), path.open("rb") as file:
         if not starts_like_transaction(file):
-            raise FileError(path, _NOT_TRADITIONAL)
+            raise FileError(path, _IS_XML if is_xml_transaction(file) else _NOT_TRADITIONAL)
         file.seek(0)
         reader = _Reader(path, file, size)
         try:

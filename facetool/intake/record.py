@@ -33,6 +33,17 @@ class Record:
     notes: tuple[str, ...] = ()
     """What its source says that was kept but needs a look, such as a race that fits no cohort."""
 
+    born: str | None = None
+    """The birth date: as YYYY-MM-DD where that is certain, and otherwise as it was written."""
+
+    aliases: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    """A transaction's state IDs and FBI numbers. Unlike a name, they rest on fingerprints."""
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.subject, *self.identifiers
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything but `data`, fit for JSON."""
         eyes = None if self.eyes is None else [[float(x), float(y)] for x, y in self.eyes]
@@ -48,7 +59,7 @@ class Record:
             "path": Path(fields["path"]),
             "tags": Tags(**fields["tags"]),
             "eyes": eyes and (tuple(eyes[0]), tuple(eyes[1])),
-            "notes": tuple(fields["notes"]),
+            **{name: tuple(fields.get(name, ())) for name in ("notes", "aliases", "identifiers")},
         }
         return cls(**fields | typed, data=data)
 

@@ -7,18 +7,24 @@ from pathlib import Path
 from facetool.errors import FacetoolError, FileError
 from facetool.intake.dates import EITHER_ORDER, age_between
 from facetool.intake.demographics import unusual_labels
-from facetool.intake.nist_file import NistRecord, read_records, starts_like_transaction
+from facetool.intake.nist_file import (
+    NistRecord,
+    is_xml_transaction,
+    read_records,
+    starts_like_transaction,
+)
 from facetool.intake.record import Record
 from facetool.intake.spelling import file_name_as_text
-from facetool.tags import Tags
+from facetool.intake.transaction_image import image_file
+from facetool.tags import Tags, is_unknown
 
 TRANSACTION_EXTENSIONS = frozenset({".an2", ".eft", ".ebts", ".nist", ".nst"})
 
 # The numbers of fields in Type-1, in Type-2 as the FBI's EBTS defines it, and in Type-10.
 _DOMAIN = 13
-_FBI_NUMBER, _STATE_ID, _NAME, _BIRTH_DATE, _SEX, _RACE = 14, 15, 18, 22, 24, 25
+_FBI_NUMBER, _STATE_ID, _NAME, _ALIASES, _BIRTH_DATE, _SEX, _RACE = 14, 15, 18, 19, 22, 24, 25
 _CANDIDATE_LISTS = (64, 2033)
-_IMAGE_TYPE, _PHOTO_DATE, _WIDTH, _HEIGHT, _COMPRESSION, _POSE = 3, 5, 6, 7, 11, 20
+_IMAGE_TYPE, _PHOTO_DATE, _POSE = 3, 5, 20
 
 # These are inferred from a name, an occupation or a charge, and are not a reported sex.
 _INFERRED_SEX_CODES = ("G", "N", "Y", "Z")
@@ -34,7 +40,7 @@ def is_transaction(path: str | os.PathLike[str]) -> bool:
         return True
     try:
         with Path(path).open("rb") as file:
-            return starts_like_transaction(file)
+            return starts_like_transaction(file) or is_xml_transaction(file)
     except OSError:
         return False  # Reading it as a photo says what is wrong.
 
@@ -79,20 +85,31 @@ def _person(path: Path, header: NistRecord, texts: list[NistRecord]) -> tuple[Re
     notes = unusual_labels(tags)
     if sex.upper() in _INFERRED_SEX_CODES:
         notes.append(f"the sex code '{sex}' is not a reported sex, so the gender is unknown")
-    # Some systems fill a number that they lack with zeros, and many people would share it.
-    numbers = [it for it in stated(_STATE_ID) + stated(_FBI_NUMBER) if set(it) & set("123456789")]
-    person = Record(path, numbers[0]) if numbers else unnamed
-    name = ", ".join(part.strip() for part in name.split(","))
+    ids = tuple(dict.fromkeys(filter(_is_a_number, stated(_STATE_ID) + stated(_FBI_NUMBER))))
+    person = Record(path, ids[0], identifiers=ids) if ids else unnamed
+    names = (it for it in stated(_ALIASES) if not all(map(is_unknown, it.split(","))))
     births = [date for date in map(_date, stated(_BIRTH_DATE)) if date]
-    return replace(person, name=name, tags=tags, notes=tuple(notes)), births
+    person = replace(person, aliases=tuple(map(_name, names)), born=" or ".join(births) or None)
+    return replace(person, name=_name(name), tags=tags, notes=tuple(notes)), births
+
+
+def _is_a_number(text: str) -> bool:
+    """Some systems fill a number that they lack with zeros or nines, which many would share."""
+    return bool(set(text) & set("123456789") and text.strip("9"))
+
+
+def _name(text: str) -> str:
+    return ", ".join(part.strip() for part in text.split(","))
 
 
 def _with_image(person: Record, births: list[str], face: NistRecord) -> Record:
     taken = _date(face.value(_PHOTO_DATE))
     try:
-        record = replace(person, taken=taken or None, data=_image_file(face))
+        data, note = image_file(face)
     except FacetoolError as error:
         return replace(person, problem=str(error))
+    notes = (*person.notes, note) if note else person.notes
+    record = replace(person, taken=taken or None, data=data, notes=notes)
     try:
         return replace(record, tags=person.tags.overridden(age=_age(births, taken)))
     except FacetoolError:
@@ -114,18 +131,3 @@ def _date(text: str) -> str:
         return text
     written = f"{text[:4]}-{text[4:6]}-{text[6:]}"
     return "" if text.startswith("0000") else written.partition("-00")[0]
-
-
-def _image_file(face: NistRecord) -> bytes:
-    """Return the image as a file of its own would hold it."""
-    compression = face.value(_COMPRESSION).upper()
-    if not face.image:
-        raise FacetoolError("the transaction's face image is empty")
-    if compression.startswith("WSQ"):
-        raise FacetoolError("its face image is in WSQ, a fingerprint format. Export it as JPEG")
-    if compression != "NONE":
-        return face.image
-    width, height = (face.value(number)[:9] for number in (_WIDTH, _HEIGHT))
-    if width.isdecimal() and height.isdecimal() and int(width) * int(height) == len(face.image):
-        return b"P5 %d %d 255\n" % (int(width), int(height)) + face.image
-    raise FacetoolError("its face image is uncompressed and not 8-bit grey. Export it as PNG")
