@@ -4,12 +4,18 @@ import math
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facetool.errors import FacetoolError, FileError
 from facetool.intake import demographics
-from facetool.intake.dates import AmbiguousDateError, age_between, possible_day_orders
+from facetool.intake.dates import (
+    AmbiguousDateError,
+    age_between,
+    certain_date,
+    possible_day_orders,
+)
 from facetool.intake.numbers import decimal_mark, parse_number
 from facetool.intake.record import Eyes, Record
 from facetool.intake.spelling import composed
@@ -56,6 +62,8 @@ class MappedManifest:
 
     path: Path
     mapping: TableMapping
+    is_whole: bool = False
+    """Whether the user has seen all of it, so that nothing remembered may be added."""
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -154,7 +162,9 @@ class RowReader:
         notes = tuple(filter(None, [note, *demographics.unusual_labels(tags)]))
         in_parts = " ".join(filter(None, map(cells.get, ("first_name", "last_name"))))
         name = _plain(cells.get("name") or in_parts)
-        return Record(path, subject, name, tags, _eyes(cells), taken, notes=notes)
+        with suppress(FacetoolError):  # One that is in doubt is kept as it was written.
+            birth = birth and certain_date(birth, self.day_orders)
+        return Record(path, subject, name, tags, _eyes(cells), taken, notes=notes, born=birth)
 
     def _age(
         self, stated: int | None, birth: str | None, taken: str | None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from facetool.errors import FileError
 from facetool.intake.manifest import COLUMNS, LAYOUT, RowReader
+from facetool.intake.sheet import Formatted
 from facetool.intake.table import FURTHER_TAG, IGNORE, Row, Table, TableMapping, open_table
 from facetool.job import Job
 from facetool.tags import KNOWN_LABELS, Tags
@@ -136,10 +137,18 @@ def _columns(table: Table) -> list[ColumnPreview]:
         ColumnPreview(
             header,
             name if name in COLUMNS else FURTHER_TAG if name else IGNORE,
-            [cells[position] for cells in samples if position < len(cells) and cells[position]],
+            [
+                _sample(it[position], name in table.as_shown)
+                for it in samples
+                if any(it[position:][:1])
+            ],
         )
         for position, (header, name) in enumerate(zip(table.headers, table.names, strict=True))
     ]
+
+
+def _sample(cell: str, as_shown: bool) -> str:
+    return (as_shown and isinstance(cell, Formatted) and cell.shown) or str(cell)
 
 
 def _read_rows(table: Table, preview: ManifestPreview, job: Job) -> None:

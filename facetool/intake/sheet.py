@@ -9,6 +9,13 @@ Line = tuple[int, list[str]]
 MAX_COLUMNS = 1000
 
 
+class Formatted(str):
+    """A cell's value, where its format shows more than that."""
+
+    shown: str | None
+    """None if the format is not understood."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A workbook's sheet, or a text file as one separator divides it."""

@@ -9,7 +9,7 @@ from typing import Self
 from facetool.errors import FileError, naming_file
 from facetool.files import ordinary_size
 from facetool.intake.delimited import delimited_sheets
-from facetool.intake.sheet import Sheet
+from facetool.intake.sheet import Formatted, Sheet
 from facetool.tags import slug
 
 MAX_TABLE_BYTES = 1_000_000_000
@@ -17,6 +17,7 @@ MOST_LINES_ABOVE_HEADER = 50
 IGNORE, FURTHER_TAG = "ignore", "tag"
 
 _TOO_MANY_CELLS = "it has more cells than the header; put quotes round a cell with a separator"
+_OF_IDS = ("subject", "path")
 _ZIP_START, _OLD_OFFICE_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -75,6 +76,9 @@ class Table:
     problem: str | None
     """What the user must settle before the rows can be used."""
 
+    as_shown: frozenset[str] = frozenset()
+    """The columns of IDs, paths and further tags, which take what a cell's format adds to it."""
+
     def usable(self) -> Self:
         """Return the table, or refuse it if it has a `problem`."""
         if self.problem:
@@ -88,7 +92,13 @@ class Table:
                 continue
             problem = _TOO_MANY_CELLS if any(cells[len(self.names) :]) else None
             padded = itertools.zip_longest(self.names, cells, fillvalue="")
-            yield Row(line, {name: cell for name, cell in padded if name}, problem)
+            named = {name: cell for name, cell in padded if name}
+            for name in self.as_shown:
+                if isinstance(cell := named[name], Formatted):
+                    named[name] = cell.shown or str(cell)
+                    if cell.shown is None and name.startswith(_OF_IDS):
+                        problem = f"its format shows {cell} as something else. Enter it as text"
+            yield Row(line, named, problem)
 
 
 def open_table(path: Path, layout: Layout, mapping: TableMapping | None = None) -> Table:
@@ -97,7 +107,7 @@ def open_table(path: Path, layout: Layout, mapping: TableMapping | None = None) 
     Its header is the line that names most of the layout's columns, so a title may precede it.
     """
     mapping = mapping or TableMapping()
-    sheets = _sheets(path)
+    sheets = sheets_of(path)
     sheet_names = [sheet.name for sheet in sheets if sheet.name]
     if mapping.sheet is not None and sheet_names:
         sheets = [sheet for sheet in sheets if sheet.name == mapping.sheet]
@@ -113,10 +123,15 @@ def open_table(path: Path, layout: Layout, mapping: TableMapping | None = None) 
     rivals = [it.name for _, top, it in tops if it.name and not namer.missing(namer.names(top))]
     if len(rivals) > 1:
         problem = f"the sheets {_listed(rivals)} each hold such a table. Choose one (--sheet)"
-    return Table(path, mapping, sheet, sheet_names, line, headers, names, len(rivals) > 1, problem)
+    as_shown = frozenset(
+        it for it in names if it and (it not in layout.columns or it.startswith(_OF_IDS))
+    )
+    found = (sheet, sheet_names, line, headers, names, len(rivals) > 1)
+    return Table(path, mapping, *found, problem, as_shown)
 
 
-def _sheets(path: Path) -> list[Sheet]:
+def sheets_of(path: Path) -> list[Sheet]:
+    """Return a workbook's sheets, or each way to divide a text file."""
     if ordinary_size(path) > MAX_TABLE_BYTES:
         raise FileError(path, f"a table may hold at most {MAX_TABLE_BYTES // 10**6} MB")
     with naming_file(path), path.open("rb") as file:
@@ -147,19 +162,19 @@ class _Namer:
     def __init__(self, layout: Layout, mapping: TableMapping) -> None:
         self._layout, self._chosen = layout, mapping.columns
         self._column_of_header = {
-            _key(header): column
+            header_key(header): column
             for column, others in layout.columns.items()
             for header in (column, *others.split())
         }
         self._meaning_of_header = {
-            _key(h): m for h, m in self._chosen.items() if isinstance(h, str)
+            header_key(h): m for h, m in self._chosen.items() if isinstance(h, str)
         }
 
     def names(self, headers: list[str], by_position: bool = False) -> list[str]:
         """Name each column. Positions would fit any line, so they count only for the header."""
         positions = self._chosen if by_position else {}
         meanings = [
-            positions.get(position) or self._meaning_of_header.get(_key(header))
+            positions.get(position) or self._meaning_of_header.get(header_key(header))
             for position, header in enumerate(headers, 1)
         ]
         names = list(map(self._name, headers, meanings))
@@ -182,9 +197,9 @@ class _Namer:
     def problem(self, headers: list[str], names: list[str]) -> str | None:
         """Say what the user must settle about these columns, if anything."""
         meanings = [*self._layout.columns, FURTHER_TAG, IGNORE]
-        present = {*map(_key, headers), *range(1, len(headers) + 1)}
+        present = {*map(header_key, headers), *range(1, len(headers) + 1)}
         for column, meaning in self._chosen.items():
-            if (_key(column) if isinstance(column, str) else column) not in present:
+            if (header_key(column) if isinstance(column, str) else column) not in present:
                 return f"it has no column '{column}'"
             if meaning not in meanings:
                 return f"a column cannot mean '{meaning}'. Choose from {', '.join(meanings)}"
@@ -199,7 +214,7 @@ class _Namer:
 
     def _name(self, header: str, meaning: str | None) -> str:
         if meaning is None:
-            return self._column_of_header.get(_key(header), slug(header))
+            return self._column_of_header.get(header_key(header), slug(header))
         if meaning == FURTHER_TAG:
             own = slug(header)
             is_taken = not own or own in self._layout.columns
@@ -207,7 +222,8 @@ class _Namer:
         return "" if meaning == IGNORE else meaning
 
 
-def _key(header: str) -> str:
+def header_key(header: str) -> str:
+    """Reduce a header to what two spellings of it share."""
     return slug(header).replace("-", "")
 
 

@@ -1,11 +1,10 @@
 """Look through an XLSX file in little memory, before calamine loads it whole.
 
 calamine holds every cell between a sheet's corners and a copy of a shared text for each use, so
-a tiny file can ask for more memory than there is. It also drops the zeros of a number shown as 007.
+a tiny file can ask for more memory than there is. It also gives 7 for a cell shown as 007 or VA007.
 """
 
 import functools
-import re
 import zipfile
 import zlib
 from collections import Counter, defaultdict
@@ -13,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from xml.parsers import expat
 
 from facetool.errors import FileError, naming_file
+from facetool.intake.cell_format import adds_to_cells
 from facetool.intake.sheet import MAX_COLUMNS
 
 MAX_UNPACKED_BYTES = 600_000_000
@@ -34,8 +34,8 @@ _BLOCK_BYTES = 1 << 20
 _DEEPEST_NESTING = 100
 
 
-def survey(path: Path) -> dict[str, dict[Place, int]]:
-    """Refuse a workbook past a limit, and return the digits of each sheet's zero-padded cells."""
+def survey(path: Path) -> dict[str, dict[Place, str]]:
+    """Refuse a workbook past a limit, and return each sheet's formats that add to their cells."""
     found = _Survey(path)
     try:
         with naming_file(path), zipfile.ZipFile(path) as archive:
@@ -49,19 +49,19 @@ def survey(path: Path) -> dict[str, dict[Place, int]]:
         raise FileError(path, DAMAGED) from None
     if not found.sheets:
         raise FileError(path, DAMAGED)
-    return {name: found.padding[found.targets.get(link, "")] for name, link in found.sheets.items()}
+    return {name: found.formats[found.targets.get(link, "")] for name, link in found.sheets.items()}
 
 
 class _Survey:
-    """Streams a workbook's XML, counting its cells and bytes and noting zero-padded formats."""
+    """Streams a workbook's XML, counting its cells and bytes and noting their formats."""
 
     def __init__(self, path: Path) -> None:
         self.sheets: dict[str, str] = {}
         self.targets: dict[str, str] = {}
-        self.padding: dict[str, dict[Place, int]] = defaultdict(dict)
+        self.formats: dict[str, dict[Place, str]] = defaultdict(dict)
         self._path = path
-        self._digits_of_format: dict[str, int] = {}
-        self._digits_of_style: list[int] = []
+        self._codes: dict[str, str] = {}
+        self._code_of_style: list[str] = []
         self._shared_lengths: Counter[int] = Counter()
         self._open: list[str] = []
         self._cell: dict[str, str] = {}
@@ -100,11 +100,10 @@ class _Survey:
                 self._row, self._column = int(attributes.get("r", self._row + 1)), 0
             case ["sst", "si"]:
                 self._shared += 1
-            case ["numFmts", "numFmt"] if re.fullmatch("0{2,30}", attributes["formatCode"]):
-                self._digits_of_format[attributes["numFmtId"]] = len(attributes["formatCode"])
+            case ["numFmts", "numFmt"] if adds_to_cells(attributes["formatCode"]):
+                self._codes[attributes["numFmtId"]] = attributes["formatCode"]
             case ["cellXfs", "xf"]:
-                digits = self._digits_of_format.get(attributes.get("numFmtId", ""), 0)
-                self._digits_of_style.append(digits)
+                self._code_of_style.append(self._codes.get(attributes.get("numFmtId", ""), ""))
             case ["sheets", "sheet"]:
                 links = [value for name, value in attributes.items() if name.endswith(":id")]
                 self.sheets[attributes["name"]] = links[0]
@@ -117,9 +116,8 @@ class _Survey:
             cells = self._earlier_cells + self._height * self._width
             if cells > MAX_CELLS or self._width > MAX_COLUMNS:
                 raise FileError(self._path, _TOO_WIDE)
-        digits = self._digits_of_style[int(self._cell.get("s", 0))] if self._digits_of_format else 0
-        if digits:
-            self.padding[self._part][self._row, self._column] = digits
+        if self._codes and (code := self._code_of_style[int(self._cell.get("s", 0))]):
+            self.formats[self._part][self._row, self._column] = code
 
     def _text(self, text: str) -> None:
         if self._open[-1] == "v":

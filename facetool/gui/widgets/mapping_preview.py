@@ -43,7 +43,7 @@ def preview_manifest(
 ) -> "MappingPreview":
     """Show how a manifest will be read, and call `then` if the user presses the `verb` button."""
     dialog = MappingPreview(parent.window(), session, path, verb)
-    dialog.accepted.connect(lambda: then(MappedManifest(path, dialog.mapping)))
+    dialog.accepted.connect(lambda: then(MappedManifest(path, dialog.mapping, is_whole=True)))
     dialog.open()
     return dialog
 
@@ -77,10 +77,12 @@ class MappingPreview(Dialog):
         self.go = button(verb, "Go on with the rows that can be used", self.accept, "primary")
         self.go.setDefault(True)
         self._sheet_caption = label("Sheet", wrap=False)
+        self._remembered = label("Read as the last table with this header was.", "muted", False)
+        self._remembered.hide()
         self._lay_out(button("Cancel", "Change nothing", self.reject))
 
         self.sheet.textActivated.connect(
-            lambda name: self._change(sheet=name, header_line=None, columns={})
+            lambda name: self._change(sheet=name, header_line=None, columns=self._by_header())
         )
         self.header_line.valueChanged.connect(lambda line: self._change(header_line=line))
         self.dates.activated.connect(lambda: self._change(day_first=self.dates.currentData()))
@@ -90,12 +92,19 @@ class MappingPreview(Dialog):
         self.finished.connect(lambda: self._lane.abandon())
         self._show_sheets([], None)
         self.columns.setFocus()
-        self._change()
+        self._say("Reading the manifest…", role="muted")
+        recall = session.workspace.records.mappings.recall
+        self._lane.start("Checking the manifest", lambda _: recall(path), self._begin, self._say)
+
+    def _begin(self, remembered: TableMapping) -> None:
+        self._remembered.setVisible(remembered != TableMapping())
+        self.dates.setCurrentIndex([it for _, it in _DATE_ORDERS].index(remembered.day_first))
+        self._change(**vars(remembered))
 
     def _lay_out(self, cancel: QWidget) -> None:
         caption = partial(label, wrap=False)
         sheet = (self._sheet_caption, self.sheet, caption("Header line"), self.header_line)
-        options = row(*sheet, caption("Dates"), self.dates, None)
+        options = row(*sheet, caption("Dates"), self.dates, None, self._remembered)
         meaning = row(caption("The selected column holds"), self.meaning, None)
         columns = column(caption("Columns", "heading"), self.columns, meaning)
         cohorts = column(caption("Cohorts", "heading"), self.values)
@@ -103,6 +112,11 @@ class MappingPreview(Dialog):
         buttons = row(grow(self.summary), cancel, self.go)
         self.setLayout(column(options, grow(tables), self.problems, buttons, margin=14))
         self.resize(1100, 620)
+
+    def _by_header(self) -> dict[str | int, str]:
+        """Where the sheets are alike, as a month's each, what was remembered holds for all."""
+        is_alike = self._preview and self._preview.table.has_rival_sheets
+        return {k: it for k, it in self.mapping.columns.items() if is_alike and isinstance(k, str)}
 
     def _assign(self) -> None:
         if (position := self.columns.currentRow() + 1) > 0:
