@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from facetool.audit.events.gallery import Expunged
+from facetool.audit.events.gallery import Expunged, PhotoUpdated, RecordsCorrected
 from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.audit.events.workspace import BackedUp, Repaired
 from facetool.audit.log import AuditLog
@@ -26,7 +26,7 @@ from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.leftovers import remove_leftovers
 
 # Other work only adds files that the copied records do not name, or rows past their counts.
-_CHANGES_FILES = (Expunged, ModelsAdded, ModelRemoved, Repaired)
+_CHANGES_FILES = (Expunged, ModelsAdded, ModelRemoved, PhotoUpdated, RecordsCorrected, Repaired)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from facetool.files import delete, within
 from facetool.gallery.records import Gallery
-from facetool.gallery.store_files import all_stores
-from facetool.gallery.templates import ERASING
+from facetool.gallery.store_files import ERASING, all_stores, drop_stale_templates
 from facetool.store.database import Database
 from facetool.workspace.upkeep.contents import MATCHERS, originals_in_use, sets_in_use
 from facetool.workspace.upkeep.leftovers import remove_leftovers
@@ -52,6 +51,7 @@ def erase_files(gallery: Gallery) -> list[str]:
     """
     database = gallery.database
     with database.writing():
+        drop_stale_templates(database, gallery.templates)
         promises = database.settings(ERASING)
         for key, text in promises.items():
             if to_do := json.loads(text):
