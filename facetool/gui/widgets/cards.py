@@ -29,7 +29,7 @@ class Card:
 
 def thumbnail_of(gallery: Gallery, photo: GalleryPhoto) -> QPixmap:
     """Return a gallery photo's thumbnail, from Qt's cache where possible."""
-    key, pixmap = f"{photo.sha256}/{photo.id}", QPixmap()
+    key, pixmap = f"{photo.sha256}/{photo.id}/{photo.face.eyes.tolist()}", QPixmap()
     if not QPixmapCache.find(key, pixmap):
         pixmap = pixmap_of(gallery.thumbnail(photo.id))
         QPixmapCache.insert(key, pixmap)
