@@ -54,7 +54,7 @@ class Mention(NamedTuple):
 
 
 class NameFinder:
-    """Find a subject's names and ID in any letter case, with or without accents, and in file names.
+    """Find a subject's names and IDs in any letter case, with or without accents, and in paths.
 
     `files` are the paths of their photos. `doubtful` names, which may as well be someone else's,
     are found too but are never sure.
@@ -66,9 +66,12 @@ class NameFinder:
         names: Collection[str],
         files: Collection[str] = (),
         doubtful: Collection[str] = (),
+        other_ids: Collection[str] = (),
     ) -> None:
-        self._id = _words(subject) if subject != GAP else []
-        self._subject, self._files = subject, [it for it in files if it]
+        self._id_words = {
+            it: _words(it) for it in (subject, *other_ids) if it != GAP and _words(it)
+        }
+        self._files = [it for it in files if it]
         self._sure = _spellings(it for it in names if it not in doubtful and not is_unknown(it))
         self._names = sorted(_spellings([*names, *doubtful]))
 
@@ -77,7 +80,8 @@ class NameFinder:
         plain = _folded(text).replace(_ACCENT, "")
         if any(words[0] in plain and words[-1] in plain for words in self._names):
             return True
-        return bool(self._id_hint.search(plain)) or any(it in text for it in self._files)
+        has_id = any(hint.search(plain) for hint in self._id_hints)
+        return has_id or any(it in text for it in self._files)
 
     def may_be_in_json(self, text: str) -> bool:
         """Tell the same of a JSON text, in which letters and paths may be escaped."""
@@ -108,12 +112,12 @@ class NameFinder:
         return [(it.start, it.end) for it in self.find(text) if it.is_sure]
 
     @functools.cached_property
-    def _id_hint(self) -> re.Pattern[str]:
-        """It starts with a literal, which the regular expression engine finds quickly."""
-        word = re.escape(max(self._id, key=len, default="\0"))
-        return re.compile(
-            rf"{word}(?<!\d{word})(?<!\d\.{word})(?!\.?\d)" if word.isdigit() else word
-        )
+    def _id_hints(self) -> list[re.Pattern[str]]:
+        """Each starts with a literal, which the regular expression engine finds quickly."""
+        return [
+            re.compile(rf"{word}(?<!\d{word})(?<!\d\.{word})(?!\.?\d)" if word.isdigit() else word)
+            for word in (re.escape(max(it, key=len)) for it in self._id_words.values())
+        ]
 
     def _whole(self, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
         for path in self._files:
@@ -123,36 +127,37 @@ class NameFinder:
                 for start, end in _matches(pattern, text, folded):
                     is_name = _reads_as_name(text, (start, end), words, is_spoken_order)
                     yield Mention(start, end, is_name and words in self._sure)
-        yield from self._ids(text, folded, is_near) if self._id else ()
+        for subject in self._id_words:
+            yield from self._ids(subject, text, folded, is_near)
 
-    def _ids(self, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
-        for found in re.finditer(f"(?=({_joined(self._id)}))", folded):
+    def _ids(self, subject: str, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
+        for found in re.finditer(f"(?=({_joined(self._id_words[subject])}))", folded):
             start, end = found.span(1)
             label = _LABEL.search(folded[:start][-30:])
             is_word = not text[start - 1 : start].isalnum() or (label and text[start].isdigit())
             if text[end : end + 1].isalnum() or not is_word:
                 continue
-            is_bare = self._subject.isdigit() and not label
+            is_bare = subject.isdigit() and not label
             if not is_bare or (is_near and not _WITHIN_A_NUMBER.match(text, start)):
                 is_labelled = bool(label and not set(label[1]) & set(".,;\n"))
                 is_part = _LONGER_ID.match(text, end) or _UNIT.match(folded, end)
-                is_id = self._reads_as_id(text, (start, end), is_labelled)
+                is_id = self._reads_as_id(subject, text, (start, end), is_labelled)
                 yield Mention(start, end, is_id and not is_part)
 
-    def _reads_as_id(self, text: str, span: Span, is_labelled: bool) -> bool:
+    def _reads_as_id(self, subject: str, text: str, span: Span, is_labelled: bool) -> bool:
         """A number or a plain word means much else, so it needs a label or to be a file's name."""
-        start, end = span
+        (start, end), words = span, self._id_words[subject]
         is_long = end - start >= _SHORTEST
         is_stem = not text[start - 1 : start].strip("/\\ ") and _EXTENSION.match(text[end:].lower())
         if is_long and is_stem:
             return True
-        if self._subject.isdigit():
+        if subject.isdigit():
             return is_labelled
-        if any(word.isdigit() for word in self._id):
+        if any(word.isdigit() for word in words):
             return is_labelled or is_long
-        if len(self._id) > 1:
-            return is_labelled or _reads_as_name(text, span, tuple(self._id), True)
-        return is_labelled and text[start:end] == self._subject
+        if len(words) > 1:
+            return is_labelled or _reads_as_name(text, span, tuple(words), True)
+        return is_labelled and text[start:end] == subject
 
     def _parts(self, text: str, folded: str) -> Iterator[Mention]:
         for word in {word for words in self._names for word in words if not word.isdigit()}:

@@ -27,11 +27,16 @@ class Person:
     """SHA-256 hashes of the photos that are theirs alone."""
 
     is_enrolled: bool
+    other_ids: Collection[str] = ()
+
+    @property
+    def ids(self) -> set[str]:
+        return {self.subject, *self.other_ids}
 
     def identities(self, entry: Entry) -> set[str]:
         """In an entry from another workspace, the same ID may be someone else's."""
         is_ours = not (self.is_enrolled and entry.is_imported)
-        return {*self.photos, self.subject} if is_ours else set(self.photos)
+        return {*self.photos, *self.ids} if is_ours else set(self.photos)
 
     def likenesses_in(self, entry: Entry) -> Iterator[Likeness]:
         """Yield each photo or candidate in the entry that shows this person."""

@@ -7,10 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from facetool.audit.log import AuditLog
+from facetool.enrolment.changes import has_eyes
 from facetool.enrolment.outcome import Enrolment
-from facetool.enrolment.writer import EnrolmentWriter, Finished, Update, check_same_face, is_near
+from facetool.enrolment.writer import EnrolmentWriter, Finished, Update, check_same_face
 from facetool.errors import CancelledError, FileError
 from facetool.extraction.index import Index
+from facetool.extraction.pipeline import Reading
 from facetool.extraction.request import Request
 from facetool.files import MAX_FILE_BYTES, file_sha256
 from facetool.gallery.records import GalleryPhoto
@@ -53,14 +55,15 @@ class Enroller:
             if (subject := self._gallery.spelling_of(record.subject)) != record.subject:
                 record = replace(record, subject=subject)
             try:
-                known = self._enrolled_as(record, choice)
+                known = self._enrolled_as(record)
+                reading = self._with_other_eyes(record, known, choice) if known else None
             except FileError as error:
                 self._result.failed.append(Failure.of(error, record))
                 continue
             if known is None:
                 yield record
                 continue
-            update = Update(record, known.sha256, is_intact(known.path, known.sha256))
+            update = Update(record, known.sha256, is_intact(known.path, known.sha256), reading)
             if self._writer.is_needed(update, known):
                 updates.append(update)
             else:
@@ -71,21 +74,27 @@ class Enroller:
         if updates:
             self._result.add(self._writer.update(updates))
 
-    def _enrolled_as(self, record: Record, choice: FaceChoice) -> GalleryPhoto | None:
-        if record.problem or not self._gallery.has_subject(record.subject):
+    def _enrolled_as(self, record: Record) -> GalleryPhoto | None:
+        if record.problem or not (owner := self._gallery.particulars(*record.ids)):
             return None
-        request = Request(record.path, choice, record.eyes, data=record.data)
-        if not 0 < request.size <= MAX_FILE_BYTES:
+        if not 0 < Request(record.path, data=record.data).size <= MAX_FILE_BYTES:
             return None  # Reading it gives the reason at once, where hashing could take minutes.
         sha256 = (
             hashlib.sha256(record.data).hexdigest() if record.data else file_sha256(record.path)
         )
-        known = self._gallery.photo_of(record.subject, sha256)
-        if known and record.eyes and is_near(record.eyes, known):
-            return known
-        if known and (record.eyes or isinstance(choice, int)):
+        return self._gallery.photo_of(owner.subject, sha256)
+
+    def _with_other_eyes(
+        self, record: Record, known: GalleryPhoto, choice: FaceChoice
+    ) -> Reading | None:
+        """Read an enrolled photo again if its row corrects the eyes."""
+        request = Request(record.path, choice, record.eyes, known.sha256, data=record.data)
+        if record.eyes and not has_eyes(known, record.eyes):
+            reading = self._pipeline.read(request)
+            return None if has_eyes(known, reading.face.eyes) else reading
+        if not record.eyes and isinstance(choice, int):
             check_same_face(record, self._pipeline.read(request), known)
-        return known
+        return None
 
     def _add(self, records: Records, choice: FaceChoice, job: Job) -> None:
         """A thread commits each batch while this one keeps the workers fed with the next."""

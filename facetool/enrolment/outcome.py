@@ -56,7 +56,7 @@ class Enrolment:
         if self.waiting:
             sentences.append(f"Of the failed, {self.waiting:,} went to the review queue.")
         if self.held_back:
-            held = f"{self.held_back:,} would change a name, tag or date on record"
+            held = f"{self.held_back:,} would change what is on record"
             sentences.append(f"Of the failed, {held}, which needs your consent.")
         if self.cancelled:
             sentences.append("Stopped early: enrol the same source again to finish.")

@@ -13,6 +13,7 @@ from facetool.extraction.pipeline import Pipeline, Reading
 from facetool.extraction.request import Request
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.seals import require_sealed
+from facetool.gallery.store_files import drop_stale_templates
 from facetool.gallery.templates import Snapshot, TemplateStore
 from facetool.imaging.quality import Flaws
 from facetool.intake.record import Failure, Record
@@ -30,10 +31,14 @@ def all_photos(gallery: Gallery, ids: list[int]) -> list[GalleryPhoto]:
         photos = gallery.photos(ids)
     if len(photos) < len(ids):
         raise FacetoolError(
-            "Someone was expunged meanwhile, so try again. If this persists, the templates are "
-            "damaged, and `facetool gallery check` rebuilds them."
+            "Someone was expunged or a photo removed meanwhile, so try again. If this persists, "
+            "the templates are damaged, and `facetool gallery check` rebuilds them."
         )
     return photos
+
+
+def _source_of(photo: GalleryPhoto) -> tuple[int, int, bytes]:
+    return photo.id, photo.subject_id, photo.face.points.tobytes()
 
 
 class Index:
@@ -54,6 +59,7 @@ class Index:
 
         Returns the photos that could not be read, with their subjects. Each call retries them.
         """
+        drop_stale_templates(self.gallery.database, self.gallery.templates)
         pending, failures = self.store.pending_photos(), []
         photos, ahead = itertools.tee(
             photo
@@ -115,6 +121,9 @@ class Index:
         batch, finished[:] = finished[:], []
         if batch:
             with self.gallery.database.writing():
+                # A photo that was moved, or given other eyes, while it was read stays pending.
+                now = set(map(_source_of, self.gallery.photos([photo.id for photo, _ in batch])))
+                batch = [it for it in batch if _source_of(it[0]) in now]
                 self.store.add(
                     [photo.id for photo, _ in batch],
                     [photo.subject_id for photo, _ in batch],

@@ -15,6 +15,8 @@ _NAMED = """SELECT group_concat(id) FROM (
     SELECT id, iif(length(text) = length(CAST(text AS BLOB)), lower(text), casefold(text)) AS folded
     FROM (SELECT id, label || ' ' || name AS text FROM subjects WHERE id >= ?1 AND id < ?2)
 ) WHERE instr(folded, ?3)"""
+_KNOWN_AS = """SELECT group_concat(subject) FROM known_as WHERE subject >= ?1 AND subject < ?2
+    AND instr(iif(length(text) = length(CAST(text AS BLOB)), lower(text), casefold(text)), ?3)"""
 _TAGGED = """SELECT group_concat(subject) FROM photos
              WHERE subject >= ?1 AND subject < ?2 AND instr(tags, ?3)"""
 
@@ -82,7 +84,8 @@ class Matching:
         # Tags are JSON, and a tag holds no quotation mark, so these find exactly a tag's start.
         tag_starts = [": " + json.dumps(composed(word))[:-1]]
         tag_starts += [f'"age": {word}'] if word.isdecimal() and len(word) <= 3 else []
-        searches = [(_NAMED, it) for it in spellings(word)] + [(_TAGGED, it) for it in tag_starts]
+        searches = [(query, it) for query in (_NAMED, _KNOWN_AS) for it in spellings(word)]
+        searches += [(_TAGGED, it) for it in tag_starts]
         fits = np.zeros(_IDS_A_QUERY, bool)
         for query, wanted in searches:
             if ids := self._database.value(query, low, low + _IDS_A_QUERY, wanted):

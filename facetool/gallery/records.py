@@ -9,6 +9,8 @@ from typing import Any
 
 from facetool.audit.chain import parsing
 from facetool.gallery.listing import Everyone, Listing, Matching
+from facetool.gallery.particulars import Particulars, read_particulars
+from facetool.gallery.store_files import mark_stale
 from facetool.gallery.waiting import WaitingPhotos
 from facetool.imaging.face import Face
 from facetool.imaging.quality import Flaws
@@ -19,10 +21,12 @@ from facetool.store.database import Database
 from facetool.tags import Tags
 
 _SUBJECTS_A_PAGE = 1000
-_PLAIN_FIELDS = ("id", "subject_id", "subject", "name", "sha256", "original", "detector", "taken")
+_PLAIN_FIELDS = (
+    "id", "subject_id", "subject", "name", "sha256", "original", "detector", "taken", "born",
+)  # fmt: skip
 _IDS_OF_SUBJECT = """SELECT photos.id FROM photos JOIN subjects ON subjects.id = subject
                      WHERE label = ?"""
-_PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, detector, taken,
+_PHOTOS = """SELECT photos.id, subject, label, name, sha256, original, detector, taken, born,
                     source, tags, face, flaws
              FROM photos JOIN subjects ON subjects.id = subject"""
 
@@ -52,6 +56,9 @@ class GalleryPhoto:
     flaws: Flaws | None = field(default=None, compare=False)
     """None if it was enrolled before flaws were kept, until `Index.flaws` has assessed it."""
 
+    born: str | None = None
+    """The birth date that came with it."""
+
     @property
     def title(self) -> str:
         return f"{self.subject} {self.name}".strip()
@@ -65,6 +72,7 @@ class GalleryPhoto:
             "sha256": self.sha256,
             "tags": self.tags.to_dict(),
             "taken": self.taken,
+            "birth_date": self.born,
             "face": self.face.to_dict(),
             "flaws": self.flaws,
         }
@@ -109,7 +117,7 @@ class Gallery:
         return not self.database.rows("SELECT 1 FROM photos LIMIT 1")
 
     def listing(self, text: str = "", job: Job | None = None) -> Listing:
-        """List the subjects for whom each word of `text` is in the ID or name, or starts a tag."""
+        """List the subjects for whom each word of `text` is in an ID or a name, or starts a tag."""
         words = text.encode(errors="replace").decode().casefold().split()
         return Matching(self.database, words, job or Job()) if words else Everyone(self.database)
 
@@ -180,22 +188,21 @@ class Gallery:
         """Return whether a subject with exactly this ID is enrolled."""
         return bool(self.database.rows("SELECT 1 FROM subjects WHERE label = ?", subject))
 
+    def particulars(self, *ids: str) -> Particulars | None:
+        """Return the names and IDs of whoever has the first of these IDs that anyone has."""
+        return read_particulars(self.database, ids)
+
     def thumbnail(self, photo: int) -> bytes:
         """Return the JPEG portrait of the photo with this row ID."""
         return self.database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
-    def add_subject(self, subject: str, name: str) -> int:
-        """Add a subject unless they are on record, and return their row ID."""
+    def add_subject(self, subject: str, name: str, row: int | None = None) -> int:
+        """Add a subject unless they are on record, and return their row ID, or their former one."""
         return self.database.value(
-            """INSERT INTO subjects (label, name) VALUES (?, ?)
+            """INSERT INTO subjects (id, label, name) VALUES (?, ?, ?)
                ON CONFLICT (label) DO UPDATE SET name = name RETURNING id""",
-            subject,
-            name,
+            *(row, subject, name),
         )
-
-    def rename_subject(self, subject: str, name: str) -> None:
-        """Store a subject's corrected name."""
-        self.database.rows("UPDATE subjects SET name = ? WHERE label = ?", name, subject)
 
     def add_photo(
         self,
@@ -209,11 +216,11 @@ class Gallery:
         flaws: Flaws | None = None,
     ) -> int:
         """Add a photo and its thumbnail, and return its row ID."""
-        file = (sha256, os.fsencode(record.path.absolute()), original, record.taken)
+        file = (sha256, os.fsencode(record.path.absolute()), original, record.taken, record.born)
         found = (json.dumps(face.to_dict()), detector, None if flaws is None else json.dumps(flaws))
         query = """INSERT INTO photos
-                   (subject, tags, sha256, source, original, taken, face, detector, flaws)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+                   (subject, tags, sha256, source, original, taken, born, face, detector, flaws)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
         tags = json.dumps(record.tags.to_dict())
         photo = self.database.value(query, subject_id, tags, *file, *found)
         self.database.rows("INSERT INTO thumbnails VALUES (?1, ?2, crc32(?2))", photo, thumbnail)
@@ -223,6 +230,27 @@ class Gallery:
         """Store the flaws of the photo with this row ID."""
         self.database.rows("UPDATE photos SET flaws = ? WHERE id = ?", json.dumps(flaws), photo)
 
+    def set_face(
+        self, photo: int, face: Face, detector: str, thumbnail: bytes, flaws: Flaws
+    ) -> None:
+        """Store a photo's corrected face, with what follows from it."""
+        query = "UPDATE photos SET face = ?, detector = ?, flaws = ? WHERE id = ?"
+        self.database.rows(query, json.dumps(face.to_dict()), detector, json.dumps(flaws), photo)
+        self.database.rows("REPLACE INTO thumbnails VALUES (?1, ?2, crc32(?2))", photo, thumbnail)
+        mark_stale(self.database, photo)
+
+    def move_photo(self, photo: int, subject_id: int) -> None:
+        """Give a photo to the subject with this row ID."""
+        self.database.rows("UPDATE photos SET subject = ? WHERE id = ?", subject_id, photo)
+        mark_stale(self.database, photo)
+
+    def remove_photo(self, photo: int) -> None:
+        """Delete a photo's record, but not its original."""
+        self.database.rows("DELETE FROM thumbnails WHERE photo = ?", photo)
+        self.database.rows("DELETE FROM pending_templates WHERE photo = ?", photo)
+        self.database.rows("DELETE FROM photos WHERE id = ?", photo)
+        mark_stale(self.database, photo)
+
     def remove_subject(self, subject: str) -> None:
         """Delete a subject's records, but not their originals or templates."""
         photos = f"({_IDS_OF_SUBJECT})"
@@ -230,14 +258,14 @@ class Gallery:
         self.database.rows(f"DELETE FROM pending_templates WHERE photo IN {photos}", subject)
         self.database.rows(f"DELETE FROM photos WHERE id IN {photos}", subject)
         self.database.rows("DELETE FROM subjects WHERE label = ?", subject)
-        self.waiting.remove_subject(subject)
 
     def update_photo(self, photo: GalleryPhoto) -> None:
-        """Store a photo's corrected tags, source, copy and date."""
+        """Store a photo's corrected tags, source, copy and dates."""
         self.database.rows(
-            "UPDATE photos SET tags = ?, source = ?, original = ?, taken = ? WHERE id = ?",
+            """UPDATE photos SET tags = ?, source = ?, original = ?, taken = ?, born = ?
+               WHERE id = ?""",
             json.dumps(photo.tags.to_dict()),
-            *(os.fsencode(photo.source), photo.original, photo.taken, photo.id),
+            *(os.fsencode(photo.source), photo.original, photo.taken, photo.born, photo.id),
         )
 
     def _select(self, condition: str, *parameters: object) -> list[GalleryPhoto]:

@@ -1,4 +1,4 @@
-"""Tying each photo's record to the audit chain: whose it is, its tags, its hash and its face.
+"""Tying each photo's record to the audit chain: its subject's names and IDs, tags, hash and face.
 
 The chain holds a salted hash of each record. The salt lies in the record, and is expunged with it.
 """
@@ -8,7 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from facetool.audit.chain import AlteredRecordError, chain_hash, sound_facts
-from facetool.audit.events.gallery import Enrolled, Expunged, PhotoUpdated, RecordsSealed
+from facetool.audit.events.gallery import (
+    Enrolled,
+    Expunged,
+    PhotoUpdated,
+    RecordsCorrected,
+    RecordsSealed,
+)
 from facetool.audit.log import AuditLog
 from facetool.store.database import Database
 from facetool.store.originals import is_address_of
@@ -16,7 +22,7 @@ from facetool.store.originals import is_address_of
 PHOTOS_AN_ENTRY = 256
 """A search reads the entry of each of its candidates, so an entry is kept short."""
 
-_SEALING = (RecordsSealed.action, Enrolled.action, PhotoUpdated.action)
+_SEALING = (RecordsSealed.action, Enrolled.action, PhotoUpdated.action, RecordsCorrected.action)
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -57,9 +63,8 @@ def altered_records(database: Database) -> Iterator[str]:
 
     Verify the chain first, and call this within the same `Database.reading`.
     """
-    removed = {
-        it for _, facts in _facts(database, Expunged.action) for it in facts.get("removed", ())
-    }
+    removals = _facts(database, Expunged.action, RecordsCorrected.action)
+    removed = {it for _, facts in removals for it in facts.get("removed", ())}
     sound = 0
     for number, facts in _facts(database, *_SEALING):
         seals = {int(photo): it for photo, it in facts.get("seals", {}).items()}
@@ -83,7 +88,9 @@ def _facts(database: Database, *actions: str) -> Iterator[tuple[int, dict[str, A
 
 def _records(database: Database, photos: Iterable[int]) -> list[tuple[Any, ...]]:
     return database.rows(
-        f"""SELECT photos.id, sealed_by, hex(salt), label, name, sha256, tags, face, taken,
+        f"""SELECT photos.id, sealed_by, hex(salt), label, name, sha256, tags, face, taken, born,
+                   (SELECT json_group_array(kind || ' ' || text) FROM (
+                        SELECT * FROM known_as WHERE subject = subjects.id ORDER BY kind, text)),
                    original
             FROM photos JOIN subjects ON subjects.id = subject WHERE photos.id IN {_LISTED}""",
         json.dumps([int(photo) for photo in photos]),

@@ -1,5 +1,6 @@
 """A template store as files, whatever model made it: erasing rows, and finding damaged ones."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from facetool.gallery.row_file import SUMS_SUFFIX, RowFile, stamp_of
 from facetool.store.database import Database
 
 TEMPLATES, OWNERS = "templates.i8", "owners.i32"
+ERASING = "erasing/"
+"""The settings that say what has yet to be erased from the files."""
+
+_STALE = f"{ERASING}stale/"
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,17 @@ class StoreFiles:
 
     def erase_subject(self, subject_id: int) -> None:
         """Zero a subject's rows in every file."""
-        if len(self.owners.damaged_rows()):  # Any of them may be this subject's.
-            self.mend()
-        self._erase(np.flatnonzero(self.owners.surviving()[:, 1] == subject_id))
+        self._erase_owned(1, [subject_id])
+
+    def erase_photos(self, photos: list[int]) -> None:
+        """Zero these photos' rows in every file. Those that are still enrolled become pending."""
+        self._erase_owned(0, photos)
+        self._database.rows(
+            """INSERT OR IGNORE INTO pending_templates SELECT ?1, id FROM photos
+               WHERE id IN (SELECT value FROM json_each(?2))
+               AND id <= (SELECT last_photo FROM template_stores WHERE key = ?1)""",
+            *(self.key, json.dumps(photos)),
+        )
 
     def mend_if_touched(self) -> bool:
         """Check all rows if a file has changed other than by an append. True if any was dropped."""
@@ -120,9 +133,30 @@ class StoreFiles:
         none = np.empty(0, int)
         return np.union1d(*(damaged.get(self.folder / name, none) for name in (TEMPLATES, OWNERS)))
 
+    def _erase_owned(self, column: int, ids: list[int]) -> None:
+        if len(self.owners.damaged_rows()):  # Any of them may be among these.
+            self.mend()
+        self._erase(np.flatnonzero(np.isin(self.owners.surviving()[:, column], ids)))
+
     def _erase(self, rows: np.ndarray) -> None:
         for file in self.files():
             file.erase(rows)
+
+
+def mark_stale(database: Database, photo: int) -> None:
+    """Note that a photo's templates no longer fit its record. No search uses them from then on."""
+    database.set_setting(f"{_STALE}{photo}", json.dumps({"photo": photo}))
+
+
+def drop_stale_templates(database: Database, root: Path) -> None:
+    """Erase the stale templates, once their marks are committed. The next search makes new ones."""
+    if database.is_read_only or not database.settings(_STALE):
+        return
+    with database.writing():
+        photos = [json.loads(it)["photo"] for it in database.settings(_STALE).values()]
+        for store in all_stores(database, root):
+            store.erase_photos(photos)
+        database.forget_settings(_STALE)
 
 
 def all_stores(database: Database, root: Path) -> list[StoreFiles]:

@@ -9,13 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from facetool.gallery.row_file import RowFile
-from facetool.gallery.store_files import TEMPLATES, StoreFiles
+from facetool.gallery.store_files import ERASING, TEMPLATES, StoreFiles
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.store.database import Database
-
-ERASING = "erasing/"
-"""The settings that say what an expunge has yet to erase from the files."""
 
 SAMPLE_PHOTOS = 2000
 _SAMPLE_PHOTOS_A_SUBJECT = 3
@@ -93,8 +90,10 @@ class TemplateStore(StoreFiles):
         rows = len(self.owners)
         owners, templates = self.owners.read(rows), self._templates.read(rows)
         if promises := self._database.settings(ERASING):
-            expunged = [json.loads(it).get("subject", 0) for it in promises.values()]
-            owners = np.where(np.isin(owners[:, 1:], expunged), 0, owners)
+            to_do = [json.loads(it) for it in promises.values()]
+            is_stale = np.isin(owners[:, :1], [it.get("photo", 0) for it in to_do])
+            is_expunged = np.isin(owners[:, 1:], [it.get("subject", 0) for it in to_do])
+            owners = np.where(is_stale | is_expunged, 0, owners)
         changed_at = rows and self.owners.path.stat().st_mtime_ns  # As by another's expunge.
         mark = (rows, changed_at, owners.ctypes.data, templates.ctypes.data)
         known, snapshot = self._database.mappings.get(self.folder, (None, None))

@@ -54,9 +54,12 @@ class WaitingPhotos:
         """Return the subject's entry for the photo with this hash, or None."""
         return next(iter(self._select("WHERE subject = ? AND sha256 = ?", subject, sha256)), None)
 
-    def of_subject(self, subject: str) -> list[WaitingPhoto]:
-        """Return a subject's entries, oldest first."""
-        return self._select("WHERE subject = ? ORDER BY id", subject)
+    def of_subject(self, *ids: str) -> list[WaitingPhoto]:
+        """Return the entries that have any of these IDs, as subject or identifier, oldest first."""
+        condition = """WHERE EXISTS (SELECT 1 FROM json_each(?) AS ids WHERE ids.value = subject
+            OR ids.value IN (SELECT value FROM
+                json_each(iif(json_valid(record), record, 0), '$.identifiers'))) ORDER BY id"""
+        return self._select(condition, json.dumps(ids))
 
     def image(self, number: int) -> bytes | None:
         """Return an entry's image file, or None where the photo is linked."""

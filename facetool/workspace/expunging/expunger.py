@@ -97,8 +97,16 @@ class Expunger:
         database = opened.enter_context(closing(open_database(folder / DATABASE_NAME, examiner)))
         gallery, audit = Gallery(database, folder), AuditLog(database, examiner)
         finish_erasures(gallery)
-        found = _find(gallery, Models(audit, folder / "models"), ours.person.subject, ours)
-        theirs = found.traces
+        models = Models(audit, folder / "models")
+        # A copy from before a merge has a record under each of their IDs.
+        owners = {it: gallery.particulars(it) for it in sorted(ours.person.ids)}
+        for subject in dict.fromkeys(
+            found.subject if found else it for it, found in owners.items()
+        ):
+            self._set_aside(_find(gallery, models, subject, ours), ours, aside)
+
+    def _set_aside(self, found: _Found, ours: Traces, aside: _SetAside) -> None:
+        theirs, gallery, folder = found.traces, found.gallery, found.gallery.folder
         if ours.is_known and theirs.is_known and not _is_one_person(ours, theirs):
             aside.remains.append(
                 f"{folder} has another name and photos under this ID, and keeps them."
@@ -179,12 +187,22 @@ def _plan(here: _Found, aside: _SetAside, redact: Collection[Passage] | None) ->
         traces.waiting,
         passages,
         _confirmed(passages, redact),
-        [it.gallery.folder.name for it in aside.found],
+        list(dict.fromkeys(it.gallery.folder.name for it in aside.found)),
         [
             *remains(here.gallery, here.models, traces),
             *aside.remains,
             *remains_outside(here.gallery, traces),
         ],
+        _known_as(here),
+    )
+
+
+def _known_as(found: _Found) -> list[str]:
+    it = found.gallery.particulars(found.traces.person.subject)
+    return (
+        [*sorted(it.names), *sorted(it.identifiers)]
+        if it and (it.aliases or it.identifiers)
+        else []
     )
 
 
@@ -204,7 +222,7 @@ def _remove(found: _Found, plan: Expunction, is_live: bool) -> None:
     gallery, models, traces = found.gallery, found.models, found.traces
     with gallery.database.writing():
         if models.sets.audit.count() != found.count:  # The log was read without the lock.
-            traces = _find(gallery, models, plan.subject, traces).traces
+            traces = _find(gallery, models, traces.person.subject, traces).traces
         if blocking := _blocking(traces, is_live):
             raise FacetoolError(
                 f"{plan.subject} cannot be expunged: case {blocking[0]} now blocks it."

@@ -50,4 +50,4 @@ def release_sets(audit: AuditLog, entry: Entry) -> None:
 
 
 def _fingerprints(person: Person) -> np.ndarray:
-    return fingerprints([person.subject, *person.photos])
+    return fingerprints([*person.ids, *person.photos])

@@ -73,6 +73,9 @@ class Expunction:
     out_of_reach: list[str]
     """A sentence for each place where something of theirs stays."""
 
+    known_as: Collection[str] = ()
+    """Their names and other IDs, if they have more than one of either."""
+
     @property
     def is_blocked(self) -> bool:
         return any(holding.blocks for holding in self.cases)
@@ -90,6 +93,8 @@ class Expunction:
     def describe(self) -> list[str]:
         """Say what is held of the subject and where, a line each."""
         lines = [f"{self.subject} has {counted(self.photos, 'enrolled photo')}."]
+        if self.known_as:
+            lines.append(f"They go under all their names and IDs: {'; '.join(self.known_as)}.")
         if self.waiting:
             lines.append(f"Photos of theirs that wait for review: {self.waiting}.")
         for holding in self.cases:
@@ -108,6 +113,7 @@ class Expunction:
         ]
         return {
             "subject": self.subject,
+            "known_as": list(self.known_as),
             "photos": self.photos,
             "cases": [asdict(holding) for holding in self.cases],
             "waiting": self.waiting,

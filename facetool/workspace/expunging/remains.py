@@ -20,6 +20,9 @@ _NEEDED_TEXTS = {
     "The name of a case": "SELECT rowid, name, '' FROM cases WHERE rowid > ?",
     "The ID or name of another subject": """SELECT id, trim(label || ' ' || name), label
         FROM subjects WHERE id > ?""",
+    "An alias or other ID of another subject": """SELECT id, (SELECT group_concat(text, '; ')
+        FROM known_as WHERE subject = subjects.id) || ' (' || label || ')', label
+        FROM subjects WHERE id > ?""",
     "A tag of another subject": f"""SELECT photos.id,
         {_FURTHER_TAGS.format("tags", "other")} || ' (' || label || ')', label
         FROM photos JOIN subjects ON subjects.id = subject
@@ -73,7 +76,7 @@ def remains_outside(gallery: Gallery, traces: Traces) -> Iterator[str]:
 
 
 def _naming_them(gallery: Gallery, query: str, traces: Traces) -> Iterator[str]:
-    finder, going, last = traces.finder, {traces.person.subject, *traces.person.photos}, 0
+    finder, going, last = traces.finder, {*traces.person.ids, *traces.person.photos}, 0
     while rows := gallery.database.rows(f"{query} ORDER BY 1 LIMIT ?", last, _ROWS_A_READ):
         last = rows[-1][0]
         for _, stored, owner in rows:

@@ -27,6 +27,8 @@ def remove_traces(
     audit, person, photos = models.sets.audit, traces.person, traces.photos
     stale = forget_in_matchers(models, person)
     gallery.remove_subject(person.subject)
+    for subject in person.ids:
+        gallery.waiting.remove_subject(subject)
     CollectionStore(audit.database).erase(person.photos)
     promise_erasure(audit.database, photos[0].subject_id if photos else 0, person.photos, stale)
 

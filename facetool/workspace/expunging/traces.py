@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from facetool.audit.entry import Entry
 from facetool.audit.events.base import records_in
-from facetool.audit.events.gallery import RecordChange
+from facetool.audit.events.gallery import ALIAS, MOVED_OUT, REMOVED, RecordChange
 from facetool.audit.events.opinion import Opinion
 from facetool.audit.events.photos import CasePhoto
 from facetool.audit.events.searches import Listing
@@ -17,8 +17,10 @@ from facetool.cases.blinding import visible_entries
 from facetool.cases.case import Case
 from facetool.cases.folding import build_case
 from facetool.cases.store import read_draft
+from facetool.gallery.particulars import Particulars
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.seals import require_sealed
+from facetool.gallery.waiting import WaitingPhoto
 from facetool.groups.collection_store import CollectionStore
 from facetool.workspace.expunging.plan import Passage
 
@@ -65,11 +67,11 @@ def find_traces(
 ) -> Traces:
     """Read the gallery and the whole log. `known_as` adds names from another workspace."""
     with audit.database.reading():
-        subject = gallery.spelling_of(subject)
-        photos, waiting = gallery.photos_of(subject), gallery.waiting.of_subject(subject)
+        particulars, waiting = _by_any_id(gallery, gallery.spelling_of(subject))
+        subject, names = particulars.subject, set(particulars.names)
+        photos = gallery.photos_of(subject)
         require_sealed(audit.database, [it.id for it in photos])
-        names = {*(it.name for it in photos), *(it.record.name for it in waiting)}
-        person = Person(subject, names, set(), is_enrolled=bool(photos or waiting))
+        person = Person(subject, names, set(), bool(photos or waiting), particulars.identifiers)
         person, held = _as_the_log_knows(audit, gallery, person, {it.sha256 for it in photos})
 
         # A former name may have been a slip, and so be someone else's.
@@ -84,7 +86,7 @@ def find_traces(
             if it.sha256 in person.photos
             for path in (it.source, it.path)
         }
-        finder = NameFinder(subject, sure, files, doubtful=names - sure)
+        finder = NameFinder(subject, sure, files, names - sure, person.other_ids)
         parts = list(_parts(audit, person, finder, held))
     return Traces(person, sure, finder, photos, len(waiting), parts)
 
@@ -106,18 +108,41 @@ def gap_keys(cleaned: list[Entry]) -> set[str]:
     }
 
 
+def _by_any_id(gallery: Gallery, subject: str) -> tuple[Particulars, list[WaitingPhoto]]:
+    """Return all their names and IDs, with those that only the review queue knows yet."""
+    stated = (it for entry in gallery.waiting.of_subject(subject) for it in entry.record.ids)
+    found = gallery.particulars(subject, *stated) or Particulars(subject)
+    while True:
+        known, waiting = found, []
+        for entry in gallery.waiting.of_subject(*found.ids):
+            record = entry.record
+            if (gallery.particulars(*record.ids) or found).subject == found.subject:
+                free = (it for it in record.ids if not gallery.particulars(it))
+                found = found.adding([record.name, *record.aliases], free)
+                waiting.append(entry)
+        if found == known:
+            return found, waiting
+
+
 def _as_the_log_knows(
     audit: AuditLog, gallery: Gallery, person: Person, enrolled: set[str]
 ) -> tuple[Person, list[Entry]]:
     """Add their former names and the photos that only a case has. Returns their entries too."""
     names, hashes = set(person.names), set(enrolled)
-    mentions = audit.mentioning(person.subject, *enrolled)
+    mentions, given_away = audit.mentioning(*person.ids, *enrolled), set[str]()
     for it in (it for entry in mentions for it in person.likenesses_in(entry)):
         if isinstance(it, Listing):
             names.add(it.name)
             hashes.update(photo.sha256 for photo in records_in(it, CasePhoto))
-        elif isinstance(it, RecordChange):
-            names.update(change.old for change in it.changes if change.what == "name")
+        elif isinstance(it, RecordChange) and it.subject in person.ids:
+            if not it.other:
+                names.update(change.old for change in it.changes if change.what in ("name", ALIAS))
+            if it.photo and it.changes[0].what == MOVED_OUT:
+                given_away.add(it.photo)
+            elif it.photo and it.changes[0].what == REMOVED:
+                hashes.add(it.photo)
+                given_away.discard(it.photo)
+    hashes -= given_away - enrolled  # Those were someone else's, though a case listed them here.
     # A group photo that someone else is enrolled from stays, as theirs.
     alone = {
         sha256
@@ -126,7 +151,7 @@ def _as_the_log_knows(
     }
     person = replace(person, names=names, photos=alone)
     if alone - enrolled:
-        mentions = audit.mentioning(person.subject, *alone)
+        mentions = audit.mentioning(*person.ids, *alone)
     return person, [entry for entry in mentions if any(person.likenesses_in(entry))]
 
 
@@ -136,7 +161,8 @@ def _last_listed_name(person: Person, held: list[Entry]) -> set[str]:
 
 
 def _has_namesake(gallery: Gallery, subject: str, name: str) -> bool:
-    query = "SELECT 1 FROM subjects WHERE name = ? COLLATE NOCASE AND label != ? LIMIT 1"
+    query = """SELECT 1 FROM subjects WHERE label != ?2 AND (name = ?1 COLLATE NOCASE
+               OR id IN (SELECT subject FROM known_as WHERE text = ?1 COLLATE NOCASE)) LIMIT 1"""
     return bool(gallery.database.rows(query, name, subject))
 
 
