@@ -8,7 +8,12 @@ from facetool.audit.chain import Row, problem_with, rows_where
 from facetool.audit.entry import MISSHAPEN
 from facetool.audit.events.base import JsonObject, event_type, records_in
 from facetool.audit.events.cases import CaseDeleted
-from facetool.audit.events.gallery import PhotoUpdated, RecordChange, WaitingPhotoUpdated
+from facetool.audit.events.gallery import (
+    PhotoUpdated,
+    RecordChange,
+    RecordsCorrected,
+    WaitingPhotoUpdated,
+)
 from facetool.store.database import Database
 
 HEADERS = ("Entry", "When", "Examiner", "Account", "Case", "What")
@@ -21,6 +26,7 @@ WORDS = {
     "check-documents": "Checked a table of photos against documents",
     "close": "Closed the case",
     "correct-probe": "Corrected a probe's edit or eyes",
+    "correct-records": "Corrected the gallery",
     "decide": "Committed a decision",
     "decide-groups": "Made a decision on group {group}: {kind}",
     "defer-unblinding": "May have learned what a blind case hides ({cause})",
@@ -134,7 +140,7 @@ def _described(row: Row) -> tuple[JsonObject, str]:
     text = WORDS[row.action].format_map(
         defaultdict(str, {k: _words(it) for k, it in facts.items()})
     )
-    if row.action in (PhotoUpdated.action, WaitingPhotoUpdated.action):
+    if row.action in (PhotoUpdated.action, RecordsCorrected.action, WaitingPhotoUpdated.action):
         text = ". ".join([text, *map(str, records_in(stored.parsed().event, RecordChange))])
     if "imported" in stored.facts:
         return facts | {"imported": True}, f"{text} (in another workspace)"

@@ -64,6 +64,7 @@ from facetool.workspace.expunging.expunger import Expunger
 from facetool.workspace.expunging.held_models import release_sets
 from facetool.workspace.expunging.plan import Expunction, Passage
 from facetool.workspace.opening import open_database
+from facetool.workspace.records import Records
 from facetool.workspace.upkeep.backup import Backup, back_up
 from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_work
 from facetool.workspace.upkeep.check_records import verify_record
@@ -125,6 +126,7 @@ class Workspace:
         self._expunger = Expunger(self.audit, self.gallery, self.models)
         self._case_searcher = CaseSearcher(CaseStore(self.audit, self.gallery), self._preparer)
         self.cases = Cases(self._case_searcher, lambda: finish_interrupted_work(self.gallery))
+        self.records = Records(self.gallery, self.models, self.audit)
         self.review_queue = ReviewQueue(self.gallery, self.models, self.audit)
         finish_interrupted_work(self.gallery)
 
@@ -166,7 +168,8 @@ class Workspace:
         applied only with `accept_changes`.
         """
         job = job or Job()
-        intake = gather(sources, IMAGE_EXTENSIONS, looks_like_image=looks_like_image, job=job)
+        with self.records.mappings.applied_to(sources) as mapped:
+            intake = gather(mapped, IMAGE_EXTENSIONS, looks_like_image=looks_like_image, job=job)
         index = self._preparer.index(None)
         enrolment = Enroller(index, self.audit, link, accept_changes).run(intake, face, job)
         self._preparer.ahead_of_time(index, enrolment.enrolled, job)
