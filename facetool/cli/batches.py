@@ -14,7 +14,7 @@ from facetool.files import check_output
 from facetool.matching.selection import AUTO
 from facetool.models.training import TrainingOptions
 
-_ACCEPT = "Apply changes to names, tags and dates on record. Without it, they are only listed."
+_ACCEPT = "Apply changes to names, tags, dates and eyes on record. Otherwise they are listed."
 
 
 def enroll(

@@ -13,7 +13,7 @@ from facetool.workspace.expunging.plan import Expunction, Passage
 
 def expunge(
     call: Call,
-    subject: Annotated[str, argument("The subject's ID.")],
+    subject: Annotated[str, argument("Any of the subject's IDs.")],
     redact: Annotated[list[int] | None, option("N", "Redact this passage too; repeatable.")] = None,
     keep: Annotated[list[int] | None, option("N", "Leave this passage; repeatable.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,

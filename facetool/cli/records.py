@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from facetool.audit.reading import HEADERS
-from facetool.cli import upkeep
+from facetool.cli import corrections, upkeep
 from facetool.cli.command import Call, Commands
 from facetool.cli.expunge import expunge
 from facetool.cli.options import argument, option
@@ -16,13 +16,13 @@ from facetool.wording import spaced
 gallery = Commands(help="The enrolled subjects, and who may see them.", no_args_is_help=True)
 audit = Commands(help="The audit log.", no_args_is_help=True)
 gallery.add_typer(review, name="review")
-for command in (expunge, upkeep.check, upkeep.backup, upkeep.restore):
+for command in (*corrections.COMMANDS, expunge, upkeep.check, upkeep.backup, upkeep.restore):
     gallery.command()(command)
 
 
 @gallery.command("list")
 def list_subjects(
-    call: Call, text: Annotated[str, argument("Words of an ID, a name or a tag.")] = ""
+    call: Call, text: Annotated[str, argument("Words of any ID, a name, an alias or a tag.")] = ""
 ) -> None:
     """List the subjects."""
     subjects = call.open().gallery.each_subject(text)

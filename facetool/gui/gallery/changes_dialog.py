@@ -1,4 +1,4 @@
-"""The preview of an enrolment's changes to names, tags and dates that are on record."""
+"""The preview of an enrolment's changes to the names, tags, dates and eyes that are on record."""
 
 from collections.abc import Callable, Sequence
 
@@ -37,7 +37,7 @@ class ChangesDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Changes to the records")
         rows = counted(len(changes), "row")
-        heading = label(f"{rows} would change a name, tag or date on record", "title")
+        heading = label(f"{rows} would change what is on record", "title")
         self.changes = ReadableTable("Changes", ("File", "Change"), (260,))
         self.changes.fill(_ChangeRows(changes))
         tip = "Overwrite what is on record"

@@ -106,7 +106,8 @@ class ReviewDialog(QDialog):
         self._show_probe(None)
         self.subject.clear()
         self.about.clear()
-        known = self._gallery.photos_of(entry.record.subject, _MOST_KNOWN) if entry else []
+        owner = self._gallery.particulars(*entry.record.ids) if entry else None
+        known = self._gallery.photos_of(owner.subject, _MOST_KNOWN) if owner else []
         self.known.cards.replace([Card(photo, ("Enrolled",)) for photo in known])
         self.known.setVisible(bool(known))
         if entry:

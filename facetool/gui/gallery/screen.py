@@ -11,6 +11,7 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.gui.gallery.enrolling import EnrolmentPanel
 from facetool.gui.gallery.expunge_dialog import ExpungeDialog
 from facetool.gui.gallery.grid import SubjectGrid
+from facetool.gui.gallery.record_pane import RecordPane
 from facetool.gui.gallery.review_dialog import ReviewDialog
 from facetool.gui.session import Session
 from facetool.gui.tasks import timer
@@ -43,7 +44,7 @@ _REVIEW_TIP = "Choose the face in each photo that shows several"
 
 
 class GalleryScreen(QWidget):
-    """The screen that browses, enrols and expunges subjects."""
+    """The screen that browses, enrols, corrects and expunges subjects."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -72,7 +73,8 @@ class GalleryScreen(QWidget):
         self._caution = banner("caution", self.flaws)
         self._caution.hide()
         heading = row(grow(self.subject), self.expunge)
-        subject = frame(column(heading, self._caution, grow(self.photos)))
+        self.record = RecordPane(session, self.photos)
+        subject = frame(column(heading, self.record, self._caution, grow(self.photos)))
         self.content = OrEmpty(
             splitter("gallery", {self.grid: 1030, subject: 305}),
             button("Enrol a spreadsheet or photos…", _FILES_TIP, self.ask_for_files, "primary"),
@@ -137,6 +139,7 @@ class GalleryScreen(QWidget):
     def _show(self, text: str, listing: Listing, counts: tuple[int, int], waiting: int) -> None:
         self.photos.cards.replace([])
         self.subject.clear()
+        self.record.show_subject(None)
         self._show_flaws([], [])
         self.expunge.setEnabled(False)
         self.grid.show_listing(listing, keep_place=text == self._shown_filter)
@@ -163,6 +166,7 @@ class GalleryScreen(QWidget):
         self.expunge.setEnabled(bool(photos))
         shown, workspace = photos[:_MOST_PHOTOS_SHOWN], self._session.workspace
         self.photos.cards.replace([Card(it, (it.source.name, str(it.tags))) for it in shown])
+        self.record.show_subject(photo.subject)
         self._show_flaws(shown, [it.flaws or {} for it in shown])
         if any(it.flaws is None for it in shown):
             assess, show = partial(workspace.flaws_of, shown), partial(self._show_flaws, shown)
