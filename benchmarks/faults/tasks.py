@@ -97,6 +97,7 @@ _DECIDED = (*_DRAFTED, "case commit Blind")
 _EXPUNGE, _RESTORE = f"gallery expunge {EXPUNGED} --yes", "gallery restore {in}/backup --replace"
 _ADD_MODELS, _SHARE = "models add {in}/models", "gallery share {group}"
 _SPLIT, _TEMPLATES = "groups split Media 1 2", "templates/*/templates.i8"
+_MERGE = "gallery merge T-003 T-004"
 _ENROLLED = ("gallery", "scores", "log/enrol")
 _CHANGED = ("gallery", "log/update-photo")
 _GROUPED = ("groups", "unfinished", "log/add-files")
@@ -111,6 +112,14 @@ FAMILIES = {
         Task("enroll-queued", "enroll {in}/pair.jpg", code=1),
         Task("review-choose", "gallery review choose 1 --face 1", in_part=["log/review-view"]),
         Task("review-dismiss", "gallery review dismiss 1"),
+    ],
+    "Correcting records": [
+        Task("record-correct", "gallery correct T-003 --name Renamed --add-alias Other"),
+        Task("record-eyes", "gallery correct-photo T-003 1 --eyes 122,190,196,192"),
+        Task("record-move", "gallery move-photo T-003 2 --to T-004"),
+        Task("record-remove", "gallery remove-photo T-003 2 --yes"),
+        Task("record-merge", _MERGE),
+        Task("record-undo-merge", "gallery undo-merge T-004", [_MERGE]),
     ],
     "Searching and comparing": [
         Task("search-first", _SEARCH_FIRST, in_part=["log/freeze-rates"]),
