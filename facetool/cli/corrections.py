@@ -137,7 +137,7 @@ def _show(call: Call, records: Records, record: SubjectRecord) -> None:
         record.photos[0].title,
         (f"{caption}: {text}" for caption, text in record.lines()),
         Table(("Photo", "File", "Hash", "Taken", "Tags"), rows),
-        corrections,
+        *corrections,
     )
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from facetool.audit.events.base import records_in
 from facetool.audit.events.gallery import (
     MOVED_IN,
     MOVED_OUT,
     REMOVED,
     Change,
+    FormerPhoto,
     RecordChange,
     RecordsCorrected,
 )
@@ -138,8 +140,9 @@ class Corrector:
         for dropped in map(_typed, correction.drop_ids):
             if dropped not in old.identifiers:
                 raise FacetoolError(f"'{dropped}' is not one of the other IDs of {subject}.")
-            # An expunge needs it, to find the cases that listed them under it.
-            if merges(self.audit, dropped):
+            # While that record's photos are here, an expunge needs it to find its cases.
+            merged = records_in(list(merges(self.audit, dropped).values()), FormerPhoto)
+            if any(self.gallery.photo_of(subject, str(it.sha256)) for it in merged):
                 raise FacetoolError(f"{dropped} is the ID of a merged record. Undo the merge.")
             new = replace(new, identifiers=new.identifiers - {dropped})
         added = [it for it in map(_typed, correction.add_ids) if it]

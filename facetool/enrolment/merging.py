@@ -60,9 +60,10 @@ def merge(corrector: Corrector, keep: str, other: str) -> None:
     corrector.log(_in_both(former, change, old.changes_to(new)), former=former, removed=removed)
 
 
-def standing_merges(corrector: Corrector, subject: str) -> dict[str, FormerRecord]:
+def standing_merges(corrector: Corrector, kept: Particulars) -> dict[str, FormerRecord]:
     """Return the merges into this record that have not been undone, oldest first, by `uid`."""
-    return {uid: it for uid, it in merges(corrector.audit, subject).items() if it.into == subject}
+    found = merges(corrector.audit, kept.subject) if kept.identifiers else {}
+    return {uid: it for uid, it in found.items() if it.subject in kept.identifiers}
 
 
 def undo_merge(corrector: Corrector, subject: str) -> tuple[str, str]:
@@ -72,7 +73,7 @@ def undo_merge(corrector: Corrector, subject: str) -> tuple[str, str]:
     since the merge stays.
     """
     gallery, record = corrector.gallery, required_record(corrector.gallery, subject)
-    standing = standing_merges(corrector, record.subject)
+    standing = standing_merges(corrector, record.particulars)
     wanted = [uid for uid, it in standing.items() if subject in (it.subject, it.into)]
     if not wanted:
         advice = "".join(f" Undo the merge of {it.subject} first." for it in standing.values())
@@ -85,7 +86,10 @@ def undo_merge(corrector: Corrector, subject: str) -> tuple[str, str]:
     leaving = {it.sha256 for it in own if not it.is_twin} - shared
     if not own or len(leaving) == len(held):
         empty = record.subject if own else former.subject
-        raise FacetoolError(f"The merge cannot be undone, since {empty} would have no photo.")
+        advice = "" if own else " If its ID and name are not this person's, drop them."
+        raise FacetoolError(
+            f"The merge cannot be undone, since {empty} would have no photo.{advice}"
+        )
     require_readable(held[str(it.sha256)] for it in own)
 
     old = record.particulars

@@ -42,7 +42,7 @@ class Records:
 
     def merged_into(self, subject: str) -> list[str]:
         """Return the IDs whose merges into this record can be undone, oldest first."""
-        standing = merging.standing_merges(self._corrector, self.get(subject).subject)
+        standing = merging.standing_merges(self._corrector, self.get(subject).particulars)
         return [it.subject for it in standing.values()]
 
     def correct(self, subject: str, **changes: Any) -> SubjectRecord:

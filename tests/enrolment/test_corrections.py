@@ -165,6 +165,15 @@ def test_merges_of_merged_records_are_undone_from_the_outside_in(gallery):
     assert [records.get(it).to_dict() for it in ("ELSE-3", "KEEP-1", "GONE-2")] == before
 
 
+def test_a_merged_id_can_be_dropped_once_its_photos_have_left(gallery):
+    records = gallery.records
+    records.move_photo(records.merge("KEEP-1", "ELSE-3").photos[-1], "GONE-2")
+    with pytest.raises(FacetoolError, match="would have no photo"):
+        records.undo_merge("ELSE-3")
+    assert records.correct("KEEP-1", drop_ids=["ELSE-3"]).identifiers == []
+    assert records.merged_into("KEEP-1") == []
+
+
 def test_an_expunge_takes_every_name_and_id_of_a_merged_person(gallery, tmp_path):
     searched_case(gallery)
     gallery.cases.add_note("C", "Ask Zora Quist (GONE-2), who also says Zelda Marsh")

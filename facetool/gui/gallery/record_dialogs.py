@@ -1,6 +1,6 @@
 """The dialogs that correct a record, and that choose another record beside it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -80,6 +80,7 @@ class CorrectionDialog(SavingDialog):
         super().__init__(parent, session, title, "&Save")
         self._record, self._photo = record, photo
         self._tags = tags = photo.tags if photo else record.tags
+        photos = [photo] if photo else record.photos
         several = "Separate several with semicolons"
         further = "; ".join(f"{name}={value}" for name, value in tags.other)
         of_record = {
@@ -90,8 +91,8 @@ class CorrectionDialog(SavingDialog):
         }
         self._shown = {
             **({} if photo else of_record),
-            "Gender": (tags.gender or "", "Unknown"),
-            "Race": (tags.race or "", "Unknown"),
+            "Gender": (_each(it.tags.gender for it in photos), "Unknown"),
+            "Race": (_each(it.tags.race for it in photos), "Unknown"),
             **({"Age": ("" if tags.age is None else str(tags.age), "Unknown")} if photo else {}),
             "Further tags": (further, "region=north; unit=7"),
         }
@@ -194,6 +195,11 @@ def _summary(record: SubjectRecord) -> str:
 
 def _cards(photos: list[GalleryPhoto]) -> list[Card]:
     return [Card(it, (str(it.tags),)) for it in photos[:_MOST_COMPARED]]
+
+
+def _each(labels: Iterable[str | None]) -> str:
+    """Show that photos disagree, so that typing any one label is a change."""
+    return " or ".join(dict.fromkeys(it or "unknown" for it in labels))
 
 
 def _listed(text: str) -> list[str]:

@@ -32,7 +32,7 @@ class RecordPane(QFrame):
         self.particulars = label()
         self.record_menu, self.photo_menu = QMenu(self), QMenu(self)
         self._record_button = _menu_button("Re&cord", "Correct or merge it", self.record_menu)
-        self._photo_button = _menu_button("P&hoto", "Select a photo to correct", self.photo_menu)
+        self._photo_button = _menu_button("Pho&to", "Select a photo to correct", self.photo_menu)
         add = self.record_menu.addAction
         add("Correct, or add an alias…", lambda: self._ask(CorrectionDialog, None))
         add("Merge another record into it…", lambda: self._ask(OtherRecordDialog, None))
