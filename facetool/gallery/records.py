@@ -192,6 +192,11 @@ class Gallery:
         """Return the names and IDs of whoever has the first of these IDs that anyone has."""
         return read_particulars(self.database, ids)
 
+    def main_id(self, subject: str) -> str:
+        """Return the ID of the record that any of a subject's IDs leads to, or else this one."""
+        found = self.particulars(subject)
+        return found.subject if found else self.spelling_of(subject)
+
     def thumbnail(self, photo: int) -> bytes:
         """Return the JPEG portrait of the photo with this row ID."""
         return self.database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
