@@ -40,7 +40,7 @@ class Reference:
 
 def latest_photo(gallery: Gallery, subject: str) -> GalleryPhoto:
     """Return the photo last enrolled. The best-scoring of several would flatter a pair's rates."""
-    if not (photos := gallery.photos_of(gallery.spelling_of(subject))):
+    if not (photos := gallery.photos_of(gallery.main_id(subject))):
         raise FacetoolError(f"There is no subject '{subject}' in the gallery.")
     return photos[-1]
 

@@ -42,7 +42,7 @@ class SubjectDialog(Dialog):
         def find(job: Job) -> tuple[list[GalleryPhoto], int]:
             listing = gallery.listing(words, job)
             # `S-1` is part of a thousand other IDs, so its own subject goes first.
-            exact = gallery.photos_of(gallery.spelling_of(words.strip()), 1)
+            exact = gallery.photos_of(gallery.main_id(words.strip()), 1)
             page = (it.photo for it in gallery.page(listing, 0, _MOST_LISTED))
             return [*exact, *(it for it in page if it not in exact)], len(listing)
 
