@@ -182,6 +182,7 @@ def test_an_expunge_takes_every_name_and_id_of_a_merged_person(gallery, tmp_path
     hashes = [it.sha256 for it in gallery.records.merge("KEEP-1", "GONE-2").photos]
     theirs = ["KEEP-1", "GONE-2", "Quist", "Keeler", "Keller", "Zelda", "1990-03-25", *hashes]
     assert held(gallery, *theirs) == theirs
+    gallery.cases.examine("C", DEMO / "train/T-001_3.jpg", subject="GONE-2")
     assert gallery.plan_expunge("GONE-2").is_blocked
     gallery.cases.set_closed("C", True)
     shutil.copytree(tmp_path / "backup", gallery.folder / f"{SET_ASIDE}1")

@@ -38,12 +38,13 @@ class RecordPane(QFrame):
         add("Merge another record into it…", lambda: self._ask(OtherRecordDialog, None))
         self._undo = add("Undo the last merge…", self._ask_to_undo)
         add("Show its corrections", self._show_corrections)
-        for text, act in {
+        actions: dict[str, Callable[[GalleryPhoto], object]] = {
             "Correct its tags…": partial(self._ask, CorrectionDialog),
             "Correct its eyes…": self._ask_for_eyes,
             "Move it to another record…": partial(self._ask, OtherRecordDialog),
             "Remove it…": self._ask_to_remove,
-        }.items():
+        }
+        for text, act in actions.items():
             self.photo_menu.addAction(text, partial(self._on_photo, act))
         self.setLayout(column(self.particulars, row(self._record_button, self._photo_button, None)))
         photos.selectionModel().selectionChanged.connect(self._enable)
