@@ -221,3 +221,21 @@ def test_both_reports_say_that_a_record_was_corrected(
     full = texts(first.exports.report("C-1", tmp_path / "full.pdf"))
     assert "corrected after the search" in full[0]
     assert "from “Tom Okafor” to “Sam Reyes”" in " ".join(full)
+
+
+def test_the_page_follows_aliases_merges_and_a_moved_photo(first, start_case, name, lead):
+    listed = [it.subject for it in start_case(first).probe.candidates]
+    kept, stranger = [it for it in ("D-001", "D-002", "D-003") if it not in listed][:2]
+    name(**{"D-016": "Tom Okafor", stranger: "Ann Day"})
+    first.records.add_alias("D-016", "Tommy Tall")
+    first.records.add_alias(stranger, "Vera Quill")
+    decide(first, note="Tommy Tall, and not Vera Quill.")
+    (page,) = lead(first)
+    assert "Also known as Tommy Tall" in page and "Tommy Tall, and not [name withheld]" in page
+    first.records.merge(kept, "D-016")
+    (page,) = lead(first)
+    assert f"Lead: {kept}" in page and "corrected after" in page and "no longer" not in page
+    (photo,) = (it for it in first.records.get(kept).photos if it.source.stem == "D-016")
+    first.records.move_photo(photo, "D-900", "Nils Other")
+    (page,) = lead(first)
+    assert "no longer in this record" in page and "Nils" not in page and "D-900" not in page

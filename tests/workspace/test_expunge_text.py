@@ -124,7 +124,7 @@ def test_equal_keys_in_two_cases_are_two_candidates(booked, monkeypatch):
     cases = booked.cases
     gone, *others = (it.key for it in cases.get("C-1").probes[0].candidates)
     keys = iter([others[0], gone, others[1]])
-    monkeypatch.setattr("facetool.cases.searching._new_key", lambda _: next(keys))
+    monkeypatch.setattr("facetool.cases.searching.new_key", lambda _: next(keys))
     cases.create("C-2")
     cases.search("C-2", DEMO / "probes/D-016.jpg")
     cases.save_draft("C-2", gone, Opinion(-1, note="Another nose"))

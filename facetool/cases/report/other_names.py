@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 
+from facetool.audit.events.gallery import ALIAS
 from facetool.audit.events.photos import GAP
 from facetool.audit.mentions import Mention, NameFinder
 from facetool.cases.report.leads import Lead, Pair
@@ -85,7 +86,10 @@ def _finders(pair: Pair) -> Iterator[NameFinder]:
 def _enrolled_in(text: str, gallery: Gallery) -> Iterator[NameFinder]:
     """A finder is too slow to make for each of a million subjects, so their words are tried."""
     words, last = set(_words(text)), 0
-    query = "SELECT id, label, name FROM subjects WHERE id > ? ORDER BY id LIMIT ?"
+    query = f"""WITH page AS (SELECT id, label, name FROM subjects WHERE id > ? ORDER BY id LIMIT ?)
+        SELECT * FROM page UNION ALL
+        SELECT id, iif(kind = '{ALIAS}', label, text), iif(kind = '{ALIAS}', text, '')
+        FROM page JOIN known_as ON subject = id ORDER BY 1"""
     while rows := gallery.database.rows(query, last, _SUBJECTS_A_PAGE):
         last = rows[-1][0]
         for _, subject, name in rows:

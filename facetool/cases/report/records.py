@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from facetool.cases.case import Case, CaseCandidate, CaseProbe, CaseSearch
 from facetool.cases.store import CaseStore
+from facetool.gallery.history import corrections_since
+from facetool.gallery.subject_record import subject_record
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,11 @@ def first_search(probe: CaseProbe, candidate: CaseCandidate) -> CaseSearch:
 def _record(
     store: CaseStore, probe: CaseProbe, candidate: CaseCandidate, subject: str
 ) -> RecordToday:
-    if first_search(probe, candidate).entry.is_imported:
+    if (listed := first_search(probe, candidate).entry).is_imported:
         return RecordToday(subject, candidate.name, is_here=False)
-    if not (photos := store.gallery.photos_of(subject)):
-        return RecordToday(subject, candidate.name, has_photo=False)
-    was, name = probe.listings(candidate.key)[0][1].name, photos[0].name
-    corrections = [f"Its name was corrected from “{was}” to “{name}”."] if was != name else []
-    has_photo = {it.sha256 for it in candidate.photos[:1]} <= {it.sha256 for it in photos}
-    return RecordToday(subject, name, corrections=corrections, has_photo=has_photo)
+    corrections = corrections_since(store.audit, subject, listed)
+    if (now := subject_record(store.gallery, subject)) is None:
+        return RecordToday(subject, candidate.name, corrections=corrections, has_photo=False)
+    has_photo = {it.sha256 for it in candidate.photos[:1]} <= {it.sha256 for it in now.photos}
+    particulars = now.subject, now.name, now.lines(), now.aliases, now.identifiers
+    return RecordToday(*particulars, corrections, has_photo=has_photo)
