@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,18 @@ from facetool.intake.spool import Scratch
 
 MAX_DEPTH = 100
 _NAMES_IN_MEMORY = 5000
+# What Windows, macOS and NAS boxes keep beside a user's files. Most others begin with a dot.
+_SYSTEM_NAMES = {
+    "a recycle bin": (
+        r"\$recycle\.bin|recycler|recycled|[#@]recycle|network trash folder|trashbox"
+    ),
+    "a store of thumbnails": r"@eadir|@__thumb|@transcode|(eh)?thumbs(_vista)?\.db",
+    "a store of earlier copies": r"[#~]snapshot|@recently-snapshot|@sharesnap|dfsrprivate",
+    "the system's own": (
+        r"__macosx|system volume information|lost\+found|found\.\d{3}|temporary items"
+        r"|thevolumesettingsfolder|@tmp|@sharebin|@syno\w+|desktop\.ini"
+    ),
+}
 
 Found = Path | Failure | Record
 """A file, something that is passed over, or a record of why a folder cannot be read."""
@@ -27,8 +40,8 @@ def files_below(root: Path) -> Iterator[tuple[str | None, Found]]:
 
 def _walk(path: Path, entered: list[Path], depth: int) -> Iterator[Found]:
     """Walk depth first. `entered` holds the root, and gains the target of each link followed."""
-    if path.name.startswith(".") or path.name == "__MACOSX":
-        yield Failure(str(path), "it is hidden")
+    if kind := _system_kind(path.name):
+        yield Failure(str(path), f"it is {kind}")
         return
     try:
         with naming_file(path):
@@ -43,6 +56,13 @@ def _walk(path: Path, entered: list[Path], depth: int) -> Iterator[Found]:
                     yield from _walk(path / name, entered, depth + 1)
     except FileError as error:
         yield Record(Path(error.path), "", problem=error.reason)
+
+
+def _system_kind(name: str) -> str | None:
+    if name.startswith("."):
+        return "hidden"
+    kinds = (kind for kind, names in _SYSTEM_NAMES.items() if re.fullmatch(names, name.lower()))
+    return next(kinds, None)
 
 
 def _why_not_entered(folder: Path, entered: list[Path]) -> str | None:

@@ -13,6 +13,7 @@ from facetool.intake.spelling import composed, file_name_as_text
 from facetool.intake.spool import Failures, Records, Scratch
 from facetool.intake.transaction import is_transaction, transaction_records
 from facetool.job import Job
+from facetool.kinds import kind_of_file
 
 Source = str | os.PathLike[str] | Record
 """A `MappedManifest` is a path too."""
@@ -29,7 +30,7 @@ class Intake:
 
     records: Records = field(default_factory=Records)
     skipped: Failures = field(default_factory=Failures)
-    """Files in a folder that are not photos. They are listed, and are no error."""
+    """Files in a folder that cannot show a face. They are listed, and are no error."""
 
 
 def gather(
@@ -110,8 +111,12 @@ class _SourceReader:
             return [_photo(found, subfolder)]
         if not os.path.exists(found):  # noqa: PTH110
             reason = "it is a link that leads nowhere"
+        elif (kind := kind_of_file(found)) and kind.advice:
+            return [Record(found, "", problem=kind.refusal)]  # It may show a face, and is unread.
         elif is_manifest(found):
             reason = "it is not an image. If it is a manifest, give it in place of the folder"
+        elif kind:
+            reason = kind.refusal
         else:
             reason = "it is not an image" if self.names_subjects else "it is not a photo or video"
         return [Failure(str(found), reason)]
