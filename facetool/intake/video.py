@@ -1,18 +1,22 @@
 """Frames of a video file as upright RGB pixels with exact timestamps. PyAV is imported on use."""
 
+import itertools
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from fractions import Fraction
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
+from facetool.combing import deinterlaced, is_combed
 from facetool.errors import FileError, naming_file
 from facetool.files import ordinary_size
+from facetool.intake.video_clock import Clock
+from facetool.kinds import VIDEO, kind_of_file, start_of
 from facetool.shipped import missing_extra
 
 if TYPE_CHECKING:
@@ -25,29 +29,32 @@ MAX_HOURS = 6
 MAX_PIXELS = 36_000_000
 SAMPLES_A_SECOND = 4
 
-# FFmpeg's name for each allowed container, with its extensions. None of these opens another file,
-# as a playlist or a concat script would.
-_CONTAINERS = {
-    "mov": (".mp4", ".m4v", ".mov", ".3gp", ".3g2"),
-    "matroska": (".mkv", ".webm"),
-    "avi": (".avi",),
-    "mpegts": (".ts", ".mts", ".m2ts"),
-    "mpeg": (".mpg", ".mpeg", ".vob"),
-    "asf": (".wmv", ".asf"),
-    "flv": (".flv",),
-    "ogg": (".ogv",),
-}
-VIDEO_EXTENSIONS: frozenset[str] = frozenset().union(*_CONTAINERS.values())
+VIDEO_EXTENSIONS = VIDEO.extensions | {".ogg"}
 
-_ONLY_THIS_FILE = {"format_whitelist": ",".join(_CONTAINERS), "protocol_whitelist": "none"}
+# FFmpeg's names for the allowed containers. None of these opens another file, as a playlist or a
+# concat script would. Only the first few state their length; FFmpeg guesses that of the others.
+_OF_STATED_LENGTH = ("mov", "matroska", "avi", "asf", "flv", "mxf")
+_STREAMED = ("mpegts", "mpeg", "ogg", "dhav")
+_RAW = ("h264", "hevc", "m4v", "mpegvideo", "mjpeg", "jpeg_pipe", "mpjpeg")
+_ONLY_THIS_FILE = {
+    "format_whitelist": ",".join(_OF_STATED_LENGTH + _STREAMED + _RAW),
+    "protocol_whitelist": "none",
+}
+# More frames than a recorder leaves between two key frames, and than a decoder holds back.
+_RUN_UP, _RUN_ON = 300, 32
 _MOST_STRETCH = 4
 _MISSING_SECONDS = 0.5
 _UNREADABLE = (
-    "this is not a video that facetool can read "
-    "(MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV or Ogg), or it is damaged"
+    "this is not a video that facetool can read (MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV, Ogg, "
+    "MXF, DAV, or raw H.264, H.265 or MJPEG). If its recorder's player shows it, export it as MP4"
 )
-_TOO_LONG = f"the video is longer than the limit of {MAX_HOURS} hours"
+_TOO_LONG = f"the video is longer than the limit of {MAX_HOURS} hours, and the rest was not read"
 _TOO_MANY_PIXELS = f"its frames are larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+
+
+def is_video(path: str | PathLike[str]) -> bool:
+    """Tell a video by its content, or by its extension so that damage is named as such."""
+    return kind_of_file(path) is VIDEO
 
 
 def timestamp(seconds: float) -> str:
@@ -58,7 +65,7 @@ def timestamp(seconds: float) -> str:
 
 @dataclass(frozen=True)
 class Moment:
-    """One frame of a video. Its time in the file is exactly `pts * Fraction(time_base)`.
+    """One frame of a video. Its time in the file, if it has one, is `pts * Fraction(time_base)`.
 
     Workspaces store it as JSON under these field names.
     """
@@ -69,10 +76,12 @@ class Moment:
     pts: int
     time_base: str
     seconds: float
-    """From the start of the file, as a player counts."""
+    """From the start of the file, as a player counts. It never runs backwards."""
 
     checksum: int
     """Of the pixels, since recordings that were joined can repeat a timestamp."""
+
+    is_deinterlaced: bool = False
 
     @property
     def timestamp(self) -> str:
@@ -106,33 +115,32 @@ def sample_frames(path: Path, check: Callable[[], None]) -> Iterator[tuple[Momen
     still be read.
     """
     with _opened(path) as video:
-        slot = None
-        for number, frame in enumerate(video.frames(check)):
-            previous, slot = slot, video.seconds(frame) * SAMPLES_A_SECOND // 1
+        slot, samples = None, 0
+        for number, (frame, seconds) in enumerate(video.frames(check)):
+            previous, slot = slot, seconds * SAMPLES_A_SECOND // 1
             if slot != previous and not frame.is_corrupt:
-                pixels = video.upright(frame)
-                yield video.moment(number, frame, pixels), pixels
+                # Counted, since a recorder that waits for motion leaves gaps of hours.
+                if (samples := samples + 1) > MAX_HOURS * 3600 * SAMPLES_A_SECOND:
+                    raise FileError(path, _TOO_LONG)
+                yield video.sample(number, frame, seconds)
         video.check_whole()
 
 
 def frame_at(path: Path, moment: Moment, check: Callable[[], None]) -> np.ndarray:
     """Return the pixels that `sample_frames` gave for this moment."""
     with _opened(path) as video:
-        video.seek(moment.pts)
-        for frame in video.frames(check):
-            if frame.pts == moment.pts:
-                pixels = video.upright(frame)
-                if zlib.crc32(pixels.data) == moment.checksum:
-                    return pixels
-            if video.seconds(frame) >= moment.seconds:
-                break
+        for frame in video.frames_near(moment, check):
+            pixels = video.picture(frame, moment)
+            if zlib.crc32(pixels.data) == moment.checksum:
+                return pixels
     # Some containers cannot seek exactly, and counting from the start always can.
     with _opened(path) as video:
-        for number, frame in enumerate(video.frames(check)):
-            if number == moment.number:
-                if frame.pts == moment.pts:
-                    return video.upright(frame)
-                break
+        for number, (frame, _) in enumerate(video.frames(check)):
+            agreements = frame.pts == moment.pts, number == moment.number
+            if any(agreements):
+                pixels = video.picture(frame, moment)
+                if all(agreements) or zlib.crc32(pixels.data) == moment.checksum:
+                    return pixels
     raise FileError(path, f"the video has no frame at {moment.timestamp}")
 
 
@@ -148,24 +156,25 @@ def _opened(path: Path) -> Iterator["_Video"]:
         raise FileError(path, f"reading video needs {missing_extra('video')}") from None
     with naming_file(path):
         file = path.open("rb")  # FFmpeg would read some names as addresses.
+    # Recorders write titles in any encoding, which PyAV refuses by default before 19.
+    is_strict = int(av.__version__.split(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
     try:
-        with (
-            file,
-            av.open(
-                file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
-            ) as container,
-        ):
+        with file, av.open(file, "r", container_options=_ONLY_THIS_FILE, **lenient) as container:
             cover = av.stream.Disposition.attached_pic
             streams = [it for it in container.streams.video if not it.disposition & cover]
             if not streams:
                 raise FileError(path, "the file holds no video")
             yield _Video(path, container, max(streams, key=_area))
     except (av.FFmpegError, OSError):
-        raise FileError(path, _UNREADABLE) from None
+        is_known = VIDEO.starts(start_of(path))
+        reason = "the video is damaged, cut short or encrypted" if is_known else _UNREADABLE
+        raise FileError(path, reason) from None
 
 
 def _area(stream: "VideoStream") -> int:
-    return stream.width * stream.height if stream.codec_context else 0
+    codec = stream.codec_context
+    return codec.width * codec.height if codec else 0
 
 
 class _Video:
@@ -175,44 +184,59 @@ class _Video:
         if not (stream.codec_context and stream.time_base):
             raise FileError(path, "its video is in a coding that facetool cannot read")
         self._path, self._stream, self._container = path, stream, container
-        self._time_base = stream.time_base
-        self._origin = Fraction(self._container.start_time or 0, 10**6)
-        if (self._container.duration or 0) > MAX_HOURS * 3600 * 10**6:
-            raise FileError(path, _TOO_LONG)
+        self._format, self._clock = container.format.name.split(",")[0], Clock(container, stream)
         if _area(stream) > MAX_PIXELS:
             raise FileError(path, _TOO_MANY_PIXELS)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         self._damaged_at: float | None = None
-        self._reached = self._read_to = 0.0
-        self._is_avi, self._last_pts = container.format.name == "avi", -1
+        self._read_to = 0.0
 
-    def seconds(self, frame: "VideoFrame") -> float:
+    def sample(self, number: int, frame: "VideoFrame", seconds: float) -> tuple[Moment, np.ndarray]:
+        """Return a frame's moment and its picture, which is deinterlaced where it is combed."""
         assert frame.pts is not None
-        # The container gives its start only to the microsecond.
-        return round(float(frame.pts * self._time_base - self._origin), 5) + 0.0
+        stored = frame.to_ndarray(format="rgb24")
+        combed = is_combed(stored)
+        pixels = self._upright(frame, deinterlaced(stored) if combed else stored)
+        time_base, checksum = str(self._clock.time_base), zlib.crc32(pixels.data)
+        return Moment(number, frame.pts, time_base, seconds, checksum, combed), pixels
 
-    def moment(self, number: int, frame: "VideoFrame", pixels: np.ndarray) -> Moment:
-        assert frame.pts is not None
-        checksum = zlib.crc32(pixels.data)
-        return Moment(number, frame.pts, str(self._time_base), self.seconds(frame), checksum)
+    def picture(self, frame: "VideoFrame", moment: Moment) -> np.ndarray:
+        """Return a frame's picture, made as that of `moment` was."""
+        stored = frame.to_ndarray(format="rgb24")
+        return self._upright(frame, deinterlaced(stored) if moment.is_deinterlaced else stored)
 
-    def seek(self, pts: int) -> None:
+    def frames_near(self, moment: Moment, check: Callable[[], None]) -> Iterator["VideoFrame"]:
+        """Yield the frames that are likely to be the one at `moment`, decoding few others."""
         import av
 
+        if self._format in _RAW:  # With no times to seek by, packets are counted.
+            start = max(moment.number - _RUN_UP, 0)
+            frames = (frame for frame, _ in self.frames(check, start))
+            yield from itertools.islice(frames, moment.number - start + _RUN_ON)
+            return
         with suppress(av.FFmpegError):  # Reading then begins at the start.
-            self._container.seek(pts, stream=self._stream)
+            self._container.seek(moment.pts, stream=self._stream)
+        for frame, _ in self.frames(check):
+            if frame.pts == moment.pts:
+                yield frame
+            if frame.pts is None or frame.pts >= moment.pts:
+                return
 
-    def frames(self, check: Callable[[], None]) -> Iterator["VideoFrame"]:
-        """Yield every frame that can be decoded, passing over damage."""
+    def frames(
+        self, check: Callable[[], None], start: int = 0
+    ) -> Iterator[tuple["VideoFrame", float]]:
+        """Yield every frame from packet `start` on with its seconds, passing over damage."""
         import av
 
         try:
-            for packet in self._container.demux():
+            for packet in itertools.islice(self._container.demux(), start, None):
                 check()
-                if packet.pts is not None and packet.time_base:
-                    end = (packet.pts + (packet.duration or 0)) * packet.time_base
-                    self._read_to = max(self._read_to, float(end))
-                if packet.stream is not self._stream:
+                time = packet.dts if packet.pts is None else packet.pts
+                if time is not None and packet.time_base:
+                    end = (time + (packet.duration or 0)) * float(packet.time_base)
+                    self._read_to = max(self._read_to, end)
+                # An empty packet with a time repeats the last frame. With none, it ends the stream.
+                if packet.stream is not self._stream or (not packet.size and time is not None):
                     continue
                 try:
                     frames = self._stream.decode(packet)
@@ -220,15 +244,9 @@ class _Video:
                     frames = []
                     self._note_damage()
                 for frame in frames:
-                    if self._is_avi:
-                        self._time_by_place(frame)
-                    if frame.is_corrupt or frame.pts is None:
+                    if frame.is_corrupt:
                         self._note_damage()
-                    if frame.pts is not None:
-                        self._reached = self.seconds(frame)
-                        if self._reached > MAX_HOURS * 3600:
-                            raise FileError(self._path, _TOO_LONG)
-                        yield frame
+                    yield frame, self._clock.time(frame)
         except av.FFmpegError:
             self._note_damage()
 
@@ -236,16 +254,16 @@ class _Video:
         """Refuse a video whose frames were damaged, or ended before the file says they do."""
         if self._damaged_at is not None:
             raise FileError(self._path, f"the video is damaged at {timestamp(self._damaged_at)}")
-        stated = (self._container.duration or 0) / 10**6
-        if self._is_avi:  # Its duration is guessed from the file's size.
-            stated = float(self._stream.frames * self._time_base)
-        if self._read_to - min(float(self._origin), 0) < stated - _MISSING_SECONDS:
-            place = f"{timestamp(self._reached)} of {timestamp(stated)}"
+        stated, origin = (self._container.duration or 0) / 10**6, float(self._clock.origin)
+        if self._format == "avi":  # Its duration is guessed from the file's size.
+            stated = float(self._stream.frames * self._clock.time_base)
+        is_short = self._read_to - min(origin, 0) < stated - _MISSING_SECONDS
+        if is_short and self._format in _OF_STATED_LENGTH:
+            place = f"{timestamp(self._clock.seconds)} of {timestamp(stated - max(origin, 0))}"
             raise FileError(self._path, f"the video is cut short at {place}")
 
-    def upright(self, frame: "VideoFrame") -> np.ndarray:
+    def _upright(self, frame: "VideoFrame", pixels: np.ndarray) -> np.ndarray:
         """Return a frame as a player shows it: square pixels, turned or mirrored as stated."""
-        pixels: np.ndarray = frame.to_ndarray(format="rgb24")
         stretch = float(self._stream.sample_aspect_ratio or 1)
         if not 1 / _MOST_STRETCH <= stretch <= _MOST_STRETCH:
             raise FileError(self._path, "the video is damaged: its pixels have no likely shape")
@@ -262,11 +280,6 @@ class _Video:
             pixels = pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
         return np.ascontiguousarray(pixels)
 
-    def _time_by_place(self, frame: "VideoFrame") -> None:
-        """Time a frame by its place: AVI stores no times, and FFmpeg guesses out of order."""
-        delay = self._stream.codec_context.reorder_depth
-        frame.pts = self._last_pts = self._last_pts + 1 if frame.dts is None else frame.dts - delay
-
     def _note_damage(self) -> None:
         if self._damaged_at is None:
-            self._damaged_at = self._reached
+            self._damaged_at = self._clock.seconds

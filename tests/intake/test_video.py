@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from facetool.errors import FileError
 from facetool.intake import video
 from facetool.intake.video import frame_at, sample_frames, timestamp
-from tests.intake.videos import write_video
+from tests.intake.videos import portrait, scene, write_video
 
 av = pytest.importorskip("av")
 
@@ -30,6 +31,8 @@ def sampled(path):
     ("name", "codec"),
     [
         *((f"a.{ending}", "libx264") for ending in ("mp4", "mov", "mkv", "ts", "flv", "avi")),
+        *(("a.h264", "libx264"), ("a.h265", "libx265"), ("a.mjpeg", "mjpeg")),
+        *(("a.asf", "libx264"), ("a.m2v", "mpeg2video"), ("a.mxf", "mpeg2video")),
         *(("a.avi", "mpeg4"), ("a.webm", "libvpx-vp9"), ("a.wmv", "wmv2")),
     ],
 )
@@ -53,11 +56,68 @@ def test_a_variable_frame_rate_keeps_exact_times(tmp_path, name):
     assert samples[-1][0].timestamp == "0:00:07.777"
 
 
-def test_mpeg_frames_come_back_though_their_times_are_guessed(tmp_path):
-    path = write_video(tmp_path / "a.mpg", numbered(40), codec="mpeg2video", rate=25)
-    for moment, pixels in sampled(path):
-        assert moment.seconds == pytest.approx(number_of(pixels) / 25, abs=0.041)
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.mpg", "mpeg2video"), ("a.mpg", "libx264"), ("a.vob", "libx264"), ("a.asf", "mpeg4")],
+)
+def test_frames_come_back_though_their_times_are_guessed(tmp_path, name, codec):
+    def prepare(stream):
+        stream.codec_context.max_b_frames = 2
+
+    path = write_video(tmp_path / name, numbered(40), codec=codec, rate=25, prepare=prepare)
+    samples = sampled(path)
+    assert len(samples) == 7
+    for moment, pixels in samples:
+        assert moment.seconds == pytest.approx(number_of(pixels) / 25, abs=0.081)
         assert np.array_equal(frame_at(path, moment, lambda: None), pixels)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv", "a.asf"])
+@pytest.mark.parametrize(("start", "gap"), [(10, 0), (0, 7)])
+def test_a_clock_may_start_late_or_have_a_gap_of_hours(tmp_path, name, start, gap):
+    def prepare(stream):
+        stream.codec_context.max_b_frames = 0
+
+    seconds = [n / 4 + 3600 * gap * (n >= 8) for n in range(16)]
+    times = [round(1000 * (3600 * start + it)) for it in seconds]
+    path = write_video(tmp_path / name, numbered(16), times, prepare=prepare)
+    samples = sampled(path)
+    assert [moment.seconds for moment, _ in samples] == pytest.approx(seconds)
+    assert np.array_equal(frame_at(path, samples[-1][0], lambda: None), samples[-1][1])
+
+
+@pytest.mark.parametrize("name", ["a.264", "a.dav", "a.mp4", "ch01"])
+def test_a_raw_stream_is_known_under_any_name_and_is_not_decoded_from_its_start(
+    tmp_path, monkeypatch, name
+):
+    path = write_video(tmp_path / name, numbered(40), muxer="h264")
+    moment, pixels = sampled(path)[-1]
+    assert video.is_video(path)
+    monkeypatch.setattr(video, "_RUN_UP", 12)
+    packets = []
+    assert np.array_equal(frame_at(path, moment, lambda: packets.append(1)), pixels)
+    assert len(packets) < 20
+
+
+def test_a_title_in_another_encoding_spoils_nothing(tmp_path):
+    def prepare(stream):
+        stream.metadata["title"] = "ABCD"
+
+    path = write_video(tmp_path / "a.mkv", numbered(4), prepare=prepare)
+    path.write_bytes(path.read_bytes().replace(b"ABCD", "通道".encode("gbk")))
+    assert len(sampled(path)) == 2
+
+
+def test_combing_is_removed_and_a_moment_stored_with_it_comes_back_with_it(tmp_path):
+    whole, later = (scene((portrait(2), x)) for x in (100, 108))
+    combed = whole.copy()
+    combed[1::2] = later[1::2]
+    path = write_video(tmp_path / "a.mp4", [whole, combed], rate=4)
+    (plain, _), (moment, pixels) = sampled(path)
+    assert (plain.is_deinterlaced, moment.is_deinterlaced) == (False, True)
+    assert np.array_equal(frame_at(path, moment, lambda: None), pixels)
+    earlier = frame_at(path, replace(moment, is_deinterlaced=False), lambda: None)
+    assert np.std(pixels - whole.astype(int)) < np.std(earlier - whole.astype(int)) / 3
 
 
 def test_joined_recordings_that_repeat_their_timestamps_are_told_apart(tmp_path):
@@ -66,6 +126,7 @@ def test_joined_recordings_that_repeat_their_timestamps_are_told_apart(tmp_path)
     (path := tmp_path / "joined.ts").write_bytes(b"".join(halves))
     samples = sampled(path)
     assert len({moment.pts for moment, _ in samples}) < len(samples) == 16
+    assert [moment.seconds for moment, _ in samples] == [n / 4 for n in range(16)]
     for moment, pixels in samples:
         assert np.array_equal(frame_at(path, moment, lambda: None), pixels)
 
@@ -136,7 +197,7 @@ def test_damage_anywhere_is_read_past_or_refused_by_name(tmp_path, name):
 
 @pytest.mark.parametrize(
     ("limit", "value", "words"),
-    [("MAX_HOURS", 1e-4, "longer"), ("MAX_PIXELS", 3000, "frames"), ("MAX_FILE_BYTES", 9, "GB")],
+    [("MAX_PIXELS", 3000, "frames"), ("MAX_FILE_BYTES", 9, "GB")],
 )
 def test_a_video_past_a_limit_is_refused_before_any_frame(
     tmp_path, monkeypatch, limit, value, words
@@ -145,6 +206,14 @@ def test_a_video_past_a_limit_is_refused_before_any_frame(
     monkeypatch.setattr(video, limit, value)
     with pytest.raises(FileError, match=words):
         next(sample_frames(path, lambda: None))
+
+
+def test_a_video_that_is_too_long_is_read_up_to_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(video, "MAX_HOURS", 0.6 / 3600)
+    frames = sample_frames(write_video(tmp_path / "a.mp4", numbered(8)), lambda: None)
+    assert [next(frames)[0].number for _ in range(2)] == [0, 2]
+    with pytest.raises(FileError, match="longer"):
+        next(frames)
 
 
 def test_sound_alone_and_a_missing_extra_are_named(tmp_path, monkeypatch):

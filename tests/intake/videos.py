@@ -24,13 +24,17 @@ def scene(*placed):
     return np.asarray(frame)
 
 
-def write_video(path, frames, times=None, codec="libx264", prepare=None, options=None, rate=8):
+def write_video(
+    path, frames, times=None, codec="libx264", prepare=None, options=None, rate=8, muxer=None
+):
     """`times` are in milliseconds, and override `rate`."""
     av = pytest.importorskip("av")
-    with av.open(str(path), "w", options=options or {}) as container:
-        stream = container.add_stream(codec, rate=rate, options={"g": "6", "crf": "16"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt, stream.bit_rate = "yuv420p", 2_000_000
+    with av.open(str(path), "w", muxer, options=options or {}) as container:
+        quality = {"crf": "16"} if codec.startswith("lib") else {}
+        stream = container.add_stream(codec, rate=rate, options={"g": "6"} | quality)
+        coder = stream.codec_context
+        coder.height, coder.width = frames[0].shape[:2]
+        coder.pix_fmt, coder.bit_rate = "yuvj420p" if codec == "mjpeg" else "yuv420p", 2_000_000
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:
