@@ -89,7 +89,7 @@ def photos(tmp_path_factory):
     pair = [np.asarray(Image.open(DEMO / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
     Image.fromarray(np.hstack(pair)).save(folder / "pair.png")
     Image.new("RGB", (300, 300), "grey").save(folder / "blank.png")
-    (folder / "damaged.jpg").write_bytes((DEMO / "gallery/D-001.jpg").read_bytes()[:900])
+    (folder / "damaged.jpg").write_bytes((DEMO / "gallery/D-001.jpg").read_bytes()[:300])
     named = {path.stem: path for path in folder.iterdir()}
     return named | {"probe": DEMO / "probes/D-016.jpg", "missing": folder / "missing.jpg"}
 

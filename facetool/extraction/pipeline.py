@@ -6,7 +6,7 @@ import hashlib
 import importlib.util
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -21,6 +21,8 @@ from facetool.features.extractor import Extractor
 from facetool.imaging.align import transform_points, warp
 from facetool.imaging.decode import Photo
 from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
+from facetool.imaging.ghosts import without_ghosts
+from facetool.imaging.pages import Pages
 from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes, Record
 from facetool.job import Job, Result
@@ -60,7 +62,7 @@ class Reading:
     @classmethod
     def of(cls, photo: Photo, face: Face) -> Self:
         """Extract everything but the template."""
-        portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face)
+        portrait, quality = thumbnail(photo.pixels, face), assess(photo.pixels, face, photo.notes)
         return cls(photo.sha256, photo.extension, face, portrait, quality)
 
 
@@ -93,6 +95,29 @@ class Pipeline:
         """A hash that identifies everything that goes into making a template."""
         return hashlib.sha256(f"{self.detector.key} {self.extractor.key}".encode()).hexdigest()
 
+    def faces_in(self, photo: Photo) -> list[Face]:
+        """Detect a photo's faces, from left to right. A document's ghost portrait is not one."""
+        return without_ghosts(photo.pixels, self.detector.find(photo.pixels))
+
+    def first_with_faces(self, pages: Pages) -> list[int]:
+        """Number a file's first two pictures that show a face. One that is damaged may."""
+        shown: list[int] = []
+        for number in pages.numbers:
+            with suppress(FileError):
+                if not self.detector.find(pages.photo(number).pixels):
+                    continue
+            if len(shown := [*shown, number]) == 2:
+                break
+        return shown
+
+    def lone_page(self, pages: Pages) -> int:
+        """Return the number of a file's one picture with a face, or refuse it for having more."""
+        shown = self.first_with_faces(pages) if len(pages) > 1 else []
+        if len(shown) > 1:
+            found = f"more than one of its {len(pages)} images may show a face"
+            raise FileError(pages.name, f"{found}. Save the one to use as a file of its own")
+        return shown[0] if shown else 1
+
     def face_from_eyes(self, photo: Photo, eyes: Eyes | np.ndarray) -> Face:
         """Place a face from two marked eyes, in pixels, or refuse marks that cannot be eyes."""
         try:
@@ -108,20 +133,26 @@ class Pipeline:
             return self.face_from_eyes(photo, known.eyes)
         return next((f for f in self.detector.find(photo.pixels) if is_same_place(f, known)), known)
 
-    def locate(self, request: Request, *, one_only: bool) -> tuple[Photo, list[Face]]:
+    def locate(
+        self, request: Request, *, one_only: bool, original: Photo | None = None
+    ) -> tuple[Photo, list[Face]]:
         """Return the edited picture, and the face that the request asks for.
 
         Where it asks for none, every detected face is returned, unless `one_only` requires a
-        choice.
+        choice. `original` is the page to look in, where the caller has chosen one.
         """
-        original = request.original()
+        if original is None and (request.sha256 or request.known_face):
+            original = request.original()
+        elif original is None:
+            pages = request.pages()
+            original = pages.photo(1 if request.eyes else self.lone_page(pages))
         photo = request.edit.apply(original)
         if request.known_face:
             return photo, [self.face_again(photo, request.known_face, request.known_by)]
         if request.eyes:
             eyes = transform_points(request.edit.from_original(original), np.array(request.eyes))
             return photo, [self.face_from_eyes(photo, eyes)]
-        faces = self.detector.find(photo.pixels)
+        faces = self.faces_in(photo)
         if one_only or (faces and request.choice is not None):
             faces = [choose_face(faces, request.choice, photo)]
         return photo, faces

@@ -8,6 +8,7 @@ from facetool.errors import FileError
 from facetool.imaging.decode import Photo, decode_photo, read_photo
 from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, FaceChoice
+from facetool.imaging.pages import Pages
 from facetool.intake.record import Eyes
 
 
@@ -30,6 +31,10 @@ class Request:
 
     edit: Edit = NO_EDIT
     """`known_face` lies in the edited picture, and `eyes`, as a manifest's do, in the original."""
+
+    def pages(self) -> Pages:
+        """Open a file that is new to the workspace, and may hold several pictures."""
+        return Pages.read(self.path) if self.data is None else Pages(self.data, str(self.path))
 
     def photo(self) -> Photo:
         """Decode the photo and apply the edit."""

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import re
 import struct
 from dataclasses import dataclass, field
 from os import PathLike
@@ -15,6 +14,7 @@ from PIL.ImageFile import ImageFile
 
 from facetool.errors import FileError
 from facetool.files import MAX_FILE_BYTES, read_at_most
+from facetool.kinds import HEIC, PHOTO, start_of
 from facetool.shipped import missing_extra
 
 MAX_PIXELS = 150_000_000
@@ -37,12 +37,7 @@ _FORMATS = {
 IMAGE_EXTENSIONS: frozenset[str] = frozenset[str]().union(*_FORMATS.values())
 _BUILT_IN_FORMATS = [name for name in _FORMATS if name != "HEIF"]
 
-_HEIC_START = re.compile(rb"(?s)....ftyp(hei[cxms]|hev[cxms]|mif1|msf1)")
-_OTHER_STARTS = re.compile(
-    rb"(?s)\xff\xd8\xff|\x89PNG\r\n|BM....\0\0\0\0|GIF8[79]a|P[1-6]\s+[#\d]|II[*+]\0|MM\0[*+]"
-    rb"|RIFF....WEBP|\0\0\0\x0cjP  |\xff\x4f\xff\x51|....ftypavi[fs]"
-)
-_START_BYTES = 16
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
 _STRIP_PIXELS = 2_000_000
 _PHOTOMETRIC = ExifTags.Base.PhotometricInterpretation
 _UPRIGHT = {
@@ -59,7 +54,7 @@ _TOO_MANY_PIXELS = f"the image is larger than the limit of {MAX_PIXELS // 10**6}
 _DAMAGED = "the image is damaged or cut short"
 _NO_IMAGE = (
     "this is not an image that facetool can read "
-    "(JPEG, PNG, TIFF, BMP, PPM, GIF, WebP, AVIF, HEIC or JPEG 2000), or it is damaged"
+    "(JPEG, PNG, TIFF, BMP, PPM, GIF, WebP, AVIF, HEIC, JPEG 2000 or PDF)"
 )
 _NEEDS_HEIC = f"this is a HEIC image, which needs {missing_extra('heic')}"
 
@@ -73,19 +68,13 @@ class Photo:
     sha256: str
     pixels: np.ndarray = field(repr=False, compare=False)
     extension: str
+    notes: tuple[str, ...] = ()
+    """Sentences on what part of its file this is, or what the file lacks."""
 
 
 def looks_like_image(path: str | PathLike[str]) -> bool:
     """Tell an image by its content, or by its extension so that damage is named as such."""
-    if Path(path).suffix.lower() in IMAGE_EXTENSIONS:
-        return True
-    try:
-        if not Path(path).is_file():  # Opening a pipe would wait for ever.
-            return False
-        with Path(path).open("rb") as file:
-            return _starts_like_image(file.read(_START_BYTES))
-    except OSError:
-        return False
+    return Path(path).suffix.lower() in IMAGE_EXTENSIONS or PHOTO.starts(start_of(path))
 
 
 def read_photo(path: str | PathLike[str]) -> Photo:
@@ -93,38 +82,68 @@ def read_photo(path: str | PathLike[str]) -> Photo:
     return decode_photo(read_at_most(path, MAX_FILE_BYTES), str(path))
 
 
-def decode_photo(data: bytes, name: str) -> Photo:
-    """Decode by content, whatever `name` ends in. Of several frames, the first is taken."""
+def decode_photo(data: bytes, name: str, frame: int = 0) -> Photo:
+    """Decode by content, whatever `name` ends in. `frame` picks one of several, from 0."""
     if not data:
         raise FileError(name, "the file is empty")
     if len(data) > MAX_FILE_BYTES:
         raise FileError(name, _TOO_MANY_BYTES)
     try:
         with _open(data) as image:
+            if frame:
+                image.seek(frame)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             extension = _FORMATS["JPEG" if image.format == "MPO" else str(image.format)][0]
-            pixels = _upright_rgb(image, data)
+            try:
+                pixels, notes = _upright_rgb(image, data), _about_animation(image)
+            except OSError:
+                if not data.startswith(_JPEG_START):
+                    raise
+                pixels, notes = _as_far_as_it_goes(data)
     except Image.DecompressionBombError:
         raise FileError(name, _TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
-        raise FileError(name, _DAMAGED if _starts_like_image(data) else _NO_IMAGE) from None
+        raise FileError(name, _DAMAGED if PHOTO.starts(data) else _NO_IMAGE) from None
     except ImportError:
         raise FileError(name, _NEEDS_HEIC) from None
     except Exception as error:  # Pillow's decoders report damage through many unrelated types.
         raise FileError(name, _DAMAGED) from error
-    return Photo(name, data, hashlib.sha256(data).hexdigest(), pixels, extension)
+    return Photo(name, data, hashlib.sha256(data).hexdigest(), pixels, extension, notes)
 
 
-def _starts_like_image(data: bytes) -> bool:
-    return bool(_OTHER_STARTS.match(data) or _HEIC_START.match(data))
+def _about_animation(image: ImageFile) -> tuple[str, ...]:
+    is_animated = image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+    return ("It is an animation, and only its first frame is used.",) if is_animated else ()
+
+
+def _as_far_as_it_goes(data: bytes) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Decode a JPEG that is cut short. Given an end marker, libjpeg leaves the rest flat grey.
+
+    Pillow's own switch for this is global, and would let every other format pass in silence.
+    """
+    closed = data.rstrip(b"\0") + _JPEG_END  # A recovered file is padded with zeros.
+    with _open(closed) as image:
+        pixels, stored = _upright_rgb(image, closed), np.asarray(image)
+        is_progressive = image.info.get("progressive")
+    is_filled = (stored == stored[-1, -1]).reshape(len(stored), -1).all(axis=1)
+    if is_filled.all():
+        raise OSError("no row of the picture is there")
+    is_grey = np.isin(stored[-1, -1], (127, 128)).all()
+    if rows := int(is_grey and is_filled[::-1].argmin()):
+        lost = f"about {max(rows / len(stored), 0.01):.0%} of the picture is missing, and is grey"
+    elif is_progressive:
+        lost = "some of its fine detail may be missing"
+    else:
+        lost = "its end marker is missing, and at most its last rows"
+    return pixels, (f"The file is cut short: {lost}.",)
 
 
 def _open(data: bytes) -> ImageFile:
     try:
         return Image.open(io.BytesIO(data), formats=_BUILT_IN_FORMATS)
     except UnidentifiedImageError:
-        if not _HEIC_START.match(data):
+        if not HEIC.starts(data):
             raise
     import pillow_heif
 
@@ -142,7 +161,7 @@ def _upright_rgb(file: ImageFile, data: bytes) -> np.ndarray:
         grey = _to_eight_bits(np.asarray(image))
         image = Image.fromarray(255 - grey if is_negative else grey)
     pixels = _to_rgb(image)
-    if has_deep_colour and pixels.max() < 128:
+    if has_deep_colour and pixels.max() < 128 and not file.tell():
         # Pillow keeps the top 8 of 16 bits, which leaves a 12-bit photo 16 dark shades.
         flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
         deep = cv2.imdecode(np.frombuffer(data, np.uint8), flags)

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import re
 import struct
 import sys
 import zlib
@@ -176,11 +177,27 @@ def test_heic_without_its_extra_names_the_extra(shared, monkeypatch):
         read_photo(shared / "data/formats/RGB_8__128x128.heif")
 
 
-@pytest.mark.parametrize("image_format", EXTENSIONS)
+@pytest.mark.parametrize("image_format", sorted(EXTENSIONS.keys() - {"JPEG"}))
 def test_half_a_file_is_refused(image_format):
     data = encoded(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), image_format)
     with pytest.raises(FileError, match=r"^half: .*damaged"):
         decode_photo(data[: len(data) // 2], "half")
+
+
+@pytest.mark.parametrize("padding", [b"", bytes(500)])
+def test_a_jpeg_cut_short_is_used_as_far_as_it_goes_and_says_so(padding):
+    data = encoded(np.random.default_rng(0).integers(0, 256, (320, 64, 3), np.uint8), "JPEG")
+    whole, half = (
+        decode_photo(data, "whole"),
+        decode_photo(data[: len(data) // 2] + padding, "half"),
+    )
+    assert np.array_equal(half.pixels[:128], whole.pixels[:128])
+    assert whole.notes == ()
+    assert 40 <= int(re.search(r"cut short: about (\d+)%", half.notes[0])[1]) <= 55
+    unended = decode_photo(data[:-2], "unended")
+    assert np.array_equal(unended.pixels, whole.pixels)
+    with pytest.raises(FileError, match="cut short"):
+        decode_photo(data[:200], "header")
 
 
 @pytest.mark.filterwarnings("ignore")
