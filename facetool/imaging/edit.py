@@ -6,6 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from facetool.combing import deinterlaced, is_combed
 from facetool.errors import FacetoolError, FileError
 from facetool.imaging.align import transform_points
 from facetool.imaging.decode import MAX_PIXELS, Photo
@@ -31,6 +32,9 @@ class Edit:
     Below 1 the height grows instead, so that no pixel is lost.
     """
 
+    deinterlace: bool = False
+    """Whether to remove combing. It comes first, and moves nothing."""
+
     def __post_init__(self) -> None:
         if not LEAST_STRETCH <= self.stretch <= MOST_STRETCH:
             raise FacetoolError(
@@ -45,6 +49,9 @@ class Edit:
 
     def apply(self, original: Photo) -> Photo:
         """Return the photo with its pixels cropped, turned and stretched."""
+        if self.deinterlace:
+            notes = (*original.notes, "It is combed by interlacing, which was removed.")
+            original = replace(original, pixels=deinterlaced(original.pixels), notes=notes)
         left, top, right, bottom = self._box(original)
         cropped = original.pixels[top:bottom, left:right]
         pixels = np.ascontiguousarray(np.rot90(cropped, -self.turns))
@@ -55,6 +62,10 @@ class Edit:
                 raise FileError(original.name, f"stretched, it would pass {limit}. Crop it first")
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC)
         return replace(original, pixels=pixels)
+
+    def suiting(self, original: Photo) -> Self:
+        """Add deinterlacing, if the photo is combed."""
+        return replace(self, deinterlace=True) if is_combed(original.pixels) else self
 
     def to_original(self, original: Photo) -> np.ndarray:
         """Return the (2, 3) matrix from the edited picture's pixels to the original's."""
@@ -88,6 +99,7 @@ class Edit:
 
     def __str__(self) -> str:
         crop = "cropped to {},{} - {},{}".format(*self.crop) if self.crop else ""
+        crop = ", ".join(filter(None, ["deinterlaced" if self.deinterlace else "", crop]))
         turn = f"turned {90 * self.turns} degrees clockwise" if self.turns else ""
         return ", ".join(filter(None, [crop, turn, self.stretch_text])) or "not cropped or turned"
 

@@ -105,7 +105,8 @@ def _off_middle(face: Face, pixels: np.ndarray) -> float:
 def choose_face(faces: Sequence[Face], choice: FaceChoice, photo: Photo) -> Face:
     """Return the face of `photo` that `choice` names, from `faces` ordered left to right."""
     if not faces:
-        raise NoFaceError(photo.name, "no face was found. If there is one, mark its eyes")
+        reason = " ".join(["no face was found.", *photo.notes, "If there is one, mark its eyes"])
+        raise NoFaceError(photo.name, reason)
     found = "1 face was found" if len(faces) == 1 else f"{len(faces)} faces were found"
     match choice:
         case None if len(faces) > 1:

@@ -105,6 +105,9 @@ class Quality:
     stretch: float | None = None
     """If the shape is poor, about what to multiply the picture's width by to undo that."""
 
+    notes: tuple[str, ...] = ()
+    """The photo's own, which are said wherever its quality is."""
+
     @property
     def flaws(self) -> Flaws:
         return {
@@ -122,7 +125,7 @@ class Quality:
     def warning(self) -> str | None:
         if not self.faults:
             return None
-        warning = f"This probe is too poor to rely on: {self.faults}."
+        warning = " ".join([f"This probe is too poor to rely on: {self.faults}.", *self.notes])
         if self.stretch is None:
             return warning
         return f"{warning} Its true width is about {self.stretch:g} times what is shown."
@@ -134,10 +137,11 @@ class Quality:
             for finding in self.findings
             if finding.level != "good" or finding.aspect not in _UNSAID_IF_GOOD
         ]
-        return f"{', '.join(said).capitalize()}."
+        return " ".join([f"{', '.join(said).capitalize()}.", *self.notes])
 
     def to_dict(self) -> dict[str, Any]:
-        return {"summary": self.summary, "warning": self.warning, **asdict(self)}
+        facts = {"findings": tuple(map(asdict, self.findings)), "stretch": self.stretch}
+        return {"summary": self.summary, "warning": self.warning, **facts}
 
 
 def describe_flaws(flaws: Flaws) -> str:
@@ -145,7 +149,7 @@ def describe_flaws(flaws: Flaws) -> str:
     return ", ".join(words for aspect, words in _FLAW_WORDS.items() if flaws.get(aspect) == "poor")
 
 
-def assess(pixels: np.ndarray, face: Face) -> Quality:
+def assess(pixels: np.ndarray, face: Face, notes: tuple[str, ...] = ()) -> Quality:
     """Judge a face in an RGB photo: each aspect by the worst of its measures."""
     values, stretch = _measure(pixels, face)
     worst: dict[str, Finding] = {}
@@ -158,7 +162,7 @@ def assess(pixels: np.ndarray, face: Face) -> Quality:
         worst["shape"] = replace(shape, words=shape.words.replace("squeezed", "stretched"))
     # Two figures are all that the estimate is good for.
     proposed = float(f"{stretch:.2g}") if shape.level == "poor" else None
-    return Quality(tuple(worst.values()), proposed)
+    return Quality(tuple(worst.values()), proposed, notes)
 
 
 def measure(pixels: np.ndarray, face: Face) -> dict[str, float]:

@@ -53,6 +53,7 @@ class EditRecord(Record):
 
     crop: tuple[int, int, int, int] | None = None
     turns: int = 0
+    deinterlace: bool = False
     stretch: Stretch = 1.0
 
 
