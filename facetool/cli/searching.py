@@ -24,7 +24,7 @@ from facetool.search.results import Candidate, Scored, SearchResult
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
 
-_IMAGE = "Which of a transaction's face images; 1 is frontal."
+_IMAGE = "Which page of a TIFF, photo of a PDF, or face image of a transaction."
 _WITH = f"Another photo of the same person. Repeat it for up to {MOST_POOLED} in all."
 ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
 

@@ -16,12 +16,14 @@ from facetool.audit.events.photos import (
 from facetool.errors import FileError
 from facetool.extraction.pipeline import Pipeline
 from facetool.imaging.conditions import Capture, capture_of
-from facetool.imaging.decode import Photo, decode_photo, read_photo
+from facetool.imaging.decode import Photo, decode_photo
 from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
 from facetool.imaging.face import Face, FaceChoice, choose_face
+from facetool.imaging.pages import Pages, may_have_pages
 from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes
 from facetool.intake.transaction import is_transaction, transaction_records
+from facetool.kinds import start_of
 from facetool.tags import NO_TAGS, Tags
 
 
@@ -41,6 +43,21 @@ class TransactionImage:
 
 
 @dataclass(frozen=True)
+class Page:
+    """Which picture of a TIFF or a PDF a photo is."""
+
+    pages: Pages
+    number: int
+    is_open: bool
+    """Another shows a face too, and nobody has chosen between them."""
+
+    @property
+    def refusal(self) -> FileError:
+        found = f"more than one of its {len(self.pages)} images may show a face"
+        return FileError(self.pages.name, f"{found}. Choose one by its number (--image)")
+
+
+@dataclass(frozen=True)
 class Probe:
     """A photo that has been opened for comparison. `Workspace.open_probe` makes one."""
 
@@ -56,6 +73,7 @@ class Probe:
     original: Photo
     edit: Edit
     transaction: TransactionImage | None = None
+    page: Page | None = None
 
     @property
     def tags(self) -> Tags:
@@ -75,6 +93,8 @@ class Probe:
 
     def required_face(self) -> Face:
         """Return the chosen face, or refuse the photo for having none or several."""
+        if not self.face and self.page and self.page.is_open:
+            raise self.page.refusal
         return self.face or choose_face(self.faces, None, self.photo)
 
     def face_in_original(self) -> Face:
@@ -83,7 +103,7 @@ class Probe:
 
     @cached_property
     def quality(self) -> Quality:
-        return assess(self.photo.pixels, self.required_face())
+        return assess(self.photo.pixels, self.required_face(), self.photo.notes)
 
     @cached_property
     def capture(self) -> Capture:
@@ -104,6 +124,8 @@ class Probe:
         if self.face:
             summary = self.quality.summary
             return f"Eyes placed by hand. {summary}" if self.face.manual else summary
+        if self.page and self.page.is_open:
+            return "More than one image shows a face. Choose the image, or click this face."
         if self.faces:
             return f"{len(self.faces)} faces were found. Click the one to use."
         return "No face was found. If there is one, mark its eyes."
@@ -151,17 +173,35 @@ def open_probe(
     image: int | None = None,
 ) -> Probe:
     """Decode a photo, apply the edit and detect its faces. A lone face is chosen."""
-    if isinstance(source, Probe) and edit is None:
+    if isinstance(source, Probe) and edit is None and not (image and source.page):
         probe = source
     else:
+        page = _page_of(pipeline, source, 1 if eyes and not image else image)
+        if page and page.is_open and face is not None:
+            raise page.refusal
+        if page and not (isinstance(source, Probe) and page is source.page):
+            source = page.pages.photo(page.number)
         original, transaction = read_original(source, image)
-        photo = (edit := edit or Edit()).apply(original)
-        faces = tuple(pipeline.detector.find(photo.pixels))
-        lone = faces[0] if len(faces) == 1 else None
-        probe = Probe(photo, faces, lone, original, edit, transaction)
+        edit = edit or Edit()
+        edit = edit if isinstance(source, Probe) else edit.suiting(original)
+        faces = tuple(pipeline.faces_in(photo := edit.apply(original)))
+        lone = faces[0] if len(faces) == 1 and not (page and page.is_open) else None
+        probe = Probe(photo, faces, lone, original, edit, transaction, page=page)
     if eyes is not None:
         return replace(probe, face=pipeline.face_from_eyes(probe.photo, eyes))
     return probe if face is None else probe.choose(face)
+
+
+def _page_of(pipeline: Pipeline, source: ProbeSource, image: int | None) -> Page | None:
+    """Choose among a file's pictures: number `image`, or else the first that shows a face."""
+    if isinstance(source, Probe):
+        return Page(source.page.pages, image, False) if source.page and image else source.page
+    if isinstance(source, Photo) or not may_have_pages(start_of(source)):
+        return None
+    if len(pages := Pages.read(source)) == 1:
+        return None
+    shown = [image] if image is not None else pipeline.first_with_faces(pages) or [1]
+    return Page(pages, shown[0], len(shown) > 1)
 
 
 def read_original(
@@ -173,9 +213,7 @@ def read_original(
     if isinstance(source, Photo):
         return source, None
     if not is_transaction(source):
-        if image not in (None, 1):
-            raise FileError(source, f"there is no image {image}: this is not a transaction")
-        return read_photo(source), None
+        return Pages.read(source).photo(1 if image is None else image), None
     usable = [(record, record.data) for record in transaction_records(Path(source)) if record.data]
     number = 1 if image is None else image
     if not 1 <= number <= len(usable):

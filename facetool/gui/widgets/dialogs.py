@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from facetool.gui.widgets.controls import button, set_role
 from facetool.gui.widgets.layouts import row
-from facetool.imaging.decode import IMAGE_EXTENSIONS
+from facetool.imaging.pages import PICTURE_EXTENSIONS
 from facetool.intake.manifest import MANIFEST_EXTENSIONS
 from facetool.intake.transaction import TRANSACTION_EXTENSIONS
 
@@ -28,7 +28,7 @@ def file_filter(name: str, extensions: Iterable[str]) -> str:
     return f"{name} ({' '.join(f'*{e}' for e in sorted(extensions))});;All files (*)"
 
 
-_PHOTOS = IMAGE_EXTENSIONS | TRANSACTION_EXTENSIONS
+_PHOTOS = PICTURE_EXTENSIONS | TRANSACTION_EXTENSIONS
 PHOTO_FILTER = file_filter("Photos and ANSI/NIST records", _PHOTOS)
 TABLE_FILTER = file_filter("Tables", MANIFEST_EXTENSIONS)
 SOURCE_FILTER = file_filter("Photos, records and manifests", _PHOTOS | MANIFEST_EXTENSIONS)

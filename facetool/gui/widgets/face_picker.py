@@ -30,6 +30,8 @@ class FacePicker(QWidget):
         self._workspace, self._lane = session.workspace, session.tasks.lane()
         self.view = FaceView(session.tasks)
         self.faces = combo("Face", "Which of the faces to use, counted from the left")
+        self.images = combo("Image", "Which of the file's pages or photos to use")
+        self.images.activated.connect(self._open_image)
         self.mark = button("Mark &eyes", "Click the centre of each eye yourself", self._toggle_mark)
         self.mark.setCheckable(True)
         # A screen with buttons of its own places this one. The edits never touch the file.
@@ -46,7 +48,7 @@ class FacePicker(QWidget):
         self.view.crop_drawn.connect(self._crop)
         self.status = label(role="muted")
         self.unsqueeze = button("", "The face looks squeezed or stretched", self.ask_for_stretch)
-        status_row = row(grow(self.status), self.faces)
+        status_row = row(grow(self.status), self.images, self.faces)
         buttons = (
             row(*more_buttons, self.mark) if more_buttons else row(self.edits, self.mark, None)
         )
@@ -66,6 +68,11 @@ class FacePicker(QWidget):
         self.faces.addItems([f"Face {number + 1}" for number in range(len(faces))])
         self.faces.setCurrentIndex(faces.index(probe.face) if probe and probe.face in faces else -1)
         self.faces.setVisible(len(faces) > 1 or bool(faces and probe and probe.face not in faces))
+        page = probe.page if probe else None
+        self.images.clear()
+        self.images.addItems([f"Image {number}" for number in (page.pages.numbers if page else ())])
+        self.images.setCurrentIndex(page.number - 1 if page else -1)
+        self.images.setVisible(page is not None)
         for control in (self.mark, self.edits):
             control.setEnabled(probe is not None)
         self.mark.setChecked(False)
@@ -91,6 +98,9 @@ class FacePicker(QWidget):
         else:
             why = "No squeeze was noticed in this picture."
         StretchDialog(self, needed or probe.edit.stretch, why, stretch).open()
+
+    def _open_image(self, position: int) -> None:
+        self._remake(lambda probe: self._workspace.open_probe(probe, image=position + 1))
 
     def _start_crop(self) -> None:
         self.view.start_crop()
