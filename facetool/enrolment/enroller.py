@@ -9,6 +9,7 @@ from dataclasses import replace
 from facetool.audit.log import AuditLog
 from facetool.enrolment.changes import has_eyes
 from facetool.enrolment.outcome import Enrolment
+from facetool.enrolment.paging import by_page
 from facetool.enrolment.writer import EnrolmentWriter, Finished, Update, check_same_face
 from facetool.errors import CancelledError, FileError
 from facetool.extraction.index import Index
@@ -40,11 +41,22 @@ class Enroller:
         """Enrol the records. A cancelled job returns what it finished."""
         self._result.skipped = intake.skipped
         try:
-            new = Records(self._new_records(intake.records, choice, job))
+            records = self._by_page(intake, job)
+            new = Records(self._new_records(records, choice, job))
             self._add(new, choice, job)
         except CancelledError:
             self._result.cancelled = True
         return self._result
+
+    def _by_page(self, intake: Intake, job: Job) -> Records:
+        records = Records()
+        for record in job.each("Looking for files with several pages", intake.records):
+            for found in by_page(record, self._pipeline, job):
+                if isinstance(found, Failure):
+                    intake.skipped.append(found)
+                else:
+                    records.append(found)
+        return records
 
     def _new_records(self, records: Records, choice: FaceChoice, job: Job) -> Iterator[Record]:
         """Settle the photos that are already enrolled, without decoding them."""

@@ -167,6 +167,7 @@ class EnrolmentWriter:
         self, record: Record, reading: Reading, earlier: GalleryPhoto | None
     ) -> Iterator[str]:
         """Yield each reason why a photo that is about to be enrolled is worth a look."""
+        yield from reading.quality.notes
         if twin := self._twin(reading):
             yield f"this face is enrolled under both {twin.subject} and {record.subject}"
         # The images of one transaction share its path.
