@@ -78,7 +78,7 @@ def _read(
                 checked.add(face.file)
             video = Frame(sha256=face.file.sha256, timestamp=face.moment.timestamp)
         photo, located = collections.read_face(face, job, afresh=True)
-        yield PooledFace.of(photo, located, video, face.file.edit)
+        yield PooledFace.of(photo, located, video, face.file.edit.suiting(photo))
 
 
 def _is_still_squeezed(probe: CaseProbe, pooled: PooledFace) -> bool:

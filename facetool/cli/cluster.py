@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from facetool.groups.deciding import Regrouped
     from facetool.groups.flaw_tally import FlawTally
     from facetool.groups.grouping import Grouping
-    from facetool.intake.video import Moment
 
 _MOST_SQUEEZES_LISTED = 5
 _FACE = "Take one face a photo. Default: all."
@@ -61,6 +60,7 @@ def cluster(
             else groups.add(case, *mapped, face=face, stretch=stretch, job=job)
         )
     warn_of("skipped", found.skipped)
+    warn_of("check", found.notes)
     warn_of("failed", found.failed)
     if isinstance(found, Grouping):
         call.show(found, _grouping_lines(found))
@@ -223,10 +223,6 @@ def _score(certainty: float | None) -> str:
     return "" if certainty is None else f"{certainty:.2f}"
 
 
-def _time(moment: "Moment | None") -> str:
-    return moment.timestamp if moment else ""
-
-
 def _flaw_lines(flawed: "FlawTally") -> Iterator[str]:
     if flawed.faces:
         yield str(flawed)
@@ -241,7 +237,7 @@ def _grouping_lines(found: "Grouping") -> Iterator[object]:
 
     def row(it: "GroupedFace") -> tuple[object, ...]:
         group, flaws = it.group or "none", describe_flaws(it.flaws)
-        return group, _score(it.certainty), _time(it.moment), it.path, flaws
+        return group, _score(it.certainty), it.place, it.path, flaws
 
     faces = sorted(found.faces, key=lambda it: (not it.group, it.group or 0, it.certainty or 0))
     yield Table(("Group", "Score", "At", "File", "Flaw"), map(row, faces))
@@ -267,7 +263,7 @@ def _collection_lines(collection: "MediaCollection") -> Iterator[object]:
 
 def _face_row(it: "CollectedFace") -> tuple[object, ...]:
     confirmed, flaws = "yes" if it.is_confirmed else "no", describe_flaws(it.flaws)
-    return it.id, _score(it.certainty), confirmed, _time(it.moment), it.file.path, flaws
+    return it.id, _score(it.certainty), confirmed, it.place, it.file.path, flaws
 
 
 def _show_decided(call: Call, decided: "Regrouped") -> None:

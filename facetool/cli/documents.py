@@ -40,11 +40,12 @@ def check(
     ] = DEFAULT_RATES.no_match_fmr,
     matcher: options.MatcherOption = AUTO,
     face: options.FaceOption = None,
+    image: Annotated[int | None, option("N", "Which page or photo of the document.", min=1)] = None,
     *,
     table: options.TableOptions,
 ) -> None:
     """Check a photo against a document's photo: match, no match or refer."""
-    if pairs and any((photo, gender, birth_date, photo_date, race, tag)):
+    if pairs and any((photo, gender, birth_date, photo_date, race, tag, image)):
         raise typer.BadParameter("the table gives the photos and their tags", param_hint="--pairs")
     if not (pairs or document):
         raise typer.BadParameter("give a photo and a document, or --pairs TABLE")
@@ -67,6 +68,7 @@ def check(
                 photo_date=photo_date,
                 matcher=matcher,
                 face=face,
+                image=image,
                 job=job,
             )
             result = DocumentChecks([single])

@@ -63,6 +63,8 @@ class Addition:
 
     failed: list[Failure]
     skipped: Sequence[Failure]
+    notes: list[Failure]
+    """What the photos that were used lack, as one that is cut short does."""
 
     def summary(self) -> str:
         """Give the counts in a sentence."""
@@ -75,6 +77,7 @@ class Addition:
         return self.collection.to_dict() | {
             "failed": [failure.to_dict() for failure in self.failed],
             "skipped": [failure.to_dict() for failure in self.skipped],
+            "notes": [note.to_dict() for note in self.notes],
             "new": self.new,
             "unchanged": self.unchanged,
         }
@@ -134,7 +137,7 @@ class Collections:
                 stretch=stretch and edit.stretch,
             )
             self.audit.record(event, case.id)
-        collection = self.regroup(name, job)
+        collection, notes = self._regroup(name, job)
         offered = {it.sha256 or it.path for it in arrivals}
         failed = [
             Failure(str(file.path), file.problem)
@@ -142,15 +145,18 @@ class Collections:
             if file.problem and (file.sha256 or file.path) in offered
         ]
         unchanged = sum(bool(it.sha256) for it in arrivals) - new
-        return Addition(collection, new, unchanged, failed, intake.skipped)
+        return Addition(collection, new, unchanged, failed, intake.skipped, notes)
 
     def regroup(self, name: str, job: Job) -> MediaCollection:
         """Read whatever is unread or outdated, and then group the whole collection."""
+        return self._regroup(name, job)[0]
+
+    def _regroup(self, name: str, job: Job) -> tuple[MediaCollection, list[Failure]]:
         case, (pipeline, matcher) = self._open_case(name), grouping_tools(self.models)
-        self._intake(case, pipeline).read(job)
+        (intake := self._intake(case, pipeline)).read(job)
         while not self._group(name, pipeline, matcher, job):
             pass  # Someone changed the collection meanwhile, and their decision must count.
-        return self.get(name)
+        return self.get(name), intake.notes
 
     def remove(self, name: str, paths: Iterable[str | os.PathLike[str]]) -> int:
         """Take out these files, or those below these folders, and count them."""
@@ -201,7 +207,7 @@ class Collections:
 
         With `afresh`, it is placed by the detector that is now in use.
         """
-        original, edit = photo_of(face.file, face.moment, job), face.file.edit
+        original, edit = photo_of(face.file, face.moment, job, face.page), face.file.edit
         stored = next((it for it in self.store.faces_in(face.file.id) if it.id == face.id), None)
         if stored is None:
             raise FacetoolError(f"Face {face.id} is no longer in the case.")

@@ -17,7 +17,13 @@ from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.groups import NO_GROUP, CollectionEvent, DecisionUndone, FacesGrouped
 from facetool.errors import FacetoolError
 from facetool.groups.clustering.constraints import Appearance
-from facetool.groups.collection_store import CollectedFile, CollectionStore, file_of, place_in_video
+from facetool.groups.collection_store import (
+    CollectedFile,
+    CollectionStore,
+    file_of,
+    page_in_file,
+    place_in_video,
+)
 from facetool.groups.decisions import fold_decisions
 from facetool.groups.flaw_tally import FlawTally
 from facetool.imaging.edit import total_stretch
@@ -43,6 +49,16 @@ class GroupedFace:
     certainty: float | None
     """Its mean score against the rest of its group. Higher is more alike."""
 
+    page: int | None = field(default=None, kw_only=True)
+    """Its picture's number, in a TIFF or a PDF."""
+
+    @property
+    def place(self) -> str:
+        """Where in its file it is, if the file is more than one photo."""
+        if self.moment:
+            return self.moment.timestamp
+        return f"image {self.page}" if self.page else ""
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "path": self.path,
@@ -50,6 +66,7 @@ class GroupedFace:
             "certainty": self.certainty,
             "timestamp": self.moment and self.moment.timestamp,
             "seconds": self.moment and self.moment.seconds,
+            "image": self.page,
             "flaws": self.flaws,
             "poor": describe_flaws(self.flaws) or None,
             "stretch": self.stretch,
@@ -67,7 +84,7 @@ class CollectedFace(GroupedFace):
 
     @property
     def title(self) -> str:
-        return self.file.path.name + (f" at {self.moment.timestamp}" if self.moment else "")
+        return self.file.path.name + (f" at {self.place}" if self.place else "")
 
 
 @dataclass(frozen=True)
@@ -214,15 +231,17 @@ class MediaCollection:
             id=number,
             file=file,
             track=track,
+            page=page_in_file(self._places.get(number)),
             is_confirmed=bool(self._is_confirmed[row]),
         )
 
     def appearances(self, rows: np.ndarray) -> list[Appearance]:
         """Return the file, tracklet and flaws of each row, which constrain the clustering."""
-        pairs = zip(self.ids[rows].tolist(), self.files[rows].tolist(), strict=True)
+        faces = self.ids[rows].tolist()
+        found = zip(faces, self.files[rows].tolist(), map(self._places.get, faces), strict=True)
         return [
-            Appearance(file, place_in_video(self._places.get(face))[1], self._flaws_of(face))
-            for face, file in pairs
+            Appearance(file, place_in_video(place)[1], self._flaws_of(face), page_in_file(place))
+            for face, file, place in found
         ]
 
     def to_dict(self, faces: np.ndarray | None = None) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from facetool.extraction.pipeline import Reading
+from facetool.groups.sightings import Sighting
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import Face, FaceChoice
 from facetool.imaging.quality import Quality
@@ -24,6 +25,9 @@ from facetool.store.database import Database
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _FILES = "SELECT id, source, sha256, choice, problem, stretch, is_unreachable FROM collection_files"
+_PAGE_HASH = "json_extract(moment, '$.sha256')"
+_HOLDS_ANY = f"""(sha256 IN {_LISTED}
+    OR id IN (SELECT file FROM collection_faces WHERE {_PAGE_HASH} IN {_LISTED}))"""
 _OF_A_CASE = (
     "collection_faces JOIN collection_files ON collection_files.id = file WHERE case_id = ?"
 )
@@ -66,6 +70,7 @@ class StoredFace:
     detector: str
     moment: Moment | None
     pipeline: str
+    page: int | None
 
 
 def choice_key(rule: FaceChoice, eyes: Eyes | None) -> str:
@@ -81,10 +86,15 @@ def choice_of(key: str) -> tuple[FaceChoice, Eyes | None]:
 
 def place_in_video(stored: str | None) -> tuple[Moment, Track] | tuple[None, None]:
     """Read a face's stored moment and track. A face in a photo has neither."""
-    if stored is None:
+    if stored is None or page_in_file(stored):
         return None, None
     moment, track = json.loads(stored)
     return Moment(**moment), Track(**track)
+
+
+def page_in_file(stored: str | None) -> int | None:
+    """Read a face's stored page, which is an object where a video's moment and track are a list."""
+    return json.loads(stored)["page"] if stored and stored.startswith("{") else None
 
 
 def file_of(row: Sequence[Any]) -> CollectedFile:
@@ -179,14 +189,19 @@ class CollectionStore:
         )
         return [
             StoredFace(
-                number, Face(**json.loads(face)), detector, place_in_video(place)[0], pipeline
+                *(number, Face(**json.loads(face)), detector),
+                *(place_in_video(place)[0], pipeline, page_in_file(place)),
             )
             for number, face, detector, place, pipeline in rows
         ]
 
-    def add_face(self, file: int, moment: Moment | None, track: Track | None) -> int:
+    def add_face(self, file: int, seen: Sighting) -> int:
         """Return a new face's ID. `set_reading` must follow in the same transaction."""
-        place = json.dumps([asdict(moment), asdict(track)]) if moment and track else None
+        place = None
+        if seen.moment and seen.track:
+            place = json.dumps([asdict(seen.moment), asdict(seen.track)])
+        elif seen.page:  # The gallery knows a page by its own hash, and so must an expunge.
+            place = json.dumps({"page": seen.page, "sha256": seen.sha256})
         return self.database.value(
             "INSERT INTO collection_faces (file, moment, pipeline) VALUES (?, ?, '') RETURNING id",
             *(file, place),
@@ -254,17 +269,19 @@ class CollectionStore:
     def hashes_if_any_enrolled(self, case_id: str) -> set[str]:
         """Return the hashes of a case's files if one of them is an enrolled photo, or else none."""
         hashes = {row[2] for row in self.file_rows(case_id) if row[2]}
+        query = f"SELECT {_PAGE_HASH} FROM {_OF_A_CASE} AND moment LIKE '{{%'"
+        hashes.update(self.database.column(query, case_id))
         return hashes if self.is_any_enrolled(hashes) else set()
 
     def cases_holding(self, hashes: Collection[str]) -> list[str]:
-        """Return the IDs of the cases that have a file with one of these hashes."""
-        query = f"SELECT DISTINCT case_id FROM collection_files WHERE sha256 IN {_LISTED}"
-        return self.database.column(query, _listed(hashes))
+        """Return the IDs of the cases that have a file, or a page, with one of these hashes."""
+        query = f"SELECT DISTINCT case_id FROM collection_files WHERE {_HOLDS_ANY}"
+        return self.database.column(query, _listed(hashes), _listed(hashes))
 
     def erase(self, hashes: Collection[str]) -> None:
         """Take these files, with their faces, out of every collection."""
-        query = f"DELETE FROM collection_files WHERE sha256 IN {_LISTED}"
-        self.database.rows(query, _listed(hashes))
+        query = f"DELETE FROM collection_files WHERE {_HOLDS_ANY}"
+        self.database.rows(query, _listed(hashes), _listed(hashes))
 
     def _files(self, condition: str, *parameters: object) -> Iterator[CollectedFile]:
         query = f"{_FILES} WHERE {condition} ORDER BY id"

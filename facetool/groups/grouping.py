@@ -17,12 +17,14 @@ from facetool.groups.clustering.space import check_can_group
 from facetool.groups.collection import GROUP_NOTICE, GroupedFace, MediaCollection
 from facetool.groups.collection_store import CollectionStore
 from facetool.groups.flaw_tally import FlawTally
-from facetool.groups.sightings import MEDIA_EXTENSIONS, read_sightings
-from facetool.imaging.decode import looks_like_image
+from facetool.groups.sightings import read_sightings
+from facetool.imaging.decode import IMAGE_EXTENSIONS
 from facetool.imaging.edit import Edit, total_stretch
 from facetool.imaging.face import FaceChoice
+from facetool.imaging.pages import holds_pictures
 from facetool.intake.record import Failure
 from facetool.intake.sources import Intake, Source, gather
+from facetool.intake.video import is_video
 from facetool.job import Job
 from facetool.matching.matcher import Matcher
 from facetool.models.registry import Models
@@ -42,6 +44,8 @@ class Grouping:
     failed: list[Failure]
     stretch: float
     skipped: Sequence[Failure]
+    notes: list[Failure]
+    """What the photos that were used lack, as one that is cut short does."""
 
     @property
     def group_count(self) -> int:
@@ -63,6 +67,7 @@ class Grouping:
             "faces": [face.to_dict() for face in self.faces],
             "failed": [failure.to_dict() for failure in self.failed],
             "skipped": [failure.to_dict() for failure in self.skipped],
+            "notes": [note.to_dict() for note in self.notes],
         }
 
 
@@ -76,7 +81,11 @@ def grouping_tools(models: Models) -> tuple[Pipeline, Matcher]:
 def gather_media(sources: Sequence[Source], job: Job) -> Intake:
     """List the photos and videos that files, folders and manifests hold."""
     return gather(
-        sources, MEDIA_EXTENSIONS, looks_like_image=looks_like_image, names_subjects=False, job=job
+        sources,
+        IMAGE_EXTENSIONS,
+        looks_like_image=lambda path: is_video(path) or holds_pictures(path),
+        names_subjects=False,
+        job=job,
     )
 
 
@@ -96,21 +105,23 @@ def group_files(
     """Group the faces in files that belong to no case, and record that it was done."""
     edit, (pipeline, matcher) = stretching(stretch), grouping_tools(models)
     records = list((intake := gather_media(sources, job)).records)
-    faces, templates, appearances, squeezes, failed, hashes = [], [], [], [], [], []
+    faces, templates, appearances, squeezes, failed = [], [], [], [], []
+    hashes: list[str] = []
+    notes: list[Failure] = []
     for number, found in enumerate(read_sightings(pipeline, records, choice, job, edit)):
         path = str(found.path)
         if found.problem:
             failed.append(Failure(path, found.problem, records[number]))
+        notes += [Failure(path, note) for note in found.notes]
         if found.faces:
-            hashes.append(found.sha256)
+            hashes += dict.fromkeys([found.sha256, *(it.sha256 for it in found.faces if it.page)])
         # A manifest may name a photo once for each face that it marks.
         file = path if records[number].eyes else number
         for seen in found.faces:
-            faces.append(
-                GroupedFace(path, edit.stretch, seen.moment, seen.quality.flaws, None, None)
-            )
+            flaws, page = seen.quality.flaws, seen.page
+            faces.append(GroupedFace(path, edit.stretch, seen.moment, flaws, None, None, page=page))
             templates.append(seen.template)
-            appearances.append(Appearance(file, seen.track, seen.quality.flaws))
+            appearances.append(Appearance(file, seen.track, flaws, page))
             if needed := seen.quality.stretch:
                 squeezes.append((path, total_stretch(edit.stretch, needed)))
     basis = ""
@@ -130,7 +141,7 @@ def group_files(
         )
     )
     flawed = FlawTally.of((it.flaws for it in faces), squeezes)
-    return Grouping(faces, matcher.name, basis, flawed, failed, edit.stretch, intake.skipped)
+    return Grouping(faces, matcher.name, basis, flawed, failed, edit.stretch, intake.skipped, notes)
 
 
 def constraints(collection: MediaCollection, rows: np.ndarray) -> Decisions:

@@ -26,7 +26,8 @@ from facetool.groups.sightings import Sightings, frame_photo, read_sightings
 from facetool.imaging.decode import Photo, read_photo
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice, is_same_place
-from facetool.intake.record import Record
+from facetool.imaging.pages import Pages
+from facetool.intake.record import Failure, Record
 from facetool.intake.video import Moment
 from facetool.job import Job, Result
 
@@ -66,13 +67,18 @@ def check_file_unchanged(file: CollectedFile, job: Job) -> None:
         raise FileError(file.path, _CHANGED)
 
 
-def photo_of(file: CollectedFile, moment: Moment | None, job: Job) -> Photo:
-    """Read a file's photo, or its frame at `moment`, and refuse it if it has changed.
+def photo_of(
+    file: CollectedFile, moment: Moment | None, job: Job, page: int | None = None
+) -> Photo:
+    """Read a file's photo, its frame at `moment` or its `page`, and refuse it if it has changed.
 
     A frame is checked by its own checksum, which is far quicker than hashing its video.
     """
     if moment:
         return frame_photo(file.path, moment, job)
+    if page:
+        check_file_unchanged(file, job)
+        return Pages.read(file.path).photo(page)
     if (photo := read_photo(file.path)).sha256 != file.sha256:
         raise FileError(file.path, _CHANGED)
     return photo
@@ -91,6 +97,8 @@ class CollectionIntake:
         self._store, self._case_id, self._pipeline = store, case_id, pipeline
         self._check_open = check_open
         self._key, self._detector = pipeline.key, pipeline.detector.key
+        self.notes: list[Failure] = []
+        """What the photos that were read lack."""
 
     def register(self, arrivals: Sequence[Arrival], stretch: float | None) -> int:
         """List the files as waiting to be read, inside a transaction.
@@ -133,6 +141,7 @@ class CollectionIntake:
             with self._saving() as save:
                 results = read_sightings(self._pipeline, records, rule, job, edit)
                 for (file, choice), found in zip(files, results, strict=True):
+                    self.notes += [Failure(str(file.path), note) for note in found.notes]
                     save(self._keep, file.id, choice, edit, found)
         self._read_known_faces(job)
         self.assess(job)
@@ -168,12 +177,13 @@ class CollectionIntake:
         )
         known = self._store.faces_in(number)
         for seen in found.faces:
-            same = (
-                k for k in known if k.moment == seen.moment and is_same_place(k.face, seen.face)
-            )
+            # A face with no page is on the first: only that was read before pages were.
+            place = seen.moment, seen.page or 1
+            there = (it for it in known if (it.moment, it.page or 1) == place)
+            same = (it for it in there if is_same_place(it.face, seen.face))
             if earlier := next(same, None):
                 known.remove(earlier)
-            face = earlier.id if earlier else self._store.add_face(number, seen.moment, seen.track)
+            face = earlier.id if earlier else self._store.add_face(number, seen)
             self._store.set_reading(face, seen, self._detector, self._key)
 
     def _outdated(self) -> Iterator[tuple[CollectedFile, list[StoredFace]]]:
@@ -241,12 +251,12 @@ def _revisit(
 
 
 def _request(file: CollectedFile, known: StoredFace, job: Job) -> Request | FileError:
-    request = Request(
-        file.path, None, None, file.sha256, known.face, known.detector, edit=file.edit
-    )
-    if known.moment is None:
+    edit = replace(file.edit, deinterlace=not known.moment)  # It changes only a combed photo.
+    request = Request(file.path, None, None, file.sha256, known.face, known.detector, edit=edit)
+    if not (known.moment or known.page):
         return request
     try:
-        return replace(request, sha256=None, data=photo_of(file, known.moment, job).data)
+        data = photo_of(file, known.moment, job, known.page).data
+        return replace(request, sha256=None, data=data)
     except FileError as error:
         return error

@@ -15,16 +15,17 @@ from facetool.extraction.pipeline import Pipeline, Reading
 from facetool.extraction.request import Request
 from facetool.files import file_sha256
 from facetool.groups.tracking import Detection, Tracker, Tracklet
-from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, decode_photo
+from facetool.imaging.decode import Photo, decode_photo
 from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, FaceChoice, NoFaceError
+from facetool.imaging.pages import PICTURE_EXTENSIONS
 from facetool.imaging.quality import SCALES, assess, measure
 from facetool.intake.record import Record
-from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, sample_frames
+from facetool.intake.video import VIDEO_EXTENSIONS, Moment, Track, frame_at, is_video, sample_frames
 from facetool.job import Job
 from facetool.models.families import texture_extractor
 
-MEDIA_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
+MEDIA_EXTENSIONS = PICTURE_EXTENSIONS | VIDEO_EXTENSIONS
 MOST_TRACKLETS = 20_000
 _NO_FACE = "no face was found"
 _DOUBLE_WIDTH = Edit(stretch=2)
@@ -36,6 +37,8 @@ class Sighting(Reading):
 
     moment: Moment | None = None
     track: Track | None = None
+    page: int | None = None
+    """Its picture's number, in a TIFF or a PDF that is not one plain photo."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,13 @@ class Sightings:
     sha256: str = ""
     faces: Sequence[Sighting] = ()
     problem: str | None = None
-    """Why there is no face, or why a part of the video could not be read."""
+    """Why there is no face, or why a part of the file could not be read."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What its photo lacks. A page's note would only repeat its number."""
+        notes = (note for it in self.faces if not it.page for note in it.quality.notes)
+        return list(dict.fromkeys(notes))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +121,7 @@ def _requests(
     for record in records:
         if record.problem:
             sent.append(Sightings(record.path, problem=record.problem))
-        elif record.data or record.path.suffix.lower() not in VIDEO_EXTENSIONS:
+        elif record.data or not is_video(record.path):
             sent.append(None)
             yield Request(record.path, choice, record.eyes, data=record.data, edit=edit)
         else:
@@ -154,20 +163,40 @@ def _with_tracklets(video: Sightings, tracklets: list[Tracklet]) -> Sightings:
 
 
 def _read(pipeline: Pipeline, request: Request) -> Sightings | list[Detection]:
-    photo, faces = pipeline.locate(request, one_only=False)
-    if isinstance(request, _FrameRequest) and _may_be_half_width(photo, faces, request.edit):
+    if isinstance(request, _FrameRequest):
+        return _read_frame(pipeline, request)
+    pages, seen, problem = request.pages(), list[Sighting](), None
+    for number in pages.numbers[: 1 if request.eyes else None]:
+        try:
+            suited = replace(request, edit=request.edit.suiting(original := pages.photo(number)))
+            photo, faces = pipeline.locate(suited, one_only=False, original=original)
+        except FileError as error:
+            problem = problem or (f"image {number}: " if len(pages) > 1 else "") + error.reason
+            continue
+        page = None if pages.is_plain else number
+        seen += [Sighting(**vars(_reading(pipeline, photo, it)), page=page) for it in faces]
+        lacks = photo.notes if pages.is_plain else ()
+    if not (seen or problem):
+        problem = ". ".join([_NO_FACE, *(note.rstrip(".") for note in lacks)])
+    return Sightings(request.path, pages.sha256, seen, problem)
+
+
+def _read_frame(pipeline: Pipeline, request: _FrameRequest) -> list[Detection]:
+    original = request.original()
+    photo, faces = pipeline.locate(request, one_only=False, original=original)
+    if _may_be_half_width(photo, faces, request.edit):
         # The detector loses faces so squeezed, and places the rest too unsteadily to follow them.
-        _, widened = pipeline.locate(replace(request, edit=_DOUBLE_WIDTH), one_only=False)
+        wide = replace(request, edit=_DOUBLE_WIDTH)
+        _, widened = pipeline.locate(wide, one_only=False, original=original)
         faces = [face.moved(_DOUBLE_WIDTH.to_original(photo)) for face in widened] or faces
     if not faces:
         raise NoFaceError(request.path, _NO_FACE)
-    readings = [
-        replace(Reading.of(photo, face), template=pipeline.extractor.template(photo.pixels, face))
-        for face in faces
-    ]
-    if isinstance(request, _FrameRequest):
-        return [_detection(photo.pixels, request.moment, it) for it in readings]
-    return Sightings(request.path, photo.sha256, [Sighting(**vars(it)) for it in readings])
+    return [_detection(photo.pixels, request.moment, _reading(pipeline, photo, it)) for it in faces]
+
+
+def _reading(pipeline: Pipeline, photo: Photo, face: Face) -> Reading:
+    template = pipeline.extractor.template(photo.pixels, face)
+    return replace(Reading.of(photo, face), template=template)
 
 
 def _may_be_half_width(frame: Photo, faces: list[Face], edit: Edit) -> bool:

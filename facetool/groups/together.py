@@ -56,7 +56,7 @@ def _meetings(
     rows = rows[np.bincount(collection.files[rows])[collection.files[rows]] > 1]
     by_file: dict[object, dict[object, int]] = defaultdict(dict)
     for row, seen in zip(rows.tolist(), collection.appearances(rows), strict=True):
-        by_file[seen.file].setdefault(
+        by_file[seen.picture].setdefault(
             (seen.track, collection.labels[row]) if seen.track else row, row
         )
     for sightings in by_file.values():

@@ -36,6 +36,8 @@ class Pair:
     """The row's subject, document number or name, to find it again by."""
 
     problem: str | None = None
+    image: int | None = None
+    """Which of the document's pages or photos to check."""
 
 
 def with_age(tags: Tags, birth_date: str | None, photo_date: str | None = None) -> Tags:

@@ -137,7 +137,7 @@ class DocumentChecker:
         """Check one pair. The document's own record fills in any tag that the pair lacks."""
         pipeline = self.preparer.models.pipeline()
         photo = open_probe(pipeline, pair.photo, None if pair.eyes else self.face, pair.eyes)
-        document = open_probe(pipeline, pair.document, self.face)
+        document = open_probe(pipeline, pair.document, self.face, image=pair.image)
         pair = replace(pair, tags=document.tags.overridden(**pair.tags.to_dict()))
         result = verify_pair(self.preparer, photo, document, pair.tags, self.matcher, job)
         outcome, reason = decide(result, self.rates)

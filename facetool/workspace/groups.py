@@ -85,7 +85,8 @@ class Groups:
 
     def open_face(self, face: CollectedFace, job: Job | None = None) -> Probe:
         """Open the whole photo, or the exact frame, with its stretch and this face chosen."""
-        return Probe.of(*self._collections.read_face(face, job or Job()), face.file.edit)
+        photo, located = self._collections.read_face(face, job or Job())
+        return Probe.of(photo, located, face.file.edit.suiting(photo))
 
     def merge(self, name: str, groups: Iterable[int]) -> Regrouped:
         """Merge groups into the lowest number. It keeps its tags, or else takes the first met."""

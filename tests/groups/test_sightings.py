@@ -35,7 +35,16 @@ def test_every_file_gets_its_own_result_in_order(pipeline, photos, tmp_path):
     paths = [broken, photos["pair"], clip, row, photos["blank"], empty, photos["damaged"], broken]
     found = read(pipeline, *paths)
     assert [str(it.path) for it in found] == [str(getattr(p, "path", p)) for p in paths]
-    expected = ["not a video", 2, 1, "row is short", "no face", "no face", "damaged", "not a video"]
+    expected = [
+        "damaged",
+        2,
+        1,
+        "row is short",
+        "no face",
+        "no face",
+        "damaged",
+        "damaged",
+    ]
     for result, outcome in zip(found, expected, strict=True):
         if isinstance(outcome, str):
             assert outcome in result.problem and not result.faces

@@ -18,6 +18,12 @@ class Appearance:
     file: Hashable
     track: Track | None = None
     flaws: Flaws = field(default_factory=dict, hash=False)
+    page: int | None = None
+
+    @property
+    def picture(self) -> Hashable:
+        """Its photo or video. The pages of a file are separate photos."""
+        return self.file, self.page
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,7 @@ class Constraints:
         """Return the ties of one unit, which the caller may change."""
         row = int(self.first_rows[unit])
         place = self._appearances[row] if self._appearances else None
-        seen = {place.file: [place.track]} if place else {}
+        seen = {place.picture: [place.track]} if place else {}
         return Ties(bool(self._fixed[row] >= 0), row in self._alone, seen)
 
     def _unit_key(self, row: int) -> Hashable:

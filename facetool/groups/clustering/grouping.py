@@ -1,12 +1,13 @@
 """From templates to groups, and how well each face fits its group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facetool.groups.clustering.constraints import NO_DECISIONS, Appearance, Constraints, Decisions
 from facetool.groups.clustering.linkage import link
+from facetool.groups.clustering.repeats import repeats
 from facetool.groups.clustering.space import JOIN, PAIR, Space, check_can_group
 from facetool.groups.clustering.standard import Standard, standardise
 from facetool.job import Job
@@ -42,9 +43,11 @@ def cluster_faces(
         return Clustering(np.empty(0, int), np.empty(0), "There are no faces to group.")
     job, constraints = job or Job(), Constraints(len(templates), appearances, decisions)
     standard = standardise(matcher, templates, constraints, job)
-    units = standard.space.means(constraints.units)
-    join, pair = (JOIN, PAIR) if standard.source else (np.inf, np.inf)
-    linked = link(units, join, pair, job, constraints)[constraints.units]
+    linked = _linked(standard, constraints, job)
+    placed = {*decisions.alone, *(row for rows in decisions.fixed for row in rows)}
+    if standard.source and (extra := repeats(standard.space, linked, appearances or (), placed)):
+        decisions = replace(decisions, alone=[*decisions.alone, *extra])
+        linked = _linked(standard, Constraints(len(templates), appearances, decisions), job)
     labels, certainty = _by_size(linked), _certainty(standard.space, linked, constraints.units)
     return Clustering(labels, certainty, _describe(matcher, standard, constraints))
 
@@ -65,6 +68,12 @@ def member_certainty(
         faces = standardise(matcher, templates, constraints, Job(), rows).space
         certainty[rows] = _certainty(faces, labels[rows], constraints.units[rows])
     return certainty
+
+
+def _linked(standard: Standard, constraints: Constraints, job: Job) -> np.ndarray:
+    units = standard.space.means(constraints.units)
+    join, pair = (JOIN, PAIR) if standard.source else (np.inf, np.inf)
+    return link(units, join, pair, job, constraints)[constraints.units]
 
 
 def _certainty(faces: Space, labels: np.ndarray, units: np.ndarray) -> np.ndarray:

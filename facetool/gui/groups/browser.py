@@ -70,6 +70,7 @@ class FaceBrowser(QWidget):
             face = collection.face(faces[row])
             score = "" if face.certainty is None else f"score {face.certainty:.2f}"
             name = face.moment.timestamp if face.moment else face.file.path.name
+            name = f"{face.page} of {name}" if face.page else name
             flaws = describe_flaws(face.flaws)
             return Tile([face.id], (name, score), ribbon(face), str(face.file.path), flaws)
 

@@ -14,6 +14,8 @@ from facetool.gui.session import Session
 from facetool.imaging.face import FaceChoice
 from facetool.job import Job
 
+_MOST_NOTES = 2
+
 
 class GroupState(QObject):
     """The collection and the chosen groups, which the screen's panes share."""
@@ -100,7 +102,12 @@ class GroupState(QObject):
         def work(name: str, job: Job) -> str:
             added = self.groups.add(name, *sources, face=face, stretch=stretch, job=job)
             passed = f" Passed over as not photos or videos: {len(added.skipped):,}."
-            return added.summary() + (passed if added.skipped else "")
+            notes = "".join(
+                f" {Path(it.path).name}: {it.reason}" for it in added.notes[:_MOST_NOTES]
+            )
+            if len(added.notes) > _MOST_NOTES:
+                notes += f" And {len(added.notes) - _MOST_NOTES:,} more such."
+            return added.summary() + (passed if added.skipped else "") + notes
 
         self._work("Adding files", work)
 
