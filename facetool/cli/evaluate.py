@@ -15,6 +15,7 @@ from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 _MATCHER = (
     "A matcher or a whole family; repeatable. Default: the preferred family, auto, lbp and gabor."
 )
+_SCORES = "Another matcher's scores: a table, a matrix or a list. Repeat it to add more."
 
 
 class ScoreKind(StrEnum):
@@ -28,7 +29,7 @@ def evaluate(
     call: Call,
     out: Annotated[Path, option("DIR", "Where to write the report and tables.")],
     manifest: Annotated[Path | None, argument("A CSV or XLSX manifest of test photos.")] = None,
-    scores: Annotated[Path | None, option("CSV", "Another matcher's scores, a pair a row.")] = None,
+    scores: Annotated[list[Path] | None, option("FILE", _SCORES)] = None,
     direction: Annotated[
         ScoreKind | None, typer.Option(help="What --scores holds. Default: as its header says.")
     ] = None,
@@ -55,7 +56,7 @@ def evaluate(
     from facetool.intake.score_table import Direction
 
     for is_wrong, advice in (
-        ((manifest is None) == (scores is None), "give either a manifest or --scores"),
+        ((manifest is None) == (not scores), "give either a manifest or --scores"),
         (scores and (matcher or face or split), "--matcher, --face and --split need a manifest"),
         (manifest and direction, "--direction needs --scores"),
         ((features or keep) and not split, "--features and --keep need --split"),
@@ -69,7 +70,7 @@ def evaluate(
     with terminal_job() as job:
         if scores:
             kind = cast(Direction | None, direction)
-            mapped = table.mapped(scores)
+            mapped = [table.mapped(it) for it in scores]
             result = opened.evaluate_scores(mapped, far, job, direction=kind, seed=seed)
         else:
             assert manifest

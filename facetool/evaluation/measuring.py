@@ -122,7 +122,7 @@ def measure_matrix(
 
 def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherResult:
     """Measure a score table's list of pairs in each cohort."""
-    rows_of = pairs.cohort_rows()
+    rows_of, is_failed = pairs.cohort_rows(), np.isnan(pairs.scores)
     pooled = listed_trials(pairs.scores, pairs.is_genuine, pairs.subjects)
     threshold = pooled.threshold(far)
     least, sign = _least_accepted(pooled, threshold), -1 if pairs.is_distance else 1
@@ -133,6 +133,7 @@ def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherRe
         trials = listed_trials(pairs.scores[rows], pairs.is_genuine[rows], sides)
         draws = resampled_subjects(len(trials.exposure), seed)
         result.cohorts[cohort] = own = _measure(cohort, trials, far, threshold, draws)
+        own.counts["failed_to_compare"] = int(is_failed[rows].sum())
         if sides is not None:
             own.counts["subjects"] = len(trials.exposure)
         if own.densities is not None:

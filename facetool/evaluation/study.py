@@ -19,7 +19,7 @@ from facetool.extraction.datasets import Dataset, read_dataset
 from facetool.extraction.pipeline import Reading
 from facetool.intake.manifest import TablePath, manifest_rows
 from facetool.intake.record import Failure, Record
-from facetool.intake.score_table import Direction, read_scores, source_words
+from facetool.intake.score_table import Direction, as_tables, read_scores, source_words
 from facetool.job import Job
 from facetool.matching.reference import fingerprints
 from facetool.matching.selection import AUTO
@@ -31,24 +31,37 @@ from facetool.shipped import MODELS
 
 
 def evaluate_scores(
-    table: TablePath, far: float, direction: Direction | None, seed: int, job: Job
+    tables: TablePath | Sequence[TablePath],
+    far: float,
+    direction: Direction | None,
+    seed: int,
+    job: Job,
 ) -> Evaluation:
-    """Measure each cohort from a table of another matcher's scores. `far` is a fraction."""
+    """Measure each cohort from files of another matcher's scores. `far` is a fraction."""
     _check_far(far)
     job.report("Reading scores", 0, 1)
-    lists, words = read_scores(table, direction)
+    lists, words = read_scores(tables, direction)
     results = [measure_pairs(pairs, far, seed, job) for pairs in lists]
     kind = "distances: lower" if lists[0].is_distance else "similarities: higher"
     notes = [
         f"The scores were read as {kind} is more alike.",
         "A score table cannot show what its matcher was trained on, or any failure to enrol.",
     ]
+    for pairs in lists:
+        if (is_failed := np.isnan(pairs.scores)).any():
+            mates = int((is_failed & pairs.is_genuine).sum())
+            notes.append(
+                f"{pairs.matcher} failed to compare {is_failed.sum():,} of {len(is_failed):,} "
+                f"pairs: {mates:,} genuine, which count as misses, and "
+                f"{is_failed.sum() - mates:,} impostor, which are left out."
+            )
     if lists[0].subjects is None:
         notes.append(
             "The table names no subjects, so intervals resample pairs. They are too narrow if "
             "people appear in several pairs."
         )
-    return Evaluation(Path(table).name, far, seed, results, words, notes)
+    source = ", ".join(Path(it).name for it in as_tables(tables))
+    return Evaluation(source, far, seed, results, words, notes)
 
 
 def evaluate_manifest(

@@ -13,7 +13,7 @@ from facetool.tags import EVERYONE, Cohort
 
 Results = Sequence[MatcherResult]
 _READING = 'Brackets hold 95% intervals. "Too few" marks a figure that the data cannot support.'
-_COUNTS = ("subjects", "photos", "genuine_pairs", "impostor_pairs")
+_COUNTS = ("subjects", "photos", "genuine_pairs", "impostor_pairs", "failed_to_compare")
 _RATES = {"tar": "TAR, own threshold", "fmr": "FMR, shared", "fnmr": "FNMR, shared"}
 
 

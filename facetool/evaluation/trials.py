@@ -47,7 +47,7 @@ class Trials:
     """Every genuine pair and every high impostor pair; a sample stands for the low ones."""
 
     genuine: Pairs
-    """Minus infinity where a photo did not enrol."""
+    """Minus infinity where a photo did not enrol, or the pair gave no score."""
 
     impostor: Pairs
     """The best first."""
@@ -79,13 +79,17 @@ class Trials:
 
 
 def listed_trials(scores: np.ndarray, is_genuine: np.ndarray, sides: np.ndarray | None) -> Trials:
-    """Make trials of a list of pairs. `sides` is (pairs, 2) subject numbers, if known."""
+    """Make trials of a list of pairs. `sides` is (pairs, 2) subject numbers, if known.
+
+    A pair with no score is NaN: a genuine one is a miss, and an impostor one is left out.
+    """
     if sides is None:
         first = second = np.arange(len(scores)) % _PAIR_GROUPS
     else:
         first, second = np.unique(sides, return_inverse=True)[1].reshape(-1, 2).T
     pairs, size = Pairs(scores, first, second), int(max(first.max(), second.max())) + 1
-    genuine, impostor = pairs[is_genuine], pairs[~is_genuine].best_first()
+    genuine, impostor = pairs[is_genuine], pairs[~is_genuine & ~np.isnan(scores)].best_first()
+    genuine.scores[np.isnan(genuine.scores)] = -np.inf
     ends = np.sort([impostor.probes, impostor.others], axis=0)
     return Trials(
         genuine,

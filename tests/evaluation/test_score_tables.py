@@ -62,7 +62,7 @@ def test_usual_forms(read, text, direction, scores):
         ("score,race\n9,w\n", "no 'genuine'"),
         ("score,genuine\n", "no rows"),
         ("score,genuine\n9,1\n", "both genuine and impostor"),
-        ("score,genuine\n9,1\nnan,0\n", "line 3"),
+        ("score,genuine\n9,1\nhigh,0\n", "line 3"),
         ("score,genuine\n9,1\n\n1,2\n", "line 4"),
         ("score,genuine\n9,1\n1,0,5\n", "line 3"),
         ('score,genuine\n"1,200",1\n0.5,0\n', "line 2"),
@@ -81,6 +81,94 @@ def test_refusals(read, text, message):
 def test_a_cohort_column_goes_through_the_synonyms(read, words, names):
     (pairs,) = read("score,genuine,cohort\n9,1,{}\n1,0,{}\n".format(*words))
     assert {cohort.name for cohort in pairs.cohort_rows()} == {"everyone", *names}
+
+
+SCORES = np.random.default_rng(0).normal(0.3, 0.1, (8, 8)).round(3) + 0.5 * np.eye(8)
+PAIRS = [(a, b, f"{SCORES[a, b]:.3f}") for a in range(8) for b in range(8)]
+
+
+def lines(form, wanted=(True, False)):
+    rows = (form.format(a=a, b=b, s=s, same=int(a == b)) for a, b, s in PAIRS if (a == b) in wanted)
+    return "\n".join(rows) + "\n"
+
+
+def matrix(between, corner, label="P{}", grid=SCORES):
+    rows = [[label.format(a), *(f"{it:.3f}" for it in row)] for a, row in enumerate(grid)]
+    header = [*corner, *map(label.format, range(8))]
+    return "\n".join(between.join(row) for row in [header, *rows])
+
+
+def read_files(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    (pairs,), _ = read_scores([folder / name for name in files])
+    return pairs
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": matrix(",", [""])},
+        {"a.csv": "Run 4\n" + matrix(",", ["probe"], "{}")},
+        {"a.csv": matrix(";", [""]).replace(".", ",")},
+        {"a.txt": matrix(" ", [])},
+        {"a.csv": "Run 4,,,,,,,,\n" + matrix(", ", [""]) + "\nTotal" + ", 3" * 8},
+        {"a.txt": lines("P{a} P{b} {s}")},
+        {"a.txt": lines("{a}\t{b}\t{s}")},
+        {"a.txt": "# run 4\nid1 id2 score\n" + lines("{a}  {b}  {s}").replace(".", ",")},
+        {"a.csv": lines("Ann {a}, Ann {b}, {s}")},
+        {"a.csv": "probe,gallery,score\n" + lines("{a},{b},{s}")},
+        {"a.txt": lines("{a} {b} {b}/1.jpg {s}")},
+        {"a.txt": lines("{a}a.jpg {b}b.jpg {s} {same}")},
+        {"a.txt": lines("{same} {s}")},
+        {"a.csv": lines("{s},{same}")},
+        {"genuine.txt": lines("{s}", [True]), "impostor.txt": lines("{s}", [False])},
+        {
+            "x_non-mated.csv": "score\n" + lines("{s}", [False]),
+            "x_mated.csv": lines("{s}", [True]).replace(".", ","),
+        },
+        {"gen.txt": lines("{a}a {b}b {s}", [True]), "imp.txt": lines("{a}a {b}b {s}", [False])},
+        {"1.txt": lines("{a} {b} {s}", [True]), "2.csv": lines("{a},{b},{s}", [False])},
+    ],
+)
+def test_every_layout_gives_the_same_pairs(tmp_path, files):
+    pairs, is_mate = read_files(tmp_path, files), np.eye(8, dtype=bool)
+    assert pairs.scores[pairs.is_genuine] == pytest.approx(SCORES[is_mate])
+    assert pairs.scores[~pairs.is_genuine] == pytest.approx(SCORES[~is_mate])
+
+
+@pytest.mark.parametrize("below", [SCORES.T, np.nan])
+def test_photos_against_themselves_give_each_pair_once(tmp_path, below):
+    grid = np.where(np.tri(8, k=-1), below, SCORES)
+    grid[0, 1] = 0.9
+    grid[1, 0] += 0.9 - SCORES[0, 1]
+    pairs = read_files(tmp_path, {"a.csv": matrix(",", [""], grid=grid).replace("P1", "P0")})
+    assert (pairs.scores[pairs.is_genuine].tolist(), len(pairs.scores)) == ([0.9], 28)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"genuine.txt": lines("{s}", [True])}, "another --scores"),
+        ({"a.txt": lines("{s}", [True]), "b.txt": lines("{s}", [False])}, "in its name"),
+        ({"a.txt": "\n".join(" ".join(map(str, row)) for row in SCORES)}, "subjects' IDs"),
+        ({"a.csv": matrix(",", [""], grid=np.where(np.eye(8), 1, SCORES))}, "with itself"),
+        ({"genuine.txt": "0.9\n", "impostor.txt": "0.1\noops\n0.2\n"}, "impostor.txt: line 2"),
+    ],
+)
+def test_a_layout_that_cannot_tell_the_mates_is_refused(tmp_path, files, message):
+    with pytest.raises(FileError, match=message):
+        read_files(tmp_path, files)
+
+
+def test_a_missing_score_is_a_failure_to_compare(command, tmp_path):
+    (tmp_path / "1.txt").write_text("a a 0.9\nb b NaN\nc c\nd d 0.8\n")
+    (tmp_path / "2.csv").write_text("id1,id2,score\na,b,0.1\na,c,\nb,c,0.2\n")
+    files = ("--scores", tmp_path / "1.txt", "--scores", tmp_path / "2.csv")
+    code, out, _ = command("evaluate", *files, "--out", tmp_path / "out", "--json")
+    (row,) = out["overall"]
+    assert (code, row["failed_to_compare"], row["fnmr"], row["impostor_pairs"]) == (0, 3, 0.5, 2)
+    assert any("failed to compare 3 of 7" in note for note in out["notes"])
 
 
 def vendor_rows(matcher, shift=0):

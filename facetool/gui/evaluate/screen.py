@@ -1,6 +1,6 @@
 """Repeat the paper's study on a manifest, or on another matcher's scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from facetool.gui.widgets.controls import (
     label,
     named,
 )
-from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_file, ask_for_folder
+from facetool.gui.widgets.dialogs import TABLE_FILTER, ask_for_files, ask_for_folder
 from facetool.gui.widgets.layouts import OrEmpty, captioned, column, frame, grow, row, splitter
 from facetool.gui.widgets.mapping_preview import ask_for_manifest
 from facetool.intake.manifest import TablePath
@@ -64,8 +64,6 @@ class EvaluateScreen(QWidget):
         ask = partial(ask_for_folder, self, "Export the report into a folder", self.export)
         self.export_button = button("E&xport…", "Write the HTML report and CSV tables", ask)
         self.export_button.setEnabled(False)
-        title = "Evaluate a table of scores"
-        ask = partial(ask_for_file, self, title, TABLE_FILTER, self.evaluate_scores)
         choose = partial(ask_for_manifest, self, session, "Evaluate", self.evaluate)
         tools = row(
             captioned("Family", self.family),
@@ -73,7 +71,11 @@ class EvaluateScreen(QWidget):
             captioned("Several faces", self.face),
             *(self.split, self.keep, None),
             button("Evaluate a &manifest…", "Measure each cohort", choose, "primary"),
-            button("Evaluate &scores…", "Measure a CSV of another matcher's scores", ask),
+            button(
+                "Evaluate &scores…",
+                "Measure files of another matcher's scores",
+                self._ask_for_scores,
+            ),
         )
 
         self.sections = named(QListWidget(), "Parts of the study")
@@ -106,12 +108,12 @@ class EvaluateScreen(QWidget):
             features=(family,) if split else (),
             keep=split and self.keep.isChecked(),
         )
-        self._run(Path(manifest), partial(self._session.workspace.evaluate, manifest, options))
+        self._run([Path(manifest)], partial(self._session.workspace.evaluate, manifest, options))
 
-    def evaluate_scores(self, table: Path) -> None:
-        """Measure a table of another matcher's scores."""
+    def evaluate_scores(self, *tables: Path) -> None:
+        """Measure another matcher's scores, from one file or several together."""
         workspace, far = self._session.workspace, self.far.currentData()
-        self._run(table, partial(workspace.evaluate_scores, table, far))
+        self._run(tables, partial(workspace.evaluate_scores, tables, far))
 
     def export(self, folder: Path) -> None:
         """Write the report and tables of the study on show into a folder."""
@@ -122,12 +124,16 @@ class EvaluateScreen(QWidget):
                 lambda report: self.status.setText(f"Wrote {report}."),
             )
 
+    def _ask_for_scores(self) -> None:
+        if tables := ask_for_files(self, "Evaluate one or more files of scores", TABLE_FILTER):
+            self.evaluate_scores(*tables)
+
     def _show_families(self, families: list[str], preferred: str) -> None:
         self.family.clear()
         self.family.addItems([name for name in families if name not in BASELINES])
         self.family.setCurrentText(self._picked if self._picked in families else preferred)
 
-    def _run(self, source: Path, study: Callable[[Job], Evaluation]) -> None:
+    def _run(self, sources: Sequence[Path], study: Callable[[Job], Evaluation]) -> None:
         def work(job: Job) -> tuple[Evaluation, list[Section]]:
             evaluation = study(job)
             return evaluation, evaluation.sections
@@ -135,15 +141,15 @@ class EvaluateScreen(QWidget):
         self.evaluation = None
         self.export_button.setEnabled(False)
         self.status.clear()
-        self.content.show_busy(f"Evaluating {source.name}…")
+        self.content.show_busy(f"Evaluating {', '.join(it.name for it in sources)}…")
         self._lane.start(
             "Evaluating",
             work,
-            lambda found: self._show(source, *found),
+            lambda found: self._show(", ".join(map(str, sources)), *found),
             partial(self.content.show_empty, "Nothing was measured"),
         )
 
-    def _show(self, source: Path, evaluation: Evaluation, sections: list[Section]) -> None:
+    def _show(self, source: str, evaluation: Evaluation, sections: list[Section]) -> None:
         failures = [[failure.path, failure.reason] for failure in evaluation.failed]
         notes = Table("Notes", " ".join(evaluation.notes), ["Not enrolled", "Reason"], failures)
         self.evaluation, self._sections = evaluation, [*sections, Section("Notes", [notes])]
