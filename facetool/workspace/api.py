@@ -28,9 +28,10 @@ from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
 from facetool.extraction.probe import Probe, open_probe
 from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery, GalleryPhoto
-from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo, looks_like_image
+from facetool.imaging.decode import IMAGE_EXTENSIONS, Photo
 from facetool.imaging.edit import Edit
 from facetool.imaging.face import FaceChoice
+from facetool.imaging.pages import holds_pictures
 from facetool.imaging.quality import Flaws
 from facetool.intake.pair_table import Pair, read_pairs, with_age
 from facetool.intake.record import Eyes
@@ -169,7 +170,7 @@ class Workspace:
         """
         job = job or Job()
         with self.records.mappings.applied_to(sources) as mapped:
-            intake = gather(mapped, IMAGE_EXTENSIONS, looks_like_image=looks_like_image, job=job)
+            intake = gather(mapped, IMAGE_EXTENSIONS, looks_like_image=holds_pictures, job=job)
         index = self._preparer.index(None)
         enrolment = Enroller(index, self.audit, link, accept_changes).run(intake, face, job)
         self._preparer.ahead_of_time(index, enrolment.enrolled, job)
@@ -243,7 +244,7 @@ class Workspace:
         """Find the faces. Unless there is just one, none is chosen without `face` or `eyes`.
 
         `eyes` are in the pixels of the picture after `edit`. `image` picks one of a transaction's
-        face images, from 1.
+        face images, a TIFF's pages or a PDF's photos, from 1.
         """
         return open_probe(self.models.pipeline(), source, face, eyes, edit, image)
 
@@ -316,10 +317,13 @@ class Workspace:
         photo_date: str | None = None,
         matcher: str = AUTO,
         face: FaceChoice = None,
+        image: int | None = None,
         job: Job | None = None,
     ) -> DocumentCheck:
         """Decide match, no match or refer. What the document states chooses the matcher."""
-        pair = Pair(Path(photo), Path(document), with_age(tags, birth_date, photo_date))
+        pair = Pair(
+            Path(photo), Path(document), with_age(tags, birth_date, photo_date), image=image
+        )
         return self._checker(rates, matcher, face).check(pair, job or Job())
 
     def check_documents(
@@ -379,14 +383,14 @@ class Workspace:
 
     def evaluate_scores(
         self,
-        table: FilePath,
+        table: FilePath | Sequence[FilePath],
         far: float = DEFAULT_FAR,
         job: Job | None = None,
         *,
         direction: "Direction | None" = None,
         seed: int = 0,
     ) -> "Evaluation":
-        """Measure any matcher in each cohort, from a table of its scores for pairs."""
+        """Measure any matcher in each cohort, from one or more files of its scores."""
         from facetool.evaluation.study import evaluate_scores
 
         return evaluate_scores(table, far, direction, seed, job or Job())
