@@ -91,6 +91,17 @@ def test_workers_are_sent_the_models_and_the_files(
         assert remote.evaluate(manifest, options).summary == study.summary
 
 
+def test_training_reads_its_photos_on_the_cluster(
+    cluster, workspace, tmp_path, manifest_of, demo_rows, monkeypatch
+):
+    manifest = manifest_of(demo_rows("train")[:150])
+    here = workspace.train(manifest, features="4sf").matchers
+    monkeypatch.setattr("facetool.extraction.request.Request.photo", None)  # Only in this process.
+    with Workspace(tmp_path / "remote", scheduler=cluster.address) as remote:
+        there = remote.train(manifest, features="4sf").matchers
+    assert [it.version for it in there] == [it.version for it in here] != []
+
+
 def test_videos_and_transactions_are_grouped_as_they_are_here(cluster, tmp_path, monkeypatch):
     pytest.importorskip("av")
     collection = write_photos(tmp_path / "collection", "a1", "b1")

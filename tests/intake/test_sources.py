@@ -123,6 +123,10 @@ def test_memory_does_not_grow_with_the_number_of_files(tmp_path, monkeypatch):
 
     def peak(count):
         make(tmp_path / str(count), *(f"{dot}{n}.jpg" for n in range(count) for dot in ("", "._")))
+        # Now and then Python rebuilds its table of interned names, which takes megabytes.
+        return min(peak_of_one_reading(count) for _ in range(2))
+
+    def peak_of_one_reading(count):
         tracemalloc.start()
         intake = gather([tmp_path / str(count)], IMAGE_EXTENSIONS)
         assert sum(1 for _ in intake.records) == len(intake.skipped) == count
