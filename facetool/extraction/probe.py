@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from facetool.audit.events.photos import (
     EditRecord,
     FaceRecord,
@@ -83,8 +85,7 @@ class Probe:
     @classmethod
     def of(cls, original: Photo, face: Face, edit: Edit = NO_EDIT) -> Self:
         """Make a probe of a photo whose face is already known, in the pixels of the original."""
-        if edit != NO_EDIT:
-            face = face.moved(edit.from_original(original))
+        face = face.moved(edit.from_original(original))
         return cls(edit.apply(original), (face,), face, original, edit)
 
     def choose(self, choice: FaceChoice) -> Self:
@@ -99,7 +100,7 @@ class Probe:
 
     def face_in_original(self) -> Face:
         """Return the face in the original's pixels. A squeezed face is still squeezed there."""
-        return self.required_face().moved(self.edit.to_original(self.original))
+        return self.required_face().moved_losslessly(self.edit.to_original(self.original))
 
     @cached_property
     def quality(self) -> Quality:
@@ -153,7 +154,7 @@ class Probe:
 
 def recorded_face(photo: LocatedFace) -> Face:
     """Return the face of a recorded photo, in the pixels of its original."""
-    return Face(**vars(photo.face))
+    return Face(**vars(photo.face), unrounded=np.array(photo.face.points))
 
 
 def recorded_edit(photo: LocatedFace) -> Edit:

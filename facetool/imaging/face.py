@@ -1,7 +1,7 @@
 """A located face, and the choice of one among several."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -37,6 +37,8 @@ class Face:
     points: np.ndarray
     confidence: float
     manual: bool = False
+    unrounded: np.ndarray | None = field(default=None, repr=False)
+    """The points in float64, where they are to be moved back to the very ones that were scored."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", np.array(self.points, np.float32).reshape(5, 2))
@@ -44,14 +46,26 @@ class Face:
     def to_dict(self) -> dict[str, Any]:
         """Return the arguments that make this face."""
         return {
-            "points": self.points.tolist(),
+            "points": self._finest.tolist(),
             "confidence": float(self.confidence),
             "manual": self.manual,
         }
 
     def moved(self, matrix: np.ndarray) -> Self:
         """Return the same face in another picture, to whose pixels the (2, 3) `matrix` leads."""
-        return replace(self, points=transform_points(matrix, self.points))
+        return replace(self.moved_losslessly(matrix), unrounded=None)
+
+    def moved_losslessly(self, matrix: np.ndarray) -> Self:
+        """Move it so that the inverse gives back these points to the last bit, even from a record.
+
+        A hundred-thousandth of a pixel can tip a template's rounding, and so change a score.
+        """
+        points = transform_points(matrix, self._finest)
+        return replace(self, points=points, unrounded=points)
+
+    @property
+    def _finest(self) -> np.ndarray:
+        return self.points if self.unrounded is None else self.unrounded
 
     @property
     def eyes(self) -> np.ndarray:

@@ -48,14 +48,14 @@ def test_a_case_reproduces_a_stretched_probe(first, workspace, squeezed, edit, t
     found = first.cases.search("C-1", probe, top=3)
     assert found.result.candidates[0].subject == "D-016"
     again = first.cases.search_again("C-1", 1)
-    assert scores(again.result) == pytest.approx(scores(found.result), abs=1e-3)
+    assert scores(again.result) == scores(found.result)
     assert len(again.probe.states) == 1
 
     workspace.exports.import_archive(first.exports.archive("C-1", tmp_path / "case.ftcase"))
     reopened = workspace.cases.open_probe(workspace.cases.get("C-1").probes[0])
     assert reopened.edit == edit and reopened.original.data == squeezed.read_bytes()
     np.testing.assert_array_equal(reopened.photo.pixels, probe.photo.pixels)
-    np.testing.assert_allclose(reopened.face.points, probe.face.points, atol=1e-3)
+    np.testing.assert_array_equal(reopened.face.points, probe.face.points)
     assert f"eyes level ({edit.stretch_text})" in report_text(workspace, tmp_path / "report.pdf")
 
 
