@@ -2,7 +2,7 @@
 
 import io
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -107,6 +107,28 @@ def read_sightings(
             else:
                 assert isinstance(result, Sightings)
                 yield result
+
+
+def detect_in_frames(
+    pipeline: Pipeline,
+    path: Path,
+    frames: Iterable[tuple[Moment, np.ndarray]],
+    edit: Edit,
+    job: Job,
+) -> Generator[tuple[Moment, list[Detection]], None, None]:
+    """Yield the faces in each of these frames of one video, ready for a `Tracker`."""
+    sent: deque[Moment] = deque()
+
+    def requests() -> Iterator[Request]:
+        for moment, pixels in frames:
+            sent.append(moment)
+            yield _FrameRequest(path, data=_encoded(pixels, "PPM"), edit=edit, moment=moment)
+
+    with closing(pipeline.map(_read, requests(), job)) as results:
+        for result in results:
+            if isinstance(result, FileError) and not isinstance(result, NoFaceError):
+                raise result
+            yield sent.popleft(), result if isinstance(result, list) else []
 
 
 def frame_photo(path: Path, moment: Moment, job: Job) -> Photo:

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from facetool.imaging.align import similarity_transform, transform_points, warp
-from facetool.imaging.face import Face
+from facetool.imaging.face import MIRRORED_POINTS, Face
 
 SIDE, EYE_DISTANCE = 208, 48
 SHAPE = np.array([(-0.5, 0), (0.5, 0), (0, 0.57), (-0.41, 1.15), (0.41, 1.15)])
 """A typical face's five points, in eye distances from between the eyes."""
 
 ORIGIN = np.array([(SIDE - 1) / 2, 92])
-_MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Chip:
 
     def mirrored(self) -> Self:
         """Return its mirror image."""
-        points = self.points[_MIRRORED_POINTS] * (-1, 1) + (self.pixels.shape[1] - 1, 0)
+        points = self.points[MIRRORED_POINTS] * (-1, 1) + (self.pixels.shape[1] - 1, 0)
         return replace(self, pixels=cv2.flip(self.pixels, 1), points=points)
 
 

@@ -13,6 +13,9 @@ from facetool.imaging.decode import Photo
 FaceChoice = Literal["central", "largest"] | int | None
 """A rule, or a face's number counted from 1 and from the left; None accepts only a lone face."""
 
+MIRRORED_POINTS = [1, 0, 2, 4, 3]
+"""The order of a face's points once left and right have changed places."""
+
 _ADVICE = "Choose a face, or mark the eyes"
 
 
@@ -61,6 +64,8 @@ class Face:
         A hundred-thousandth of a pixel can tip a template's rounding, and so change a score.
         """
         points = transform_points(matrix, self._finest)
+        if np.linalg.det(matrix[:, :2]) < 0:
+            points = points[MIRRORED_POINTS]
         return replace(self, points=points, unrounded=points)
 
     @property

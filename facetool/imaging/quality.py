@@ -139,6 +139,12 @@ class Quality:
         ]
         return " ".join([f"{', '.join(said).capitalize()}.", *self.notes])
 
+    def no_better_than(self, other: "Quality") -> "Quality":
+        """Take the other's finding for each aspect in which that is worse."""
+        pairs = zip(self.findings, other.findings, strict=True)
+        findings = tuple(max(pair, key=lambda it: _LEVELS.index(it.level)) for pair in pairs)
+        return Quality(findings, self.stretch or other.stretch)
+
     def to_dict(self) -> dict[str, Any]:
         facts = {"findings": tuple(map(asdict, self.findings)), "stretch": self.stretch}
         return {"summary": self.summary, "warning": self.warning, **facts}
