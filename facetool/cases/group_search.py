@@ -25,7 +25,7 @@ def add_face(
     known = searcher.store.get(name).probe_showing(pooled.sha256, pooled.face)
     if known and not _is_still_squeezed(known, pooled):
         return known
-    return searcher.add_probe(name, pooled.open(), pooled.video)
+    return searcher.add_probe(name, pooled.open())
 
 
 def search_group(
@@ -46,7 +46,7 @@ def search_group(
         opened = leader.open()
     others = [it for it in faces if it is not leader]
     pool = Pool(number, len(group.faces), others, _doubt(collection, number, members))
-    return searcher.search(name, opened, replace(query, tags=group.tags), job, pool, leader.video)
+    return searcher.search(name, opened, replace(query, tags=group.tags), job, pool)
 
 
 def _members(case: Case, collection: MediaCollection, group: Group) -> list[CollectedFace]:

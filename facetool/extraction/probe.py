@@ -1,5 +1,6 @@
 """A photo under examination, with the faces found in it."""
 
+import copy
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -11,6 +12,7 @@ import numpy as np
 from facetool.audit.events.photos import (
     EditRecord,
     FaceRecord,
+    Frame,
     LocatedFace,
     ProbeRecord,
     QualityRecord,
@@ -20,11 +22,12 @@ from facetool.extraction.pipeline import Pipeline
 from facetool.imaging.conditions import Capture, capture_of
 from facetool.imaging.decode import Photo, decode_photo
 from facetool.imaging.edit import NO_EDIT, Edit, total_stretch
-from facetool.imaging.face import Face, FaceChoice, choose_face
+from facetool.imaging.face import Face, FaceChoice, choose_face, is_same_place
 from facetool.imaging.pages import Pages, may_have_pages
 from facetool.imaging.quality import Quality, assess
 from facetool.intake.record import Eyes
 from facetool.intake.transaction import is_transaction, transaction_records
+from facetool.intake.video import is_video
 from facetool.kinds import start_of
 from facetool.tags import NO_TAGS, Tags
 
@@ -76,6 +79,8 @@ class Probe:
     edit: Edit
     transaction: TransactionImage | None = None
     page: Page | None = None
+    video: Frame | None = None
+    """Where the photo is a video's frame."""
 
     @property
     def tags(self) -> Tags:
@@ -83,10 +88,12 @@ class Probe:
         return self.transaction.tags if self.transaction else NO_TAGS
 
     @classmethod
-    def of(cls, original: Photo, face: Face, edit: Edit = NO_EDIT) -> Self:
+    def of(
+        cls, original: Photo, face: Face, edit: Edit = NO_EDIT, video: Frame | None = None
+    ) -> Self:
         """Make a probe of a photo whose face is already known, in the pixels of the original."""
         face = face.moved(edit.from_original(original))
-        return cls(edit.apply(original), (face,), face, original, edit)
+        return cls(edit.apply(original), (face,), face, original, edit, video=video)
 
     def choose(self, choice: FaceChoice) -> Self:
         """Return the probe with one of its faces chosen."""
@@ -100,11 +107,31 @@ class Probe:
 
     def face_in_original(self) -> Face:
         """Return the face in the original's pixels. A squeezed face is still squeezed there."""
-        return self.required_face().moved_losslessly(self.edit.to_original(self.original))
+        return self.required_face().moved_losslessly(self._to_original)
+
+    @cached_property
+    def _to_original(self) -> np.ndarray:
+        return self.edit.to_original(self.original)
+
+    @cached_property
+    def templates(self) -> dict[tuple[str, str], np.ndarray]:
+        """Any that a worker has made, by the pipeline's key and the condition's name."""
+        return {}
+
+    def with_photos(self, photo: Photo, original: Photo) -> Self:
+        """Put stand-ins for its photos in their place, keeping all that was worked out of them."""
+        moved = copy.copy(self)
+        vars(moved).update(photo=photo, original=original)
+        return moved
 
     @cached_property
     def quality(self) -> Quality:
-        return assess(self.photo.pixels, self.required_face(), self.photo.notes)
+        """Tones add no detail, so a flaw that they hide still counts."""
+        face, untoned = self.required_face(), self.edit.untoned
+        quality = assess(self.photo.pixels, face, self.photo.notes)
+        if untoned == self.edit:
+            return quality
+        return quality.no_better_than(assess(untoned.apply(self.original).pixels, face))
 
     @cached_property
     def capture(self) -> Capture:
@@ -118,8 +145,8 @@ class Probe:
 
     def describe(self) -> str:
         """Say what was found in the photo, and how good the chosen face is."""
-        stretch = f"{self.edit.stretch_text.capitalize()}." if self.edit.stretch_text else ""
-        return " ".join(str(it) for it in (stretch, self._describe_faces(), self.transaction) if it)
+        look = f"{self.edit.look_text.capitalize()}." if self.edit.look_text else ""
+        return " ".join(str(it) for it in (look, self._describe_faces(), self.transaction) if it)
 
     def _describe_faces(self) -> str:
         if self.face:
@@ -142,6 +169,7 @@ class Probe:
             eyes_marked_by_hand=face.manual,
             face=FaceRecord(**face.to_dict()),
             quality=QualityRecord(**self.quality.to_dict()),
+            video=self.video,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -188,9 +216,20 @@ def open_probe(
         faces = tuple(pipeline.faces_in(photo := edit.apply(original)))
         lone = faces[0] if len(faces) == 1 and not (page and page.is_open) else None
         probe = Probe(photo, faces, lone, original, edit, transaction, page=page)
+        if isinstance(source, Probe):
+            probe = replace(probe, face=_kept_face(source, probe), video=source.video)
     if eyes is not None:
         return replace(probe, face=pipeline.face_from_eyes(probe.photo, eyes))
     return probe if face is None else probe.choose(face)
+
+
+def _kept_face(before: Probe, now: Probe) -> Face | None:
+    """A mirror or a change of tone keeps the choice of face, and any eyes placed by hand."""
+    framing = now.edit.untoned == replace(before.edit.untoned, mirror=now.edit.mirror)
+    if not (before.face and framing and now.edit != before.edit):
+        return now.face
+    face = before.face_in_original().moved(now.edit.from_original(now.original))
+    return face if face.manual else next((it for it in now.faces if is_same_place(it, face)), face)
 
 
 def _page_of(pipeline: Pipeline, source: ProbeSource, image: int | None) -> Page | None:
@@ -213,6 +252,10 @@ def read_original(
         return source.original, source.transaction
     if isinstance(source, Photo):
         return source, None
+    if is_video(source):
+        raise FileError(
+            source, "this is a video. Search with it alone, to choose a frame or a track"
+        )
     if not is_transaction(source):
         return Pages.read(source).photo(1 if image is None else image), None
     usable = [(record, record.data) for record in transaction_records(Path(source)) if record.data]

@@ -75,6 +75,12 @@ class Faces:
         rows, openers = [], [lambda: self.probe, *(it.open for it in self.others)]
         for open_face in job.each("Reading the faces", openers):
             face = open_face()
-            place = face.photo.pixels, face.required_face()
-            rows.append(np.concatenate([probe_template(p, *place, c) for p, c in families]))
+            rows.append(np.concatenate([template_of(face, *it) for it in families]))
         return np.array(rows)
+
+
+def template_of(probe: Probe, pipeline: Pipeline, condition: Condition) -> np.ndarray:
+    """Return a probe's template for a condition, making it unless a worker has."""
+    if (known := probe.templates.get((pipeline.key, condition.name))) is not None:
+        return known
+    return probe_template(pipeline, probe.photo.pixels, probe.required_face(), condition)

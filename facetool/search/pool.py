@@ -1,8 +1,9 @@
 """The further faces that join a probe in one search: other stills, or the rest of a group."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -30,7 +31,7 @@ class PooledFace:
     """A face with its file's bytes. The pixels of a whole group could be gigabytes."""
 
     name: str
-    data: bytes = field(repr=False)
+    read: Callable[[], bytes] = field(repr=False)
     sha256: str
     extension: str
     face: Face
@@ -42,15 +43,21 @@ class PooledFace:
     @classmethod
     def of(cls, photo: Photo, face: Face, video: Frame | None, edit: Edit) -> Self:
         """Keep a face of an original photo, without its pixels."""
-        return cls(photo.name, photo.data, photo.sha256, photo.extension, face, video, edit)
+        read = partial(bytes, photo.data)
+        return cls(photo.name, read, photo.sha256, photo.extension, face, video, edit)
+
+    @classmethod
+    def of_probe(cls, probe: Probe) -> Self:
+        """Keep a probe's chosen face, without its pixels."""
+        return cls.of(probe.original, probe.face_in_original(), probe.video, probe.edit)
 
     def open(self) -> Probe:
         """Decode it again."""
-        return Probe.of(decode_photo(self.data, self.name), self.face, self.edit)
+        return Probe.of(decode_photo(self.read(), self.name), self.face, self.edit, self.video)
 
     def store(self, originals: Path) -> str:
         """Keep its file, and return the address."""
-        return store_original(originals, self.data, self.sha256, self.extension)
+        return store_original(originals, self.read(), self.sha256, self.extension)
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,7 @@ def open_stills(
     )
     if (probe := next(opened, None)) is None:
         raise FacetoolError("Give at least one photo to search with.")
-    others = [PooledFace.of(it.original, it.face_in_original(), None, it.edit) for it in opened]
+    others = [PooledFace.of_probe(it) for it in opened]
     if not others:
         return probe, None
     size = 1 + len(others)

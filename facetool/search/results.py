@@ -1,7 +1,7 @@
 """What searching and verifying return."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -225,6 +225,10 @@ class SearchResult(Scored):
             f"Recorded as search {self.number} of this probe. The primary search used "
             f"{first.matcher} ({first.tags})."
         )
+
+    def of_probe(self, probe: Probe) -> Self:
+        """Put the same probe in place of its own, with its pixels or without."""
+        return replace(self, probe=probe, faces=replace(self.faces, probe=probe))
 
     def to_event(self) -> Searched:
         pool = self.faces.pool

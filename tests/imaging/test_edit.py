@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image, ImageOps
 
 from facetool import FacetoolError
 from facetool.audit.events.photos import EditRecord
@@ -7,12 +8,13 @@ from facetool.imaging import edit as editing
 from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo
 from facetool.imaging.edit import Edit, total_stretch
+from facetool.imaging.face import Face
 
 EDITS = [
-    Edit(crop, turns, stretch)
+    Edit(crop, turns, stretch, mirror)
     for crop in (None, (7, 5, 80, 56))
     for turns in range(4)
-    for stretch in (0.5, 1.33, 2)
+    for stretch, mirror in ((0.5, False), (1.33, False), (1.33, True), (2, False))
 ]
 
 
@@ -71,3 +73,43 @@ def test_an_older_record_has_no_stretch():
 
 def test_a_proposal_counts_what_was_applied_and_keeps_to_the_limits():
     assert [total_stretch(*it) for it in ((1.5, 1.333), (3, 2), (0.3, 0.5))] == [2, 4, 0.25]
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_mirror_and_a_turn_act_on_the_picture_as_it_is_shown(photo, turns):
+    edit = Edit((7, 5, 80, 56), turns)
+    mirrored = ImageOps.mirror(Image.fromarray(edit.apply(photo).pixels))
+    np.testing.assert_array_equal(edit.mirrored().apply(photo).pixels, mirrored)
+    turned = mirrored.transpose(Image.Transpose.ROTATE_270)
+    np.testing.assert_array_equal(edit.mirrored().turned().apply(photo).pixels, turned)
+
+
+@pytest.mark.parametrize(
+    ("edit", "levels"),
+    [
+        (Edit(gamma=2), [0, 128, 226, 255]),
+        (Edit(contrast=3), [0, 0, 255, 255]),
+        (Edit(brightness=-70), [0, 0, 130, 185]),
+        (Edit(gamma=2, contrast=0.5, brightness=10), [74, 138, 187, 201]),
+    ],
+    ids=str,
+)
+def test_tones_are_the_stated_sums(edit, levels):
+    assert edit.toned(np.array([[0, 64, 200, 255]], np.uint8)).tolist() == [levels]
+
+
+@pytest.mark.parametrize("tone", [{"gamma": 0}, {"contrast": 9}, {"brightness": float("nan")}])
+def test_an_unlikely_tone_is_refused_and_cannot_be_recorded(tone):
+    with pytest.raises(FacetoolError, match=next(iter(tone))):
+        Edit(**tone)
+    with pytest.raises(ValueError, match=next(iter(tone))):
+        EditRecord(**tone)
+
+
+def test_a_face_comes_back_from_the_original_to_the_last_bit(photo):
+    luck = np.random.default_rng(0)
+    for edit in EDITS:
+        face = Face(luck.uniform(1, 50, (5, 2)), 1)
+        stored = face.moved_losslessly(edit.to_original(photo)).to_dict()["points"]
+        back = Face(stored, 1, unrounded=np.array(stored)).moved(edit.from_original(photo))
+        np.testing.assert_array_equal(back.points, face.points)

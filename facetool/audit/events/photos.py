@@ -55,6 +55,10 @@ class EditRecord(Record):
     turns: int = 0
     deinterlace: bool = False
     stretch: Stretch = 1.0
+    mirror: bool = False
+    gamma: Annotated[float, Field(ge=0.25, le=4)] = 1.0
+    contrast: Annotated[float, Field(ge=0.25, le=4)] = 1.0
+    brightness: Annotated[float, Field(ge=-100, le=100)] = 0.0
 
 
 class FindingRecord(Record):
@@ -97,6 +101,7 @@ class ProbeRecord(LocatedFace):
     eyes: tuple[Landmark, Landmark]
     eyes_marked_by_hand: bool
     quality: Personal[QualityRecord]
+    video: Personal[Frame | None] = None
 
 
 class CasePhoto(LocatedFace):

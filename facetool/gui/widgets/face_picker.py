@@ -15,6 +15,8 @@ from facetool.gui.widgets.face_view import FaceView
 from facetool.gui.widgets.layouts import column, grow, row
 from facetool.gui.widgets.photo_view import AIMING_KEYS
 from facetool.gui.widgets.stretch_dialog import StretchDialog
+from facetool.gui.widgets.tone_dialog import ToneDialog
+from facetool.imaging.decode import Photo
 from facetool.imaging.edit import Edit
 
 
@@ -43,7 +45,9 @@ class FacePicker(QWidget):
         menu.addAction("Crop", self._start_crop)
         menu.addAction("Turn clockwise", lambda: self.edit(lambda it: it.edit.turned()))
         if can_stretch:
+            menu.addAction("Mirror", lambda: self.edit(lambda it: it.edit.mirrored()))
             menu.addAction("Stretch…", self.ask_for_stretch)
+            menu.addAction("Brightness, contrast and gamma…", self.ask_for_tones)
         menu.addAction("Back to the original", lambda: self.edit(lambda _: Edit()))
         self.view.crop_drawn.connect(self._crop)
         self.status = label(role="muted")
@@ -52,11 +56,16 @@ class FacePicker(QWidget):
         buttons = (
             row(*more_buttons, self.mark) if more_buttons else row(self.edits, self.mark, None)
         )
-        self.setLayout(column(grow(self.view), status_row, self.unsqueeze, buttons))
+        self._parts = column(grow(self.view), status_row, self.unsqueeze, buttons)
+        self.setLayout(self._parts)
         self.view.face_clicked.connect(self._choose)
         self.view.eyes_placed.connect(self._place_eyes)
         self.faces.activated.connect(lambda position: self._choose(position + 1))
         self.show_probe(None)
+
+    def put_below_photo(self, controls: QWidget) -> None:
+        """Add a screen's own controls, between the photo and its description."""
+        self._parts.insertWidget(1, controls)
 
     def show_probe(self, probe: Probe | None, problem: str | None = None) -> None:
         """Show a probe, with its description or else `problem` below it."""
@@ -98,6 +107,25 @@ class FacePicker(QWidget):
         else:
             why = "No squeeze was noticed in this picture."
         StretchDialog(self, needed or probe.edit.stretch, why, stretch).open()
+
+    def ask_for_tones(self) -> None:
+        """Ask for the tonal edits, which are previewed on the photo meanwhile."""
+        if not (probe := self.view.probe):
+            return
+
+        def preview(untoned: Photo) -> None:
+            dialog = ToneDialog(self, probe.edit, lambda edit: self.view.set_tone(edit.toned))
+            self.view.show_pixels(untoned.pixels)
+            dialog.finished.connect(lambda: self.view.end_preview())
+            dialog.accepted.connect(lambda: finish(dialog.edit))
+            dialog.open()
+
+        def finish(edit: Edit) -> None:
+            if self.view.probe is probe and edit != probe.edit:
+                self.edit(lambda _: edit)
+
+        untoned = probe.edit.untoned
+        self._lane.start("Opening the photo", lambda _: untoned.apply(probe.original), preview)
 
     def _open_image(self, position: int) -> None:
         self._remake(lambda probe: self._workspace.open_probe(probe, image=position + 1))
