@@ -16,7 +16,7 @@ from facetool.audit.events.cases import (
     ProbeCorrected,
     ProbeRedetected,
 )
-from facetool.audit.events.photos import CasePhoto, FaceRecord, Frame, ProbeState
+from facetool.audit.events.photos import CasePhoto, FaceRecord, ProbeState
 from facetool.audit.events.searches import Histogram
 from facetool.cases.case import Case, CaseProbe, is_examiners_change
 from facetool.cases.store import CaseStore
@@ -74,13 +74,13 @@ class CaseSearcher:
             raise FacetoolError("A review copy cannot be searched.")
         return case
 
-    def add_probe(self, name: str, probe: Probe, video: Frame | None = None) -> CaseProbe:
+    def add_probe(self, name: str, probe: Probe) -> CaseProbe:
         """Add the probe, or record the change if its edit or eyes differ from the case's."""
         _ = probe.quality  # Assessing it is slow, so it is done before the lock.
         with self.store.database.writing():
             case = self.store.open_for_change(name)
             known = case.probe_showing(probe.photo.sha256, probe.face_in_original())
-            probe_id = self.keep_probe(case, probe, known, video)
+            probe_id = self.keep_probe(case, probe, known)
             return self.store.get(name).probe(probe_id)
 
     def keep_probe(
@@ -88,7 +88,6 @@ class CaseSearcher:
         case: Case,
         probe: Probe,
         known: CaseProbe | None,
-        video: Frame | None = None,
         is_examination: bool = False,
     ) -> str:
         """Record a new probe, or any change to the `known` one, and return its ID.
@@ -99,11 +98,13 @@ class CaseSearcher:
         originals = self.store.gallery.originals
         kept = store_original(originals, photo.data, photo.sha256, photo.extension)
         state = ProbeState(
-            **vars(probe.to_record()), original=kept, file_name=Path(photo.name).name, video=video
+            **vars(probe.to_record()), original=kept, file_name=Path(photo.name).name
         )
         probe_id = known.id if known else secrets.token_hex(6)
         if known is None:
-            seen = case.is_blind and earlier_unblinding(audit, probe_id, photo.sha256, face, video)
+            seen = case.is_blind and earlier_unblinding(
+                audit, probe_id, photo.sha256, face, probe.video
+            )
             added = ProbeAdded(probe_id=probe_id, probe=state, is_examination=is_examination)
             audit.record(added, case.id)
             if seen:
@@ -127,7 +128,6 @@ class CaseSearcher:
         query: Query,
         job: Job,
         pool: Pool | None = None,
-        video: Frame | None = None,
     ) -> CaseSearchResult:
         """Search with a probe, which may be a video's frame, and with a `pool` of more faces."""
         case = self.open_for_search(name)
@@ -141,7 +141,7 @@ class CaseSearcher:
         def record(result: SearchResult) -> None:
             now = self.open_for_search(name)
             known = now.probe_showing(probe.photo.sha256, probe.face_in_original())
-            probe_id = self.keep_probe(now, probe, known, video)
+            probe_id = self.keep_probe(now, probe, known)
             if pool and now.is_blind:
                 self._note_earlier_scoring(self.open_for_search(name), probe_id, pool)
             searched = known or CaseProbe(probe_id, len(now.probes) + 1)

@@ -5,7 +5,7 @@ import json
 from facetool.audit.chain import AlteredRecordError, parsing
 from facetool.audit.entry import Entry
 from facetool.audit.events.opinion import Opinion
-from facetool.audit.events.photos import CasePhoto
+from facetool.audit.events.photos import CasePhoto, EvidencePhoto
 from facetool.audit.log import AuditLog
 from facetool.cases.blinding import case_for
 from facetool.cases.case import Case, CaseProbe
@@ -111,7 +111,9 @@ class CaseStore:
                 "This photo was linked, and could not be read at the time of the search."
             )
         data = read_unchanged(self.gallery.originals / photo.original, photo.sha256)
-        return Probe.of(decode_photo(data, title), recorded_face(photo), recorded_edit(photo))
+        video = photo.video if isinstance(photo, EvidencePhoto) else None
+        original = decode_photo(data, title)
+        return Probe.of(original, recorded_face(photo), recorded_edit(photo), video)
 
     def _id_of(self, name: str) -> str | None:
         # The index serves a name as it is stored. Any other spelling reads them all.

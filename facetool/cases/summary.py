@@ -73,7 +73,7 @@ def probe_lines(probe: CaseProbe) -> list[str]:
     if probe.video:
         lines.append(f"The frame at {probe.video.timestamp} of the video {probe.video.sha256}")
     if corrections := len(probe.corrections):
-        lines.append(f"Corrections of its crop, turn or eyes on record: {corrections}.")
+        lines.append(f"Corrections of its edit or eyes on record: {corrections}.")
     lines += [f"Features noted by {it.examiner}: {it.event.text}" for it in probe.features]
     lines += [f"Unblinded: {unblinding_text(probe, it.event)}." for it in probe.unblindings]
     if probe.has_withheld_opinions:

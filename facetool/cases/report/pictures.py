@@ -63,8 +63,8 @@ class Pictures:
         """
         placed = [(number, point) for number, point in marks if point is not None]
         edit = recorded_edit(photo) if photo else NO_EDIT
-        if caption and edit.stretch_text:
-            caption = f"{caption} ({edit.stretch_text})"
+        if caption and edit.shape_text:
+            caption = f"{caption} ({edit.shape_text})"
 
         def levelled(pixels: np.ndarray, face: Face) -> tuple[np.ndarray, list[Block]]:
             side, upright = size * _PIXELS_A_MILLIMETRE, to_upright(face, edit)

@@ -122,7 +122,7 @@ class Side(QWidget):
     def _show(self, probe: Probe | None) -> None:
         self._lane.abandon()
         self.probe = probe
-        self.stretch.setText(probe.edit.stretch_text if probe else "")
+        self.stretch.setText(probe.edit.shape_text if probe else "")
         self.stretch.setVisible(bool(self.stretch.text()))
         # An examination takes a subject's face as it was enrolled.
         self._adjust.setEnabled(bool(probe) and not (self.enrolled and self._session.case_name))
