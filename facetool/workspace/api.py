@@ -77,6 +77,7 @@ if TYPE_CHECKING:  # These are imported on use, so that a search starts without 
     from facetool.evaluation.result import Evaluation
     from facetool.intake.score_table import Direction
     from facetool.workspace.groups import Groups
+    from facetool.workspace.probes import Probes
 
 FilePath = str | os.PathLike[str]
 
@@ -144,6 +145,13 @@ class Workspace:
         from facetool.workspace.groups import Groups
 
         return Groups(self._case_searcher)
+
+    @functools.cached_property
+    def probes(self) -> "Probes":
+        """Videos as probes, and batches of probes."""
+        from facetool.workspace.probes import Probes
+
+        return Probes(self._case_searcher)
 
     def close(self) -> None:
         """Close the database. A `with` block does this on leaving."""
