@@ -1,8 +1,8 @@
 """The options that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from facetool.errors import FacetoolError
-from facetool.imaging.edit import Edit
+from facetool.imaging.edit import TONES, Edit
 from facetool.imaging.face import FaceChoice
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.record import Eyes
@@ -35,6 +35,13 @@ def wrong_usage_of(name: str) -> Iterator[None]:
         yield
     except FacetoolError as error:
         raise typer.BadParameter(str(error), param_hint=name) from None
+
+
+def refuse_given(values: Mapping[str, object], why: str) -> None:
+    """Report wrong usage of the first of these options, by name, that was given."""
+    for name, value in values.items():
+        if value:
+            raise typer.BadParameter(why, param_hint=name)
 
 
 def parse_face(text: str) -> FaceChoice:
@@ -109,6 +116,34 @@ class TagOptions:
         """Return a record's tags, with each one that was typed put in its place."""
         other = dict(tag.split("=", 1) for tag in self.tag or ())
         return recorded.overridden(self.gender, self.race, self.age, other)
+
+
+@dataclass
+class EditOptions:
+    """The options that edit a probe before its faces are sought."""
+
+    crop: Annotated[str | None, option("L,T,R,B", "Look only in this part, in pixels.")] = None
+    turn: Annotated[int, option("DEGREES", "Turn clockwise, after any crop.")] = 0
+    mirror: Annotated[bool, typer.Option("--mirror", help="Exchange left and right.")] = False
+    stretch: StretchOption = None
+    gamma: Annotated[float, option("FACTOR", "From 0.25 to 4. Above 1 lightens the shadows.")] = 1.0
+    contrast: Annotated[float, option("FACTOR", "From 0.25 to 4, about mid-grey.")] = 1.0
+    brightness: Annotated[float, option("LEVELS", "Add from -100 to 100 levels, of 255.")] = 0.0
+
+    def edit(self) -> Edit:
+        """Return the edit that they make together."""
+        try:
+            left, top, right, bottom = map(int, self.crop.split(",")) if self.crop else (0,) * 4
+        except ValueError:
+            raise typer.BadParameter("a crop is four whole numbers", param_hint="--crop") from None
+        if self.turn % 90:
+            raise typer.BadParameter("give 90, 180 or 270", param_hint="--turn")
+        crop = (left, top, right, bottom) if self.crop else None
+        edit = Edit(crop, self.turn // 90 % 4, self.stretch or 1.0, self.mirror)
+        for name in TONES:
+            with wrong_usage_of(f"--{name}"):
+                edit = replace(edit, **{name: getattr(self, name)})
+        return edit
 
 
 class DateOrder(StrEnum):

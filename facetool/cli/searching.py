@@ -12,9 +12,10 @@ from facetool.cli.cases import share_lines, show_case_probe
 from facetool.cli.command import Call
 from facetool.cli.options import argument, option
 from facetool.cli.output import Table, terminal_job, warn
+from facetool.cli.probes import VideoOptions, search_batch
 from facetool.extraction.probe import Probe
-from facetool.imaging.edit import Edit
 from facetool.imaging.quality import describe_flaws
+from facetool.intake.video import is_video
 from facetool.matching.selection import AUTO, MatcherChoice
 from facetool.rates.rate import FPIR_HEADING
 from facetool.search.pool import MOST_POOLED, choice_for_others, distinct
@@ -24,6 +25,7 @@ from facetool.search.results import Candidate, Scored, SearchResult
 from facetool.tags import Tags
 from facetool.wording import LEAD_NOTICE
 
+_PROBES = "A photo, transaction or video. With several, or a folder, each is its own search."
 _IMAGE = "Which page of a TIFF, photo of a PDF, or face image of a transaction."
 _WITH = f"Another photo of the same person. Repeat it for up to {MOST_POOLED} in all."
 ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
@@ -31,7 +33,7 @@ ImageOption = Annotated[int | None, option("N", _IMAGE, min=1)]
 
 def search(
     call: Call,
-    probe: Annotated[Path, argument("The photo or transaction to search with.")],
+    probes: Annotated[list[Path], argument(_PROBES, metavar="PROBE...")],
     typed: options.TagOptions,
     more: Annotated[list[Path] | None, typer.Option("--with", metavar="PHOTO", help=_WITH)] = None,
     matcher: Annotated[str, option("NAME", "auto, a name from `models list`, or all.")] = AUTO,
@@ -40,21 +42,36 @@ def search(
     ] = DEFAULT_TOP,
     face: options.FaceOption = None,
     eyes: Annotated[Any, options.eyes_option("Mark the eyes, in pixels.")] = None,
-    crop: Annotated[str | None, option("L,T,R,B", "Look only in this part, in pixels.")] = None,
-    turn: Annotated[int, option("DEGREES", "Turn clockwise, after any crop.")] = 0,
-    stretch: options.StretchOption = None,
+    *,
+    edits: options.EditOptions,
+    video: VideoOptions,
     image: ImageOption = None,
     case: Annotated[str | None, option("NAME", "Record it in this case.")] = None,
+    scheduler: options.SchedulerOption = None,
 ) -> None:
-    """Rank the gallery's subjects against a probe photo, or several of one person."""
-    edit, opened = _parse_edit(crop, turn, stretch), call.open()
-    chosen = opened.open_probe(probe, face, eyes, edit, image=image)
+    """Rank the gallery's subjects against a photo or a video, or against each of many."""
+    edit, probe = edits.edit(), probes[0]
+    if len(probes) > 1 or probe.is_dir():
+        all_ranks = MatcherChoice.parse(matcher).wants_all_ranks
+        for_one = {"--with": more, "--eyes": eyes, "--image": image, "--matcher all": all_ranks}
+        options.refuse_given(for_one | video.given, "it is for one probe at a time")
+        search_batch(call, scheduler, probes, typed, case, matcher, top, face, edit)
+        return
+    if is_video(probe):
+        options.refuse_given({"--image": image}, "it is not for a video")
+        video.check(face, eyes)
+        opened = call.open(scheduler)
+        chosen, *frames = video.stills(opened, probe, face, eyes, edit)
+    else:
+        options.refuse_given(video.given, "it is for a video")
+        opened = call.open(scheduler)
+        chosen, frames = opened.open_probe(probe, face, eyes, edit, image=image), []
     tags = tags_of(chosen, typed)
     warn(chosen.quality.warning)
     if chosen.needed_stretch:
         warn(f"To undo the squeeze, search again with about --stretch {chosen.needed_stretch:g}.")
     others = (opened.open_probe(it, choice_for_others(face)) for it in more or ())
-    stills = list(distinct(chain([chosen], others)))
+    stills = list(distinct(chain([chosen], frames, others)))
     with terminal_job() as job:
         if case is None:
             result = opened.search(stills, tags, matcher=matcher, top=top, job=job)
@@ -68,16 +85,6 @@ def search(
         changes = opened.rank_changes(result, job) if wants_all_ranks else None
     ranks = changes.to_dict() if changes else {}
     call.show(result.to_dict() | ranks, search_lines(result, changes))
-
-
-def _parse_edit(crop: str | None, turn: int, stretch: float | None) -> Edit:
-    try:
-        left, top, right, bottom = map(int, crop.split(",")) if crop else (0,) * 4
-    except ValueError:
-        raise typer.BadParameter("a crop is four whole numbers", param_hint="--crop") from None
-    if turn % 90:
-        raise typer.BadParameter("give 90, 180 or 270", param_hint="--turn")
-    return Edit((left, top, right, bottom) if crop else None, turn // 90 % 4, stretch or 1.0)
 
 
 def tags_of(probe: Probe, typed: options.TagOptions) -> Tags:
@@ -113,7 +120,7 @@ def _candidate_row(it: Candidate) -> tuple[object, ...]:
 
 def basis_lines(result: Scored) -> Iterator[str]:
     """Yield the lines that name a comparison's probe and matcher."""
-    stretch = result.probe.edit.stretch_text
-    yield f"Probe: {result.probe.photo.name} ({result.tags}){f', {stretch}' if stretch else ''}"
+    look = result.probe.edit.look_text
+    yield f"Probe: {result.probe.photo.name} ({result.tags}){f', {look}' if look else ''}"
     yield f"Quality: {result.probe.quality.warning or result.probe.quality.summary}"
     yield f"Matcher: {result.matcher.name}, version {result.matcher.version[:12]}. {result.reason}"

@@ -39,6 +39,9 @@ class Session(QObject):
     pair_requested = Signal(object, str)
     """An enrolled photo to show in Compare, and its heading."""
 
+    results_expired = Signal()
+    """The gallery, models, case or examiner has changed, so no earlier result may be shown."""
+
     log_requested = Signal()
     """The user wants to see the audit log."""
 
@@ -68,7 +71,8 @@ class Session(QObject):
 
         self._opening, self._searching = self.tasks.lane(), self.tasks.lane()
         for signal in (self.gallery_changed, self.models_changed):
-            signal.connect(self._forget_result)
+            signal.connect(self.results_expired)
+        self.results_expired.connect(self._forget_result)
         self.tasks.found_altered.connect(self.reload_case)
         self.reload_case()
 
@@ -191,7 +195,7 @@ class Session(QObject):
         """Load the case's probe with its edits, and the stills and choices of its latest search."""
         cases = self.workspace.cases
         if known := self.case_probe:
-            self._open(lambda _: [cases.open_probe(known), *cases.open_stills(known)], None, None)
+            self.open_stills(lambda _: [cases.open_probe(known), *cases.open_stills(known)])
             if known.searches:
                 last = known.searches[-1]
                 self.set_query(last.query.tags, last.matcher_choice)
@@ -208,19 +212,44 @@ class Session(QObject):
             photo = decode_photo(source(), "Pasted image") if callable(source) else source
             return [self.workspace.open_probe(photo)]
 
-        self._open(work, tags, mate)
+        self.open_stills(work, tags, mate)
 
-    def _open(
-        self, work: Callable[[Job], list[Probe]], tags: Tags | None, mate: str | None
+    def open_stills(
+        self,
+        work: Callable[[Job], list[Probe]],
+        tags: Tags | None = None,
+        mate: str | None = None,
+        then: Callable[[], object] = lambda: None,
     ) -> None:
+        """Put aside the probe, and take the one that `work` opens, with any further stills."""
+
         def show(stills: list[Probe]) -> None:
-            self.setup.others = stills[1:]
-            self.set_probe(stills[0])
+            if stills:
+                self.setup.others = stills[1:]
+                self.set_probe(stills[0])
+            then()
 
         self._opening.start("Finding faces", work, show, self._fail)
         self.selected, self.mate = None, mate
         self.setup.begin(tags)
         self._show_setup()
+
+    def step_to(self, frame: Probe) -> None:
+        """Take another frame of the probe's video. It is a new probe, but the tags stay."""
+        self.setup.probe, self.setup.others, self.setup.follows_changes = None, (), False
+        self.selected = None
+        self.set_probe(frame)
+
+    def show_search(self, result: SearchResult | None, probe_id: str | None) -> None:
+        """Show a search of the probe that is already on record. A blind case's has no result."""
+        if probe_id:
+            self.searched_probe_id = probe_id
+            self.choose_case_probe(probe_id)
+        if result:
+            self._show_result(result)
+        else:
+            self.is_blind_search_done = True
+            self.result_changed.emit()
 
     def set_probe(self, probe: Probe) -> None:
         """Take a new or corrected probe, and search again if that is due."""
@@ -307,7 +336,7 @@ class Session(QObject):
     def _leave_case(self, problem: str | None = None) -> None:
         # A search that followed by itself could land in the wrong case, or unblind one.
         self.case, self.case_problem, self.setup.follows_changes = None, problem, False
-        self._forget_result()
+        self.results_expired.emit()
         self.case_changed.emit()
 
     def _show_case(self, found: Case | str | None) -> None:
@@ -323,14 +352,9 @@ class Session(QObject):
         if isinstance(found, SearchResult):
             self._show_result(found)
             return
-        self._case_probe_id = self.searched_probe_id = found.probe.id
         self.case = found.case
         self.reload_case()
-        if found.result:
-            self._show_result(found.result)
-        else:
-            self.is_blind_search_done = True
-            self.result_changed.emit()
+        self.show_search(found.result, found.probe.id)
 
     def _show_setup(self) -> None:
         self._forget_result()

@@ -28,7 +28,7 @@ class _PhotoOnDisk(Photo):
     _edit: Edit
 
     def __init__(self, photo: Photo, read: Callable[[], bytes], edit: Edit) -> None:
-        facts = {"name": photo.name, "sha256": photo.sha256, "extension": photo.extension}
+        facts = {name: it for name, it in vars(photo).items() if name not in ("data", "pixels")}
         vars(self).update(facts, _read=read, _edit=edit)
 
     def load(self) -> Photo:

@@ -107,6 +107,22 @@ def test_videos_and_transactions_are_grouped_as_they_are_here(cluster, tmp_path,
         assert remote.groups.cluster(collection).to_dict() == here.to_dict()
 
 
+def test_a_batch_of_probes_is_read_there_and_scores_as_it_does_here(
+    cluster, enrolled, photos, monkeypatch
+):
+    files = [photos["probe"], DEMO / "probes/D-002.jpg", photos["pair"], photos["missing"]]
+
+    def outcomes(workspace):
+        searches = workspace.probes.search_all(*files).searches
+        return [(it.path, it.error or [c.score for c in it.result.candidates]) for it in searches]
+
+    here = outcomes(enrolled)
+    for reader in ("read_ahead.decode_photo", "read_ahead.open_probe", "faces.probe_template"):
+        monkeypatch.setattr(f"facetool.search.{reader}", None)  # Only in this process.
+    with Workspace(enrolled.folder, scheduler=cluster.address) as remote:
+        assert outcomes(remote) == here
+
+
 @pytest.mark.parametrize(
     ("address", "cause"),
     [

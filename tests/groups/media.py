@@ -62,3 +62,12 @@ def face_in(collection, stem):
 
 
 START = {1: ["a1", "a2", "a3", "ab4"], 2: ["ab4", "b1", "b2"], 3: ["c1", "c2"], 0: ["d1"]}
+
+
+def write_passers_by(path):
+    """Four seconds in which a walks for the first three, and b for the last two."""
+    a, b = videos.portrait(16), videos.portrait(2)
+    frames = [
+        videos.scene(*[(a, 2 * n)] * (n < 24), *[(b, 320 - n)] * (n >= 16)) for n in range(32)
+    ]
+    return videos.write_video(path, frames)

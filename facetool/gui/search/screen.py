@@ -1,16 +1,20 @@
 """A probe and its tags, beside the candidates and their scores."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
+from facetool.extraction.probe import is_video
+from facetool.gui.search.batch import BatchList
 from facetool.gui.search.pasting import image_reader
 from facetool.gui.search.stills import StillList
+from facetool.gui.search.video import VideoBar
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, combo, label, link_to, set_role
-from facetool.gui.widgets.dialogs import PHOTO_FILTER, ask_for_file, local_paths
+from facetool.gui.widgets.dialogs import ask_for_files, file_filter, local_paths
 from facetool.gui.widgets.face_picker import FacePicker
 from facetool.gui.widgets.layouts import (
     OrEmpty,
@@ -25,21 +29,31 @@ from facetool.gui.widgets.layouts import (
 from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
+from facetool.imaging.decode import IMAGE_EXTENSIONS
 from facetool.imaging.quality import describe_flaws
+from facetool.intake.transaction import TRANSACTION_EXTENSIONS
+from facetool.intake.video import VIDEO_EXTENSIONS
 from facetool.search.results import Candidate
 from facetool.wording import LEAD_NOTICE
 
+_PROBE_FILTER = file_filter(
+    "Photos, videos and ANSI/NIST records",
+    IMAGE_EXTENSIONS | VIDEO_EXTENSIONS | TRANSACTION_EXTENSIONS,
+)
+
 
 class SearchScreen(QWidget):
-    """The screen that searches the gallery with one probe."""
+    """The screen that searches the gallery with a probe, or with a batch of them."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        opener = button("&Open…", "Open a probe photo (Ctrl+O)", self.ask_for_probe)
+        opener = button("&Open…", "Open a photo, a video or several (Ctrl+O)", self.ask_for_probe)
         paste = button("&Paste", "Use the clipboard's image as the probe (Ctrl+V)", self.paste)
         self.picker, self.form = FacePicker(session, opener, paste), QueryForm(session)
-        self.stills = StillList(session)
+        self.stills, self.video = StillList(session), VideoBar(session)
+        self.picker.put_below_photo(self.video)
+        self.batch = BatchList(session, self._open_file)
         self.probe_name = label("Probe", "heading")
         self.go = button("&Search", "Search the gallery (Ctrl+Return)", self.search, "primary")
         self.reason = label(role="muted")
@@ -66,12 +80,14 @@ class SearchScreen(QWidget):
         title = label("Where the scores fall", "heading")
         evidence = panel(title, grow(self.plot, 2), grow(words), self.compare)
         self._list = splitter("results", {candidates: 590, evidence: 420})
-        self._open = button("Open a probe…", "Open a probe photo", self.ask_for_probe, "primary")
+        self._open = button(
+            "Open a probe…", "Open a photo or a video", self.ask_for_probe, "primary"
+        )
         self._enrol = link_to(session, "Gallery", "Enrol a gallery", "Go to Gallery")
         self._adjudicate = button("Adjudicate", "Go to Compare", compare, "primary")
         self.results = OrEmpty(self._list, self._open, self._enrol, self._adjudicate)
         self.warnings = Notices("Notes on the search", most_lines=6)
-        outcome = frame(column(self.warnings, grow(self.results)))
+        outcome = frame(column(self.batch, self.warnings, grow(self.results)))
         panes = splitter("search", {probe_panel: 310, outcome: 1030})
         self.setLayout(column(panes, margin=10))
 
@@ -82,6 +98,8 @@ class SearchScreen(QWidget):
         self.grid.opened.connect(session.compare_candidate)
         self.plot.mark_clicked.connect(self._select_mark)
         session.probe_changed.connect(self._show_probe)
+        self.video.changed.connect(self._enable_search)
+        self.batch.changed.connect(self._show_result)
         session.query_changed.connect(self._show_query)
         session.result_changed.connect(self._show_result)
         # The list on show belongs to the tags and matcher before this change.
@@ -92,8 +110,16 @@ class SearchScreen(QWidget):
         self._show_result()
 
     def ask_for_probe(self) -> None:
-        """Ask for a file, and open it as the probe."""
-        ask_for_file(self, "Open a probe photo", PHOTO_FILTER, self._session.open_probe)
+        """Ask for a file to open as the probe, or for several as a batch."""
+        if paths := ask_for_files(self, "Open a probe, or several", _PROBE_FILTER):
+            self.open_paths(paths)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Open one file as the probe, or several files or a folder as a batch."""
+        if len(paths) > 1 or paths[0].is_dir():
+            self.batch.open(paths)
+        else:
+            self._open_file(paths[0])
 
     def paste(self) -> None:
         """Open the clipboard's file or image as the probe."""
@@ -102,7 +128,7 @@ class SearchScreen(QWidget):
     def take(self, mime: QMimeData | None) -> None:
         """Open a dropped or pasted file or image as the probe."""
         if mime and (paths := local_paths(mime)):
-            self._session.open_probe(paths[0])
+            self.open_paths(paths)
         elif mime and (read := image_reader(mime)):
             self._session.open_probe(read)
         else:
@@ -111,8 +137,16 @@ class SearchScreen(QWidget):
     def search(self) -> None:
         """Search with the tags as they stand, unless a search is under way."""
         self.form.commit()
-        if not self._session.is_working:
+        if self.batch.waiting:
+            self.batch.search()
+        elif not (self._session.is_working or self.video.is_working):
             self._session.search()
+
+    def _open_file(self, path: Path) -> None:
+        if is_video(path):
+            self.video.open(path)
+        else:
+            self._session.open_probe(path)
 
     def _set_length(self) -> None:
         setup = self._session.setup
@@ -128,7 +162,10 @@ class SearchScreen(QWidget):
     def _enable_search(self) -> None:
         """Once it has searched, changes search by themselves, and a repeat is only recorded."""
         session = self._session
-        self.go.setEnabled(bool(session.probe and session.probe.face and not session.result))
+        has_face, waiting = session.probe and session.probe.face, self.batch.waiting
+        self.go.setText(f"&Search all {waiting:,}" if waiting else "&Search")
+        is_due = has_face and not (session.result or self.video.is_working)
+        self.go.setEnabled(bool(waiting or is_due))
         self.top.setEnabled(not session.is_blind_search_done)
 
     def _show_probe(self) -> None:
@@ -168,11 +205,12 @@ class SearchScreen(QWidget):
         session, probe = self._session, self._session.probe
         has_no_gallery = session.workspace.gallery.is_empty()
         self._enrol.setVisible(has_no_gallery)
-        self._open.setVisible(not (has_no_gallery or probe or session.is_working))
+        is_idle = not (probe or session.is_working or self.batch.isVisibleTo(self))
+        self._open.setVisible(is_idle and not has_no_gallery)
         self._adjudicate.setVisible(session.is_blind_search_done)
         if session.problem:
             words = ("Nothing was searched", session.problem)
-        elif session.is_working:
+        elif session.is_working or (self.batch.is_working and not probe):
             words = ("Working…", "The status bar shows the progress, and can cancel it.")
         elif session.is_blind_search_done:
             advice = "This case is blind, so its candidates are shown only for adjudication."
@@ -181,8 +219,17 @@ class SearchScreen(QWidget):
             words = ("The search is recorded", advice)
         elif has_no_gallery:
             words = ("The gallery is empty", "Enrol the photos to search among, then open a probe.")
+        elif self.batch.waiting:
+            words = (
+                "Press Search to search with each of them",
+                "Each is recorded as its own search. Any tags apply to them all, so "
+                "leave unknown what they do not share.",
+            )
+        elif probe is None and self.batch.isVisibleTo(self):
+            words = ("Choose a probe from the list", "That shows its search, and records no other.")
         elif probe is None:
-            words = ("Start with a probe photo", "Open a file, drop one here, or paste an image.")
+            advice = "Open or drop a photo, a video or a folder of them, or paste an image."
+            words = ("Start with a probe photo", advice)
         elif probe.face is None:
             words = ("Which face?", probe.describe())
         else:
