@@ -110,7 +110,7 @@ def test_videos_and_transactions_are_grouped_as_they_are_here(cluster, tmp_path,
 def test_a_batch_of_probes_is_read_there_and_scores_as_it_does_here(
     cluster, enrolled, photos, monkeypatch
 ):
-    files = [photos["probe"], DEMO / "probes/D-002.jpg", photos["pair"], photos["missing"]]
+    files = [photos["probe"], DEMO / "probes/D-002.jpg", photos["pair"], photos["damaged"]]
 
     def outcomes(workspace):
         searches = workspace.probes.search_all(*files).searches
