@@ -64,8 +64,8 @@ def read_ahead(
 def without_pixels(probe: Probe, read: Callable[[], bytes]) -> Probe:
     """Return a probe that knows its face and quality, and calls `read` for anything more."""
     _ = probe.face_in_original(), probe.capture  # These are cached, while there are pixels.
-    photo, original = (_PhotoOnDisk(probe.photo, read, it) for it in (probe.edit, NO_EDIT))
-    return probe.with_photos(photo, original)
+    photo = _PhotoOnDisk(probe.photo, read, probe.edit)
+    return probe.with_photos(photo, _PhotoOnDisk(probe.original, read, NO_EDIT))
 
 
 def loaded(probe: Probe) -> Probe:
