@@ -143,7 +143,7 @@ class Quality:
         """Take the other's finding for each aspect in which that is worse."""
         pairs = zip(self.findings, other.findings, strict=True)
         findings = tuple(max(pair, key=lambda it: _LEVELS.index(it.level)) for pair in pairs)
-        return Quality(findings, self.stretch or other.stretch)
+        return replace(self, findings=findings, stretch=self.stretch or other.stretch)
 
     def to_dict(self) -> dict[str, Any]:
         facts = {"findings": tuple(map(asdict, self.findings)), "stretch": self.stretch}

@@ -15,6 +15,7 @@ from facetool.extraction.request import Request
 from facetool.imaging.conditions import GOOD
 from facetool.imaging.decode import Photo, decode_photo
 from facetool.imaging.edit import NO_EDIT, Edit
+from facetool.imaging.pages import Pages
 from facetool.job import Job
 from facetool.matching.selection import MatcherChoice
 from facetool.search.faces import template_of
@@ -33,7 +34,7 @@ class _PhotoOnDisk(Photo):
 
     def load(self) -> Photo:
         """Decode it, or refuse it if the file has changed."""
-        return self._edit.apply(decode_photo(self.data, self.name))
+        return replace(self._edit.apply(decode_photo(self.data, self.name)), notes=self.notes)
 
     @property
     def data(self) -> bytes:
@@ -79,10 +80,18 @@ def loaded(probe: Probe) -> Probe:
 def _read(
     pipelines: Sequence[Pipeline], choice: MatcherChoice, here: Pipeline, request: Request
 ) -> Probe:
-    probe = open_probe(here, request.original(), request.choice, edit=request.edit)
+    number = here.lone_page(pages := request.pages())
+    probe = open_probe(here, pages.photo(number), request.choice, edit=request.edit)
     # A condition's matcher may turn out not to help, and then the one for good photos is used.
     conditions = {GOOD, probe.capture.condition if choice.is_by_tags else choice.condition}
     for pipeline, condition in product(pipelines, conditions):
         local = replace(pipeline, packs=here.packs)
         probe.templates[local.key, condition.name] = template_of(probe, local, condition)
-    return without_pixels(probe, partial(read_unchanged, request.path, probe.photo.sha256))
+    read = partial(read_unchanged, request.path, pages.sha256)
+    return without_pixels(
+        probe, read if pages.is_plain else partial(_page, read, pages.name, number)
+    )
+
+
+def _page(read: Callable[[], bytes], name: str, number: int) -> bytes:
+    return Pages(read(), name).photo(number).data

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from facetool.cases.searching import CaseSearcher
 from facetool.errors import FacetoolError, FileError
-from facetool.extraction.probe import Probe, is_video
+from facetool.extraction.probe import Probe
 from facetool.extraction.request import Request
 from facetool.groups.footage import Footage
-from facetool.groups.sightings import MEDIA_EXTENSIONS
-from facetool.imaging.decode import looks_like_image
+from facetool.imaging.decode import IMAGE_EXTENSIONS
 from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import FaceChoice
+from facetool.imaging.pages import holds_pictures
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import Source, gather, is_manifest
+from facetool.intake.video import is_video
 from facetool.job import Job
 from facetool.matching.selection import AUTO, MatcherChoice
 from facetool.search.one_to_many import search_gallery
@@ -175,7 +176,11 @@ def _listed(source: Source, job: Job | None) -> tuple[list[Record], list[Failure
     if is_manifest(source):
         return [Record(Path(source), "")], []
     intake = gather(
-        [source], MEDIA_EXTENSIONS, looks_like_image=looks_like_image, names_subjects=False, job=job
+        [source],
+        IMAGE_EXTENSIONS,
+        looks_like_image=lambda it: is_video(it) or holds_pictures(it),
+        names_subjects=False,
+        job=job,
     )
     # A transaction is one probe, as it is alone: its most frontal image that is sound.
     files = groupby(intake.records, lambda it: it.path)

@@ -107,3 +107,15 @@ def test_a_batch_keeps_no_pixels_and_notices_a_changed_file(enrolled, photos, tm
     shutil.copy(photos["pair"], large)
     with pytest.raises(FacetoolError, match="has changed"):
         enrolled.probes.open_stills(batch.searches[0])
+
+
+def test_a_tiffs_page_with_a_face_is_the_probe_and_two_are_refused(first, photos, tmp_path):
+    shown, blank = Image.open(photos["probe"]), Image.open(photos["blank"])
+    blank.save(one := tmp_path / "one.tif", save_all=True, append_images=[shown])
+    shown.save(two := tmp_path / "two.tif", save_all=True, append_images=[shown])
+    first.cases.create("C-1")
+    found, refused = first.probes.search_all(one, two, case="C-1").searches
+    assert "more than one" in refused.error
+    alone = first.open_probe(one)
+    for again in (first.cases.open_probe(found.case_probe), *first.probes.open_stills(found)):
+        assert again.original.data == alone.original.data

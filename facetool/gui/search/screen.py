@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
-from facetool.extraction.probe import is_video
 from facetool.gui.search.batch import BatchList
 from facetool.gui.search.pasting import image_reader
 from facetool.gui.search.stills import StillList
@@ -29,16 +28,16 @@ from facetool.gui.widgets.layouts import (
 from facetool.gui.widgets.notices import Notices
 from facetool.gui.widgets.plots import ScorePlot
 from facetool.gui.widgets.query_form import QueryForm
-from facetool.imaging.decode import IMAGE_EXTENSIONS
+from facetool.imaging.pages import PICTURE_EXTENSIONS
 from facetool.imaging.quality import describe_flaws
 from facetool.intake.transaction import TRANSACTION_EXTENSIONS
-from facetool.intake.video import VIDEO_EXTENSIONS
+from facetool.intake.video import VIDEO_EXTENSIONS, is_video
 from facetool.search.results import Candidate
 from facetool.wording import LEAD_NOTICE
 
 _PROBE_FILTER = file_filter(
     "Photos, videos and ANSI/NIST records",
-    IMAGE_EXTENSIONS | VIDEO_EXTENSIONS | TRANSACTION_EXTENSIONS,
+    PICTURE_EXTENSIONS | VIDEO_EXTENSIONS | TRANSACTION_EXTENSIONS,
 )
 
 
