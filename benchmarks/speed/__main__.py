@@ -15,6 +15,7 @@ from benchmarks.speed import (
     clustering,
     enrolment,
     galleries,
+    many,
     metrics,
     search,
     streaming,
@@ -23,7 +24,10 @@ from benchmarks.speed import (
 )
 from benchmarks.speed.timing import HEADER
 
-PARTS = ("enrolment", "search", "window", "metrics", "training", "clustering", "streaming", "cases")
+PARTS = (
+    "enrolment", "search", "many", "window", "metrics", "training", "clustering", "streaming",
+    "cases",
+)  # fmt: skip
 
 
 def main() -> None:
@@ -56,6 +60,8 @@ def _run(arguments: argparse.Namespace, parts: Sequence[str], scratch: Path) -> 
             search.run(galleries.gallery(*where), what)
         if "window" in parts and family == arguments.families[0]:
             window.run(galleries.gallery(*where), what, data)
+    if "many" in parts:
+        many.run(max(arguments.sizes))
     for size in (1000, 8000):
         if "metrics" in parts:
             metrics.run(size)

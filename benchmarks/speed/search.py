@@ -70,7 +70,12 @@ def _time_in_process(workspace: Workspace, what: str) -> None:
 
 
 def _faiss(templates: np.ndarray, probe: np.ndarray) -> dict[str, Work]:
-    width, query = templates.shape[1], probe.astype(np.float32)
+    query, peers = probe.astype(np.float32), faiss_indexes(templates)
+    return {name: functools.partial(peer.search, query, _TOP) for name, peer in peers.items()}
+
+
+def faiss_indexes(templates: np.ndarray) -> dict[str, faiss.Index]:
+    width = templates.shape[1]
     compact = faiss.IndexScalarQuantizer(
         width, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
     )
@@ -80,4 +85,4 @@ def _faiss(templates: np.ndarray, probe: np.ndarray) -> dict[str, Work]:
         peers["faiss flat"] = faiss.IndexFlatIP(width)
     for peer, start in itertools.product(peers.values(), range(0, len(templates), _BATCH)):
         peer.add(templates[start : start + _BATCH].astype(np.float32))
-    return {name: functools.partial(peer.search, query, _TOP) for name, peer in peers.items()}
+    return peers
