@@ -126,9 +126,12 @@ class ImpostorModel:
         (low, high), hidden = self.usual_background, np.maximum(self.low_own_score - own_score, 0)
         further = low + np.log(np.exp(-background) + hidden)
         unusual = np.maximum(np.maximum(further, background - high), 0)
+        return [_through(runners_up, subjects, spread), self.look_alikes(unusual)]
+
+    def look_alikes(self, unusual: np.ndarray | float = 0) -> Tail:
+        """Draw the look-alikes' tail. That of a usual probe is the lowest."""
         limit = self.look_alike_limit + _UNUSUAL_PROBE_PENALTY * unusual
-        look_alikes = Tail.of_look_alikes(limit, _LOOK_ALIKE_WIDENING * self.spread)
-        return [_through(runners_up, subjects, spread), look_alikes]
+        return Tail.of_look_alikes(limit, _LOOK_ALIKE_WIDENING * self.spread)
 
     def tail_among_few(self, nearest: np.ndarray, subjects: int) -> Tail:
         """Draw the impostors' tail from (..., 4 or more) closeness, with the model's spread."""

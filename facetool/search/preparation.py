@@ -154,6 +154,18 @@ class Preparer:
             replace(prepared, snapshot=whole.take(rows), terms=prepared.terms[rows]), job, whole
         )
 
+    def as_it_stands(self, job: Job) -> Prepared:
+        """Prepare the preferred family's balanced matcher, with the templates that there are.
+
+        It learns nothing and takes no reference set, since the gallery may be only half enrolled.
+        """
+        index = self.index(None)
+        # A merge leaves a few photos to be read again. A new family leaves them all.
+        if 10 * len(index.store.pending_photos()) < self.gallery.counts()[1]:
+            index.update(job)
+        part = Part(index, self.matchers(index)[0], index.store.snapshot())
+        return self._rated(Prepared.of(Selection(part.matcher, ""), [part], job), job)
+
     def for_cohort(self, index: Index, choice: MatcherChoice, tags: Tags, job: Job) -> Matcher:
         """Return one family's matcher for a good probe, without the gallery's rates."""
         self._catch_up(index, job)

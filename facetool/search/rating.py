@@ -14,6 +14,7 @@ from facetool.matching.scorer import own_scores
 from facetool.rates.confounding import are_confounded
 from facetool.rates.curves import genuine_curve, pair_curve, search_curve
 from facetool.rates.impostor_model import FEWEST_FOR_RATES, known_look_alikes
+from facetool.rates.many_searches import FEWEST_SUBJECTS, ManySearches
 from facetool.rates.probe_rates import ProbeRates
 from facetool.rates.rate import Rate
 from facetool.rates.score_rates import LikelihoodRatio, ScoreRates
@@ -114,6 +115,14 @@ def rate_probe(
     calibration, is_single = frozen.calibration or matcher.calibration, len(templates) == 1
     # A calibration is of single pairs, so a group gets no likelihood ratio.
     return Rating(flaws, rates, calibration, calibration is frozen.calibration, is_single)
+
+
+def many_searches(prepared: Prepared) -> ManySearches | None:
+    """Return the impostor model for many probes at once, if the gallery can support it."""
+    matcher, frozen = prepared.matcher, prepared.rates
+    if frozen is None or prepared.snapshot.subject_count < FEWEST_SUBJECTS:
+        return None
+    return ManySearches(frozen.model, known_look_alikes(matcher.family, matcher.scorer.gain))
 
 
 def confounded_notes(flaws: Flaws, candidates: Sequence[Candidate]) -> list[str]:
