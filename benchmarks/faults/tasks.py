@@ -98,19 +98,28 @@ _EXPUNGE, _RESTORE = f"gallery expunge {EXPUNGED} --yes", "gallery restore {in}/
 _ADD_MODELS, _SHARE = "models add {in}/models", "gallery share {group}"
 _SPLIT, _TEMPLATES = "groups split Media 1 2", "templates/*/templates.i8"
 _MERGE = "gallery merge T-003 T-004"
-_ENROLLED = ("gallery", "scores", "log/enrol")
+_WATCHED = ("log/freeze-rates", "log/screen", "log/raise-lead")
+_ENROLLED = ("gallery", "scores", "log/enrol", *_WATCHED)
 _CHANGED = ("gallery", "log/update-photo")
 _GROUPED = ("groups", "unfinished", "log/add-files")
 
 FAMILIES = {
     "Enrolling and the review queue": [
         Task("enroll", "enroll {in}/more.csv", in_part=_ENROLLED),
-        Task("enroll-shared", "enroll {demo}/gallery/D-001.jpg", [_SHARE], ["access"]),
+        Task("enroll-shared", "enroll {demo}/gallery/D-001.jpg", [_SHARE], ["access", *_ENROLLED]),
+        Task("enroll-lead", "enroll {probe}", in_part=_ENROLLED),
         Task(
             "enroll-changes", "enroll {in}/changes.csv --accept-changes", in_part=_CHANGED, code=1
         ),
         Task("enroll-queued", "enroll {in}/pair.jpg", code=1),
-        Task("review-choose", "gallery review choose 1 --face 1", in_part=["log/review-view"]),
+        Task(
+            "review-choose",
+            "gallery review choose 1 --face 1",
+            ["case close Open"],  # A second try is refused, so it could not finish a screening.
+            ["log/review-view"],
+        ),
+        Task("duplicates", "gallery duplicates", in_part=["log/freeze-rates"]),
+        Task("different", "gallery different T-002 T-003"),
         Task("review-dismiss", "gallery review dismiss 1"),
     ],
     "Correcting records": [

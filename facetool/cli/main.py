@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from facetool.cli import batches, cases, cluster, models, options, records, searching
+from facetool.cli import batches, cases, cluster, models, options, records, searching, watching
 from facetool.cli.command import Call, Command, Commands
 from facetool.cli.documents import check
 from facetool.cli.evaluate import evaluate
@@ -87,6 +87,7 @@ for command in (batches.enroll, searching.search, verify, batches.matrix, batche
 for command in (evaluate, check, cluster.cluster, report):
     app.command()(command)
 app.add_typer(models.app, name="models")
+cases.app.command()(watching.leads)
 app.add_typer(cases.app, name="case")
 app.add_typer(cluster.app, name="groups")
 app.add_typer(records.gallery, name="gallery")

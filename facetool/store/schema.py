@@ -213,6 +213,18 @@ CREATE TRIGGER photo_moved AFTER UPDATE OF subject ON photos BEGIN
     WHERE block IN (old.subject >> 10, new.subject >> 10); END;
 -- A file's time and length when all its rows were last known to be sound.
 ALTER TABLE row_files ADD COLUMN stamp TEXT;
+-- It follows the log, and saves reading each case and probe again at every enrolment.
+CREATE TABLE unsolved_probes (
+    search TEXT PRIMARY KEY,  -- the uid of the probe's latest search
+    case_id TEXT NOT NULL REFERENCES cases ON DELETE CASCADE,
+    probe_id TEXT NOT NULL,
+    first_searched_to INTEGER NOT NULL,
+    screened_to INTEGER NOT NULL,
+    reading TEXT,             -- JSON
+    templates BLOB,
+    crc INTEGER
+);
+CREATE INDEX unsolved_probes_by_case ON unsolved_probes (case_id);
 -- A draft from an earlier format has an empty account, and belongs to its name on any.
 ALTER TABLE drafts RENAME TO drafts_by_name;
 CREATE TABLE drafts (

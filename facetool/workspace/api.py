@@ -18,6 +18,7 @@ from facetool.audit.reading import LogLine, log_lines
 from facetool.audit.verification import AuditCheck
 from facetool.cases.api import Cases
 from facetool.cases.holds import refuse_if_cited
+from facetool.cases.screening import Screener
 from facetool.cases.searching import CaseSearcher
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import record_unblindings
@@ -50,6 +51,7 @@ from facetool.search.documents import (
     DocumentChecks,
     write_checks,
 )
+from facetool.search.duplicates import Duplicates
 from facetool.search.matrix import ScoreMatrix, score_manifest
 from facetool.search.one_to_many import search_gallery, search_history
 from facetool.search.one_to_one import latest_photo, open_enrolled, verify_pair
@@ -71,6 +73,7 @@ from facetool.workspace.upkeep.check import check_workspace, finish_interrupted_
 from facetool.workspace.upkeep.check_records import verify_record
 from facetool.workspace.upkeep.findings import WorkspaceCheck
 from facetool.workspace.upkeep.restore import Restoration, RestorePlan, plan_restore, restore
+from facetool.workspace.watching import Watch
 
 if TYPE_CHECKING:  # These are imported on use, so that a search starts without them.
     from facetool.cases.exports import CaseExports
@@ -129,7 +132,9 @@ class Workspace:
         self._case_searcher = CaseSearcher(CaseStore(self.audit, self.gallery), self._preparer)
         self.cases = Cases(self._case_searcher, lambda: finish_interrupted_work(self.gallery))
         self.records = Records(self.gallery, self.models, self.audit)
-        self.review_queue = ReviewQueue(self.gallery, self.models, self.audit)
+        self.duplicates, self.unsolved = Duplicates(self._preparer), Screener(self._case_searcher)
+        self._watch = Watch(self.gallery, self.duplicates, self.unsolved).over
+        self.review_queue = ReviewQueue(self.gallery, self.models, self.audit, self._watch)
         finish_interrupted_work(self.gallery)
 
     @functools.cached_property
@@ -180,7 +185,8 @@ class Workspace:
         with self.records.mappings.applied_to(sources) as mapped:
             intake = gather(mapped, IMAGE_EXTENSIONS, looks_like_image=holds_pictures, job=job)
         index = self._preparer.index(None)
-        enrolment = Enroller(index, self.audit, link, accept_changes).run(intake, face, job)
+        enroller = Enroller(index, self.audit, link, accept_changes)
+        enrolment = self._watch(lambda: enroller.run(intake, face, job), job)
         self._preparer.ahead_of_time(index, enrolment.enrolled, job)
         return enrolment
 
