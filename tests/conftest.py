@@ -10,6 +10,7 @@ from hypothesis import settings
 from PIL import Image
 
 from facetool import Workspace
+from facetool.intake.record import Record
 from facetool.shipped import DEMO
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -92,6 +93,17 @@ def photos(tmp_path_factory):
     (folder / "damaged.jpg").write_bytes((DEMO / "gallery/D-001.jpg").read_bytes()[:300])
     named = {path.stem: path for path in folder.iterdir()}
     return named | {"probe": DEMO / "probes/D-016.jpg", "missing": folder / "missing.jpg"}
+
+
+@pytest.fixture
+def booking(tmp_path):
+    """Makes a subject's record from a demo photo, saved anew so that it is another file."""
+
+    def book(subject, source, quality=80):
+        Image.open(DEMO / source).save(tmp_path / f"{subject}-{quality}.jpg", quality=quality)
+        return Record(tmp_path / f"{subject}-{quality}.jpg", subject)
+
+    return book
 
 
 @pytest.fixture

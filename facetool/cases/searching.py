@@ -18,7 +18,7 @@ from facetool.audit.events.cases import (
 )
 from facetool.audit.events.photos import CasePhoto, FaceRecord, ProbeState
 from facetool.audit.events.searches import Histogram
-from facetool.cases.case import Case, CaseProbe, is_examiners_change
+from facetool.cases.case import Case, CaseProbe, CaseSearch, is_examiners_change
 from facetool.cases.store import CaseStore
 from facetool.cases.unblinding import earlier_unblinding
 from facetool.errors import FacetoolError, FileError
@@ -161,14 +161,18 @@ class CaseSearcher:
             raise FacetoolError(f"Probe {known.number} is a 1:1 examination, which is no search.")
         if not known.searches:
             raise FacetoolError(f"Probe {known.number} has not been searched yet.")
-        last, others = known.searches[-1], []
-        for it in last.pooled:
+        last = known.searches[-1]
+        query = Query(last.query.tags, MatcherChoice.parse(last.matcher_choice), last.query.top)
+        return self.search(name, self.store.open_probe(known), query, job, self.pool_of(last))
+
+    def pool_of(self, search: CaseSearch) -> Pool | None:
+        """Read the further faces of a search from the case's own copies."""
+        others = []
+        for it in search.pooled:
             kept = self.store.open_photo(it, it.file_name)
             others.append(PooledFace.of(kept.original, recorded_face(it), it.video, kept.edit))
-        group = last.query.pool
-        pool = Pool(group.group, group.size, others, group.caution) if group else None
-        query = Query(last.query.tags, MatcherChoice.parse(last.matcher_choice), last.query.top)
-        return self.search(name, self.store.open_probe(known), query, job, pool)
+        group = search.query.pool
+        return Pool(group.group, group.size, others, group.caution) if group else None
 
     def _event(
         self, case: Case, probe: CaseProbe, query: Query, result: SearchResult, pool: Pool | None

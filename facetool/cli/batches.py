@@ -10,6 +10,7 @@ from facetool.cli.command import Call
 from facetool.cli.models import matcher_table
 from facetool.cli.options import argument, option
 from facetool.cli.output import terminal_job, warn, warn_of
+from facetool.cli.watching import alert_lines
 from facetool.files import check_output
 from facetool.matching.selection import AUTO
 from facetool.models.training import TrainingOptions
@@ -44,7 +45,7 @@ def enroll(
     else:
         warn_of("changed", result.changes)
     held = "The gallery holds {:,} subjects in {:,} photos.".format(*opened.gallery.counts())
-    call.show(result, result.summary(), held)
+    call.show(result, result.summary(), held, *alert_lines(result))
     if result.failed or result.cancelled:
         raise typer.Exit(1)
 

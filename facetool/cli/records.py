@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from facetool.audit.reading import HEADERS
-from facetool.cli import corrections, upkeep
+from facetool.cli import corrections, upkeep, watching
 from facetool.cli.command import Call, Commands
 from facetool.cli.expunge import expunge
 from facetool.cli.options import argument, option
@@ -18,6 +18,8 @@ audit = Commands(help="The audit log.", no_args_is_help=True)
 gallery.add_typer(review, name="review")
 for command in (*corrections.COMMANDS, expunge, upkeep.check, upkeep.backup, upkeep.restore):
     gallery.command()(command)
+gallery.command()(watching.duplicates)
+gallery.command()(watching.different)
 
 
 @gallery.command("list")

@@ -8,6 +8,7 @@ from facetool.cli import options
 from facetool.cli.command import Call, Commands, with_option_groups
 from facetool.cli.options import argument
 from facetool.cli.output import Table, warn_of
+from facetool.cli.watching import alert_lines
 
 review = Commands(invoke_without_command=True)
 Number = Annotated[int, argument("The photo's number in the queue.")]
@@ -52,7 +53,8 @@ def choose(
     chosen = opened.open_probe(opened.review_queue.open(number), face=face, eyes=eyes)
     result = opened.review_queue.resolve(number, chosen)
     warn_of("check", result.flagged)
-    call.show(result, f"Enrolled {chosen.photo.name}.")
+    warn_of("failed", result.failed)
+    call.show(result, f"Enrolled {chosen.photo.name}.", *alert_lines(result))
 
 
 @review.command()

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from facetool.enrolment.alerts import Duplicate, NewLead
 from facetool.intake.record import Record
 from facetool.intake.spool import Failures
+from facetool.wording import LEAD_NOTICE
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Enrolment:
     changes: Failures = field(default_factory=Failures)
     """Each row that overwrites a name, tag or date, with both values, whether applied or not."""
 
+    new_leads: list[NewLead] = field(default_factory=list)
+    duplicates: list[Duplicate] = field(default_factory=list)
     cancelled: bool = False
 
     def add(self, batch: Self) -> None:
@@ -62,8 +66,14 @@ class Enrolment:
             sentences.append("Stopped early: enrol the same source again to finish.")
         return " ".join(sentences)
 
+    def alerts(self) -> list[str]:
+        """Give a line for each new lead and possible duplicate, and then the warning."""
+        lines = [f"New lead: {it}." for it in self.new_leads]
+        lines += [f"Possible duplicate: {it}." for it in self.duplicates]
+        return [*lines, LEAD_NOTICE] if lines else []
+
     def to_dict(self) -> dict[str, Any]:
         return {
-            key: [failure.to_dict() for failure in value] if isinstance(value, Failures) else value
+            key: [it.to_dict() for it in value] if isinstance(value, Failures | list) else value
             for key, value in vars(self).items()
         }

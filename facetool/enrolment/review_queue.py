@@ -1,5 +1,6 @@
 """The review queue: an analyst chooses the face in each gallery photo that shows several."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from facetool.audit.events.gallery import ReviewDismissed, ReviewViewed
@@ -13,14 +14,19 @@ from facetool.extraction.request import Request
 from facetool.gallery.records import Gallery
 from facetool.gallery.waiting import WaitingPhoto
 from facetool.imaging.decode import decode_photo
+from facetool.job import Job
 from facetool.models.registry import Models
 from facetool.store.originals import check_unchanged, read_unchanged
+
+Watch = Callable[[Callable[[], Enrolment], Job], Enrolment]
+"""Runs an enrolment, and adds its new leads and duplicates."""
 
 
 class ReviewQueue:
     """`Workspace.review_queue`. An entry is named by its number, which is never reused."""
 
-    def __init__(self, gallery: Gallery, models: Models, audit: AuditLog) -> None:
+    def __init__(self, gallery: Gallery, models: Models, audit: AuditLog, watch: Watch) -> None:
+        self._watch = watch
         self._gallery, self._models, self._audit = gallery, models, audit
         self._waiting = gallery.waiting
 
@@ -44,8 +50,11 @@ class ReviewQueue:
         # Another detector may now see one face, and it may be the bystander's.
         return replace(probe, face=None)
 
-    def resolve(self, number: int, chosen: Probe) -> Enrolment:
+    def resolve(self, number: int, chosen: Probe, job: Job | None = None) -> Enrolment:
         """Enrol the photo with the face of `chosen`, which is what `open` gave, with a choice."""
+        return self._watch(lambda: self._enrol(number, chosen), job or Job())
+
+    def _enrol(self, number: int, chosen: Probe) -> Enrolment:
         entry = self._entry(number)
         if chosen.photo.sha256 != entry.sha256:
             raise FileError(chosen.photo.name, f"this is not the photo of number {number}")

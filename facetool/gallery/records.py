@@ -116,6 +116,10 @@ class Gallery:
         """Return whether no photo is enrolled."""
         return not self.database.rows("SELECT 1 FROM photos LIMIT 1")
 
+    def last_photo(self) -> int:
+        """Return the row ID of the latest photo that is held, or 0. IDs are never reused."""
+        return self.database.value("SELECT coalesce(max(id), 0) FROM photos")
+
     def listing(self, text: str = "", job: Job | None = None) -> Listing:
         """List the subjects for whom each word of `text` is in an ID or a name, or starts a tag."""
         words = text.encode(errors="replace").decode().casefold().split()

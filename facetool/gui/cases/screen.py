@@ -16,6 +16,7 @@ from facetool.cases.details import detail_lines
 from facetool.cases.report.outcomes import leads_of
 from facetool.gui.cases.case_list import CaseList
 from facetool.gui.cases.dialogs import DeletionDialog, DetailsDialog
+from facetool.gui.cases.new_leads import NewLeads
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
     button,
@@ -60,7 +61,8 @@ class CasesScreen(QWidget):
         self._footer.hide()
         self.content = OrEmpty(self._case_pane())
         panes = splitter("cases", {self._list_pane(): 270, self.content: 1070})
-        self.setLayout(column(grow(panes), self._footer, margin=10))
+        self.new_leads = NewLeads(session)
+        self.setLayout(column(self.new_leads, grow(panes), self._footer, margin=10))
         # A stray key on arriving here must not change the name on the record.
         self.setTabOrder(self._checker, self.examiner)
         session.case_changed.connect(self._show_case)

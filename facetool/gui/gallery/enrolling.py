@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFrame
 from facetool.enrolment.outcome import Enrolment
 from facetool.extraction.probe import Probe
 from facetool.extraction.request import Request
+from facetool.gui.gallery.alerts import EnrolmentAlerts
 from facetool.gui.gallery.changes_dialog import ChangesDialog
 from facetool.gui.session import Session
 from facetool.gui.tasks import Result
@@ -104,7 +105,8 @@ class EnrolmentPanel(QFrame):
         tip = "See what would be overwritten, and apply it if it is right"
         self.preview = button("&Preview the changes…", tip, self._preview, "primary")
         heading = row(grow(self.summary), self.preview, self.fix, self.dismiss)
-        self.setLayout(column(heading, self.table))
+        self.alerts = EnrolmentAlerts(session)
+        self.setLayout(column(heading, self.alerts, self.table))
         self.hide()
         self.table.selectionModel().selectionChanged.connect(self._enable_fix)
         self.table.activated.connect(self._fix)
@@ -188,6 +190,8 @@ class EnrolmentPanel(QFrame):
             self._run(apply, show)
 
     def _show(self, result: Enrolment, mended: int | None) -> None:
+        if mended is None or result.alerts():
+            self.alerts.show_result(result)
         if mended is None:
             self.problems = Problems(result)
             self.table.fill(self.problems)

@@ -134,13 +134,16 @@ class ReviewDialog(QDialog):
             return
 
         def done(result: Enrolment) -> None:
-            checks = "".join(f" Check: {flag.reason}." for flag in result.flagged)
+            checks = "".join(
+                f" Check: {flag.reason}." for flag in (*result.flagged, *result.failed)
+            )
+            checks += "".join(f" {line}" for line in result.alerts())
             record = entry.record
             self.message.setText(f"Enrolled {record.path.name} as {record.subject}.{checks}")
             self.settled.emit(record, "Enrolled")
             self._session.gallery_changed.emit()
 
-        self._save(lambda _: self._queue.resolve(entry.id, probe), done)
+        self._save(lambda job: self._queue.resolve(entry.id, probe, job), done)
 
     def _ask_to_dismiss(self) -> None:
         if not (entry := self._entry):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from facetool.gallery.listing import Listing
 from facetool.gallery.records import GalleryPhoto
+from facetool.gui.gallery.duplicates_dialog import DuplicatesDialog
 from facetool.gui.gallery.enrolling import EnrolmentPanel
 from facetool.gui.gallery.expunge_dialog import ExpungeDialog
 from facetool.gui.gallery.grid import SubjectGrid
@@ -81,7 +82,12 @@ class GalleryScreen(QWidget):
             button("Enrol a folder…", _FOLDER_TIP, self.ask_for_folder),
         )
         self.review = button("&Review queue…", _REVIEW_TIP, lambda: self.review_dialog.review())
-        footer = row(grow(self.count), self.review)
+        tip = "List the records that are probably one person"
+        self.duplicates = button("&Duplicates…", tip, lambda: self.duplicates_dialog.review())
+        self.enrolling.alerts.duplicates_requested.connect(
+            lambda pairs: self.duplicates_dialog.review(pairs)
+        )
+        footer = row(grow(self.count), self.duplicates, self.review)
         self.setLayout(column(tools, grow(self.content), footer, self.enrolling, margin=10))
 
         typing_pause = timer(self, 150, self._reload)
@@ -98,6 +104,10 @@ class GalleryScreen(QWidget):
         dialog.settled.connect(self.enrolling.note_review)
         dialog.finished.connect(self._reload)
         return dialog
+
+    @cached_property
+    def duplicates_dialog(self) -> DuplicatesDialog:
+        return DuplicatesDialog(self._session, self)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._reload()  # A command may have enrolled since it was last in view.

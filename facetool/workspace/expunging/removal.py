@@ -11,6 +11,7 @@ from facetool.audit.events.gallery import Expunged
 from facetool.audit.log import AuditLog
 from facetool.audit.mentions import Span
 from facetool.audit.redaction import SpansIn, blanked_entries, blanked_opinion
+from facetool.cases.unsolved import forget_probes
 from facetool.gallery.records import Gallery
 from facetool.groups.collection_store import CollectionStore
 from facetool.models.registry import Models
@@ -43,6 +44,7 @@ def remove_traces(
     audit.redact(changed, lambda digests: removal(redacted=digests))
     for part, passages in zip(parts, chosen, strict=True):
         if part.case and (part.holds_them or passages):
+            forget_probes(audit.database, part.case.id)
             audit.record(GapLeft(), part.case.id)
 
 

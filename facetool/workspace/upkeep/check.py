@@ -16,7 +16,11 @@ from facetool.job import Job
 from facetool.models.packs.changes import finish_pack_changes
 from facetool.models.registry import Models
 from facetool.workspace.upkeep import contents
-from facetool.workspace.upkeep.check_derived import check_templates, check_thumbnails
+from facetool.workspace.upkeep.check_derived import (
+    check_templates,
+    check_thumbnails,
+    check_unsolved_probes,
+)
 from facetool.workspace.upkeep.check_models import check_models
 from facetool.workspace.upkeep.check_originals import check_originals, check_waiting_photos
 from facetool.workspace.upkeep.check_records import (
@@ -65,6 +69,7 @@ def check_workspace(
             check_waiting_photos(gallery, job),
             check_thumbnails(gallery, repair, job),
             check_templates(gallery, models, repair, job),
+            check_unsolved_probes(gallery, repair),
             # A log that has lost details may have lost the name of a case's photo.
             _check_leftovers(gallery, repair and not problem),
         ):

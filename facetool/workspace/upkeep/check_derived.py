@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from facetool.cases.unsolved import damaged_readings
 from facetool.errors import CancelledError, FacetoolError, FileError
 from facetool.extraction.index import Index
 from facetool.extraction.pipeline import thumbnail
@@ -69,6 +70,14 @@ def check_templates(gallery: Gallery, models: Models, repair: bool, job: Job) ->
             yield derivable("templates", path, problem, "They are made again", repair)
         if repair and len(damage.lost_photos):
             yield from _make_again(gallery, models, store, job)
+
+
+def check_unsolved_probes(gallery: Gallery, repair: bool) -> Iterator[Finding]:
+    """Find damaged templates of unsolved probes, and with `repair` drop them."""
+    if count := damaged_readings(gallery.database, repair):
+        problem = f"unsolved probes whose template is damaged: {count:,}"
+        remedy = "The next enrolment makes them again"
+        yield derivable("templates", gallery.database.path, problem, remedy, repair)
 
 
 def _make_again(gallery: Gallery, models: Models, store: StoreFiles, job: Job) -> Iterator[Finding]:
