@@ -1,5 +1,6 @@
 """Reading a file within limits, and writing one atomically with the right permissions."""
 
+import errno
 import functools
 import hashlib
 import os
@@ -15,11 +16,19 @@ from typing import BinaryIO, Literal
 
 from facetool.errors import FileError, naming_file
 
+if sys.platform == "win32":
+    from facetool import windows
+elif sys.platform == "darwin":
+    import fcntl
+
 MAX_FILE_BYTES = 200_000_000
 """The largest photo that is read."""
 
 DATABASE_NAME = "workspace.db"
 SUBFOLDERS = ("originals", "templates", "models")
+FOLDER_MODE = 0o777 if sys.platform == "win32" else 0o700
+"""For `mkdir` within a workspace. On Windows, 0o700 would cut it off from the workspace's list."""
+
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}")
 _HASHED_AT_ONCE = 2**18
 
@@ -79,7 +88,9 @@ def exporting(path: Path, database: Path) -> Iterator[BinaryIO]:
     A file that was closed to its group stays so.
     """
     with replacing(path) as file:
-        if is_shared(database) and (not path.exists() or path.stat().st_mode & stat.S_IRGRP):
+        if sys.platform == "win32":
+            windows.restrict_like(Path(file.name), database.parent, replaced=path)
+        elif is_shared(database) and (not path.exists() or path.stat().st_mode & stat.S_IRGRP):
             with suppress(PermissionError):  # Some drives have no groups. It is then private.
                 os.fchown(file.fileno(), -1, database.stat().st_gid)
                 os.fchmod(file.fileno(), 0o660)
@@ -99,7 +110,19 @@ def durable(path: Path, mode: Literal["wb", "r+b"] = "wb") -> Iterator[BinaryIO]
             give_workspace_access(path)
         yield file
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
+
+
+def sync(descriptor: int) -> None:
+    """Wait until what was written to an open file is on the disk."""
+    if sys.platform == "darwin":  # Its fsync stops at the drive's cache.
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:  # Some shares have only fsync.
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):
+                raise
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:
@@ -107,7 +130,7 @@ def sync_folder(folder: Path) -> None:
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
 
@@ -138,6 +161,7 @@ def give_workspace_access(path: Path) -> None:
     """Make a new file or folder as private, or as shared, as its workspace's database is.
 
     Anything but the database's side files and the contents of `SUBFOLDERS` is left as it is.
+    On Windows, each inherits the access list of the workspace's folder instead.
     """
     for part in (path, *path.parents):
         if part.name in SUBFOLDERS or part.name.startswith(DATABASE_NAME):
@@ -150,6 +174,13 @@ def give_workspace_access(path: Path) -> None:
 def is_shared(database: Path) -> bool:
     """Return whether an OS group may write to the workspace that has this database."""
     return sys.platform != "win32" and bool(database.stat().st_mode & stat.S_IWGRP)
+
+
+def may_write(path: Path) -> bool:
+    """Return whether this account may change a file, or add files to a folder."""
+    if sys.platform == "win32":  # There, os.access ignores access lists.
+        return windows.may_write(path)
+    return os.access(path, os.W_OK)
 
 
 def set_mode(path: Path, for_group: bool) -> None:

@@ -6,7 +6,6 @@ read.
 """
 
 import functools
-import getpass
 import json
 import os
 import secrets
@@ -41,7 +40,9 @@ NAMING = """number IN (SELECT number FROM audit_photos
 def os_account() -> str:
     """Name the account by its user ID, since anyone can set the variables that getpass reads."""
     if sys.platform == "win32":
-        return getpass.getuser()
+        from facetool import windows
+
+        return windows.account()
     import pwd
 
     try:

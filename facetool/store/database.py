@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
+from urllib.parse import quote
 
 from facetool.errors import FileError, refuse_newer
-from facetool.files import exporting
+from facetool.files import exporting, may_write, sync
 from facetool.store.locks import WAIT_SECONDS, BusyError, creating, holding_open
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
 
@@ -21,6 +22,15 @@ _DAMAGED = "the database is damaged. `facetool gallery restore` brings back a ba
 _TOO_OLD = (
     "this workspace has format 1, from before facetool's first release. Open it once with "
     "facetool 0.1.0, which upgrades it"
+)
+_LOG_BYTES = 4 * 2**20  # About where SQLite would checkpoint by itself.
+_PRAGMAS = (
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "synchronous = FULL",
+    "fullfsync = ON",  # Only macOS heeds it, and needs it.
+    "wal_autocheckpoint = 0",  # See `_checkpoint`.
+    f"journal_size_limit = {_LOG_BYTES}",
 )
 _REASONS = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
@@ -47,7 +57,7 @@ class Database:
         as_it_is: bool = False,
         on_upgrade: Callable[["Database", int], None] = lambda *_: None,
     ) -> None:
-        is_writable = os.access(path.parent, os.W_OK) and os.access(path, os.W_OK)
+        is_writable = may_write(path.parent) and may_write(path)
         self.path, self.is_read_only = path, as_it_is or not is_writable
         self._connections: dict[int, sqlite3.Connection] = {}
         self._in_transaction: set[int] = set()
@@ -88,6 +98,8 @@ class Database:
         A transaction inside another is part of it.
         """
         self.require_writable()
+        if threading.get_ident() not in self._in_transaction and _log_size(self.path) > _LOG_BYTES:
+            self._checkpoint()
         return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager
@@ -100,7 +112,7 @@ class Database:
         with exporting(path, self.path) as file, self.writing():
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
 
     def reading(self) -> AbstractContextManager[None]:
         """Begin a read-only transaction, which sees one moment and makes nobody wait."""
@@ -136,7 +148,7 @@ class Database:
         """Leave no copy of a deleted row in a page's unused space, or in the write-ahead log."""
         self.rows("VACUUM")
         # The log is emptied only once no one reads from it, and a checkpoint does not wait for
-        # another connection's.
+        # another connection's. This kind takes the write lock itself.
         deadline = time.monotonic() + WAIT_SECONDS
         while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
             if time.monotonic() > deadline:
@@ -148,7 +160,7 @@ class Database:
         with (
             _naming_errors(path),
             closing(self._connect()) as source,
-            closing(sqlite3.connect(path)) as copy,
+            closing(_open(_uri(path, "rwc"))) as copy,
         ):
             source.backup(copy)
 
@@ -158,6 +170,19 @@ class Database:
             self._connections.popitem()[1].close()
         self.mappings.clear()
         self._held.close()
+
+    def _checkpoint(self) -> None:
+        """Copy the write-ahead log into the database, while nobody can commit.
+
+        SQLite's automatic checkpoints take no write lock. Up to its release 3.51.2, one that meets
+        another connection's commit can lose that commit (sqlite.org/wal.html#walresetbug).
+        """
+        with (
+            self._transaction("BEGIN IMMEDIATE"),
+            suppress(sqlite3.OperationalError),  # As on a full disk. The log then keeps it all.
+            closing(self._connect()) as other,
+        ):
+            other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -183,19 +208,7 @@ class Database:
         return self._connections[thread]
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            _read_only_uri(self.path) if self.is_read_only else _uri(self.path, "rw"),
-            uri=True,
-            timeout=WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
-            connection.execute(f"PRAGMA {pragma}")
-        # SQLite folds the case of ASCII letters only.
-        connection.create_function("casefold", 1, str.casefold, deterministic=True)
-        connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
-        return connection
+        return _open(_read_only_uri(self.path) if self.is_read_only else _uri(self.path, "rw"))
 
     def _migrate(self, on_upgrade: Callable[["Database", int], None]) -> None:
         """Create or upgrade the tables in one transaction, so that a kill changes nothing."""
@@ -231,15 +244,43 @@ def refuse_unknown_format(path: Path) -> None:
             raise FileError(path, _TOO_OLD)
 
 
+def _open(uri: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    try:
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+    except BaseException:
+        connection.close()  # Windows could not move a damaged file that is still open.
+        raise
+    # SQLite folds the case of ASCII letters only.
+    connection.create_function("casefold", 1, str.casefold, deterministic=True)
+    connection.create_function("crc32", 1, zlib.crc32, deterministic=True)
+    return connection
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def _log_size(path: Path) -> int:
+    with suppress(OSError):
+        return _log_of(path).stat().st_size
+    return 0
+
+
 def _read_only_uri(path: Path) -> str:
     """Return a read-only URI that keeps SQLite from starting a write-ahead log."""
-    has_log = path.with_name(f"{path.name}-wal").exists()
-    return _uri(path, "ro" if has_log else "ro&immutable=1")
+    return _uri(path, "ro" if _log_of(path).exists() else "ro&immutable=1")
 
 
 def _uri(path: Path, mode: str) -> str:
-    """Return a URI that never creates the file, which would hide that it has gone."""
-    return f"{path.absolute().as_uri()}?mode={mode}"
+    """Return a URI, whose mode can keep SQLite from creating the file and hiding that it has gone.
+
+    The slashes are escaped too, since SQLite would take a share's server for the URI's host.
+    """
+    return f"file:{quote(os.fsencode(path.absolute()), safe='')}?mode={mode}"
 
 
 @contextmanager

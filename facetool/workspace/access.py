@@ -8,8 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from facetool.errors import FacetoolError, FileError, naming_file
-from facetool.files import DATABASE_NAME, SUBFOLDERS, is_shared, make_file, make_folder, set_mode
+from facetool.files import (
+    DATABASE_NAME,
+    FOLDER_MODE,
+    SUBFOLDERS,
+    is_shared,
+    make_file,
+    make_folder,
+    set_mode,
+)
 from facetool.gallery.store_files import OWNERS
+from facetool.store.drives import require_local
+
+if sys.platform == "win32":
+    from facetool import windows
 
 RESTORING = ".restoring"
 """The subfolder that holds a checked backup while it takes the workspace's place."""
@@ -22,6 +34,7 @@ def prepare_folder(folder: Path, create: bool) -> None:
     """Refuse a workspace that is half restored or lost. `create` a private one if there is none."""
     database = folder / DATABASE_NAME
     with naming_file(folder):
+        require_local(folder)
         if (folder / RESTORING).exists():
             reason = "a restore is running or was interrupted. `facetool gallery restore` ends it"
             raise FileError(folder, reason)
@@ -35,7 +48,7 @@ def prepare_folder(folder: Path, create: bool) -> None:
         if not database.exists():
             make_private_folder(folder)
             for name in SUBFOLDERS:
-                (folder / name).mkdir(mode=0o700, exist_ok=True)
+                (folder / name).mkdir(FOLDER_MODE, exist_ok=True)
             make_file(database)
 
 
@@ -51,27 +64,45 @@ def make_private_folder(folder: Path) -> None:
         raise FileError(folder, "a workspace is a folder, and this is a file")
     make_folder(folder)
     # A folder that holds other things is not ours to lock, but what goes into it is.
-    if not any(folder.iterdir()) and _is_ours(folder):
+    if not any(folder.iterdir()):
+        close_to_others(folder)
+
+
+def close_to_others(folder: Path) -> None:
+    """Make an empty folder, and whatever goes into it, private if it is ours."""
+    if sys.platform == "win32":
+        with suppress(OSError):  # Some drives have no access lists.
+            if windows.is_ours(folder):
+                windows.restrict(folder)
+    elif _is_ours(folder):
         folder.chmod(0o700)
 
 
-def shared_with(folder: Path) -> int | None:
-    """Return the ID of the OS group that a workspace is shared with, or None."""
-    database = folder / DATABASE_NAME
-    return database.stat().st_gid if database.exists() and is_shared(database) else None
+def copy_access(workspace: Path, copy: Path) -> None:
+    """Make a copy of a workspace, outside it or within it, as private or as shared as it is."""
+    if sys.platform != "win32":
+        database = workspace / DATABASE_NAME
+        is_open = database.exists() and is_shared(database)
+        _set_modes(copy, database.stat().st_gid if is_open else None)
+    elif copy.parent != workspace:  # What lies within it has inherited its list.
+        windows.restrict_like(copy, workspace)
 
 
 def share_folder(folder: Path, group: str | None) -> None:
     """Give `group` the same access as the owner. None takes it away again."""
-    if sys.platform == "win32":
-        raise FacetoolError("On Windows, share the workspace's folder from its Security tab.")
     try:
-        set_access(folder, group or None)
+        if sys.platform == "win32":
+            with naming_file(folder):
+                windows.restrict(folder, [windows.group_entry(group)] if group else [])
+                for name in SUBFOLDERS:  # Release 0.1.0 could give each a list of its own.
+                    windows.inherit(folder / name)
+        else:
+            _set_modes(folder, group or None)
     except LookupError:
         raise FacetoolError(f"There is no group named '{group}'.") from None
 
 
-def set_access(folder: Path, group: str | int | None) -> None:
+def _set_modes(folder: Path, group: str | int | None) -> None:
     """Open a whole workspace to `group` as well as its owner, or with None to its owner alone."""
     ours = itertools.chain(
         [folder],
@@ -88,4 +119,4 @@ def set_access(folder: Path, group: str | int | None) -> None:
 
 
 def _is_ours(path: Path) -> bool:
-    return sys.platform == "win32" or path.stat().st_uid == os.getuid()
+    return path.stat().st_uid == os.getuid()

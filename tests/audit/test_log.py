@@ -3,10 +3,12 @@ import os
 import stat
 import sys
 
+import psutil
 import pytest
 
 from facetool import Workspace
 from facetool.audit.chain import CHAINED_COLUMNS, chain_hash
+from facetool.audit.log import os_account
 
 
 @pytest.fixture
@@ -106,3 +108,10 @@ def test_a_workspace_is_its_owners_alone_until_shared_with_a_group(tmp_path, pho
             mode(path) & 0o077 for path in (workspace.folder, *workspace.folder.rglob("*"))
         )
     os.umask(mask)
+
+
+def test_no_variable_changes_the_account(monkeypatch):
+    account = psutil.Process().username().rpartition("\\")[2]
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.setenv(name, "someone-else")
+    assert os_account() == account

@@ -11,13 +11,13 @@ from facetool.audit.events.models import ModelRemoved, ModelsAdded
 from facetool.audit.events.workspace import BackedUp, Repaired
 from facetool.audit.log import AuditLog
 from facetool.errors import FileError, naming_file
-from facetool.files import DATABASE_NAME, delete, partial_beside, sync_folder
+from facetool.files import DATABASE_NAME, FOLDER_MODE, delete, partial_beside, sync_folder
 from facetool.gallery.records import Gallery
 from facetool.job import Job
 from facetool.models.packs.changes import finish_pack_changes
 from facetool.models.registry import Models
 from facetool.store.database import Database
-from facetool.workspace.access import set_access, shared_with
+from facetool.workspace.access import close_to_others, copy_access
 from facetool.workspace.upkeep import contents
 from facetool.workspace.upkeep.check import check_workspace
 from facetool.workspace.upkeep.copying import copy_files, files_under
@@ -66,7 +66,8 @@ def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup
     with naming_file(folder):
         for interrupted in folder.parent.glob(f".{glob.escape(folder.name)}.{'[0-9a-f]' * 32}"):
             delete(interrupted)
-        staged.mkdir(mode=0o700)
+        staged.mkdir(FOLDER_MODE)
+        close_to_others(staged)
     try:
         count = audit.count()
         _copy(gallery, staged, job)
@@ -74,7 +75,7 @@ def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup
             if audit.has_since(count, *_CHANGES_FILES):
                 _copy(gallery, staged, job)
         backup = _settle(staged, folder, job)
-        set_access(staged, shared_with(gallery.folder))
+        copy_access(gallery.folder, staged)
         try:  # Recorded first, since an expunge goes by the log to warn of backups.
             if not gallery.database.is_read_only:
                 audit.record(BackedUp(head=backup.head))

@@ -14,17 +14,20 @@ from facetool.audit.events.gallery import Expunged
 from facetool.audit.events.workspace import BackedUp, Restored
 from facetool.audit.log import AuditLog
 from facetool.errors import FacetoolError, FileError, NewerFormatError, naming_file
-from facetool.files import DATABASE_NAME, SUBFOLDERS, delete, replacing, sync_folder, within
+from facetool.files import (
+    DATABASE_NAME,
+    FOLDER_MODE,
+    SUBFOLDERS,
+    delete,
+    replacing,
+    sync_folder,
+    within,
+)
 from facetool.job import Job
 from facetool.store.database import Database, refuse_unknown_format
+from facetool.store.drives import require_local
 from facetool.store.locks import BusyError, holding_open
-from facetool.workspace.access import (
-    RESTORE_COPY,
-    RESTORING,
-    make_private_folder,
-    set_access,
-    shared_with,
-)
+from facetool.workspace.access import RESTORE_COPY, RESTORING, copy_access, make_private_folder
 from facetool.workspace.opening import open_database
 from facetool.workspace.upkeep.check_records import check_database
 from facetool.workspace.upkeep.copying import copy_files, files_under
@@ -151,6 +154,7 @@ def restore(
 
 
 def _require_restorable(backup: Path, folder: Path) -> None:
+    require_local(folder)
     if not (backup / DATABASE_NAME).is_file():
         raise FileError(backup, f"this is not a backup: it has no {DATABASE_NAME}")
     if folder.resolve().is_relative_to(backup.resolve()) or any(
@@ -175,7 +179,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
     delete(staged)
     try:
         with naming_file(staged):
-            staged.mkdir(mode=0o700)
+            staged.mkdir(FOLDER_MODE)
         with _reading(backup) as source:
             source.copy_to(staged / DATABASE_NAME)
             head = AuditLog(source).head()  # Upgrading the copy adds entries.
@@ -192,7 +196,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
                 raise FileError(folder, reason)
             audit.record(Restored(**plan.to_dict()))
         copy_files(backup, staged, files_under(backup, *SUBFOLDERS), job)
-        set_access(staged, shared_with(folder))
+        copy_access(folder, staged)
         with replacing(staged / _PLAN) as file:
             file.write(json.dumps(plan.to_dict()).encode())
         with naming_file(folder):
@@ -240,7 +244,7 @@ def _swap(folder: Path) -> Restoration:
     plan = Restoration(**json.loads((staged / _PLAN).read_bytes()))
     aside = within(folder, plan.set_aside) if plan.set_aside else staged / "empty"
     if not aside.exists():
-        aside.mkdir(mode=0o700)
+        aside.mkdir(FOLDER_MODE)
         shutil.copymode(staged, aside)
     for part in (*SUBFOLDERS, DATABASE_NAME):
         if (staged / part).exists():
