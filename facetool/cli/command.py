@@ -1,9 +1,12 @@
 """What every command shares: `--workspace`, `--json`, and options that come in groups."""
 
 import functools
+import glob
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -56,12 +59,24 @@ def with_option_groups(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
+        if sys.platform == "win32":  # Its shells leave wildcards to the program.
+            values |= {name: _expanded(it) for name, it in values.items() if isinstance(it, list)}
         for name, group in groups.items():
             values[name] = group(*(values.pop(field.name) for field in fields(group)))
         command(**values)
 
     run.__signature__, run.__annotations__ = inspect.Signature(shown), {}  # type: ignore[attr-defined]
     return run
+
+
+def _expanded(values: list[Any]) -> list[Any]:
+    """Expand `*` and `?` in the paths among these. No name on Windows can hold either."""
+    expanded = []
+    for value in values:
+        pattern = str(value).replace("[", "[[]")
+        found = sorted(glob.glob(pattern, recursive=True)) if isinstance(value, Path) else []  # noqa: PTH207
+        expanded += [Path(it) for it in found] or [value]
+    return expanded
 
 
 @functools.cache
@@ -71,6 +86,10 @@ def _options_of(group: Any) -> list[inspect.Parameter]:
 
 class Commands(typer.Typer):
     """A Typer application whose commands take a `Call` first, and may take other option groups."""
+
+    def __call__(self, *arguments: Any, **settings: Any) -> Any:
+        """Run a command line as typed. On Windows, Typer would expand even a quoted note."""
+        return super().__call__(*arguments, windows_expand_args=False, **settings)
 
     def command(self, name: str | None = None, **settings: Any) -> Callable[[Any], Any]:
         """Return a decorator that registers a command, and leaves the function as it was."""
