@@ -29,6 +29,10 @@ PAUSES = (1.0, 2.0, 4.0, 8.0)
 
 _LONGEST_PAUSE = 60
 _WORTH_RETRYING = frozenset({408, 429, 500, 502, 503, 504})
+_UNUSABLE_PROXY = (
+    "the proxy that ALL_PROXY, HTTPS_PROXY or the system's settings name cannot be used. It must "
+    "be an HTTP proxy, not a SOCKS one"
+)
 
 Report = Callable[[str, int], None]
 """Takes the stage, and how many of one file's bytes have arrived."""
@@ -159,8 +163,12 @@ def _stream(file: KnownFile, start: int) -> Chunks:
     endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
     url = hf_hub_url(file.source.removeprefix(f"{HUB}/"), file.file_name, endpoint=endpoint)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
-    try:  # The bare session sends no token.
-        with get_session().stream("GET", url, headers=headers, timeout=TIMEOUT_SECONDS) as response:
+    try:
+        session = get_session()  # The bare session sends no token.
+    except (ImportError, ValueError, httpx.InvalidURL) as error:
+        raise _TransferError(_UNUSABLE_PROXY) from error
+    try:
+        with session.stream("GET", url, headers=headers, timeout=TIMEOUT_SECONDS) as response:
             if not response.is_success:
                 status, asked = response.status_code, response.headers.get("Retry-After", "")
                 pause = int(asked) if asked.isdecimal() else 0

@@ -1,8 +1,10 @@
 """Downloads, from a hub on the loopback address that serves a small model as SFace."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import huggingface_hub
 import pytest
 
 from facetool.errors import CancelledError, FacetoolError
@@ -161,4 +163,14 @@ def test_a_second_download_waits_for_the_first(hub, packs, pack_log):
 def test_an_unknown_download_lists_the_known_ones(hub, packs, pack_log):
     with pytest.raises(FacetoolError, match="sface or auraface"):
         packs.get("dlib", pack_log, Job())
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5"])
+def test_a_socks_proxy_is_refused_in_words(hub, packs, pack_log, monkeypatch, scheme):
+    monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{hub.server_port}")
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    huggingface_hub.close_session()  # A session reads the settings once.
+    with pytest.raises(FacetoolError, match="must be an HTTP proxy, not a SOCKS one"):
+        packs.get("sface", pack_log, Job())
     assert hub.requests == []
