@@ -279,6 +279,7 @@ class Gallery:
         for *plain, source, tags, face, flaws in rows:
             fields = dict(zip(_PLAIN_FIELDS, plain, strict=True))
             with parsing(self.database, f"the record of gallery photo {fields['id']}"):
+                json.dumps(plain)  # SQLite lets any column hold bytes, which this refuses.
                 fields["flaws"] = flaws and dict(json.loads(flaws))
                 source = Path(os.fsdecode(source))
                 path = self.originals / fields["original"] if fields["original"] else source

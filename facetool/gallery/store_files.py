@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from facetool.audit.chain import parsing
 from facetool.files import within
 from facetool.gallery.row_file import SUMS_SUFFIX, RowFile, stamp_of
 from facetool.store.database import Database
@@ -126,7 +127,9 @@ class StoreFiles:
 
     def _unrecorded(self, owners: np.ndarray) -> np.ndarray:
         """Return the rows whose photo and subject are not a pair on record."""
-        pairs = np.array([(0, 0), *self._database.rows("SELECT id, subject FROM photos")], "<i4")
+        recorded = self._database.rows("SELECT id, subject FROM photos")
+        with parsing(self._database, "a gallery photo's record"):
+            pairs = np.array([(0, 0), *recorded], "<i4")
         return np.flatnonzero(~np.isin(owners.view("<i8"), pairs.view("<i8")))
 
     def _unusable(self, damaged: dict[Path, np.ndarray]) -> np.ndarray:

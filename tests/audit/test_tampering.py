@@ -172,6 +172,15 @@ def test_a_record_that_makes_no_sense_is_a_refusal(enrolled, photos, change):
             use()
 
 
+def test_so_is_a_value_of_the_wrong_type(enrolled, photos):
+    sql(enrolled, "UPDATE subjects SET name = x'41ff' WHERE id = 1")
+    with pytest.raises(FacetoolError, match="gallery photo 1 is damaged"):
+        enrolled.gallery.subjects()
+    sql(enrolled, "UPDATE photos SET subject = 'x' WHERE id = 1", "UPDATE row_files SET stamp = ''")
+    with pytest.raises(FacetoolError, match="photo's record is damaged"):
+        enrolled.search(photos["probe"])
+
+
 def test_so_is_such_a_draft(first, start_case):
     first.cases.save_draft("C-1", start_case(first).probe.candidates[0].key, Opinion(1))
     sql(first, "UPDATE drafts SET opinion = 'junk\\'")
