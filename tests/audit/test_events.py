@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import sys
 import zipfile
 from contextlib import closing
 
@@ -169,6 +170,7 @@ def test_a_damaged_entry_is_a_refusal_that_names_it(first, start_case):
         first.cases.get("C-1")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there may a name be any bytes")
 def test_a_name_that_is_not_text_is_kept(first, photos, tmp_path):
     odd = shutil.copy(photos["probe"], tmp_path / "caf\udce9.jpg")
     first.cases.create("C-1")

@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -62,6 +63,7 @@ def test_bad_files_are_listed_and_the_rest_finishes(workspace, groups, folder, p
     assert layout(mended)[1] == ["a1", "a2", "damaged"] and len(mended.failed) == 3
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there may a name be any bytes")
 def test_every_bad_row_of_a_manifest_is_listed_once_whatever_its_name(workspace, groups, folder):
     manifest = write_photos(folder, "a1", "a2") / os.fsdecode(b"m\xff.csv")
     eyes = "left_eye_x,left_eye_y,right_eye_x,right_eye_y"

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tracemalloc
 import unicodedata
 from pathlib import Path
@@ -39,6 +40,7 @@ def test_a_folder_has_a_subject_for_each_subfolder_and_each_loose_photo(tmp_path
     assert "manifest" in skipped["list.csv"]
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_photo_is_known_by_its_content_whatever_its_extension(tmp_path):
     for name in ("bare", "wrong.dat", "table.txt"):
         shutil.copy(DEMO / "gallery/D-001.jpg", tmp_path / name)
@@ -76,6 +78,7 @@ def test_a_name_in_any_script_is_one_subject_in_either_spelling(tmp_path, form):
     assert {subject for subject, _ in listed(tmp_path)[0]} == set(names)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there may a name be any bytes")
 def test_names_that_are_not_text_stay_apart(tmp_path):
     make(tmp_path, os.fsdecode(b"caf\xe9.jpg"), os.fsdecode(b"caf\xe8.jpg"))
     records = gather([tmp_path], IMAGE_EXTENSIONS).records

@@ -66,7 +66,7 @@ def test_a_backup_overwrites_nothing_and_a_stopped_one_leaves_nothing(used, tmp_
     (tmp_path / "full").mkdir()
     (tmp_path / "full/mine.txt").touch()
     for name in ("full", "full/mine.txt", "used/inside", "absent/deeper"):
-        with pytest.raises(FacetoolError, match=name):
+        with pytest.raises(FacetoolError, match=name.replace("/", ".")):
             used.backup(tmp_path / name)
     job = once("Copying files", lambda: job.cancel())
     with pytest.raises(FacetoolError, match="Cancelled"):

@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import sqlite3
+import sys
 
 import pytest
 
@@ -30,6 +31,8 @@ def remove(path):
 
 def row_file(workspace, name):
     """The terms are those of the matcher in use."""
+    if sys.platform == "win32":  # It lets nobody cut or delete a mapped file.
+        workspace.gallery.database.mappings.clear()
     key, version = workspace.models.pipeline("4sf").key, workspace.models.matchers("4sf")[0].version
     return workspace.folder / f"templates/4sf-{key[:24]}" / name.replace("*", version[:24])
 
