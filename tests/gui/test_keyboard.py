@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
     QLineEdit,
+    QMenu,
     QRadioButton,
     QScrollArea,
     QSlider,
@@ -182,6 +183,7 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
     window.tabs.setCurrentWidget(gallery)
     window.settle()
     manifest = manifest_of([{"path": "gallery/D-001.jpg", "subject": "7", "race": "other one"}])
+    menus = {it.title(): it for it in window.findChildren(QMenu)}
     for show in (
         lambda: gallery.enrol(manifest),
         gallery.review.click,
@@ -193,7 +195,7 @@ def test_dialogs_have_names_and_keys_and_escape_closes_them(
         lambda: GroupPicker(
             window, "Move to", collection, workspace.groups.thumbnail, print
         ).open(),
-        window.menuBar().actions()[-1].menu().actions()[-1].trigger,
+        menus["&Help"].actions()[-1].trigger,
     ):
         show()
         window.settle()

@@ -74,7 +74,7 @@ def test_every_screens_folder_has_a_tab():
 
 
 def test_the_menus_reach_screens_that_are_not_built_yet(window):
-    menus = [it.menu() for it in window.menuBar().actions()]
+    menus = window.menuBar().findChildren(QMenu)
     actions = {it.text(): it for menu in menus for it in menu.actions()}
     for text, folder in (("F&ind in gallery", "gallery"), ("&Compare candidate", "compare")):
         actions[text].trigger()
