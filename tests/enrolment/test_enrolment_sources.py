@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 import unicodedata
 from contextlib import closing
 from pathlib import Path
@@ -109,6 +110,7 @@ def five(tmp_path, monkeypatch):
     return tmp_path / "in"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does fsync do all the syncing")
 def test_each_copy_and_its_name_are_on_disk_before_the_commit(workspace, five, monkeypatch):
     synced, fsync, gallery = {}, os.fsync, workspace.gallery
 

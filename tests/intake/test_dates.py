@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -39,7 +40,9 @@ SPELLINGS = {
     st.sampled_from(sorted(SPELLINGS)),
 )
 def test_a_spelling_gives_the_right_age_or_is_reported(born, taken, spelling):
-    texts, day_first = (born.strftime(spelling), taken.strftime(spelling)), SPELLINGS[spelling]
+    # Windows' strftime takes only letters of the computer's code page.
+    texts = [re.sub("%.", lambda code, on=it: f"{on:{code[0]}}", spelling) for it in (born, taken)]
+    day_first = SPELLINGS[spelling]
     age = relativedelta(taken, born).years
     assert age_between(*texts, frozenset({bool(day_first)})) == age
     try:

@@ -53,6 +53,7 @@ def test_a_photo_is_known_by_its_content_whatever_its_extension(tmp_path):
     assert listed(tmp_path / "table.txt")[0] == [("table", "table.txt")]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link needs a privilege")
 def test_links_never_loop_or_give_one_subject_the_photos_of_another(tmp_path):
     make(tmp_path, "in/ann/1.jpg", "in/bob/2.jpg", "elsewhere/3.jpg", "private/4.jpg")
     links = {
