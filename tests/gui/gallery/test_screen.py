@@ -34,7 +34,7 @@ def test_enrol_see_what_failed_mend_it_and_filter(
     (tmp_path / "in").mkdir()
     for name in ("blank", "pair"):
         shutil.copy(photos[name], tmp_path / "in")
-    shutil.copy(photos["probe"], tmp_path / "in" / "<b>bold.jpg")
+    shutil.copy(photos["probe"], tmp_path / "in" / "&lt;bold.jpg")
     (tmp_path / "in/Thumbs.db").touch()
     gallery, settle = gallery_of(workspace)
     dialog_gives(tmp_path / "in")
@@ -45,10 +45,10 @@ def test_enrol_see_what_failed_mend_it_and_filter(
     assert "1 enrolled, 0 unchanged, 2 failed, 1 skipped" in panel.summary.text()
     assert cells(2) == ["no face", "2 faces", "it is n"]
     assert (gallery.subject.text(), gallery.subject.textFormat()) == (
-        "<b>bold",
+        "&lt;bold",
         Qt.TextFormat.PlainText,
     )
-    assert "&lt;b&gt;bold" in gallery.grid.cards.index(0).data(Qt.ItemDataRole.ToolTipRole)
+    assert "&amp;lt;bold" in gallery.grid.cards.index(0).data(Qt.ItemDataRole.ToolTipRole)
 
     panel.table.selectRow(1)
     click(panel.fix)
