@@ -43,7 +43,7 @@ def test_enrol_see_what_failed_mend_it_and_filter(
     panel = gallery.enrolling
     cells = lambda column: [panel.table.model().index(n, column).data()[:7] for n in range(3)]  # noqa: E731
     assert "1 enrolled, 0 unchanged, 2 failed, 1 skipped" in panel.summary.text()
-    assert cells(2) == ["no face", "2 faces", "it is n"]
+    assert cells(2) == ["no face", "2 faces", "it is a"]
     assert (gallery.subject.text(), gallery.subject.textFormat()) == (
         "&lt;bold",
         Qt.TextFormat.PlainText,
