@@ -80,19 +80,30 @@ class OnnxEmbedding(Extractor):
         # only a model that always runs a pair can take several faces at once.
         if not self.settings.mirror:
             return super().templates(faces)
-        crops = [self._crop(pixels, face) for pixels, face in faces]
+        crops = [self.crop(pixels, face) for pixels, face in faces]
         return list(quantise(self._embed_crops(crops), self.step)) if crops else []
 
     def embed(self, pixels: np.ndarray, face: Face) -> np.ndarray:
         """Return the (dimensions,) float32 vector that `template` rounds."""
-        return self.embed_crop(self._crop(pixels, face))
+        return self.embed_crop(self.crop(pixels, face))
 
     def embed_crop(self, crop: np.ndarray) -> np.ndarray:
         """Return the (dimensions,) vector of an aligned (height, width, 3) RGB crop."""
         return self._embed_crops([crop])[0]
 
-    def _crop(self, pixels: np.ndarray, face: Face) -> np.ndarray:
+    def crop(self, pixels: np.ndarray, face: Face) -> np.ndarray:
+        """Cut the aligned (height, width, 3) crop of `face` from an RGB photo."""
         return align(pixels, face.points, np.array(self.settings.points), self.settings.size)
+
+    def batch(self, crops: list[np.ndarray]) -> np.ndarray:
+        """Return the model's float32 input for some aligned crops."""
+        order = -1 if self.settings.channels == "BGR" else 1
+        planes = np.array([cv2.split(crop)[::order] for crop in crops], np.float32)
+        planes -= self._mean
+        planes /= self._std
+        if self.settings.layout == "NHWC":
+            return np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+        return planes
 
     def _embed_crops(self, crops: list[np.ndarray]) -> np.ndarray:
         mirrored = [cv2.flip(crop, 1) for crop in crops] if self.settings.mirror else []
@@ -106,13 +117,7 @@ class OnnxEmbedding(Extractor):
         """Return the model's raw (len(crops), dimensions) output."""
         if len(crops) > 1 and self._input.shape[:1] == [1]:
             return np.vstack([self._run([crop]) for crop in crops])
-        planes = np.stack(crops).transpose(0, 3, 1, 2)
-        if self.settings.channels == "BGR":
-            planes = planes[:, ::-1]
-        batch = (np.ascontiguousarray(planes, np.float32) - self._mean) / self._std
-        if self.settings.layout == "NHWC":
-            batch = np.ascontiguousarray(batch.transpose(0, 2, 3, 1))
-        (output,) = self._session.run(self._output_names, {self._input.name: batch})
+        (output,) = self._session.run(self._output_names, {self._input.name: self.batch(crops)})
         if sum(length > 1 for length in output.shape) > 1 + (len(crops) > 1):
             raise ValueError(f"its output has the shape {output.shape}, which is not one vector")
         return output.reshape(len(crops), -1).astype(np.float32)

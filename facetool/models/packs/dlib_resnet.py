@@ -1,4 +1,4 @@
-"""Rewrite dlib's face recognition ResNet as an ONNX graph that computes the same numbers.
+"""Rewrite dlib's face recognition ResNet as an ONNX graph, exactly or in 8-bit arithmetic.
 
 This reads one file, which the caller has recognised by its hash; it is no general dlib parser.
 """
@@ -13,6 +13,11 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from facetool.modelfile import load_model
+from facetool.models.packs.int8 import to_int8
+from facetool.shipped import MODELS
+
+RANGES_KIND, RANGES_STEM = "ranges", MODELS / "dlib-ranges"
 SIDE = 150
 DIMENSIONS = 128
 # Each stage's channels and residual blocks. All but the first begin by halving the picture.
@@ -23,7 +28,7 @@ _OPSET = 13
 
 
 def convert(dat: bytes) -> bytes:
-    """Build the ONNX model: (n, 3, 150, 150) normalised RGB in, (n, 128) out."""
+    """Build the exact ONNX model: (n, 3, 150, 150) normalised RGB in, (n, 128) out."""
     graph = _Graph(_parameters(dat))
     stem = graph.relu(graph.convolve(_Map("faces", 3, SIDE), 32, kernel=7, stride=2))
     features = graph.pool("MaxPool", stem, kernel=3)
@@ -41,6 +46,11 @@ def convert(dat: bytes) -> bytes:
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
     return bytes(model.SerializeToString())
+
+
+def quantised(exact: bytes) -> bytes:
+    """Return the model that `convert` built in 8-bit arithmetic, within the shipped ranges."""
+    return to_int8(exact, load_model(RANGES_STEM, RANGES_KIND).arrays)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Work out what the files in a user's folder are, and make each ready to install."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
@@ -25,8 +26,11 @@ _NOTHING_RECOGNISED = (
 ReadyPack = tuple[InstalledPack, bytes]
 """The record and ONNX file of a model that has passed every check and is not yet installed."""
 
+IsInstalled = Callable[[str, str], bool]
+"""Tells whether the workspace has a record of a model with this name and hash."""
 
-def recognise(source: Path, job: Job) -> list[ReadyPack]:
+
+def recognise(source: Path, job: Job, is_installed: IsInstalled) -> list[ReadyPack]:
     """Find and check the models in a folder, or the one in a file."""
     with naming_file(source):
         source.stat()
@@ -35,7 +39,7 @@ def recognise(source: Path, job: Job) -> list[ReadyPack]:
         files = [path for path in paths if path.is_file() and not path.name.startswith("._")]
     found: dict[str, ReadyPack] = {}
     for path in job.each(_STAGE, files):
-        if ready := _recognise_file(path):
+        if ready := _recognise_file(path, is_installed):
             name = ready[0].name
             if found.setdefault(name, ready) != ready:
                 raise FileError(path, f"another model in this folder is named {name!r} too")
@@ -45,18 +49,24 @@ def recognise(source: Path, job: Job) -> list[ReadyPack]:
     return list(found.values())
 
 
-def prepare_known(known: KnownFile, content: bytes, origin: str) -> ReadyPack:
+def prepare_known(
+    known: KnownFile, content: bytes, origin: str, is_installed: IsInstalled
+) -> ReadyPack:
     """Convert and check a known file, whose `content` has already matched its hash."""
-    model = dlib_resnet.convert(content) if known is catalogue.DLIB else content
-    return _prepare(known, model, origin)
+    if known is catalogue.DLIB:
+        exact = dlib_resnet.convert(content)
+        # Version 0.1 installed the exact form, and that workspace's matchers are tied to it.
+        is_kept = is_installed(known.name, _sha256(exact))
+        content = exact if is_kept else dlib_resnet.quantised(exact)
+    return _prepare(known, content, origin)
 
 
-def _recognise_file(path: Path) -> ReadyPack | None:
+def _recognise_file(path: Path, is_installed: IsInstalled) -> ReadyPack | None:
     with naming_file(path):
         size = path.stat().st_size
     for known in catalogue.KNOWN_FILES:
         if size == known.size and _sha256(content := _read(path)) == known.sha256:
-            return prepare_known(known, content, str(path))
+            return prepare_known(known, content, str(path), is_installed)
     if path.suffix.lower() == ".onnx" and path.with_suffix(".json").is_file():
         return _prepare(read_descriptor(path.with_suffix(".json")), _read(path), str(path))
     if path.name.lower() in catalogue.INSIGHTFACE_FILES:

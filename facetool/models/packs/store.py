@@ -47,14 +47,16 @@ class ModelPacks:
         missing = [file for file in files if not self._is_intact(file.name, file.sha256)]
         with hub.fetched(missing, job) as contents:
             pairs = zip(missing, contents, strict=True)
-            found = dict(prepare_known(file, data, file.file_name) for file, data in pairs)
+            found = dict(
+                prepare_known(file, data, file.file_name, self._is_recorded) for file, data in pairs
+            )
             return self._install(found, {file.name: file.sha256 for file in files}, audit, job)
 
     def add(self, source: str | Path, audit: AuditLog, job: Job) -> list[InstalledPack]:
         """Install the models in a folder or file, and return them, new or not."""
         from facetool.models.packs.recognise import recognise
 
-        found = dict(recognise(Path(source), job))
+        found = dict(recognise(Path(source), job, self._is_recorded))
         return self._install(found, {pack.name: pack.sha256 for pack in found}, audit, job)
 
     def remove(
@@ -107,6 +109,9 @@ class ModelPacks:
                     f"A model named {pack.name!r} is installed with other weights or settings. "
                     "Remove it first, or give the new one another name."
                 )
+
+    def _is_recorded(self, name: str, sha256: str) -> bool:
+        return self._record_path(name).exists() and self._pack(name).sha256 == sha256
 
     def _is_intact(self, name: str, sha256: str) -> bool:
         path = self._model_path(name)

@@ -9,6 +9,7 @@ import pytest
 
 from facetool.audit.log import AuditLog
 from facetool.job import Job
+from facetool.models.packs.catalogue import DLIB
 from facetool.models.packs.store import ModelPacks
 from facetool.store.database import Database
 
@@ -20,6 +21,14 @@ def dlib_folder(unavailable):
         unavailable("needs dlib and its weights: pip install '.[peers]'")
     package = distribution("face_recognition_models")
     return Path(package.locate_file("face_recognition_models/models"))
+
+
+@pytest.fixture(scope="session")
+def exact_dlib(dlib_folder):
+    """dlib's ResNet as an ONNX file, in floats."""
+    from facetool.models.packs.dlib_resnet import convert
+
+    return convert((dlib_folder / DLIB.file_name).read_bytes())
 
 
 @pytest.fixture(scope="session")

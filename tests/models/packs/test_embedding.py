@@ -83,16 +83,25 @@ def test_the_key_follows_the_weights_and_every_setting():
     assert OnnxEmbedding("renamed", MODEL, usual).key == keys[-2]
 
 
-def test_the_converted_resnet_computes_what_dlib_does(real_packs, resnet, dlib_folder, located):
+def test_the_converted_resnet_computes_what_dlib_does(exact_dlib, resnet, dlib_folder, located):
     import dlib
 
     oracle = dlib.face_recognition_model_v1(str(dlib_folder / catalogue.DLIB.file_name))
-    model = (real_packs.folder / "dlib.onnx").read_bytes()
-    unmirrored = OnnxEmbedding("dlib", model, replace(resnet.settings, mirror=False))
+    unmirrored = OnnxEmbedding("dlib", exact_dlib, replace(resnet.settings, mirror=False))
     for picture in (located[0][0], CROP):
         crop = cv2.resize(picture, (150, 150))
         expected = oracle.compute_face_descriptor(crop)
         np.testing.assert_allclose(unmirrored.embed_crop(crop), expected, atol=1e-5)
+
+
+def test_the_installed_resnet_keeps_the_exact_ones_distances(exact_dlib, resnet, located):
+    exact = OnnxEmbedding("dlib", exact_dlib, resnet.settings)
+    faces = [*located, *((pixels // 6, face) for pixels, face in located[:4])]
+    ours, expected = (np.array([it.embed(*one) for one in faces]) for it in (resnet, exact))
+    # dlib takes two photos for one person at up to 0.6.
+    errors = np.linalg.norm(ours - expected, axis=1)
+    assert errors[: len(located)].max() < 0.05 and errors.max() < 0.08
+    assert np.sqrt(np.mean((pdist(ours) - pdist(expected)) ** 2)) < 0.008
 
 
 def test_templates_lie_close_to_those_of_dlibs_own_pipeline(resnet, paths, located, shared):

@@ -53,6 +53,23 @@ def test_real_files_are_recognised_and_adding_them_again_changes_nothing(
         real_packs.extractor("yunet")
 
 
+def test_dlib_always_converts_to_the_same_bytes(real_packs, exact_dlib):
+    """Templates and matchers are keyed on them, and adding the file again compares them."""
+    assert hashlib.sha256(exact_dlib).hexdigest().startswith("db949001f3bcd2c4")
+    assert real_packs.installed()[0].sha256.startswith("0f8e871e21520d89")
+
+
+def test_a_workspace_with_the_exact_dlib_keeps_and_mends_it(
+    packs, pack_log, dlib_folder, exact_dlib, monkeypatch
+):
+    with monkeypatch.context() as as_released:
+        as_released.setattr("facetool.models.packs.dlib_resnet.quantised", lambda exact: exact)
+        before = packs.add(dlib_folder, pack_log, Job())
+    (packs.folder / "dlib.onnx").write_bytes(b"damaged")
+    assert packs.add(dlib_folder, pack_log, Job()) == before
+    assert (packs.folder / "dlib.onnx").read_bytes() == exact_dlib
+
+
 def test_a_known_file_is_recognised_by_content_not_by_name(packs, pack_log, source, yunet_file):
     (source / yunet_file.name).write_bytes(yunet_file.read_bytes()[:-1] + b"x")
     with pytest.raises(FileError, match="not the published YuNet"):
