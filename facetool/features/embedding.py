@@ -11,9 +11,9 @@ import numpy as np
 
 from facetool.errors import FacetoolError
 from facetool.features.extractor import Extractor, Metric, quantise
-from facetool.features.onnx_session import open_session
 from facetool.imaging.align import align
 from facetool.imaging.face import Face
+from facetool.imaging.onnx_session import open_session
 
 # Raise this with any change to a template that the settings do not show.
 RECIPE_VERSION = 1

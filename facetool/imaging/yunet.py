@@ -1,8 +1,8 @@
 """Find faces with the YuNet detector, and place their points with the landmark model."""
 
 import hashlib
-import threading
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -20,6 +20,7 @@ from facetool.imaging.detector import (
 from facetool.imaging.face import Face, covers_middle, is_among, is_same_place
 from facetool.imaging.landmarks import LandmarkModel, shipped_model
 from facetool.imaging.sideways import with_turned_faces
+from facetool.imaging.yunet_network import YuNetNetwork
 
 # Raise this with any change that moves a found face's points and that no constant here shows.
 SEARCH_VERSION = 1
@@ -44,7 +45,6 @@ class YuNetDetector:
         with naming_file(model_path):
             self._weights = Path(model_path).read_bytes()
         self._landmarks = landmarks or shipped_model()
-        self._per_thread = threading.local()
         limits = (MIN_SCORE, MIN_UNCONFIRMED_SCORE, MIN_CONFIDENCE, MIN_EYE_DISTANCE)
         scans = (MOST_SCANNED_PIXELS, SMALL_FACE, COARSE_SIDE, CLOSE_UP_SIDE, CLOSE_UP_ANGLES)
         search = repr((SEARCH_VERSION, limits, scans, self._landmarks.version))
@@ -144,23 +144,9 @@ class YuNetDetector:
 
     def _detect(self, copy: np.ndarray, to_photo: np.ndarray) -> list[Face]:
         """Return YuNet's own points and scores, the likeliest face first."""
-        detector = self._detector()
-        detector.setInputSize(copy.shape[1::-1])
-        to_bgr = cv2.COLOR_GRAY2BGR if copy.ndim == 2 else cv2.COLOR_RGB2BGR
-        _, rows = detector.detect(cv2.cvtColor(copy, to_bgr))
-        return [
-            Face(transform_points(to_photo, row[4:14].reshape(5, 2)), float(row[14]))
-            for row in ([] if rows is None else rows)
-        ]
+        found = self._network.detect(copy, MIN_SCORE)
+        return [Face(transform_points(to_photo, points), score) for points, score in found]
 
-    def _detector(self) -> cv2.FaceDetectorYN:
-        # A detector keeps the image that it is scanning, so threads cannot share one.
-        if not hasattr(self._per_thread, "detector"):
-            # OpenCV 5 prints a warning about compute targets for every network that it creates.
-            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-            # It gets the bytes, because it cannot open a non-ASCII path on Windows.
-            weights, no_config = np.frombuffer(self._weights, np.uint8), np.empty(0, np.uint8)
-            self._per_thread.detector = cv2.FaceDetectorYN.create(
-                "onnx", weights, no_config, (CLOSE_UP_SIDE, CLOSE_UP_SIDE), MIN_SCORE
-            )
-        return self._per_thread.detector
+    @cached_property
+    def _network(self) -> YuNetNetwork:
+        return YuNetNetwork(self._weights)

@@ -11,6 +11,7 @@ from facetool.imaging.decode import read_photo
 from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.landmarks import shipped_model
 from facetool.imaging.yunet import YuNetDetector
+from facetool.imaging.yunet_network import YuNetNetwork
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,20 @@ def portraits(london):
 def eye_error(face, pupils):
     """The worse eye's miss, in eye distances."""
     return np.linalg.norm(face.eyes - pupils, axis=1).max() / np.linalg.norm(pupils[1] - pupils[0])
+
+
+@pytest.mark.parametrize("size", [(96, 64), (257, 131), (500, 420)])
+@pytest.mark.parametrize("is_grey", [False, True])
+def test_the_network_gives_what_opencv_does(yunet_file, portraits, size, is_grey):
+    group = np.hstack([pixels for pixels, _ in portraits[:2]])
+    picture = cv2.resize(group[..., 1] if is_grey else group, size, interpolation=cv2.INTER_AREA)
+    oracle = cv2.FaceDetectorYN.create(str(yunet_file), "", size, 0.1)
+    to_bgr = cv2.COLOR_GRAY2BGR if is_grey else cv2.COLOR_RGB2BGR
+    _, expected = oracle.detect(cv2.cvtColor(picture, to_bgr))
+    found = YuNetNetwork(yunet_file.read_bytes()).detect(picture, 0.1)
+    assert len(found) >= 2
+    rows = [[*points.ravel(), score] for points, score in found]
+    np.testing.assert_allclose(rows, expected[:, 4:], atol=1e-3)
 
 
 @pytest.mark.parametrize("manifest", ["frontal.csv", "three_quarter.csv"])

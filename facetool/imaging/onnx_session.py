@@ -3,6 +3,8 @@
 import os
 from typing import Any
 
+from facetool.imaging.onnx_tuning import tuned
+
 
 def open_session(model: bytes) -> Any:
     """Return an onnxruntime InferenceSession, which several threads may run at once."""
@@ -17,5 +19,5 @@ def open_session(model: bytes) -> Any:
     # Errors arrive as exceptions, and SFace's file draws a page of harmless warnings.
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(
-        model, options, providers=["CPUExecutionProvider"], enable_fallback=0
+        tuned(model), options, providers=["CPUExecutionProvider"], enable_fallback=0
     )
