@@ -19,7 +19,7 @@ from facetool.matching.card import Gain
 from facetool.matching.cohorts import cohort_photos
 from facetool.matching.from_gallery import gallery_reference
 from facetool.matching.fusion import choose_families
-from facetool.matching.learning import learn_matchers
+from facetool.matching.learning import Lesson, learn_matchers
 from facetool.matching.reference import FEWEST_PEOPLE, fingerprints
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import FEWEST_IN_A_COHORT
@@ -78,19 +78,7 @@ def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job
     size, people = gallery.counts()[0], _distinct(indexes, sample_people(gallery, MOST_SUBJECTS))
     lessons = {}
     if people and (len(indexes) > 1 or condition != GOOD or _cohorts(people, condition)):
-        count = 1 if condition == GOOD else _PROBES_A_SUBJECT
-        stage = f"Learning from the gallery, for {condition.words}"
-        made = imitate_probes([it.pipeline for it in indexes], people, condition, count, job, stage)
-        source = describe_sample(made.people)
-        for index, probes in zip(indexes, made.templates, strict=True):
-            if len(made.people) >= FEWEST_PEOPLE:
-                balanced, *trained = sets.in_use(index.pipeline.extractor)
-                cohorts = _cohorts(made.people, condition)
-                for matcher in trained if condition == GOOD else ():
-                    cohorts.pop(matcher.cohort, None)
-                examples = _examples(index, made.people, probes)
-                lesson = learn_matchers(balanced, condition, examples, cohorts, source, job)
-                lessons[index.pipeline.family] = lesson
+        lessons = _lessons(sets, indexes, people, condition, job)
     with gallery.database.writing():
         for index in indexes:
             matchers = lessons[index.pipeline.family].matchers if lessons else []
@@ -102,6 +90,30 @@ def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job
             )
             choice = json.dumps([families, gain and gain.model_dump()])
             gallery.database.set_setting(_fusion_setting(indexes, condition), choice)
+
+
+def _lessons(
+    sets: MatcherSets,
+    indexes: Sequence[Index],
+    people: list[Person],
+    condition: Condition,
+    job: Job,
+) -> dict[str, Lesson]:
+    """Return what each family learns, or nothing if too few of the photos can be read."""
+    conditions = [condition] * (1 if condition == GOOD else _PROBES_A_SUBJECT)
+    stage = f"Learning from the gallery, for {condition.words}"
+    made = imitate_probes([it.pipeline for it in indexes], people, conditions, job, stage)
+    if len(made.people) < FEWEST_PEOPLE:
+        return {}
+    source, cohorts, lessons = describe_sample(made.people), _cohorts(made.people, condition), {}
+    for index, probes in zip(indexes, made.templates, strict=True):
+        balanced, *trained = sets.in_use(index.pipeline.extractor)
+        served = {it.cohort for it in trained if condition == GOOD}
+        wanted = {cohort: flags for cohort, flags in cohorts.items() if cohort not in served}
+        examples = _examples(index, made.people, probes)
+        lesson = learn_matchers(balanced, condition, examples, wanted, source, job)
+        lessons[index.pipeline.family] = lesson
+    return lessons
 
 
 def _distinct(indexes: Sequence[Index], people: list[Person]) -> list[Person]:

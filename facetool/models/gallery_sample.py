@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.seals import require_sealed
 from facetool.imaging.chip import Chip
 from facetool.imaging.conditions import Condition
+from facetool.imaging.probe_views import View
 from facetool.job import Job
 from facetool.matching.cohorts import cohort_photos
 from facetool.models.probe_templates import views_for
@@ -64,13 +66,16 @@ def describe_sample(people: Sequence[Person]) -> str:
 def imitate_probes(
     pipelines: Sequence[Pipeline],
     people: Sequence[Person],
-    condition: Condition,
-    count: int,
+    conditions: Sequence[Condition],
     job: Job,
     stage: str,
 ) -> Imitations:
-    """Make `count` probes of each person in a condition, and give each family the same ones."""
-    work = partial(_templates_of, pipelines, condition, count)
+    """Make a probe of each person in each of `conditions`, and give each family the same ones.
+
+    The probes take a person's photos in turn, from the latest, so that validation has a real pair
+    wherever there is one.
+    """
+    work = partial(_templates_of, pipelines, conditions)
     threads = ThreadPoolExecutor(CORES)  # Decoding, filtering and the networks free the GIL.
     try:
         futures = [threads.submit(work, person) for person in people]
@@ -83,30 +88,30 @@ def imitate_probes(
 
 
 def _templates_of(
-    pipelines: Sequence[Pipeline], condition: Condition, count: int, person: Person
+    pipelines: Sequence[Pipeline], conditions: Sequence[Condition], person: Person
 ) -> list[np.ndarray]:
     try:
-        stills = list(_stills(person, condition, count))
+        stills = list(_stills(person, conditions))
     except FileError:
         return []
     templates = []
     for pipeline in pipelines:
         # One view of each still teaches as much as their mean, for a part of the time.
-        views = views_for(pipeline.family, condition)
-        seen = (views[(person[0].id + n) % len(views)].of(it) for n, it in enumerate(stills))
+        offered = (views_for(pipeline.family, condition) for condition in conditions)
+        views = (own[turn % len(own)] for turn, own in enumerate(offered, person[0].id))
+        seen = map(View.of, views, stills)
         templates.append(
             np.array(pipeline.extractor.templates((it.pixels, it.face) for it in seen))
         )
     return templates
 
 
-def _stills(person: Person, condition: Condition, count: int) -> Iterator[Chip]:
-    """Their latest photo comes first, so that validation has a real pair wherever there is one."""
-    assert condition.imitate
+def _stills(person: Person, conditions: Sequence[Condition]) -> Iterator[Chip]:
     luck, chips = np.random.default_rng(int(person[0].sha256[:12], 16)), []
-    for photo in person[::-1][:count]:
+    for photo in person[::-1][: len(conditions)]:
         pixels = Request(photo.path, sha256=photo.sha256).original().pixels
         chips.append(Chip.cut(pixels, photo.face.points))
-    for number in range(count):
-        still = condition.imitate(chips[number % len(chips)], luck)
+    for condition, chip in zip(conditions, cycle(chips)):
+        assert condition.imitate
+        still = condition.imitate(chip, luck)
         yield Chip.cut(still.pixels, still.points)

@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from facetool.gallery.records import Gallery
-from facetool.imaging.conditions import GOOD, SMALL, Condition
+from facetool.imaging.conditions import GOOD, SMALL
 from facetool.job import Job
 from facetool.matching.card import OnGallery
 from facetool.matching.held_out import pairs_of
@@ -30,22 +28,15 @@ def measure_families(models: Models, gallery: Gallery, job: Job) -> bool:
             due.append(pipeline)
     if not due or size < FEWEST_PEOPLE or gallery.database.is_read_only:
         return False
-
-    def templates(condition: Condition, photo: int) -> list[np.ndarray]:
-        stage = "Measuring the matchers on this gallery"
-        made = imitate_probes(due, [[it[photo]] for it in people], condition, 1, job, stage)
-        read.append([it[0].subject_id for it in made.people])
-        return made.templates
-
-    people, read = sample_people(gallery, _MOST_SUBJECTS), list[list[int]]()
-    sides = [templates(_AS_ENROLLED, 0), templates(GOOD, -1), templates(_POOR, -1)]
-    people = [it for it in people if all(it[0].subject_id in own for own in read)]
-    if len(people) < FEWEST_PEOPLE:
+    # The probes take the photos in turn: the latest, the first, and the latest again.
+    people = [[*it[:1], *it[1:][-1:]] for it in sample_people(gallery, _MOST_SUBJECTS)]
+    stage = "Measuring the matchers on this gallery"
+    made = imitate_probes(due, people, (GOOD, _AS_ENROLLED, _POOR), job, stage)
+    if len(made.people) < FEWEST_PEOPLE:
         return False
-    method = describe_sample(people)
-    rows = [[own.index(it[0].subject_id) for it in people] for own in read]
-    for number, pipeline in enumerate(due):
-        enrolled, *probes = (it[number][own, 0] for it, own in zip(sides, rows, strict=True))
+    method = describe_sample(made.people)
+    for pipeline, templates in zip(due, made.templates, strict=True):
+        enrolled, probes = templates[:, 1], (templates[:, 0], templates[:, 2])
         scorer = models.sets.in_use(pipeline.extractor)[0].scorer
         terms = scorer.terms(enrolled)
         good, poor = (accuracy_of(pairs_of(scorer.scores(it, enrolled, terms))) for it in probes)
