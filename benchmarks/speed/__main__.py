@@ -15,6 +15,7 @@ from benchmarks.speed import (
     clustering,
     enrolment,
     galleries,
+    learning,
     metrics,
     search,
     streaming,
@@ -23,7 +24,10 @@ from benchmarks.speed import (
 )
 from benchmarks.speed.timing import HEADER
 
-PARTS = ("enrolment", "search", "window", "metrics", "training", "clustering", "streaming", "cases")
+PARTS = (
+    "enrolment", "learning", "search", "window", "metrics", "training", "clustering", "streaming",
+    "cases",
+)  # fmt: skip
 
 
 def main() -> None:
@@ -34,6 +38,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", default=galleries.FAMILIES)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="for the galleries, to reuse")
     parser.add_argument("--yunet", type=Path, help="default: models/ beside DATA_FOLDER")
+    parser.add_argument("--network", type=Path, help="default: MobileFaceNet's file in that folder")
     parser.add_argument(
         "--peer-python", type=Path, default=sys.executable, help="one with a faster dlib"
     )
@@ -47,9 +52,12 @@ def main() -> None:
 
 def _run(arguments: argparse.Namespace, parts: Sequence[str], scratch: Path) -> None:
     data = arguments.data.resolve()
+    yunet = arguments.yunet or data.parent / "models"
+    network = arguments.network or data.parent / "models/mobilefacenet/mobilefacenet.onnx"
     if "enrolment" in parts:
-        yunet = arguments.yunet or data.parent / "models"
-        enrolment.run(data, yunet, arguments.peer_python, scratch)
+        enrolment.run(data, yunet, network, arguments.peer_python, scratch)
+    if "learning" in parts:
+        learning.run(data, yunet, network, scratch)
     for size, family in itertools.product(arguments.sizes, arguments.families):
         what, where = f"{size:,} faces, `{family}`", (arguments.keep or scratch, family, size)
         if "search" in parts:
