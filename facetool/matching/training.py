@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from facetool.errors import FacetoolError
+from facetool.imaging.blas import one_blas_thread
 from facetool.job import Job
 from facetool.matching.calibration import MIN_FALSE_MATCHES, Calibration, cllr
 from facetool.matching.card import Accuracy, Card, Gain
@@ -42,7 +42,7 @@ def train_matchers(
     try:
         # The limit reaches SciPy's own BLAS only once it is loaded, which takes a second.
         job.result_of(pool.submit(importlib.import_module, "sklearn.covariance"))
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             trainer = _Trainer(learner, source, cohorts, job, pool)
             return [trainer.train(cohort) for cohort in (EVERYONE, *cohorts)], skipped
     finally:

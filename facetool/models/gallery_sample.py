@@ -15,6 +15,7 @@ from facetool.extraction.request import Request
 from facetool.gallery.cores import CORES
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gallery.seals import require_sealed
+from facetool.imaging.blas import one_blas_thread
 from facetool.imaging.chip import Chip
 from facetool.imaging.conditions import Condition
 from facetool.imaging.probe_views import View
@@ -78,8 +79,9 @@ def imitate_probes(
     work = partial(_templates_of, pipelines, conditions)
     threads = ThreadPoolExecutor(CORES)  # Decoding, filtering and the networks free the GIL.
     try:
-        futures = [threads.submit(work, person) for person in people]
-        found = [job.result_of(future) for future in job.each(stage, futures)]
+        with one_blas_thread():
+            futures = [threads.submit(work, person) for person in people]
+            found = [job.result_of(future) for future in job.each(stage, futures)]
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     read = [(person, own) for person, own in zip(people, found, strict=True) if own]
