@@ -1,4 +1,4 @@
-"""Running a function over many files, in order: in this process, on every core, or on a cluster.
+"""Running a function over many files, in order: on threads, in processes, or on a cluster.
 
 The process pool is joblib's, but `run_in_order` feeds it. `joblib.Parallel` would read ahead of a
 slow consumer without limit, draw the requests on another thread, and wait with no way to cancel.
@@ -14,24 +14,28 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, wait
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
-from typing import Protocol
+from typing import Any, Protocol
 
 from facetool.errors import FacetoolError
 from facetool.extraction.request import Request
+from facetool.gallery.cores import CORES
+from facetool.imaging.blas import one_blas_thread
 from facetool.job import SECONDS_BETWEEN_CHECKS, Job, Result
 
 Batch = list[Request]
 
-# Starting workers takes about as long as reading this much in one process.
-_PARALLEL_FROM_FILES, _PARALLEL_FROM_BYTES = 150, 20_000_000
+# Threads start at once, but take turns at a third of the work, so that more would add nothing.
+_THREADS_FROM_BATCHES, _MOST_THREADS = 4, 3
+# With this much to read, processes make up for the time that they take to start.
+_PARALLEL_FROM_FILES, _PARALLEL_FROM_BYTES = 500, 20_000_000
 _BATCH_FILES, _BATCH_BYTES = 8, 1_000_000
 _BATCHES_AHEAD_A_WORKER, _BYTES_AHEAD = 8, 500_000_000
 
 
 class Workers(Protocol):
-    """Processes that run one function on batches of requests, here or on a cluster."""
+    """Threads or processes that run one function on batches of requests, here or on a cluster."""
 
     def submit(self, batch: Batch) -> Future:
         """Start on a batch. The future holds the list of its results."""
@@ -55,14 +59,21 @@ def run_in_order(
     `cluster` is given to connect to one.
     """
     requests = iter(requests)
-    first, is_worth_workers = _first_few(requests)
-    if not first or not (cluster or is_worth_workers):
-        for batch in _batches(first):
-            yield from work(batch)
-        return
-    batches = _batches(itertools.chain(first, requests))
+    first, is_large = _first_few(requests)
+    if first and (cluster or is_large):
+        batches = _batches(itertools.chain(first, requests))
+        yield from _run_on(cluster() if cluster else _Processes(work), batches, job)
+    elif few := list(_batches(first)):
+        with one_blas_thread():
+            if len(few) >= _THREADS_FROM_BATCHES:
+                yield from _run_on(_Threads(work), iter(few), job)
+            else:
+                yield from itertools.chain.from_iterable(map(work, few))
+
+
+def _run_on(workers: Workers, batches: Iterator[Batch], job: Job) -> Iterator[Any]:
     pending: deque[tuple[Future, int]] = deque()
-    with closing(cluster() if cluster else _Processes(work)) as workers:
+    with closing(workers):
         try:
             while True:
                 count = max(workers.count(), 1)
@@ -81,7 +92,7 @@ def run_in_order(
 
 
 def _first_few(requests: Iterator[Request]) -> tuple[Batch, bool]:
-    """Draw requests until they are worth starting workers for, and return whether they are."""
+    """Draw requests until they are worth starting processes for, and return whether they are."""
     first, size = [], 0
     for request in requests:
         first.append(request)
@@ -109,6 +120,22 @@ def _batches(requests: Iterable[Request]) -> Iterator[Batch]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+class _Threads:
+    """A few threads of this process. Decoding, filtering and the networks free the GIL."""
+
+    def __init__(self, work: Callable[[Batch], list]) -> None:
+        self._work, self._executor = work, ThreadPoolExecutor(self.count())
+
+    def submit(self, batch: Batch) -> Future:
+        return self._executor.submit(self._work, batch)
+
+    def count(self) -> int:
+        return min(CORES, _MOST_THREADS)
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
 
 
 class _Processes:

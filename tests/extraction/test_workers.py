@@ -2,11 +2,13 @@ import itertools
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from facetool import FacetoolError, Job
 from facetool.errors import CancelledError
@@ -24,7 +26,7 @@ def test_an_endless_source_is_answered_in_order_and_drawn_on_only_a_little_ahead
     paths, processes = zip(*itertools.islice(results, 3000), strict=True)
     results.close()
     assert paths == tuple(it.path for it in numbered(3000))
-    assert int(next(source).path.name) <= 3000 + 150 + 64 * os.cpu_count()
+    assert int(next(source).path.name) <= 3000 + 500 + 64 * os.cpu_count()
     assert os.getpid() not in processes
     assert not any(map(psutil.pid_exists, set(processes)))
 
@@ -69,6 +71,30 @@ def test_a_job_on_another_thread_is_not_disturbed_when_one_is_stopped():
         next(stopped)
         stopped.close()
         assert [first, *thread.submit(list, kept).result()] == [it.path for it in numbered(2000)]
+
+
+def test_a_middling_job_shares_threads_that_each_keep_blas_to_one(monkeypatch):
+    monkeypatch.setattr("facetool.extraction.workers.CORES", 2)
+    both = threading.Barrier(2, timeout=30)
+
+    def blas_threads():
+        return max(it["num_threads"] for it in threadpool_info() if it["user_api"] == "blas")
+
+    def work(batch):
+        if batch[0].path.name in ("0", "8"):
+            both.wait()
+        return [(it.path, blas_threads()) for it in batch]
+
+    with threadpool_limits(2, "blas"):
+        earlier, later = (
+            run_in_order(work, numbered(40), Job()),
+            run_in_order(list, numbered(2), Job()),
+        )
+        first, _ = next(earlier), next(later)
+        assert [first, *earlier] == [(it.path, 1) for it in numbered(40)]
+        assert blas_threads() == 1
+        later.close()
+        assert blas_threads() == 2
 
 
 def test_a_small_job_stays_in_this_process_and_a_search_does_not_import_joblib(enrolled, photos):
