@@ -4,6 +4,7 @@ import re
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -21,7 +22,7 @@ class Kind:
     endings: str
     advice: str = ""
 
-    @property
+    @cached_property
     def extensions(self) -> frozenset[str]:
         return frozenset(f".{ending}" for ending in self.endings.split())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -84,7 +85,7 @@ class Face:
     def centre(self) -> np.ndarray:
         return self.points.mean(axis=0)
 
-    @property
+    @cached_property
     def size(self) -> float:
         """The box's side in pixels, from the face's width or, for a turned head, its length."""
         eyes_to_mouth = np.linalg.norm(self.points[3:].mean(axis=0) - self.eyes.mean(axis=0))
