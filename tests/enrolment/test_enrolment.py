@@ -83,14 +83,17 @@ def test_a_manifests_eyes_pick_the_face_in_a_group(workspace, manifest_of, photo
     assert workspace.search(DEMO / "gallery/D-005.jpg").candidates[0].subject == "right"
 
 
-def test_a_cancelled_enrolment_keeps_its_work_and_the_next_finishes_it(workspace, enrolled, photos):
+def test_a_cancelled_enrolment_keeps_its_work_and_the_next_finishes_it(
+    workspace, enrolled, photos, monkeypatch
+):
     job = Job(lambda stage, done, _: stage == "Reading photos" and done == 40 and job.cancel())
     first = workspace.enroll(DEMO / "gallery.csv", job=job)
     # The photo that is being read as the job is cancelled counts only if its worker has finished.
     assert first.cancelled and first.enrolled in (40, 41)
+    monkeypatch.setattr("facetool.extraction.workers._PARALLEL_FROM_FILES", 2)
     second = workspace.enroll(DEMO / "gallery.csv")
     assert (second.enrolled, second.unchanged) == (160 - first.enrolled, first.enrolled)
-    # The second run was small enough to stay in this process; the fixture's ran on workers.
+    # The second run was on worker processes, and the fixture's on threads of this one.
     resumed, whole = (w.search(photos["probe"], top=160).candidates for w in (workspace, enrolled))
     assert [c.subject for c in resumed] == [c.subject for c in whole]
     np.testing.assert_allclose([c.score for c in resumed], [c.score for c in whole], atol=1e-4)

@@ -142,7 +142,11 @@ def test_enrolment_and_search_open_no_network_connection(
         assert network_calls(
             "-c", f"import socket; socket.create_connection({server.getsockname()})"
         )
-    facetool = ("-m", "facetool", "--workspace", tmp_path / "offline")
+    on_processes = (
+        "from facetool.extraction import workers; workers._PARALLEL_FROM_FILES = 2;"
+        "from facetool.cli.main import run; run()"
+    )
+    facetool = ("-c", on_processes, "--workspace", tmp_path / "offline")
     for arguments in (
         ("models", "add", dlib_folder),
         ("models", "add", yunet_file),
