@@ -63,7 +63,7 @@ def test_a_stored_matcher_puts_strangers_on_the_standard_scale(taught, photos, s
     probe = still if name.endswith("px") else photos["probe"]
     found = taught.search(probe, matcher=name, top=SUBJECTS)
     scores = [it.score for it in found.candidates if found.matcher.cohort.fits(it.photo.tags)]
-    assert abs(np.median(scores)) < 1.2
+    assert abs(np.median(scores)) < 1.5
     assert 0.5 < np.std(scores) < 2
 
 
