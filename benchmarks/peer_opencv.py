@@ -35,7 +35,9 @@ def encode(yunet: str, network: str, runtime: str, paths: list[Path]) -> list[np
             ]
             matrix = cv2.estimateAffinePartial2D(central, _POINTS, method=cv2.LMEDS)[0]
             crop = cv2.warpAffine(pixels, matrix, (_SIDE, _SIDE))
-            vectors.append(forward(cv2.dnn.blobFromImage(crop, 1 / 128, None, [127.5] * 3, True)))
+            vectors.append(
+                forward(cv2.dnn.blobFromImage(crop, 1 / 128, mean=[127.5] * 3, swapRB=True))
+            )
     return vectors
 
 
@@ -57,6 +59,9 @@ def _open(network: str, runtime: str) -> Callable[[np.ndarray], np.ndarray]:
 
 
 if __name__ == "__main__":
-    photos, cores = sorted(Path(sys.argv[1]).iterdir()), os.cpu_count() or 1
+    folder, yunet, network, runtime = sys.argv[1:]
+    photos, cores = sorted(Path(folder).iterdir()), os.cpu_count() or 1
     with multiprocessing.get_context("fork").Pool(cores) as pool:
-        pool.map(partial(encode, *sys.argv[2:]), [photos[core::cores] for core in range(cores)])
+        pool.map(
+            partial(encode, yunet, network, runtime), [photos[core::cores] for core in range(cores)]
+        )

@@ -65,7 +65,7 @@ class _Rewriter:
         match node.op_type:
             case "Conv":
                 coding = self._coding(result)
-                filters, bias = self._weights(*node.input[1:], self.arrays[step])
+                filters, bias = self._weights(node.input[1], node.input[2], self.arrays[step])
                 inputs = [*first, *filters, *coding, bias]
                 self._emit("QLinearConv", inputs, result, coding, **options)
             case "Add":
