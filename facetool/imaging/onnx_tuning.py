@@ -22,7 +22,7 @@ def tuned(model: bytes) -> bytes:
     graph, nodes, maps = parsed.graph, list[Any](), set[str]()
     shapes = {it.name: list(it.dims) for it in graph.initializer if it.data_type == it.FLOAT}
     for node in graph.node:
-        first, second, *_ = [*node.input, "", ""]
+        first, second = [*node.input, "", ""][:2]
         operator, shape = None if node.domain else node.op_type, shapes.get(second, [])
         if (operator, len(shape)) == ("Conv", 4) or (
             operator == "BatchNormalization" and first in maps
