@@ -1,5 +1,6 @@
 """What an analyst or a record says about a person, and the cohorts that it puts them in."""
 
+import difflib
 import functools
 import itertools
 import re
@@ -29,6 +30,7 @@ _SYNONYMS = {
         "hispanic": "h hisp latino latina latinx latine hispanic-or-latino hispanic-latino "
         "hispanic-latina hispanic-origin white-hispanic hispanic-white",
         "asian": "a asian-or-pacific-islander asian-pacific-islander",
+        "indian": "",
         "east-asian": "eastasian",
         "south-asian": "southasian asianindian asian-indian",
         "west-asian": "westasian",
@@ -42,6 +44,7 @@ _LABEL_OF_WORD = {
     for demographic, labels in _SYNONYMS.items()
 }
 KNOWN_LABELS = {demographic: tuple(labels) for demographic, labels in _SYNONYMS.items()}
+_OFTEN_MISSPELT = ("black", "white", "hispanic", "asian", "caucasian", "african", "latino")
 
 # An age on an edge belongs to the older band: 30 is in 30-50.
 _AGE_BANDS = ((70, "70-plus"), (50, "50-70"), (30, "30-50"), (18, "18-30"), (0, "under-18"))
@@ -58,6 +61,19 @@ def slug(text: str) -> str:
 def is_unknown(text: str) -> bool:
     """Tell whether a cell says nothing: it is empty, or holds a dash, `n/a` or the like."""
     return slug(text) in _UNKNOWN
+
+
+@functools.lru_cache(maxsize=1024)
+def is_doubtful(demographic: str, label: str) -> bool:
+    """Tell whether a gender or race needs a second look.
+
+    No list holds every people's name, so a race is doubted only as a code or a misspelling.
+    """
+    if label in KNOWN_LABELS.get(demographic, (label,)):
+        return False
+    is_code = label.isascii() and (len(label) <= 2 or label.isdigit())
+    is_misspelt = bool(difflib.get_close_matches(label, _OFTEN_MISSPELT, cutoff=0.82))
+    return demographic != "race" or is_code or is_misspelt
 
 
 @dataclass(frozen=True, order=True)

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping
 
-from facetool.tags import KNOWN_LABELS, Tags, slug
+from facetool.tags import Tags, is_doubtful, slug
 
 COLUMNS = {
     "gender": "sex sexcode gendercode sexgender gendersex",
@@ -49,9 +49,9 @@ def _is_hispanic(answer: str) -> bool | None:
 
 
 def unusual_labels(tags: Tags) -> list[str]:
-    """Return a note for each gender or race that the table of synonyms does not know."""
+    """Return a note for each gender or race that may be a mistake."""
     return [
         f"the {demographic} '{label}' fits no usual cohort, so it is a cohort of its own"
         for demographic, label in (("gender", tags.gender), ("race", tags.race))
-        if label and label not in KNOWN_LABELS[demographic]
+        if label and is_doubtful(demographic, label)
     ]

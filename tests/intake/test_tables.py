@@ -109,11 +109,19 @@ def test_a_records_columns_become_tags(tmp_path, headers, cells, tags):
     assert (record.tags, record.problem) == (tags, None)
 
 
+@pytest.mark.parametrize(
+    "race", ["Indian", "East Asian", "Southeast Asian", "Māori", "Mixed", "汉"]
+)
+def test_a_peoples_name_is_an_ordinary_cohort(tmp_path, race):
+    (record,) = read_manifest(written(tmp_path, f"path,subject,race\na,1,{race}\n"))
+    assert (record.tags.race, record.notes) == (race.lower().replace(" ", "-"), ())
+
+
 def test_what_is_kept_in_doubt_is_reported_once(tmp_path):
-    text = "path,subject,race,dob\na,1,Māori,\nb,2,māori,\nc,3,W,1990-01-01\n"
+    text = "path,subject,race,dob\na,1,Blak,\nb,2,blak,\nc,3,W,1990-01-01\n"
     first, second, third = read_manifest(written(tmp_path, text))
-    assert first.tags.race == second.tags.race == "māori"
-    assert "line 2 and any like it: the race 'māori' fits no usual cohort" in first.notes[0]
+    assert first.tags.race == second.tags.race == "blak"
+    assert "line 2 and any like it: the race 'blak' fits no usual cohort" in first.notes[0]
     assert second.notes == ()
     assert "no photo date" in third.notes[0]
 
@@ -175,14 +183,14 @@ def test_a_table_with_no_header_loses_no_row(tmp_path):
 def test_the_preview_counts_what_would_happen(tmp_path):
     (tmp_path / "a.jpg").touch()
     text = "File,ID,Race,Ethnicity,DOB,Taken,Unit\n"
-    text += "a.jpg,1,W,H,,,x\na.jpg,2,W,H,,,x\na.jpg,3,Māori,,,,x\n"
+    text += "a.jpg,1,W,H,,,x\na.jpg,2,W,H,,,x\na.jpg,3,Z,,,,x\n"
     text += "a.jpg,4,B,,01/12/1990,2020-06-15,x\nb.jpg,5,B,N,,,x\na.jpg,,B,,,,x\n"
     preview = describe_manifest(written(tmp_path, text))
     meanings = ["path", "subject", "race", "ethnicity", "birth_date", "photo_date", "tag"]
     assert [column.meaning for column in preview.columns] == meanings
     assert preview.columns[1].samples == ["1", "2", "3"]
     assert [(v.written, v.outcome, n) for v, n in preview.cohorts if v.demographic == "race"] == [
-        ("Māori", "māori (no usual cohort)", 1),
+        ("Z", "z (no usual cohort)", 1),
         ("B + N", "black", 1),
         ("W + H", "hispanic", 2),
     ]
