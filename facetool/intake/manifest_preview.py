@@ -11,7 +11,7 @@ from facetool.intake.manifest import COLUMNS, LAYOUT, RowReader
 from facetool.intake.sheet import Formatted
 from facetool.intake.table import FURTHER_TAG, IGNORE, Row, Table, TableMapping, open_table
 from facetool.job import Job
-from facetool.tags import KNOWN_LABELS, Tags
+from facetool.tags import Tags, is_doubtful
 from facetool.wording import qualified
 
 MEANINGS = {
@@ -50,8 +50,7 @@ class ValuePreview:
 
     @property
     def fits_no_cohort(self) -> bool:
-        usual = KNOWN_LABELS.get(self.demographic)
-        return bool(usual and self.cohort and self.cohort not in usual)
+        return bool(self.cohort and is_doubtful(self.demographic, self.cohort))
 
     @property
     def outcome(self) -> str:
