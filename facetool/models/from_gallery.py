@@ -20,6 +20,7 @@ from facetool.matching.cohorts import cohort_photos
 from facetool.matching.from_gallery import gallery_reference
 from facetool.matching.fusion import choose_families
 from facetool.matching.learning import learn_matchers
+from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE, fingerprints
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import FEWEST_IN_A_COHORT
@@ -102,6 +103,28 @@ def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job
             )
             choice = json.dumps([families, gain and gain.model_dump()])
             gallery.database.set_setting(_fusion_setting(indexes, condition), choice)
+
+
+def learn_for_a_test(
+    index: Index, own: Sequence[Matcher], people: list[Person], condition: Condition, job: Job
+) -> list[Matcher]:
+    """Learn as `learn` does, from these people alone, and put nothing in use.
+
+    `own` are the family's trained matchers, the balanced one first.
+    """
+    people = _distinct([index], people)
+    if not people or (condition == GOOD and not _cohorts(people, condition)):
+        return []
+    count = 1 if condition == GOOD else _PROBES_A_SUBJECT
+    stage = f"Learning from half of the gallery, for {condition.words}"
+    made = imitate_probes([index.pipeline], people, condition, count, job, stage)
+    if len(made.people) < FEWEST_PEOPLE:
+        return []
+    cohorts = _cohorts(made.people, condition)
+    for matcher in own[1:] if condition == GOOD else ():
+        cohorts.pop(matcher.cohort, None)
+    examples, source = _examples(index, made.people, made.templates[0]), describe_sample(people)
+    return learn_matchers(own[0], condition, examples, cohorts, source, job).matchers
 
 
 def _distinct(indexes: Sequence[Index], people: list[Person]) -> list[Person]:
