@@ -32,7 +32,7 @@ class CalibrationCheck:
 
     cllr: float
     observed: dict[float, Estimate]
-    """The false match rate at each stated one, with no interval."""
+    """The false match rate at each stated one. Only a rough one has an interval."""
 
     tippett: np.ndarray
     """(3, n): log10 ratios, and the shares of genuine and of impostor pairs at or above each."""
@@ -87,7 +87,9 @@ class StatedFigures:
         for rate, thresholds in zip(STATED_RATES, self.thresholds.T, strict=True):
             is_match = trials.impostor.scores > thresholds[trials.impostor.probes]
             seen = float(shares[is_match].sum())
-            observed[rate] = Estimate(seen, None, supports(trials, seen))
+            observed[rate] = Estimate(seen, None, True)
+            if not supports(trials, seen):
+                observed[rate] = observed[rate].rough(trials.subject_pairs)
 
         span = min(same.min(), different.min()), max(same.max(), different.max()) + 1e-6
         genuine_counts, edges = np.histogram(same, _TIPPETT_POINTS, span)
@@ -118,4 +120,5 @@ def tippett_chart(matcher: Matcher) -> Chart | None:
     caption = (
         f"The share of pairs with at least each likelihood ratio, among {calibration.population}."
     )
-    return Chart("Tippett plot", caption, "log10 likelihood ratio", "Share of pairs", series)
+    axes = "log10 likelihood ratio", "Share of pairs"
+    return Chart("Tippett plot", caption, *axes, series, y_range=(0, 1))

@@ -11,6 +11,8 @@ from facetool.matching.cohorts import by_demographic
 from facetool.tags import EVERYONE, Cohort
 
 _MOST_LINES = 8
+_MATCHED = "Different people matched"
+_TRADE = "True matches against false ones."
 _ENDS = "A curve ends where too few pairs remain."
 
 
@@ -18,13 +20,13 @@ def error_curves(results: Results) -> Iterator[Chart]:
     """Draw the ROC and DET curves of each demographic's cohorts."""
     for title, _, cohorts in _comparisons(results, _MOST_LINES):
         roc = [Series(c.name, *own.roc) for c, own in cohorts.items() if own.roc is not None]
-        yield from _roc_chart(title, f"Higher is better. {_ENDS}", roc)
+        yield from _roc_chart(title, f"{_TRADE} Higher is better. {_ENDS}", roc)
         det = [Series(s.name, s.x[s.y < 1], 1 - s.y[s.y < 1]) for s in roc]
-        caption = f"Lower is better. {_ENDS}"
+        caption = f"Misses against false matches. Lower is better. {_ENDS}"
         if undrawn := [series.name for series in det if series.x.size < 2]:
             caption += f" Too few misses to draw: {', '.join(undrawn)}."
         if drawn := [series for series in det if series.x.size > 1]:
-            axes = "False match rate", "False non-match rate"
+            axes = _MATCHED, "Same person missed"
             yield Chart(f"DET: {title}", caption, *axes, drawn, log_x=True, log_y=True)
 
 
@@ -41,12 +43,12 @@ def by_training(results: Results) -> Iterator[Chart]:
                     if (own := trained[cohort].cohorts.get(tested)) and own.roc is not None
                 ]
                 title = f"{family} tested on {tested.name}"
-                yield from _roc_chart(title, "By what the matcher was trained on.", series)
+                yield from _roc_chart(title, f"{_TRADE} Higher is better.", series)
 
 
 def distributions(results: Results) -> Iterator[Chart]:
     """Draw the genuine and impostor distributions of each demographic's cohorts."""
-    caption = "The less the genuine and impostor curves overlap, the better."
+    caption = "The less the same-person and different-people curves overlap, the better."
     for title, result, cohorts in _comparisons(results, _MOST_LINES // 2):
         series = _of_both_kinds({c: own.densities for c, own in cohorts.items()})
         axis = "Distance" if result.is_distance else "Score"
@@ -55,21 +57,22 @@ def distributions(results: Results) -> Iterator[Chart]:
 
 def cumulative_matches(results: Results) -> Iterator[Chart]:
     """Draw the CMC curves of each demographic's cohorts."""
-    caption = "The share of searches that have the mate at this rank or better."
+    caption = "The share of searches that have the right person at this rank or better."
     for title, _, cohorts in _comparisons(results, _MOST_LINES):
         series = [Series(c.name, *own.cmc) for c, own in cohorts.items() if own.cmc is not None]
         if series:
-            yield Chart(f"CMC: {title}", caption, "Rank", "Mates found", series, log_x=True)
+            axes = "Rank", "Right person found"
+            yield Chart(f"CMC: {title}", caption, *axes, series, log_x=True, y_range=(0, 1))
 
 
 def tippett(results: Results) -> Iterator[Chart]:
     """Draw the Tippett plots of each demographic's cohorts."""
-    caption = "Impostor pairs to the right of 0, and genuine pairs to its left, mislead."
-    axes = "log10 likelihood ratio", "Share of pairs at or above"
+    caption = "Different people to the right of 0, and the same person to its left, mislead."
+    axes = "Weight of evidence (log10 likelihood ratio)", "Share of pairs at or above"
     for title, _, cohorts in _comparisons(results, _MOST_LINES // 2):
         curves = {c: own.calibration.tippett for c, own in cohorts.items() if own.calibration}
         if curves:
-            yield Chart(f"Tippett: {title}", caption, *axes, _of_both_kinds(curves))
+            yield Chart(f"Tippett: {title}", caption, *axes, _of_both_kinds(curves), y_range=(0, 1))
 
 
 def _comparisons(
@@ -90,7 +93,7 @@ def _comparisons(
 
 def _roc_chart(title: str, caption: str, series: list[Series]) -> Iterator[Chart]:
     if drawn := [line for line in series if line.x.size > 1]:
-        axes = "False accept rate", "True accept rate"
+        axes = _MATCHED, "Same person found"
         yield Chart(f"ROC: {title}", caption, *axes, drawn, log_x=True, y_range=(0, 1))
 
 
@@ -100,5 +103,5 @@ def _of_both_kinds(curves: Mapping[Cohort, np.ndarray | None]) -> list[Series]:
         Series(f"{cohort.name}, {kind}", curve[0], heights)
         for cohort, curve in curves.items()
         if curve is not None
-        for kind, heights in zip(("genuine", "impostor"), curve[1:], strict=True)
+        for kind, heights in zip(("same", "different"), curve[1:], strict=True)
     ]

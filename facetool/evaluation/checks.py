@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from facetool.errors import FileError
+from facetool.errors import FacetoolError, FileError
 from facetool.intake.manifest import TablePath, read_manifest
 from facetool.intake.record import Failure, Record
 
@@ -13,7 +13,13 @@ _MOST_FALSE_MATCHES = 5_000_000  # Each is held in memory, with a margin.
 _NAMES_SHOWN = 3
 
 
-def read_test_records(table: TablePath, far: float, is_split: bool) -> list[Record]:
+def check_far(far: float | None) -> None:
+    """Refuse a false accept rate that is not a fraction. None leaves the choice to the data."""
+    if far is not None and not 0 < far < 1:
+        raise FacetoolError("The false accept rate is a fraction above 0 and below 1, like 0.001.")
+
+
+def read_test_records(table: TablePath, far: float | None, is_split: bool) -> list[Record]:
     """Read a test manifest, refusing one that is too large or has no genuine pair.
 
     A bad row is refused too: as a failure to enrol, it would be blamed on the matcher.
@@ -27,7 +33,7 @@ def read_test_records(table: TablePath, far: float, is_split: bool) -> list[Reco
     tested = len(records) // 2 if is_split else len(records)
     if tested > MAX_TEST_PHOTOS:
         raise FileError(manifest, f"an evaluation tests at most {MAX_TEST_PHOTOS:,} photos")
-    if far * tested**2 > _MOST_FALSE_MATCHES:
+    if far and far * tested**2 > _MOST_FALSE_MATCHES:
         raise FileError(manifest, "with so many photos, choose a false accept rate of 0.01 or less")
     if len({record.subject for record in records}) == len(records):
         raise FileError(manifest, "no subject has two photos, so there is no true match to measure")
@@ -71,8 +77,8 @@ def data_notes(
     if failed:
         reason, count = Counter(failure.reason for failure in failed).most_common(1)[0]
         notes.append(
-            f"{len(failed):,} of {len(records):,} photos failed to enrol. Their genuine pairs are "
-            f"misses, and their impostor pairs are left out. The reason for {count:,}: {reason}."
+            f"{len(failed):,} of {len(records):,} photos failed to enrol. Their same-person pairs "
+            f"count as misses, and the others are left out. The reason for {count:,}: {reason}."
         )
     copies = Counter(hashes.values())
     if repeats := [records[p].path.name for p, sha256 in hashes.items() if copies[sha256] > 1]:

@@ -1,12 +1,13 @@
 """What is put to the test: one matcher, or a family's matchers chosen by each probe's tags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from facetool.evaluation.measuring import MatcherResult
 from facetool.matching.matcher import Matcher
 from facetool.matching.selection import AUTO, MatcherChoice, select_by_tags
 from facetool.models.registry import Models
-from facetool.tags import NO_TAGS, Tags
+from facetool.tags import EVERYONE, NO_TAGS, Tags
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,16 @@ class Contender:
     def matcher_for(self, tags: Tags) -> Matcher:
         """Return the matcher that scores a probe with these tags."""
         return select_by_tags(self.matchers, tags).matcher if self.is_auto else self.matchers[0]
+
+    def describe(self, result: MatcherResult) -> MatcherResult:
+        """Say on its result what was measured, and return that."""
+        result.family, result.is_auto = self.family, self.is_auto
+        if not self.is_auto:
+            result.trained_on = self.matchers[0].cohort
+            result.version = self.matchers[0].version or None
+            if result.trained_on != EVERYONE:
+                result.baseline = replace(self.matchers[0], cohort=EVERYONE).name
+        return result
 
 
 def named_contenders(models: Models, name: str) -> list[Contender]:

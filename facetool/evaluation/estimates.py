@@ -2,37 +2,55 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 RESAMPLES = 200
 FEWEST_SUBJECTS = 10
-"""No share of people is taken as measured on fewer than this."""
+"""A share of fewer people than this is a rough one."""
+
+_Z_95 = 1.96
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A measured rate, as a fraction, with its 95% interval where the data support one."""
+    """A measured rate, as a fraction, with its 95% interval."""
 
     value: float | None = None
     """None where there is nothing to count."""
 
     interval: tuple[float, float] | None = None
     is_supported: bool = False
+    """If not, few people or few errors stand behind it, and its interval errs on the wide side."""
+
+    resampled: np.ndarray | None = field(default=None, compare=False, repr=False)
+    """(RESAMPLES,) values, by which two matchers are compared on the same people."""
 
     @classmethod
     def of(cls, value: float, resampled: np.ndarray, units: int) -> Self:
         """Take the interval from resampled values. `units` counts the independent cases."""
-        resampled = resampled[np.isfinite(resampled)]
-        if not len(resampled):
-            return cls(value)
-        low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
+        finite = resampled[np.isfinite(resampled)]
+        low, high = np.quantile(finite, [0.025, 0.975]).tolist() if len(finite) else (0.0, 1.0)
         # Resampling cannot show an event that never happened, so the rule of three bounds it.
         unseen = min(3 / units, 1)
         interval = min(low, value, 1 - unseen), min(max(high, value, unseen), 1)
-        return cls(value, interval, True)
+        return cls(value, interval, True, resampled)
+
+    def rough(self, units: int) -> Self:
+        """Mark it as thinly supported, and widen it to Wilson's interval on `units` cases."""
+        if self.value is None:
+            return self
+        pull = _Z_95**2 / units
+        reach = (pull * self.value * (1 - self.value) + pull**2 / 4) ** 0.5
+        ends = [(self.value + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1)]
+        ends = np.clip(np.round([*ends, *(self.interval or ())], 12), 0, 1).tolist()
+        return replace(self, interval=(min(ends), max(ends)), is_supported=False)
+
+    def is_above(self, other: "Estimate") -> bool:
+        """Tell whether its whole interval lies above another's."""
+        return bool(self.interval and other.interval and self.interval[0] > other.interval[1])
 
     def to_dict(self, name: str) -> dict[str, Any]:
         """Return the value, its interval and its support, under keys that begin with `name`."""
@@ -45,12 +63,16 @@ class Estimate:
         }
 
     def __str__(self) -> str:
-        if self.value is None:
+        if self.value is None or self.interval is None:
             return "no pairs"
-        if self.interval is None:
-            return f"too few (saw {_percent(self.value, 2)})"
         low, high = (_percent(end, 2 if end < 0.1 else 3) for end in self.interval)
-        return f"{_percent(self.value, 4 if self.value >= 0.1 else 3)} ({low} to {high})"
+        text = f"{_percent(self.value, 4 if self.value >= 0.1 else 3)} ({low} to {high})"
+        return text if self.is_supported else f"{text} *"
+
+
+def round_percent(share: float) -> str:
+    """Write a share for a sentence or a chart, to two figures: `31%`, `1.5%`, `0.042%`."""
+    return "over 99%" if 0.995 <= share < 1 else f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def _percent(share: float, digits: int) -> str:
@@ -87,9 +109,8 @@ def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray
         return Estimate()
     wholes = np.bincount(subjects)
     value, people = float(flags.mean()), int(np.count_nonzero(wholes))
-    if people < FEWEST_SUBJECTS:
-        return Estimate(value)
-    return Estimate.of(value, weighted_shares(np.bincount(subjects, flags), wholes, draws), people)
+    found = Estimate.of(value, weighted_shares(np.bincount(subjects, flags), wholes, draws), people)
+    return found if people >= FEWEST_SUBJECTS else found.rough(people)
 
 
 def gini(rates: np.ndarray) -> float:
@@ -103,11 +124,15 @@ class Gap:
     """How unevenly one kind of error falls on two or more cohorts."""
 
     cohorts: list[str]
-    worst: str
-    best: str
+    worst: str | None
+    best: str | None
+    """Both are None where every rate is the same."""
+
     ratio: float | None
     gini: float
     is_supported: bool
+    is_clear: bool
+    """Whether the worst cohort's interval lies wholly above the best one's."""
 
     @classmethod
     def among(cls, errors: Mapping[str, Estimate]) -> Self:
@@ -116,4 +141,6 @@ class Gap:
         worst, best = names[rates.argmax()], names[rates.argmin()]
         ratio = float(rates.max() / rates.min()) if rates.min() else None
         is_supported = ratio is not None and errors[best].is_supported
-        return cls(names, worst, best, ratio, gini(rates), is_supported)
+        ends = (None, None) if worst == best else (worst, best)
+        is_clear = errors[worst].is_above(errors[best])
+        return cls(names, *ends, ratio, gini(rates), is_supported, is_clear)

@@ -12,6 +12,7 @@ import numpy as np
 from facetool.axes import Axis
 from facetool.errors import FileError, naming_file
 from facetool.evaluation.figures import Chart, Section, Table
+from facetool.evaluation.interval_layout import lay_out
 from facetool.files import replacing
 from facetool.shipped import RESOURCES
 from facetool.spreadsheet import csv_bytes
@@ -94,7 +95,9 @@ def _page(**context: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda jpeg: base64.b64encode(jpeg).decode()
-    return environment.get_template("evaluation.html").render(context, drawn=_drawn)
+    return environment.get_template("evaluation.html").render(
+        context, drawn=_drawn, lay_out=lay_out
+    )
 
 
 def _drawn(chart: Chart, left: int, right: int, top: int, bottom: int) -> dict[str, Any]:

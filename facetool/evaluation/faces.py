@@ -25,19 +25,20 @@ def mean_faces(
     # One order for all cohorts, so that they share photos and few are read again.
     distinct = list({sha256: photo for photo, sha256 in hashes.items()}.values())
     order = np.random.default_rng(seed).permutation(distinct)
-    chosen = {}
+    chosen: dict[tuple[int, ...], list[str]] = {}
     for cohort, photos in sample.photos.items():
         members = order[np.isin(order, photos)]
         firsts = np.sort(np.unique(sample.subjects[members], return_index=True)[1])
         if len(cohort.labels) < 2 and len(firsts) >= FEWEST_IN_MEAN:
-            chosen[cohort] = members[firsts[:_MOST_IN_MEAN]].tolist()
-    jpegs = portraits(sorted({photo for photos in chosen.values() for photo in photos}))
+            # Cohorts of the same people, such as everyone and the only race, have one picture.
+            chosen.setdefault(tuple(members[firsts].tolist()), []).append(cohort.name)
+    jpegs = portraits(sorted({photo for own in chosen for photo in own[:_MOST_IN_MEAN]}))
     items = []
-    for cohort, photos in chosen.items():
-        faces = [_decoded(jpegs[photo]) for photo in photos if photo in jpegs]
+    for own, names in chosen.items():
+        faces = [_decoded(jpegs[photo]) for photo in own[:_MOST_IN_MEAN] if photo in jpegs]
         if len(faces) >= FEWEST_IN_MEAN:
             mean = np.mean(faces, axis=0).round().astype(np.uint8)
-            label = f"{cohort.name} ({len(faces)} people)"
+            label = f"{', '.join(names)} ({len(faces)} people)"
             items.append((label, cv2.imencode(".jpg", mean)[1].tobytes()))
     caption = f"One photo a person. A cohort of fewer than {FEWEST_IN_MEAN} people has none."
     return [Pictures("Mean faces", caption, items)] if items else []
@@ -68,12 +69,12 @@ def rank_changes(
             for n in searches[:_CHANGES_SHOWN]:
                 move = f"{verb} from rank {before.ranks[n]:,.0f} to {after.ranks[n]:,.0f}"
                 labels.append((f"{names[after.probes[n]]}: {move}", int(after.probes[n])))
-                labels.append(("Its mate in the gallery", int(after.mates[n])))
+                labels.append(("Their photo in the gallery", int(after.mates[n])))
         jpegs = portraits([photo for _, photo in labels])
         if items := [(label, jpegs[photo]) for label, photo in labels if photo in jpegs]:
             caption = (
-                f"Against {result.family}, the mate rose for {len(rose):,} and fell for "
-                f"{len(fell):,} of {len(own):,} {cohort.name} probes, in a gallery of "
+                f"Against {result.family}, the right person rose for {len(rose):,} and fell "
+                f"for {len(fell):,} of {len(own):,} {cohort.name} probes, in a gallery of "
                 f"{after.gallery_size:,}. These moved by the largest factor."
             )
             title = f"Ranks that changed most under {result.name}"

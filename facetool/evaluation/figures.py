@@ -52,7 +52,49 @@ class Pictures:
     """How many belong in one row, where that has a meaning."""
 
 
-Item = Table | Chart | Pictures
+@dataclass(frozen=True)
+class Mark:
+    """A rate and its interval, as fractions, with the text to write over it."""
+
+    value: float
+    low: float
+    high: float
+    text: str
+    is_worse: bool
+
+
+@dataclass(frozen=True)
+class IntervalChart:
+    """Rows of cohorts across panels of rates. Rows of one group stand together."""
+
+    title: str
+    caption: str
+    rows: list[str]
+    groups: list[str]
+    panels: dict[str, list[Mark | None]]
+    """By title, with a mark for each row that has pairs."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One question of the summary, and its answer. `key` names it in JSON."""
+
+    key: str
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What a study found, in words and in one chart."""
+
+    title: str
+    caption: str
+    findings: list[Finding]
+    chart: IntervalChart
+
+
+Item = Table | Chart | Pictures | Overview
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One-to-many searches: each subject's first photo is the gallery, and their second the probe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -29,10 +29,13 @@ class Searches:
     gallery_size: int
 
     @classmethod
-    def in_matrix(cls, scores: np.ndarray, subjects: np.ndarray) -> Self:
-        """Read searches off a (photos, photos) matrix. `subjects` runs from 0, with no gaps."""
+    def in_matrix(cls, scores: np.ndarray, subjects: np.ndarray, is_paired: bool = False) -> Self:
+        """Read searches off a (photos, photos) matrix. `subjects` runs from 0, with no gaps.
+
+        If `is_paired`, each row is a subject's probe, and their column is the gallery's photo.
+        """
         gallery = np.unique(subjects, return_index=True)[1]
-        later = np.delete(np.arange(len(subjects)), gallery)
+        later = gallery if is_paired else np.delete(np.arange(len(subjects)), gallery)
         probes = later[np.unique(subjects[later], return_index=True)[1]]
         mates = gallery[subjects[probes]]
         ahead, rivals = [], []
@@ -64,7 +67,7 @@ class Searches:
             "fnir": share_of_subjects(is_missed, people, draws),
         }
         if FPIR_LIMIT * np.sum(~np.isnan(self.rival_scores)) < MIN_FALSE_MATCHES:
-            rates = {name: Estimate(rate.value) for name, rate in rates.items()}
+            rates = {name: replace(rate, is_supported=False) for name, rate in rates.items()}
         return {"rank1": share_of_subjects(is_first, people, draws), **rates}
 
     def cumulative_matches(self, photos: np.ndarray) -> np.ndarray:

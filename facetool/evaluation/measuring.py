@@ -1,6 +1,8 @@
 """Every figure of one matcher, in each cohort, from a score matrix or a list of pairs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from facetool.evaluation.curves import densities, roc_curve
 from facetool.evaluation.estimates import Estimate, Gap, resampled_subjects, share_of_subjects
 from facetool.evaluation.identification import Searches
 from facetool.evaluation.sampling import Sample, in_report_order
-from facetool.evaluation.trials import Trials, listed_trials, matrix_trials
+from facetool.evaluation.trials import Trials, count_subject_pairs, listed_trials, matrix_trials
 from facetool.intake.score_table import PairList
 from facetool.job import Job
 from facetool.matching.cohorts import by_demographic
@@ -61,6 +63,9 @@ class MatcherResult:
     """Everyone for a balanced matcher. None for `auto` and for imported scores."""
 
     version: str | None = None
+    is_auto: bool = False
+    baseline: str | None = None
+    """The matcher that this one is meant to improve on."""
 
     def gaps(self) -> list[tuple[str, str, Gap]]:
         """List each demographic and kind of error, with its gap between comparable cohorts."""
@@ -96,13 +101,14 @@ def measure_matrix(
     Row i is photo i as the probe, and NaN where it did not enrol.
     """
     subjects = sample.subjects
-    pooled = matrix_trials(scores, subjects, sample.photos[EVERYONE], far)
+    trials_of = partial(matrix_trials, scores, subjects, far=far, is_paired=sample.is_paired)
+    pooled = trials_of(sample.photos[EVERYONE])
     threshold, draws = pooled.threshold(far), resampled_subjects(len(pooled.exposure), seed)
-    searches = Searches.in_matrix(scores, subjects)
+    searches = Searches.in_matrix(scores, subjects, sample.is_paired)
     result = MatcherResult(name, _least_accepted(pooled, threshold), searches=searches)
     for cohort, photos in job.each(f"Measuring {name}", list(sample.photos.items())):
         is_all = len(photos) == len(scores)
-        trials = pooled if is_all else matrix_trials(scores, subjects, photos, far, threshold)
+        trials = pooled if is_all else trials_of(photos, floor=threshold)
         result.cohorts[cohort] = own = _measure(cohort, trials, far, threshold, draws)
         is_failed = np.isnan(scores[photos, photos])
         own.rates["failed_to_enrol"] = share_of_subjects(is_failed, subjects[photos], draws)
@@ -113,7 +119,7 @@ def measure_matrix(
         if stated and len(cohort.labels) < 2:
             own.calibration = stated.check(trials)
         if (matched := sample.matched.get(cohort)) is not None:
-            trials = matrix_trials(scores, subjects, matched, far, threshold)
+            trials = trials_of(matched, floor=threshold)
             rates = _rates(trials, far, threshold, draws)
             own.rates |= {f"matched_{kind}": rate for kind, rate in rates.items()}
             own.counts["matched_subjects"] = sample.count_subjects(matched)
@@ -139,6 +145,15 @@ def measure_pairs(pairs: PairList, far: float, seed: int, job: Job) -> MatcherRe
         if own.densities is not None:
             own.densities[0] *= sign
     return result
+
+
+def listed_subject_pairs(pairs: PairList) -> Iterator[int]:
+    """Count a table's pairs of different people among everyone, and under each single label."""
+    is_impostor = ~pairs.is_genuine & ~np.isnan(pairs.scores)
+    for cohort, rows in pairs.cohort_rows().items():
+        if len(cohort.labels) < 2:
+            own = rows[is_impostor[rows]]
+            yield len(own) if pairs.subjects is None else count_subject_pairs(pairs.subjects[own])
 
 
 def _rates(trials: Trials, far: float, threshold: float, draws: np.ndarray) -> dict[str, Estimate]:

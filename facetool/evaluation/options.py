@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from facetool.imaging.face import FaceChoice
 
-DEFAULT_FAR = 0.001
-
 
 @dataclass(frozen=True)
 class StudyOptions:
     """Which matchers `Workspace.evaluate` tests, and at which false accept rate (a fraction)."""
 
-    far: float = DEFAULT_FAR
+    far: float | None = None
+    """By default 0.001, or a looser rate if the cohorts are too small to support that."""
+
     matchers: Sequence[str] = ()
     """By default, the preferred family, `auto` and the baselines; with `split`, the baselines."""
 
@@ -26,3 +26,6 @@ class StudyOptions:
     seed: int = 0
     keep: bool = False
     """Put the matchers that `split` trains in use."""
+
+    cctv: bool = False
+    """Degrade the probes to CCTV grade. Only a study of the gallery can."""

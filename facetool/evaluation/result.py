@@ -9,7 +9,8 @@ from typing import Any
 
 from facetool.evaluation import charts, tables
 from facetool.evaluation.export import write_report
-from facetool.evaluation.figures import Item, Pictures, Section, Table
+from facetool.evaluation.figures import Item, Overview, Pictures, Section, Table
+from facetool.evaluation.findings import overview
 from facetool.evaluation.measuring import MatcherResult
 from facetool.intake.record import Failure
 from facetool.intake.score_table import Words
@@ -37,6 +38,14 @@ class Evaluation:
     notice: str = LEAD_NOTICE
     """That a candidate is only a lead. Every view shows it."""
 
+    limits: list[str] = field(default_factory=list)
+    """What the way that the scores came about keeps the study from saying."""
+
+    @cached_property
+    def overview(self) -> Overview:
+        """Who is missed more, who is falsely matched more, what helped, and what is not known."""
+        return overview(self.matchers, self.far, self.limits)
+
     @cached_property
     def sections(self) -> list[Section]:
         """The report's tables, charts and pictures, less those with nothing to show."""
@@ -44,15 +53,16 @@ class Evaluation:
         sizes = tables.sizes(results, self.training_subjects, self.words)
         by_training: list[Item] = [*tables.grids(results, far), *charts.by_training(results)]
         contents: dict[str, Iterable[Item]] = {
-            "Subjects": [sizes, *self.mean_faces],
+            "Summary": [self.overview],
+            "Who was tested": [sizes, *self.mean_faces],
             "Accuracy": [tables.accuracy(results, far)],
             "One shared threshold": [tables.shared_threshold(results, far), tables.gaps(results)],
-            "Matched cohorts": [tables.matched(results, far)],
-            "ROC and DET curves": charts.error_curves(results),
-            "Training on a cohort": [*by_training, *self.rank_changes],
+            "Like for like": [tables.matched(results, far)],
+            "Error trade-offs": charts.error_curves(results),
+            "Cohort matchers": [*by_training, *self.rank_changes],
             "Score distributions": charts.distributions(results),
             "Searches": [*tables.searches(results), *charts.cumulative_matches(results)],
-            "Calibration": [tables.calibration(results), *charts.tippett(results)],
+            "Do stated rates hold?": [tables.calibration(results), *charts.tippett(results)],
         }
         return [
             Section(title, shown)
@@ -73,6 +83,7 @@ class Evaluation:
             "source": self.source,
             "far": self.far,
             "seed": self.seed,
+            "summary": {it.key: it.answer for it in self.overview.findings},
             "cohorts": [row for row in rows if row["cohort"] != EVERYONE.name] or overall,
             "overall": overall,
             "matchers": [result.to_dict() for result in self.matchers],
@@ -84,7 +95,7 @@ class Evaluation:
             "training_subjects": {c.name: count for c, count in self.training_subjects.items()},
             "kept": self.kept,
             "failed": [failure.to_dict() for failure in self.failed],
-            "notes": self.notes,
+            "notes": [*self.notes, *self.limits],
             "notice": self.notice,
         }
 

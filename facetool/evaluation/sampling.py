@@ -23,8 +23,14 @@ def in_report_order(cohorts: Iterable[Cohort]) -> list[Cohort]:
 class Sample:
     """The subject of each test photo, and each cohort's photos, in full and as matched."""
 
-    def __init__(self, subjects: Sequence[str], tags: Sequence[Tags], seed: int) -> None:
-        """Sort photos into cohorts. `seed` draws the matched subsamples and the training half."""
+    def __init__(
+        self, subjects: Sequence[str], tags: Sequence[Tags], seed: int, is_paired: bool = False
+    ) -> None:
+        """Sort photos into cohorts. `seed` draws the matched subsamples and the training half.
+
+        If `is_paired`, each subject comes once, and stands for both a probe and a gallery photo.
+        """
+        self.is_paired = is_paired
         self._tags, self._seed = tags, seed
         self.subjects = np.unique(np.array(subjects, dtype=object), return_inverse=True)[1]
         found = cohort_photos(tags)
@@ -34,6 +40,11 @@ class Sample:
     def count_subjects(self, photos: np.ndarray) -> int:
         """Count the people in the photos at these positions."""
         return len(np.unique(self.subjects[photos]))
+
+    def subject_pairs(self) -> list[int]:
+        """Count the pairs of different people among everyone, and under each single label."""
+        sizes = (self.count_subjects(it) for c, it in self.photos.items() if len(c.labels) < 2)
+        return [size * (size - 1) // 2 for size in sizes]
 
     def training_half(self, hashes: Mapping[int, str]) -> np.ndarray:
         """Flag the photos of half of each cohort's subjects, to train on.

@@ -1,4 +1,4 @@
-"""The paper's study on a manifest, or on another matcher's scores."""
+"""The paper's study on a manifest, on the gallery, or on another matcher's scores."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,12 +11,20 @@ from facetool.errors import FacetoolError
 from facetool.evaluation import checks, faces
 from facetool.evaluation.calibrated import StatedFigures
 from facetool.evaluation.contenders import Contender, named_contenders, trained_contenders
-from facetool.evaluation.measuring import MatcherResult, measure_matrix, measure_pairs
+from facetool.evaluation.gallery_study import evaluate_gallery
+from facetool.evaluation.measuring import (
+    MatcherResult,
+    listed_subject_pairs,
+    measure_matrix,
+    measure_pairs,
+)
 from facetool.evaluation.options import StudyOptions
 from facetool.evaluation.result import Evaluation
 from facetool.evaluation.sampling import Sample
+from facetool.evaluation.verification import supported_far
 from facetool.extraction.datasets import Dataset, read_dataset
 from facetool.extraction.pipeline import Reading
+from facetool.gallery.records import Gallery
 from facetool.intake.manifest import TablePath, manifest_rows
 from facetool.intake.record import Failure, Record
 from facetool.intake.score_table import Direction, as_tables, read_scores, source_words
@@ -32,21 +40,20 @@ from facetool.shipped import MODELS
 
 def evaluate_scores(
     tables: TablePath | Sequence[TablePath],
-    far: float,
+    far: float | None,
     direction: Direction | None,
     seed: int,
     job: Job,
 ) -> Evaluation:
     """Measure each cohort from files of another matcher's scores. `far` is a fraction."""
-    _check_far(far)
+    checks.check_far(far)
     job.report("Reading scores", 0, 1)
     lists, words = read_scores(tables, direction)
+    far = far or supported_far(count for pairs in lists for count in listed_subject_pairs(pairs))
     results = [measure_pairs(pairs, far, seed, job) for pairs in lists]
     kind = "distances: lower" if lists[0].is_distance else "similarities: higher"
-    notes = [
-        f"The scores were read as {kind} is more alike.",
-        "A score table cannot show what its matcher was trained on, or any failure to enrol.",
-    ]
+    notes = [f"The scores were read as {kind} is more alike."]
+    limits = ["A score table cannot show what its matcher was trained on, or any failure to enrol."]
     for pairs in lists:
         if (is_failed := np.isnan(pairs.scores)).any():
             mates = int((is_failed & pairs.is_genuine).sum())
@@ -56,27 +63,26 @@ def evaluate_scores(
                 f"{is_failed.sum() - mates:,} impostor, which are left out."
             )
     if lists[0].subjects is None:
-        notes.append(
+        limits.append(
             "The table names no subjects, so intervals resample pairs. They are too narrow if "
             "people appear in several pairs."
         )
     source = ", ".join(Path(it).name for it in as_tables(tables))
-    return Evaluation(source, far, seed, results, words, notes)
+    return Evaluation(source, far, seed, results, words, notes, limits=limits)
 
 
-def evaluate_manifest(
-    models: Models, manifest: TablePath, options: StudyOptions, job: Job
+def evaluate_photos(
+    models: Models, gallery: Gallery, manifest: TablePath | None, options: StudyOptions, job: Job
 ) -> Evaluation:
-    """Measure matchers on a manifest's photos, after training on half if `options.split`."""
-    _check_far(options.far)
+    """Measure matchers on a manifest's photos, or with no manifest on the gallery's."""
+    checks.check_far(options.far)
     if not options.split and (options.features or options.keep):
         raise FacetoolError("Only a split trains matchers: --features and --keep need --split.")
+    if manifest is None:
+        return evaluate_gallery(models, gallery, options, job)
+    if options.cctv:
+        raise FacetoolError("CCTV-grade probes are made from the gallery, not from a manifest.")
     return _Study(models, manifest, options, job).run()
-
-
-def _check_far(far: float) -> None:
-    if not 0 < far < 1:
-        raise FacetoolError("The false accept rate is a fraction above 0 and below 1, like 0.001.")
 
 
 class _Study:
@@ -110,8 +116,9 @@ class _Study:
         assert first
         failed, records = first.failed, list(compress(self._records, ~self._is_training))
         sample, results = self._sample(records), []
+        far = options.far or supported_far(sample.subject_pairs())
         for family in self._families:
-            results += self._test_family(family, first, sample)
+            results += self._test_family(family, first, sample, far)
             first = None
 
         portraits = partial(self._portraits, records)
@@ -128,7 +135,7 @@ class _Study:
         kept = self._keep(results) if options.keep else []
         if options.split:
             notes.append(f"Now in use: {', '.join(kept)}." if kept else "No matcher was kept.")
-        heading = self._manifest.name, options.far, options.seed
+        heading = self._manifest.name, far, options.seed
         return Evaluation(*heading, results, words, notes, failed, sizes, means, changes, kept)
 
     def _first_reading(self, family: str) -> Dataset:
@@ -143,7 +150,7 @@ class _Study:
         return data
 
     def _test_family(
-        self, family: str, data: Dataset | None, sample: Sample
+        self, family: str, data: Dataset | None, sample: Sample, far: float
     ) -> list[MatcherResult]:
         options, is_tested = self._options, ~self._is_training
         contenders = [it for it in self._contenders.values() if it.family == family]
@@ -158,19 +165,17 @@ class _Study:
             data = self._read(family, list(compress(self._records, is_tested)))
         elif options.split:
             data = _part(data, is_tested)
-        return [self._test(contender, data, sample) for contender in contenders]
+        return [self._test(contender, data, sample, far) for contender in contenders]
 
-    def _test(self, contender: Contender, data: Dataset, sample: Sample) -> MatcherResult:
+    def _test(
+        self, contender: Contender, data: Dataset, sample: Sample, far: float
+    ) -> MatcherResult:
         scores, _ = data.score_all(contender.matcher_for, self._job)
         matchers = [contender.matcher_for(record.tags) for record in data.records]
         stated = StatedFigures.of(matchers, scores, sample.subjects)
-        far, seed = self._options.far, self._options.seed
+        seed = self._options.seed
         result = measure_matrix(contender.name, scores, sample, far, seed, self._job, stated)
-        result.family = contender.family
-        if not contender.is_auto:
-            result.trained_on = contender.matchers[0].cohort
-            result.version = contender.matchers[0].version or None
-        return result
+        return contender.describe(result)
 
     def _refuse_overlap(self) -> None:
         for family in self._families:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from facetool.evaluation.calibrated import STATED_RATES
-from facetool.evaluation.estimates import Estimate
+from facetool.evaluation.estimates import Estimate, round_percent
 from facetool.evaluation.figures import Table
 from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.intake.score_table import Words
@@ -12,9 +12,26 @@ from facetool.rates.rate import Rate
 from facetool.tags import EVERYONE, Cohort
 
 Results = Sequence[MatcherResult]
-_READING = 'Brackets hold 95% intervals. "Too few" marks a figure that the data cannot support.'
-_COUNTS = ("subjects", "photos", "genuine_pairs", "impostor_pairs", "failed_to_compare")
-_RATES = {"tar": "TAR, own threshold", "fmr": "FMR, shared", "fnmr": "FNMR, shared"}
+_READING = "Brackets hold 95% intervals. A * marks a rough figure, from few people or few errors."
+_FOUND = "How often two photos of one person are matched (the true accept rate, TAR)"
+_COUNTS = {
+    "subjects": "Test subjects",
+    "photos": "Photos",
+    "genuine_pairs": "Same-person pairs",
+    "impostor_pairs": "Different-people pairs",
+    "failed_to_compare": "Failed to compare",
+}
+_RATES = {
+    "tar": "Same person found (TAR)",
+    "fmr": "Different people matched (FMR)",
+    "fnmr": "Same person missed (FNMR)",
+}
+_THRESHOLDS = "Found is at the cohort's own threshold; matched and missed are at the shared one."
+
+
+def one_in(far: float) -> str:
+    """Write a false accept rate as odds: `1 in 1,000`."""
+    return f"1 in {1 / far:,.{0 if far <= 0.1 else 1}f}".removesuffix(".0")
 
 
 def general(results: Results) -> list[MatcherResult]:
@@ -50,8 +67,7 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
             if training:
                 record["Training subjects"] = f"{training.get(cohort, 0):,}"
             for name in filter(first.counts.__contains__, _COUNTS):
-                header = "Test subjects" if name == "subjects" else name.replace("_", " ")
-                record[header.capitalize()] = f"{own.counts[name]:,}"
+                record[_COUNTS[name]] = f"{own.counts[name]:,}"
             if "failed_to_enrol" in own.rates:
                 record["Failed to enrol"] = str(own.rates["failed_to_enrol"])
             records.append(record)
@@ -61,10 +77,10 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
 
 
 def summary(results: Results, far: float) -> Table:
-    """Tabulate the main error rates, for the command line and the top of the screen."""
+    """Tabulate the main error rates, for the command line."""
     rows = [[name, cohort.name, *_cells(own, *_RATES)] for name, cohort, own in _relevant(results)]
     headers = ["Matcher", "Cohort", *_RATES.values()]
-    return Table(f"Error rates at {_far(far)}", _READING, headers, rows)
+    return Table(f"Error rates at {_far(far)}", f"{_THRESHOLDS} {_READING}", headers, rows)
 
 
 def accuracy(results: Results, far: float) -> Table:
@@ -72,9 +88,9 @@ def accuracy(results: Results, far: float) -> Table:
     shown = general(results)
     cohorts = dict.fromkeys(cohort for result in shown for cohort in result.cohorts)
     rows = [[cohort.name, *(_tar(result, cohort) for result in shown)] for cohort in cohorts]
-    caption = f"The true accept rate (TAR), with a threshold set for each cohort. {_READING}"
+    caption = f"{_FOUND}, with a threshold set for each cohort. {_READING}"
     headers = ["Cohort", *(result.name for result in shown)]
-    return Table(f"Table II. TAR at {_far(far)}", caption, headers, rows)
+    return Table(f"Table II. Same person found, at {_far(far)}", caption, headers, rows)
 
 
 def grids(results: Results, far: float) -> Iterator[Table]:
@@ -91,7 +107,7 @@ def grids(results: Results, far: float) -> Iterator[Table]:
             if own:
                 headers = ["Matcher", "Trained on", *(f"Tested on {c.name}" for c in tested)]
                 title = f"Table II, continued. {family} trained and tested by {demographic}"
-                yield Table(title, f"TAR at {_far(far)}. {_READING}", headers, rows)
+                yield Table(title, f"{_FOUND}, at {_far(far)}. {_READING}", headers, rows)
         rows = [
             [result.name, _tar(result, cohort), _tar(trained[EVERYONE], cohort)]
             for cohort, result in trained.items()
@@ -99,7 +115,7 @@ def grids(results: Results, far: float) -> Iterator[Table]:
         ]
         title = f"Table II, continued. {family} trained and tested on intersections"
         headers = ["Matcher", "On its own cohort", "The balanced matcher there"]
-        yield Table(title, f"TAR at {_far(far)}.", headers, rows)
+        yield Table(title, f"{_FOUND}, at {_far(far)}.", headers, rows)
 
 
 def shared_threshold(results: Results, far: float) -> Table:
@@ -113,23 +129,29 @@ def shared_threshold(results: Results, far: float) -> Table:
         f"A deployed matcher has one threshold, here set for {_far(far)} over all pairs. It shows "
         f"gaps that a threshold for each cohort hides. {_READING}"
     )
-    headers = ["Matcher", "Accepts", "Cohort", "False matches (FMR)", "False non-matches (FNMR)"]
+    headers = ["Matcher", "Accepts", "Cohort", _RATES["fmr"], _RATES["fnmr"]]
     return Table("Errors at one shared threshold", caption, headers, rows)
 
 
 def gaps(results: Results) -> Table:
     """Tabulate the worst and best cohort of each demographic, for each kind of error."""
-    rows = [
-        [result.name, rate.upper(), ", ".join(gap.cohorts), gap.worst, gap.best]
-        + ([f"{gap.ratio:.2f}", f"{gap.gini:.2f}"] if gap.is_supported else ["too few errors"] * 2)
-        for result in general(results)
-        for _, rate, gap in result.gaps()
-    ]
+    rows = []
+    for result in general(results):
+        for demographic, rate, gap in result.gaps():
+            errors = {c.name: own.rates[rate].value for c, own in result.cohorts.items()}
+            ends = [
+                f"{name}, {round_percent(errors[name] or 0)}" if name else "all equal"
+                for name in (gap.worst, gap.best)
+            ]
+            ratio = f"{gap.ratio:.2f}{'' if gap.is_supported else ' *'}" if gap.ratio else ""
+            spread = ["yes" if gap.is_clear else "no", ratio, f"{gap.gini:.2f}"]
+            rows.append([result.name, _RATES[rate], demographic, *ends, *spread])
     caption = (
-        "Among the cohorts large enough to compare. A ratio of 1 and a Gini of 0 mean equal rates; "
-        "a Gini of 1 means that one cohort has every error. Read them beside the intervals above."
+        "Among the cohorts large enough to compare. A gap is clear if the two intervals do not "
+        "overlap. Unevenness is 0 for equal rates, and 1 if one cohort has every error. There is "
+        "no ratio if the best cohort had no error, and a * if it had few."
     )
-    headers = ["Matcher", "Error", "Among", "Worst", "Best", "Worst / best", "Gini"]
+    headers = ["Matcher", "Error", "By", "Worst", "Best", "Clear", "Ratio", "Unevenness (Gini)"]
     return Table("How unevenly the errors fall", caption, headers, rows)
 
 
@@ -148,10 +170,18 @@ def matched(results: Results, far: float) -> Table:
     caption = (
         "Subjects are drawn by the seed, so that the cohorts of a demographic have the "
         "same size and the same mix of gender, race and age otherwise. Cohorts too small to match "
-        f"are left out. TAR is at {_far(far)}; FMR and FNMR are at the shared threshold."
+        f"are left out. {_THRESHOLDS} {_READING}"
     )
-    headers = ["Matcher", "Cohort", "Subjects", "TAR, unmatched", "TAR", "FMR", "FNMR"]
-    return Table("With the other demographics matched", caption, headers, rows)
+    headers = [
+        "Matcher",
+        "Cohort",
+        "Subjects",
+        "Found, among all",
+        "Found",
+        "Falsely matched",
+        "Missed",
+    ]
+    return Table(f"With the other demographics alike, at {_far(far)}", caption, headers, rows)
 
 
 def searches(results: Results) -> Iterator[Table]:
@@ -163,13 +193,13 @@ def searches(results: Results) -> Iterator[Table]:
         for name, cohort, own in _relevant(results)
     ]
     caption = (
-        f"Each subject's second photo searches the first photos of all {searched.gallery_size:,}. "
-        "FPIR is the share of searches that raise someone once the mate is taken out; each matcher "
-        "has one threshold, for 5% overall. FNIR is the share whose mate is not both first and "
+        f"One probe a person searches one photo each of all {searched.gallery_size:,}. A "
+        "stranger is raised if, with the right person taken out, someone passes a threshold that "
+        "is set for 5% of all searches. The right person is missed unless they are both first and "
         f"above it. {_READING}"
     )
-    headers = ["Matcher", "Probes", "Mate at rank 1", "FPIR", "FNIR"]
-    yield Table("Closed-set and open-set searches", caption, headers, rows)
+    headers = ["Matcher", "Probes", "Right person first", "Stranger raised (FPIR)", "Missed (FNIR)"]
+    yield Table("Searches, with and without the right person enrolled", caption, headers, rows)
 
 
 def calibration(results: Results) -> Table:
@@ -181,10 +211,10 @@ def calibration(results: Results) -> Table:
     ]
     caption = (
         "How often a cohort's unrelated people are given each rate or a rarer one in a 1:1 "
-        "comparison, with these subjects as the gallery. Cllr is the cost of the matcher's "
-        "likelihood ratios: 0 is perfect, and 1 is no better than saying nothing."
+        "comparison, with these subjects as the gallery. The cost (Cllr) says how far the "
+        "matcher's weight of evidence misleads: 0 is perfect, and 1 is no better than silence."
     )
-    headers = ["Matcher", "Cohort", "Cllr", *(f"Stated 1 in {1 / r:,.0f}" for r in STATED_RATES)]
+    headers = ["Matcher", "Cohort", "Cost", *(f"Stated {one_in(r)}" for r in STATED_RATES)]
     return Table("Stated against observed false match rates", caption, headers, rows)
 
 
@@ -206,7 +236,7 @@ def _tar(result: MatcherResult, cohort: Cohort) -> str:
 
 
 def _far(far: float) -> str:
-    return f"{far * 100:g}% FAR"
+    return f"{one_in(far)} false matches ({far * 100:g}% FAR)"
 
 
 def _limit(result: MatcherResult) -> str:
@@ -217,4 +247,4 @@ def _limit(result: MatcherResult) -> str:
 
 def _odds(rate: Estimate) -> str:
     odds = Rate(rate.value, False).odds if rate.value else "none"
-    return odds if rate.is_supported else f"too few (saw {odds})"
+    return f"{odds} ({Rate(rate.interval[1], True).odds}) *" if rate.interval else odds

@@ -90,7 +90,7 @@ def listed_trials(scores: np.ndarray, is_genuine: np.ndarray, sides: np.ndarray 
     pairs, size = Pairs(scores, first, second), int(max(first.max(), second.max())) + 1
     genuine, impostor = pairs[is_genuine], pairs[~is_genuine & ~np.isnan(scores)].best_first()
     genuine.scores[np.isnan(genuine.scores)] = -np.inf
-    ends = np.sort([impostor.probes, impostor.others], axis=0)
+    ends = np.array([impostor.probes, impostor.others])
     return Trials(
         genuine,
         impostor,
@@ -98,19 +98,31 @@ def listed_trials(scores: np.ndarray, is_genuine: np.ndarray, sides: np.ndarray 
         len(impostor),
         np.arange(size),
         np.bincount(ends.ravel(), minlength=size),
-        len(impostor) if sides is None else len(np.unique(ends[0] * size + ends[1])),
+        len(impostor) if sides is None else count_subject_pairs(ends.T),
         len(genuine) if sides is None else len(np.unique(genuine.probes)),
         knows_subjects=sides is not None,
     )
 
 
+def count_subject_pairs(sides: np.ndarray) -> int:
+    """Count the distinct pairs of people among (pairs, 2) subject numbers, in either order."""
+    low, high = np.sort(sides.T, axis=0).astype(np.int64)
+    return len(np.unique(low * (high.max(initial=0) + 1) + high))
+
+
 def matrix_trials(
-    scores: np.ndarray, subjects: np.ndarray, photos: np.ndarray, far: float, floor: float = np.inf
+    scores: np.ndarray,
+    subjects: np.ndarray,
+    photos: np.ndarray,
+    far: float,
+    floor: float = np.inf,
+    is_paired: bool = False,
 ) -> Trials:
     """Make trials of every ordered pair of `photos`, so the matrix need not be symmetric.
 
     Rates are exact up to `far`, and at any threshold above `floor`. A photo that did not enrol is
-    NaN: its genuine pairs are misses, and its impostor pairs are left out.
+    NaN: its genuine pairs are misses, and its impostor pairs are left out. If `is_paired`, the
+    genuine pairs are on the diagonal.
     """
     enrolled = photos[~np.isnan(scores[photos, photos])]
     sizes = np.bincount(subjects[enrolled], minlength=subjects.max() + 1)
@@ -125,7 +137,10 @@ def matrix_trials(
         low = sample[sample.scores <= cut]
     high = _impostors_above(scores, subjects, enrolled, cut)
     stood_for = (count - len(high)) / max(len(low), 1)
-    genuine = _genuine_pairs(scores, subjects, photos)
+    if is_paired:
+        genuine = Pairs(scores[photos, photos], photos, photos)
+    else:
+        genuine = _genuine_pairs(scores, subjects, photos)
     return Trials(
         genuine,
         Pairs.joined([high, low]),

@@ -1,6 +1,8 @@
 """One-to-one error rates, with intervals from resampling subjects."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from facetool.matching.calibration import MIN_FALSE_MATCHES
 _MOST_RESAMPLED_PAIRS = 100_000
 _FEWEST_RESAMPLED_PAIRS = 2000
 _THRESHOLD_STEPS = 2000
+_PAPERS_FAR, _LOOSER_FAR, _LOOSEST_FAR = 0.001, 0.01, 0.1
 
 
 def supports(trials: Trials, rate: float) -> bool:
@@ -24,14 +27,23 @@ def supports(trials: Trials, rate: float) -> bool:
     return rate * trials.subject_pairs >= MIN_FALSE_MATCHES
 
 
+def supported_far(subject_pairs: Iterable[int]) -> float:
+    """Choose a false accept rate, given each cohort's count of pairs of different people.
+
+    It is the paper's 0.1% if the cohorts support that. One that is too small even for 1% has no
+    say, or a handful of people would loosen everyone's threshold.
+    """
+    counts = [it for it in subject_pairs if _LOOSER_FAR * it >= MIN_FALSE_MATCHES]
+    if not counts:
+        return _LOOSEST_FAR
+    return _PAPERS_FAR if _PAPERS_FAR * min(counts) >= MIN_FALSE_MATCHES else _LOOSER_FAR
+
+
 def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
     """Estimate the TAR at the cohort's own threshold for `far`, set afresh in each resample."""
     if not len(trials.genuine) or not trials.impostor_count:
         return Estimate()
     value = float(np.mean(trials.genuine.scores > trials.threshold(far)))
-    if not supports(trials, far) or trials.genuine_subjects < FEWEST_SUBJECTS:
-        return Estimate(value)
-
     reach = max(int(TAIL_MARGIN * far * trials.impostor_count), _FEWEST_RESAMPLED_PAIRS)
     scores, rates = _resampled_tail(trials, min(reach, len(trials.impostor)), draws)
     thresholds = scores[np.minimum((rates <= far).sum(axis=0), len(scores) - 1)]
@@ -41,7 +53,14 @@ def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
         counts = draws[trials.subjects[pairs.probes]]
         accepted += (counts * (pairs.scores[:, None] > thresholds)).sum(axis=0, dtype=np.uint32)
         drawn += counts.sum(axis=0, dtype=np.uint32)
-    return Estimate.of(value, accepted[drawn > 0] / drawn[drawn > 0], trials.genuine_subjects)
+    with np.errstate(invalid="ignore"):
+        found = Estimate.of(value, accepted / drawn, trials.genuine_subjects)
+    if supports(trials, far) and trials.genuine_subjects >= FEWEST_SUBJECTS:
+        return found
+    if far * trials.subject_pairs < 1 or far * trials.impostor_count < MIN_FALSE_MATCHES:
+        # The true threshold may lie above every impostor here, where no resample can put it.
+        found = replace(found, interval=found.interval and (0.0, found.interval[1]))
+    return found.rough(trials.genuine_subjects)
 
 
 def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:
@@ -50,10 +69,9 @@ def false_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Est
         return Estimate()
     matches = int(np.count_nonzero(trials.impostor.scores > threshold))
     value = matches / trials.impostor_count
-    if not supports(trials, value):
-        return Estimate(value)
-    _, rates = _resampled_tail(trials, matches, draws)
-    return Estimate.of(value, rates[-1], trials.subject_pairs)
+    resampled = _resampled_tail(trials, matches, draws)[1][-1] if matches else np.zeros(RESAMPLES)
+    found = Estimate.of(value, resampled, trials.subject_pairs)
+    return found if supports(trials, value) else found.rough(trials.subject_pairs)
 
 
 def false_non_match_rate(trials: Trials, threshold: float, draws: np.ndarray) -> Estimate:

@@ -1,10 +1,23 @@
+import cv2
 import numpy as np
 
-from facetool.evaluation.faces import rank_changes
+from facetool.evaluation.faces import mean_faces, rank_changes
 from facetool.evaluation.measuring import measure_matrix
 from facetool.evaluation.sampling import Sample
 from facetool.job import Job
 from facetool.tags import EVERYONE, Cohort, Tags
+
+
+def test_cohorts_of_the_same_people_share_one_mean_face():
+    sample = Sample([str(n) for n in range(24)], [Tags("fm"[n % 2], "w") for n in range(24)], 0)
+    jpeg = cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes()
+    hashes = {n: str(n) for n in range(24)}
+    (shown,) = mean_faces(sample, hashes, lambda photos: dict.fromkeys(photos, jpeg), 0)
+    assert [label for label, _ in shown.items] == [
+        "everyone, white (24 people)",
+        "female (12 people)",
+        "male (12 people)",
+    ]
 
 
 def test_the_probes_shown_are_the_cohorts_own_that_moved():

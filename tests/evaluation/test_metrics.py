@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 from sklearn.metrics import log_loss, roc_curve
 
 from facetool.evaluation.calibrated import STATED_RATES, StatedFigures
 from facetool.evaluation.estimates import Estimate, Gap, gini
 from facetool.evaluation.measuring import measure_matrix
 from facetool.evaluation.sampling import Sample
+from facetool.evaluation.verification import supported_far
 from facetool.job import Job
 from facetool.matching.calibration import Calibration
 from facetool.matching.pairs import PairScores
@@ -109,7 +110,31 @@ def test_more_photos_of_few_people_support_no_rarer_rate():
     own = measured(*planted(20, 0, photos=30), 1e-3).cohorts[EVERYONE]
     assert own.counts["impostor_pairs"] > 300_000
     assert not own.to_dict()["tar_supported"]
-    assert str(own.rates["tar"]).startswith("too few")
+    assert str(own.rates["tar"]).endswith("*")
+    assert own.rates["tar"].interval[0] == 0  # No threshold that strict can be placed.
+
+
+def test_a_rough_estimate_has_an_interval_that_holds_the_truth():
+    truth = norm.sf(norm.isf(1e-3) - 3)
+    rates = [measured(*planted(60, seed, 3), 1e-3).cohorts[EVERYONE].rates for seed in range(20)]
+    assert not any(it["tar"].is_supported for it in rates)
+    lows, highs = np.array([it["tar"].interval for it in rates]).T
+    assert np.mean((lows <= truth) & (truth <= highs)) >= 0.9
+    assert np.mean(highs - lows) < 0.4
+
+
+@pytest.mark.parametrize(("errors", "cases"), [(0, 5), (2, 7), (9, 9), (1, 4000)])
+def test_a_rough_interval_is_wilsons(errors, cases):
+    expected = binomtest(errors, cases).proportion_ci(method="wilson")
+    assert Estimate(errors / cases).rough(cases).interval == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("people", "far"),
+    [([400, 200, 200], 0.001), ([200, 100, 100], 0.01), ([400, 395, 5], 0.001), ([20, 9], 0.1)],
+)
+def test_the_default_rate_is_one_that_the_cohorts_support(people, far):
+    assert supported_far(size * (size - 1) // 2 for size in people) == far
 
 
 def test_an_error_never_seen_is_not_certain():
@@ -140,6 +165,7 @@ def test_gaps():
     assert gini(np.array([0, 0, 0.3])) == pytest.approx(1)
     gap = Gap.among({"a": Estimate(0.01, None, True), "b": Estimate(0.03, None, True)})
     assert (gap.worst, gap.ratio, gap.gini) == ("b", pytest.approx(3), pytest.approx(0.5))
+    assert Gap.among({"a": Estimate(0.0), "b": Estimate(0.0)}).worst is None
     assert not Gap.among({"a": Estimate(0.0), "b": Estimate(0.03, None, True)}).is_supported
 
 

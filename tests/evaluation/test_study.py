@@ -14,7 +14,7 @@ def test_a_manifests_figures_are_the_protocols(command, demo_rows, write_table, 
     rows = demo_rows[:120]
     rows[4]["path"] = "missing.jpg"
     manifest = write_table(rows)
-    code, out, err = command("evaluate", manifest, "--out", tmp_path / "out", "--json")
+    code, out, err = command("evaluate", manifest, "--far", 1e-3, "--out", tmp_path / "o", "--json")
     assert code == 0
     assert "missing.jpg" in err
     names = {matcher["name"] for matcher in out["matchers"]}

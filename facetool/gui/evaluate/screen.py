@@ -1,6 +1,6 @@
-"""Repeat the paper's study on a manifest, or on another matcher's scores."""
+"""Repeat the paper's study on the gallery, on a manifest, or on another matcher's scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from facetool.evaluation.figures import Section, Table
-from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
+from facetool.evaluation.options import StudyOptions
 from facetool.evaluation.result import Evaluation
+from facetool.evaluation.tables import one_in
 from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import (
@@ -30,9 +31,10 @@ from facetool.matching.selection import MatcherChoice
 from facetool.models.families import BASELINES
 
 _ADVICE = (
-    "Choose a CSV or Excel manifest with the columns path and subject, any of gender, race and "
-    "age, and two or more photos of most subjects. Its subjects must be new to the matchers, "
-    "unless you train on half of them. Another product's scores can be measured too."
+    "See who is missed more, and who is falsely matched more. The gallery is enough to start with. "
+    "For real probes, use a manifest. Choose a CSV or Excel file with the columns path and "
+    "subject, any of gender, race and age, and two or more photos of most subjects, who must be "
+    "new to the matchers unless you train on half. Another product's scores can be measured too."
 )
 
 
@@ -45,14 +47,15 @@ class EvaluateScreen(QWidget):
         self.evaluation: Evaluation | None = None
         self._sections: list[Section] = []
 
-        tip = "The family to measure, beside the paper's untrained baselines"
+        tip = "The family to measure. A manifest is also given to the paper's untrained baselines"
         self.family = family_combo("Family", tip)
         self._picked = ""  # Until the user picks one, it is the one that searches use.
         self.family.textActivated.connect(lambda name: setattr(self, "_picked", name))
-        rates = [(f"{far * 100:g}% FAR", far) for far in (0.01, DEFAULT_FAR, 0.0001)]
-        tip = "The false accept rate at which figures are read"
-        self.far = combo("False accept rate", tip, rates)
-        self.far.setCurrentIndex(self.far.findData(DEFAULT_FAR))
+        rates = [(f"{one_in(far)} pairs", far) for far in (0.01, 0.001, 0.0001)]
+        tip = "How many pairs of different people the threshold lets through: the false accept rate"
+        self.far = combo("False matches allowed", tip, [("As the data supports", None), *rates])
+        tip = "Degrade the gallery's probes to about 14 pixels between the eyes"
+        self.cctv = check_box("&CCTV-grade probes", tip)
         self.face = face_choice_combo()
         tip = "Train cohort matchers on half of the subjects, and test on the others"
         self.split = check_box("&Train on half", tip)
@@ -65,12 +68,17 @@ class EvaluateScreen(QWidget):
         self.export_button = button("E&xport…", "Write the HTML report and CSV tables", ask)
         self.export_button.setEnabled(False)
         choose = partial(ask_for_manifest, self, session, "Evaluate", self.evaluate)
-        tools = row(
+        tip = "Measure each cohort of the people who are enrolled"
+        on_gallery = row(
             captioned("Family", self.family),
-            captioned("Read at", self.far),
+            captioned("False matches allowed", self.far),
+            *(None, self.cctv),
+            button("Evaluate the &gallery", tip, self.evaluate_gallery, "primary"),
+        )
+        on_files = row(
             captioned("Several faces", self.face),
             *(self.split, self.keep, None),
-            button("Evaluate a &manifest…", "Measure each cohort", choose, "primary"),
+            button("Evaluate a &manifest…", "Measure each cohort of labelled photos", choose),
             button(
                 "Evaluate &scores…",
                 "Measure files of another matcher's scores",
@@ -82,11 +90,11 @@ class EvaluateScreen(QWidget):
         self.sections.setWordWrap(True)
         self._page = column()
         self.sections.currentRowChanged.connect(self._show_section)
-        self.content = OrEmpty(splitter("evaluate", {self.sections: 200, frame(self._page): 1140}))
+        self.content = OrEmpty(splitter("evaluate", {self.sections: 180, frame(self._page): 1160}))
         self.content.show_empty("Measure how each cohort fares", _ADVICE)
         self.status = label(role="muted")
         footer = row(grow(self.status), self.export_button)
-        self.setLayout(column(tools, grow(self.content), footer, margin=10))
+        self.setLayout(column(on_gallery, on_files, grow(self.content), footer, margin=10))
 
     def showEvent(self, event: QShowEvent) -> None:
         models = self._session.workspace.models
@@ -108,12 +116,35 @@ class EvaluateScreen(QWidget):
             features=(family,) if split else (),
             keep=split and self.keep.isChecked(),
         )
-        self._run([Path(manifest)], partial(self._session.workspace.evaluate, manifest, options))
+        self._run(Path(manifest).name, partial(self._session.workspace.evaluate, manifest, options))
+
+    def evaluate_gallery(self) -> None:
+        """Measure the chosen family on the people who are enrolled."""
+        family, cctv = self.family.currentText(), self.cctv.isChecked()
+        options = StudyOptions(self.far.currentData(), (family,), cctv=cctv)
+        self._run("the gallery", partial(self._session.workspace.evaluate, None, options))
 
     def evaluate_scores(self, *tables: Path) -> None:
         """Measure another matcher's scores, from one file or several together."""
         workspace, far = self._session.workspace, self.far.currentData()
-        self._run(tables, partial(workspace.evaluate_scores, tables, far))
+        names = ", ".join(it.name for it in tables)
+        self._run(names, partial(workspace.evaluate_scores, tables, far))
+
+    def show_evaluation(self, evaluation: Evaluation) -> None:
+        """Show a finished study, open at its summary."""
+        failures = [[failure.path, failure.reason] for failure in evaluation.failed]
+        notes = Table("Notes", " ".join(evaluation.notes), ["Not enrolled", "Reason"], failures)
+        self.evaluation, self._sections = evaluation, [*evaluation.sections]
+        if evaluation.notes or failures:
+            self._sections.append(Section("Notes", [notes]))
+        self.sections.clear()
+        self.sections.addItems([section.title for section in self._sections])
+        self.sections.setCurrentRow(0)
+        self.status.setText(f"Measured on {evaluation.source}.")
+        self.export_button.setEnabled(True)
+        self.content.show_content()
+        if evaluation.kept:
+            self._session.models_changed.emit()
 
     def export(self, folder: Path) -> None:
         """Write the report and tables of the study on show into a folder."""
@@ -133,34 +164,22 @@ class EvaluateScreen(QWidget):
         self.family.addItems([name for name in families if name not in BASELINES])
         self.family.setCurrentText(self._picked if self._picked in families else preferred)
 
-    def _run(self, sources: Sequence[Path], study: Callable[[Job], Evaluation]) -> None:
-        def work(job: Job) -> tuple[Evaluation, list[Section]]:
+    def _run(self, source: str, study: Callable[[Job], Evaluation]) -> None:
+        def work(job: Job) -> Evaluation:
             evaluation = study(job)
-            return evaluation, evaluation.sections
+            _ = evaluation.sections  # Worked out here, and not on the window's thread.
+            return evaluation
 
         self.evaluation = None
         self.export_button.setEnabled(False)
         self.status.clear()
-        self.content.show_busy(f"Evaluating {', '.join(it.name for it in sources)}…")
+        self.content.show_busy(f"Evaluating {source}…")
         self._lane.start(
             "Evaluating",
             work,
-            lambda found: self._show(", ".join(map(str, sources)), *found),
+            self.show_evaluation,
             partial(self.content.show_empty, "Nothing was measured"),
         )
-
-    def _show(self, source: str, evaluation: Evaluation, sections: list[Section]) -> None:
-        failures = [[failure.path, failure.reason] for failure in evaluation.failed]
-        notes = Table("Notes", " ".join(evaluation.notes), ["Not enrolled", "Reason"], failures)
-        self.evaluation, self._sections = evaluation, [*sections, Section("Notes", [notes])]
-        self.sections.clear()
-        self.sections.addItems([section.title for section in self._sections])
-        self.sections.setCurrentRow(0)
-        self.status.setText(f"Measured on {source}.")
-        self.export_button.setEnabled(True)
-        self.content.show_content()
-        if evaluation.kept:
-            self._session.models_changed.emit()
 
     def _show_section(self, position: int) -> None:
         while (item := self._page.takeAt(0)) and (old := item.widget()):

@@ -5,7 +5,8 @@ from collections import deque
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
-from facetool.evaluation.figures import Chart, Item, Pictures, Section, Table
+from facetool.evaluation.figures import Chart, Item, Overview, Pictures, Section, Table
+from facetool.gui.evaluate.overview_view import overview_view
 from facetool.gui.widgets.chart_view import chart_panel, figure_panel
 from facetool.gui.widgets.controls import label, named, pixmap_of
 from facetool.gui.widgets.layouts import column, frame, scrolling
@@ -44,9 +45,11 @@ class SectionView(QWidget):
 def _item_view(item: Item) -> QWidget:
     if isinstance(item, Chart):
         return chart_panel(item)
-    return figure_panel(
-        item, _table_view(item) if isinstance(item, Table) else _pictures_view(item)
-    )
+    if isinstance(item, Overview):
+        return overview_view(item)
+    if isinstance(item, Pictures):
+        return figure_panel(item, _pictures_view(item))
+    return figure_panel(item, *([_table_view(item)] if item.rows else []))
 
 
 def _table_view(table: Table) -> QWidget:

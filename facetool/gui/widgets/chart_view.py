@@ -72,7 +72,10 @@ class ChartView(Plot):
     def _reset(self) -> None:
         self.plotItem.enableAutoRange()
         if limits := self._chart.y_range:
-            self.plotItem.setYRange(*(np.log10(limits) if self._chart.log_y else limits))
+            low, high = np.log10(limits) if self._chart.log_y else limits
+            margin = 0.05 * (high - low)  # No zoom or drag may show a share above 1.
+            self.plotItem.vb.setLimits(yMin=low - margin, yMax=high + margin)
+            self.plotItem.setYRange(low, high)
 
     def _read_off(self, pointer: QPointF) -> None:
         x = self.plotItem.vb.mapSceneToView(pointer).x()

@@ -1,3 +1,5 @@
+from PySide6.QtWidgets import QLabel
+
 from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.widgets.chart_view import ChartView
 from tests.gui.test_keyboard import problems
@@ -9,11 +11,12 @@ def test_evaluate_shows_every_part_and_exports(
     screen = window.evaluate
     window.tabs.setCurrentWidget(screen)
     window.settle()
-    pick(screen.far, "1% FAR")
+    pick(screen.far, "1 in 100 pairs")
     rows = demo_rows("gallery")[:60] + demo_rows("probes")[:60]
     rows = [{"path": r["path"], "Nr": r["subject"], "gender": r["gender"]} for r in rows]
     use_manifest(screen, "Evaluate a &manifest…", manifest_of(rows))
     assert screen.evaluation.far == 0.01
+    assert screen.sections.currentItem().text() == "Summary"
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
     charts = set()
@@ -26,3 +29,18 @@ def test_evaluate_shows_every_part_and_exports(
     screen.export(tmp_path / "report")
     window.settle()
     assert "Table II" in (tmp_path / "report" / "report.html").read_text("utf-8")
+
+
+def test_the_gallery_is_studied_and_opens_on_its_summary(
+    workspace, open_window, manifest_of, demo_rows
+):
+    workspace.enroll(manifest_of(demo_rows("gallery")[:12]), face="central")
+    window = open_window(workspace)
+    window.tabs.setCurrentWidget(screen := window.evaluate)
+    window.settle()
+    screen.cctv.setChecked(True)
+    screen.evaluate_gallery()
+    window.settle()
+    assert "CCTV" in screen.status.text()
+    shown = [it.text() for it in screen.findChildren(QLabel) if it.isVisible()]
+    assert all(it.answer in shown for it in screen.evaluation.overview.findings)
