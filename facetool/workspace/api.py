@@ -24,7 +24,7 @@ from facetool.cases.unblinding import record_unblindings
 from facetool.enrolment.enroller import Enroller
 from facetool.enrolment.outcome import Enrolment
 from facetool.enrolment.review_queue import ReviewQueue
-from facetool.evaluation.options import DEFAULT_FAR, StudyOptions
+from facetool.evaluation.options import StudyOptions
 from facetool.extraction.probe import Probe, open_probe
 from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery, GalleryPhoto
@@ -379,20 +379,20 @@ class Workspace:
         return training
 
     def evaluate(
-        self, manifest: FilePath, options: StudyOptions | None = None, job: Job | None = None
+        self, manifest: FilePath | None, options: StudyOptions | None = None, job: Job | None = None
     ) -> "Evaluation":
-        """Measure matchers in each cohort of a manifest, never on people they were trained on."""
-        from facetool.evaluation.study import evaluate_manifest
+        """Measure matchers by cohort, on a manifest or else the gallery, on people new to them."""
+        from facetool.evaluation.study import evaluate_photos
 
         chosen = options or StudyOptions()
-        evaluation = evaluate_manifest(self.models, manifest, chosen, job or Job())
+        evaluation = evaluate_photos(self.models, self.gallery, manifest, chosen, job or Job())
         self.audit.record(Evaluated(split=chosen.split))
         return evaluation
 
     def evaluate_scores(
         self,
         table: FilePath | Sequence[FilePath],
-        far: float = DEFAULT_FAR,
+        far: float | None = None,
         job: Job | None = None,
         *,
         direction: "Direction | None" = None,

@@ -46,6 +46,6 @@ class RatesFrozen(Event, action="freeze-rates"):
 
 
 class Evaluated(Event, action="evaluate"):
-    """Matchers were evaluated on a manifest."""
+    """Matchers were evaluated on a manifest, or on the gallery."""
 
     split: Fact[bool]
