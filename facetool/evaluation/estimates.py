@@ -39,14 +39,18 @@ class Estimate:
         return cls(value, interval, True, resampled)
 
     def rough(self, units: int) -> Self:
-        """Mark it as thinly supported, and widen it to Wilson's interval on `units` cases."""
+        """Mark it as thinly supported, and widen it as if it were of only `units` cases."""
+        return replace(self.widened(units), is_supported=False)
+
+    def widened(self, units: int) -> Self:
+        """Take in Wilson's interval on `units` cases. Resampling a few errors gives too little."""
         if self.value is None:
             return self
         pull = _Z_95**2 / units
         reach = (pull * self.value * (1 - self.value) + pull**2 / 4) ** 0.5
         ends = [(self.value + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1)]
         ends = np.clip(np.round([*ends, *(self.interval or ())], 12), 0, 1).tolist()
-        return replace(self, interval=(min(ends), max(ends)), is_supported=False)
+        return replace(self, interval=(min(ends), max(ends)))
 
     def is_above(self, other: "Estimate") -> bool:
         """Tell whether its whole interval lies above another's."""
@@ -110,7 +114,7 @@ def share_of_subjects(flags: np.ndarray, subjects: np.ndarray, draws: np.ndarray
     wholes = np.bincount(subjects)
     value, people = float(flags.mean()), int(np.count_nonzero(wholes))
     found = Estimate.of(value, weighted_shares(np.bincount(subjects, flags), wholes, draws), people)
-    return found if people >= FEWEST_SUBJECTS else found.rough(people)
+    return found.widened(len(flags)) if people >= FEWEST_SUBJECTS else found.rough(people)
 
 
 def gini(rates: np.ndarray) -> float:
@@ -141,6 +145,7 @@ class Gap:
         worst, best = names[rates.argmax()], names[rates.argmin()]
         ratio = float(rates.max() / rates.min()) if rates.min() else None
         is_supported = ratio is not None and errors[best].is_supported
-        ends = (None, None) if worst == best else (worst, best)
+        if worst == best:
+            return cls(names, None, None, ratio, 0.0, is_supported, False)
         is_clear = errors[worst].is_above(errors[best])
-        return cls(names, *ends, ratio, gini(rates), is_supported, is_clear)
+        return cls(names, worst, best, ratio, gini(rates), is_supported, is_clear)

@@ -78,8 +78,8 @@ def evaluate_gallery(
     if learners:
         notes.append(
             f"Matchers were learned afresh from {len(learners):,} subjects and tested on "
-            f"{len(tested):,} others, chosen with seed {options.seed}. Those in use, which learn "
-            "from up to twice as many, were not changed."
+            f"{len(tested):,} others, chosen with seed {options.seed}. Those in use were not "
+            "changed."
         )
     hashes = {number: person[0].sha256 for number, person in enumerate(tested)}
 
