@@ -4,6 +4,7 @@ A sentence names a difference between cohorts only where their intervals do not 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +15,7 @@ from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.evaluation.tables import Results, general, one_in
 from facetool.matching.cohorts import by_demographic
 from facetool.tags import EVERYONE, Cohort
+from facetool.wording import counted
 
 _PANELS = {
     "fnmr": "Same person missed",
@@ -88,12 +90,17 @@ def _rivals(result: MatcherResult, rate: str) -> dict[str, list[Cohort]]:
     return {name: rivals for name, rivals in by_demographic(large).items() if len(rivals) > 1}
 
 
+def _surely_lowest(errors: Mapping[Cohort, Estimate]) -> tuple[Cohort, float]:
+    """Return the cohort whose interval ends lowest, and that end."""
+    ends = ((cohort, error.interval[1]) for cohort, error in errors.items() if error.interval)
+    return min(ends, key=lambda it: it[1])
+
+
 def _clear_gaps(result: MatcherResult, rate: str) -> Gaps:
     gaps = {}
     for rivals in _rivals(result, rate).values():
         errors = {cohort: result.cohorts[cohort].rates[rate] for cohort in rivals}
-        ends = {cohort: error.interval for cohort, error in errors.items() if error.interval}
-        best = min(rivals, key=lambda cohort: ends[cohort][1])
+        best, _ = _surely_lowest(errors)
         if worse := [cohort for cohort in rivals if errors[cohort].is_above(errors[best])]:
             gaps[best] = sorted(worse, key=lambda cohort: -(errors[cohort].value or 0))
     return gaps
@@ -182,10 +189,26 @@ def _limits(result: MatcherResult) -> Iterator[str]:
         yield f"Misses are not compared for {_listed(small)}: under {FEWEST_SUBJECTS} were tested."
     if absent := [name for name in ("gender", "race", "age") if len(rivals.get(name, ())) < 2]:
         yield f"There are no cohorts to compare by {_listed(absent, 'or')}."
+    yield from islice(_unsettled(result), 1)
     if singles:
         yield "A gap that is not clear may still be real, and the study cannot say what causes one."
     if result.searches:
         yield "facetool's own searches set a threshold for each probe, so their rates will differ."
+
+
+def _unsettled(result: MatcherResult) -> Iterator[str]:
+    """Name large gaps that are not clear, so that "no clear difference" does not reassure."""
+    for rate in (it for it in _PANELS if it in result.cohorts[EVERYONE].rates):
+        for rivals in _rivals(result, rate).values():
+            errors = {cohort: result.cohorts[cohort].rates[rate] for cohort in rivals}
+            best, ceiling = _surely_lowest(errors)
+            for cohort, error in errors.items():
+                if (error.value or 0) > 2 * ceiling and not error.is_above(errors[best]):
+                    high, low = (round_percent(it.value or 0) for it in (error, errors[best]))
+                    yield (
+                        f"It would take more people to tell whether {_EVENTS[rate]} more often "
+                        f"among {_people(cohort)} ({high} here) than {_people(best)} ({low})."
+                    )
 
 
 def _chart(result: MatcherResult, gaps: Mapping[str, Gaps]) -> IntervalChart:
@@ -193,7 +216,9 @@ def _chart(result: MatcherResult, gaps: Mapping[str, Gaps]) -> IntervalChart:
     own = result.cohorts
     worse = {rate: {c for it in found.values() for c in it} for rate, found in gaps.items()}
     named = {c for rate, found in gaps.items() for c in (*found, *worse[rate])}
-    singles = [cohort for cohort in own if len(cohort.labels) == 1]
+    every = [cohort for cohort in own if len(cohort.labels) == 1]
+    # The interval of a handful of people would stretch the axis until no other could be read.
+    singles = [c for c in every if any(_is_large_enough(own[c], rate) for rate in gaps)]
     first = sorted(singles, key=lambda c: (c not in named, -own[c].counts["impostor_pairs"]))
     cohorts = [EVERYONE, *(cohort for cohort in singles if cohort in first[:_MOST_ROWS])]
 
@@ -213,8 +238,8 @@ def _chart(result: MatcherResult, gaps: Mapping[str, Gaps]) -> IntervalChart:
     )
     if "subjects" in own[EVERYONE].counts:
         caption += " Brackets count people."
-    if len(singles) > _MOST_ROWS:
-        caption += f" The tables have {len(singles) - _MOST_ROWS} more cohorts."
+    if undrawn := len(every) + 1 - len(cohorts):
+        caption += f" The tables have {counted(undrawn, 'smaller cohort')}."
     panels = {_PANELS[rate]: [mark(cohort, rate) for cohort in cohorts] for rate in gaps}
     groups = [next(iter(dict(cohort.labels)), "") for cohort in cohorts]
     return IntervalChart("Errors by cohort", caption, [*map(row, cohorts)], groups, panels)

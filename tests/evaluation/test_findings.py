@@ -3,6 +3,7 @@ import html
 import numpy as np
 import pytest
 
+from facetool.evaluation.estimates import Estimate
 from facetool.evaluation.interval_layout import lay_out
 from facetool.evaluation.measuring import measure_matrix
 from facetool.evaluation.result import Evaluation
@@ -47,7 +48,7 @@ def test_planted_gaps_are_named_with_their_rates_and_marked():
 
 def test_equal_cohorts_are_seldom_said_to_differ():
     texts = [str(study(planted(seed)[0]).to_dict()["summary"]) for seed in range(12)]
-    assert sum("more often" in text for text in texts) <= 1
+    assert sum("than among" in text for text in texts) <= 1
 
 
 def test_nothing_is_claimed_of_a_handful_of_people():
@@ -55,6 +56,16 @@ def test_nothing_is_claimed_of_a_handful_of_people():
     said = study(result).to_dict()["summary"]
     assert "Indian" not in said["missed"]
     assert "not compared for Indian people" in said["limits"]
+    assert "indian (4)" not in study(result).overview.chart.rows
+
+
+def test_a_large_gap_that_is_not_clear_is_an_open_question():
+    result = planted(0)[0]
+    black = result.cohorts[Cohort((("race", "black"),))]
+    black.rates["fmr"] = Estimate(0.12, (0.001, 0.24))
+    said = study(result).to_dict()["summary"]
+    assert "Black" not in said["falsely_matched"]
+    assert "whether two different people are matched more often among Black" in said["limits"]
 
 
 @pytest.mark.parametrize(
