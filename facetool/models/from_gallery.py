@@ -20,6 +20,7 @@ from facetool.matching.cohorts import cohort_photos
 from facetool.matching.from_gallery import gallery_reference
 from facetool.matching.fusion import choose_families
 from facetool.matching.learning import Lesson, learn_matchers
+from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE, fingerprints
 from facetool.matching.scorer import FoldedScorer
 from facetool.matching.selection import FEWEST_IN_A_COHORT
@@ -78,7 +79,9 @@ def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job
     size, people = gallery.counts()[0], _distinct(indexes, sample_people(gallery, MOST_SUBJECTS))
     lessons = {}
     if people and (len(indexes) > 1 or condition != GOOD or _cohorts(people, condition)):
-        lessons = _lessons(sets, indexes, people, condition, job)
+        lessons = _lessons(
+            [sets.in_use(it.pipeline.extractor) for it in indexes], indexes, people, condition, job
+        )
     with gallery.database.writing():
         for index in indexes:
             matchers = lessons[index.pipeline.family].matchers if lessons else []
@@ -92,8 +95,22 @@ def learn(sets: MatcherSets, indexes: Sequence[Index], condition: Condition, job
             gallery.database.set_setting(_fusion_setting(indexes, condition), choice)
 
 
+def learn_for_a_test(
+    index: Index, own: Sequence[Matcher], people: list[Person], condition: Condition, job: Job
+) -> list[Matcher]:
+    """Learn as `learn` does, from these people alone, and put nothing in use.
+
+    `own` are the family's trained matchers, the balanced one first.
+    """
+    people = _distinct([index], people)
+    if not people or (condition == GOOD and not _cohorts(people, condition)):
+        return []
+    lessons = _lessons([own], [index], people, condition, job).values()
+    return [matcher for it in lessons for matcher in it.matchers]
+
+
 def _lessons(
-    sets: MatcherSets,
+    in_use: Sequence[Sequence[Matcher]],
     indexes: Sequence[Index],
     people: list[Person],
     condition: Condition,
@@ -106,8 +123,7 @@ def _lessons(
     if len(made.people) < FEWEST_PEOPLE:
         return {}
     source, cohorts, lessons = describe_sample(made.people), _cohorts(made.people, condition), {}
-    for index, probes in zip(indexes, made.templates, strict=True):
-        balanced, *trained = sets.in_use(index.pipeline.extractor)
+    for index, (balanced, *trained), probes in zip(indexes, in_use, made.templates, strict=True):
         served = {it.cohort for it in trained if condition == GOOD}
         wanted = {cohort: flags for cohort, flags in cohorts.items() if cohort not in served}
         examples = _examples(index, made.people, probes)
