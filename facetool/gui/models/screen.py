@@ -114,8 +114,6 @@ class ModelsScreen(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._reload()
-        measure = self._session.workspace.measure_families
-        self._measuring.start("Measuring the matchers", measure, self._show_measured)
 
     def download(self, name: str) -> None:
         """Download and install a deep model."""
@@ -159,16 +157,10 @@ class ModelsScreen(QWidget):
 
     def _change(self, stage: str, work: Callable[[Job], object]) -> None:
         """Text that `work` returns is shown. Other changes speak for themselves."""
-
-        def then_measure(job: Job) -> object:
-            outcome = work(job)
-            self._session.workspace.measure_families(job)
-            return outcome
-
         if self._working.is_busy:
             self._session.refuse("The models are being changed. Wait, or cancel that first.")
         else:
-            self._working.start(stage, then_measure, self._show_outcome)
+            self._working.start(stage, work, self._show_outcome)
 
     def _show_outcome(self, outcome: object) -> None:
         self.outcome.setText(outcome if isinstance(outcome, str) else "")
@@ -177,9 +169,15 @@ class ModelsScreen(QWidget):
 
     def _show_measured(self, is_new: bool) -> None:
         if is_new:
-            self._reload()
+            self._list()
 
     def _reload(self) -> None:
+        self._list()
+        if self.isVisible():
+            measure = self._session.workspace.measure_families
+            self._measuring.start("Measuring the matchers", measure, self._show_measured)
+
+    def _list(self) -> None:
         models = self._models
         self._listing.start(
             "Loading matchers",
