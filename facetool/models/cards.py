@@ -58,7 +58,7 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
     if card.gain:
         low, high = card.gain.interval
         verdict = "better" if low > 0 else "worse" if high < 0 else "no clear difference"
-        gain = f"{card.gain.mean:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in FMR"
+        gain = f"{card.gain.mean:+.3f} ({low:+.3f} to {high:+.3f}) powers of ten in false matches"
         lines[f"Gain over {card.baseline or 'balanced'}"] = f"{gain}: {verdict}"
     if found := card.on_gallery:
         lines["On this gallery, good probes"] = _accuracy(found.good)
@@ -67,10 +67,11 @@ def card_lines(matcher: Matcher) -> list[tuple[str, str]]:
     if card.on_gallery or (card.is_from_gallery and card.held_out):
         lines["Caution"] = _FLATTERS
     if card.cllr is not None:
-        lines["Cllr"] = f"{card.cllr:.3f} (0 is perfect, 1 is uninformative)"
+        scale = "0 is perfect, 1 is uninformative"
+        lines["Error of its likelihood ratios"] = f"{card.cllr:.3f} (Cllr: {scale})"
     return [(label, f"{it:,}" if isinstance(it, int) else it) for label, it in lines.items() if it]
 
 
 def _accuracy(figures: Accuracy) -> str:
     low, high = figures.interval
-    return f"{figures.tar:.1%} ({low:.0%} to {high:.0%}) at {figures.far * 100:g}% FAR"
+    return f"{figures.tar:.1%} ({low:.0%} to {high:.0%}) at {figures.far * 100:g}% false accepts"
