@@ -1,7 +1,7 @@
 """One video as a source of probes: a frame, or a face followed through its frames."""
 
 import math
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Container, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -21,7 +21,7 @@ from facetool.imaging.decode import Photo
 from facetool.imaging.edit import NO_EDIT, Edit
 from facetool.imaging.face import Face, FaceChoice, is_same_place
 from facetool.intake.record import Eyes
-from facetool.intake.video import Moment, Track, sample_frames, timestamp
+from facetool.intake.video import EVERY_FRAME, Moment, Track, sample_frames, timestamp
 from facetool.job import Job
 from facetool.search.pool import MOST_POOLED
 
@@ -69,7 +69,7 @@ class SeveralTracksError(FileError):
 class Footage:
     """A video that has been opened for searching. `Workspace.probes.open_video` makes one.
 
-    Its frames are those that grouping samples, so either gives a case the very same picture.
+    Any frame can be opened. Faces are followed through the frames that grouping samples.
     """
 
     def __init__(self, pipeline: Pipeline, path: Path, job: Job) -> None:
@@ -91,7 +91,7 @@ class Footage:
         if self._is_read or (self.moments and self.moments[-1].seconds > until):
             return
         job = job or Job()
-        for place, (moment, _) in enumerate(self._frames(job)):
+        for place, (moment, _) in enumerate(self._frames(job, EVERY_FRAME)):
             job.report(f"Reading the video, at {moment.timestamp[:-4]}", 0, 0)
             if place == len(self.moments):
                 self.moments.append(moment)
@@ -100,7 +100,7 @@ class Footage:
         self._is_read = True
 
     def moment_at(self, seconds: float, job: Job | None = None) -> Moment:
-        """Return the sampled frame nearest to a time."""
+        """Return the frame nearest to a time."""
         self.read(job, until=seconds)
         last = max(self.moments, key=lambda it: it.seconds)
         if not 0 <= seconds <= last.seconds + LONGEST_GAP:
@@ -203,7 +203,7 @@ class Footage:
         """Track from `start`, only until the face that is at `moment` has gone."""
         followed: dict[Tracklet, list[Seen]] = {}
         own = None
-        with closing(self._follow_all(followed, start, edit, job)) as moments:
+        with closing(self._follow_all(followed, start, edit, job, [moment.number])) as moments:
             for now in moments:
                 if now == moment:
                     here = (it for it in followed if it.last.moment == moment)
@@ -222,10 +222,16 @@ class Footage:
         return FaceTrack(own.track, followed[own])
 
     def _follow_all(
-        self, followed: dict[Tracklet, list[Seen]], start: float, edit: Edit, job: Job
+        self,
+        followed: dict[Tracklet, list[Seen]],
+        start: float,
+        edit: Edit,
+        job: Job,
+        also: Container[int] = (),
     ) -> Generator[Moment, None, None]:
         """Yield each moment from `start` on, once its faces have been added to `followed`."""
-        tracker, frames = Tracker(), (it for it in self._frames(job) if it[0].seconds >= start)
+        tracker = Tracker()
+        frames = (it for it in self._frames(job, also) if it[0].seconds >= start)
         with closing(detect_in_frames(self._pipeline, self.path, frames, edit, job)) as found:
             for moment, detections in found:
                 job.report(f"Following faces, at {moment.timestamp[:-4]}", 0, 0)
@@ -239,12 +245,12 @@ class Footage:
                     followed.setdefault(it, []).append(seen)
                 yield moment
 
-    def _frames(self, job: Job) -> Iterator[tuple[Moment, np.ndarray]]:
+    def _frames(self, job: Job, also: Container[int]) -> Iterator[tuple[Moment, np.ndarray]]:
         """Damage is only noted, so long as some of the video can be read."""
         self._require_unchanged()
         has_frames = False
         try:
-            for frame in sample_frames(self.path, job.check):
+            for frame in sample_frames(self.path, job.check, also):
                 has_frames = True
                 yield frame
         except FileError as error:

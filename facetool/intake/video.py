@@ -1,8 +1,9 @@
 """Frames of a video file as upright RGB pixels with exact timestamps. PyAV is imported on use."""
 
 import itertools
+import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
@@ -28,6 +29,7 @@ MAX_FILE_BYTES = 20_000_000_000
 MAX_HOURS = 6
 MAX_PIXELS = 36_000_000
 SAMPLES_A_SECOND = 4
+EVERY_FRAME = range(sys.maxsize)
 
 VIDEO_EXTENSIONS = VIDEO.extensions | {".ogg"}
 
@@ -108,19 +110,22 @@ class Track:
         return self.first_frame <= other.last_frame and other.first_frame <= self.last_frame
 
 
-def sample_frames(path: Path, check: Callable[[], None]) -> Iterator[tuple[Moment, np.ndarray]]:
-    """Yield the first frame of each quarter second, as (height, width, 3) RGB.
+def sample_frames(
+    path: Path, check: Callable[[], None], also: Container[int] = ()
+) -> Iterator[tuple[Moment, np.ndarray]]:
+    """Yield the first frame of each quarter second, and those numbered in `also`.
 
-    `check` runs for every packet, and may raise. Damage raises FileError only after all that can
-    still be read.
+    Each is (height, width, 3) RGB. `check` runs for every packet, and may raise. Damage raises
+    FileError only after all that can still be read.
     """
     with _opened(path) as video:
         slot, samples = None, 0
         for number, (frame, seconds) in enumerate(video.frames(check)):
             previous, slot = slot, seconds * SAMPLES_A_SECOND // 1
-            if slot != previous and not frame.is_corrupt:
+            if (slot != previous or number in also) and not frame.is_corrupt:
                 # Counted, since a recorder that waits for motion leaves gaps of hours.
-                if (samples := samples + 1) > MAX_HOURS * 3600 * SAMPLES_A_SECOND:
+                samples += slot != previous
+                if samples > MAX_HOURS * 3600 * SAMPLES_A_SECOND:
                     raise FileError(path, _TOO_LONG)
                 yield video.sample(number, frame, seconds)
         video.check_whole()

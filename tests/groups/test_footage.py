@@ -28,10 +28,11 @@ def test_a_frame_is_the_one_that_a_decoder_gives_for_that_time(workspace, clip):
     video = workspace.probes.open_video(clip)
     probe = video.frame(1.04)
     np.testing.assert_array_equal(probe.original.pixels, frames[8])
-    assert probe.video.timestamp == "0:00:01.000" and len(video.moments) < 8
+    np.testing.assert_array_equal(video.frame(1.1).original.pixels, frames[9])
+    assert probe.video.timestamp == "0:00:01.000" and len(video.moments) < 16
     assert probe.video.sha256 == hashlib.sha256(clip.read_bytes()).hexdigest()
     assert video.frame(2.5).face is None
-    with pytest.raises(FacetoolError, match=r"no frame at 9 seconds: the last is at 0:00:03\.750"):
+    with pytest.raises(FacetoolError, match=r"no frame at 9 seconds: the last is at 0:00:03\.875"):
         video.frame(9)
 
 
@@ -39,7 +40,7 @@ def test_a_face_is_followed_both_ways_and_never_into_another(enrolled, clip, mon
     monkeypatch.setattr(footage, "_SECONDS_LOOKED_BACK", 1)
     video = enrolled.probes.open_video(clip)
     for face, subject, (start, end) in ((1, "D-016", (0, 2.75)), (2, "D-002", (2, 3.75))):
-        stills = video.follow(frame := video.frame(2.5, face))
+        stills = video.follow(frame := video.frame(2.625, face))
         assert stills[0] is frame and len(stills) >= 8
         assert start <= times(stills)[0] <= start + 0.25 and end - 0.25 <= times(stills)[-1] <= end
         assert all((it.face.centre[0] > 280) == (face == 2) for it in stills)

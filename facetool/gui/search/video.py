@@ -1,5 +1,6 @@
 """A video as the probe: step or scrub to a frame, and follow a face from there."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,13 +14,13 @@ from facetool.gui.session import Session
 from facetool.gui.tasks import Lane, Result, timer
 from facetool.gui.widgets.controls import button, label, named
 from facetool.gui.widgets.layouts import column, grow, row
-from facetool.intake.video import SAMPLES_A_SECOND
 from facetool.job import Job
 
 if TYPE_CHECKING:  # It is imported on use, so that the window starts without it.
     from facetool.groups.footage import Footage
 
 _GROWTH_INTERVAL_MS = 200
+_PAGE_SECONDS = 5
 
 
 class VideoBar(QWidget):
@@ -34,9 +35,8 @@ class VideoBar(QWidget):
         self._reading, self._stepping, self._following = (session.tasks.lane() for _ in range(3))
         self._video: Footage | None = None
         self._shown = 0
-        tip = "Drag to a frame. The arrow keys step, and Page Up and Page Down go 5 seconds."
+        tip = "Drag to a frame. The arrow keys step one, and Page Up and Page Down go 5 seconds."
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Frame of the video", tip)
-        self.slider.setPageStep(5 * SAMPLES_A_SECOND)
         self.back = self._stepper(Qt.ArrowType.LeftArrow, "Previous frame", -1)
         self.forward = self._stepper(Qt.ArrowType.RightArrow, "Next frame", 1)
         self.time = label(role="muted")
@@ -87,7 +87,10 @@ class VideoBar(QWidget):
 
     def _show_length(self) -> None:
         if self._video:
-            self.slider.setMaximum(len(self._video.moments) - 1)
+            moments = self._video.moments
+            self.slider.setMaximum(len(moments) - 1)
+            page = moments[0].seconds + _PAGE_SECONDS
+            self.slider.setPageStep(bisect_left(moments, page, key=lambda it: it.seconds))
         self._show_state()
 
     def _show_state(self) -> None:

@@ -39,9 +39,9 @@ def test_a_face_in_a_video_is_searched_by_its_frame_and_then_its_track(
     screen, session, bar = window.search, window.session, window.search.video
     open_case(window)
     drop(window, write_passers_by(tmp_path / "door.mp4"))
-    assert bar.isVisible() and bar.slider.maximum() == 15
+    assert bar.isVisible() and bar.slider.maximum() == 31
     session.set_query(Tags("male"), "auto")
-    for place in (3, 6, 9):
+    for place in (6, 12, 19):
         bar.slider.setValue(place)
     press(bar.forward)
     assert session.probe.video.timestamp == "0:00:02.500" and not screen.go.isEnabled()
