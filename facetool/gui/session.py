@@ -15,6 +15,7 @@ from facetool.gui.tasks import Tasks
 from facetool.imaging.decode import decode_photo
 from facetool.job import Job
 from facetool.search.query import SearchSetup
+from facetool.search.rank_changes import RankChanges
 from facetool.search.results import Candidate, SearchResult
 from facetool.tags import Tags
 from facetool.workspace.api import Workspace
@@ -28,6 +29,7 @@ class Session(QObject):
     query_changed = Signal()
     search_started = Signal()
     result_changed = Signal()
+    movement_changed = Signal()
     selection_changed = Signal()
     gallery_changed = Signal()
     models_changed = Signal()
@@ -50,6 +52,11 @@ class Session(QObject):
         self.workspace, self.tasks = workspace, Tasks(self)
         self.setup = SearchSetup()
         self.result: SearchResult | None = None
+        self.movement: RankChanges | None = None
+        """The result's ranks under the other matchers, once `show_movement` has asked for them."""
+
+        self.movement_problem: str | None = None
+        self._ranking, self._wants_movement = self.tasks.lane(), False
         self.selected: str | None = None
         self.mate: str | None = None
         """The true match, which only the demo knows."""
@@ -83,6 +90,10 @@ class Session(QObject):
     @property
     def is_working(self) -> bool:
         return self._opening.is_busy or self._searching.is_busy
+
+    @property
+    def is_ranking(self) -> bool:
+        return self._ranking.is_busy
 
     @property
     def is_saving(self) -> bool:
@@ -230,7 +241,7 @@ class Session(QObject):
             then()
 
         self._opening.start("Finding faces", work, show, self._fail)
-        self.selected, self.mate = None, mate
+        self.selected, self.mate, self._wants_movement = None, mate, False
         self.setup.begin(tags)
         self._show_setup()
 
@@ -248,7 +259,7 @@ class Session(QObject):
         if result:
             self._show_result(result)
         else:
-            self.is_blind_search_done = True
+            self.is_blind_search_done, self._wants_movement = True, False
             self.result_changed.emit()
 
     def set_probe(self, probe: Probe) -> None:
@@ -310,6 +321,19 @@ class Session(QObject):
         self._searching.start("Searching", work, show, self._fail)
         self.result_changed.emit()
 
+    def show_movement(self) -> None:
+        """Fetch `movement` for the search on show or under way, whose record then says so."""
+
+        def show(movement: RankChanges | None = None, problem: str | None = None) -> None:
+            self.movement, self.movement_problem = movement, problem
+            self.movement_changed.emit()
+
+        self._wants_movement = self.is_working
+        if self.result and not (self.is_working or self.movement or self.is_ranking):
+            work = partial(self.workspace.rank_changes, self.result)
+            self._ranking.start("Ranking", work, show, partial(show, None), show)
+            show()
+
     def select(self, subject: str) -> None:
         """Select a subject among the candidates, on every screen."""
         if subject != self.selected:
@@ -368,19 +392,27 @@ class Session(QObject):
             self._forget_result()
 
     def _show_result(self, result: SearchResult) -> None:
-        self.result = result
+        self._set_result(result)
         if self.candidate is None:
             listed = [candidate.subject for candidate in result.candidates]
             self.selected = self.mate if self.mate in listed else listed[0]
         self.result_changed.emit()
         self.selection_changed.emit()
+        if self._wants_movement:
+            self.show_movement()
+
+    def _set_result(self, result: SearchResult | None) -> None:
+        self._ranking.abandon()
+        self.result, self.movement, self.movement_problem = result, None, None
 
     def _fail(self, problem: str) -> None:
-        self.result, self.problem = None, problem
+        self._set_result(None)
+        self.problem, self._wants_movement = problem, False
         self.result_changed.emit()
 
     def _forget_result(self) -> None:
         self._searching.abandon()
         self.searched_probe_id = None
-        self.result, self.problem, self.is_blind_search_done = None, None, False
+        self._set_result(None)
+        self.problem, self.is_blind_search_done = None, False
         self.result_changed.emit()

@@ -11,6 +11,7 @@ from facetool.extraction.probe import Probe
 from facetool.gallery.scan import scan
 from facetool.imaging.face import Face, is_same_place
 from facetool.job import Job
+from facetool.rates.curves import standing_out_line
 from facetool.rates.probe_rates import SCORES_NEEDED
 from facetool.search.cautions import cautions, enrolled_as, unsearched
 from facetool.search.faces import Faces
@@ -81,6 +82,9 @@ def search_gallery(
         parts=prepared.parts,
         cautions=[it.anonymous for it in warned],
         unsearched=list(unsearched(prepared.unread)),
+        stands_out_from=standing_out_line(
+            rating.rates, {c.score: c.stands_out for c in candidates}
+        ),
     )
 
     # Record: nobody sees a result that is not in the audit log.

@@ -17,6 +17,8 @@ from facetool.matching.selection import Selection
 from facetool.search.preparation import Prepared, Preparer
 from facetool.search.results import SearchResult
 
+BALANCED_MEANING = "The balanced matcher is the one for everyone, and for good photos."
+
 
 @dataclass(frozen=True)
 class RankChanges:
@@ -33,8 +35,18 @@ class RankChanges:
         """Return the places that the subject rises from the balanced matcher to the chosen one."""
         return self.ranks[self.balanced][subject] - self.ranks[self.chosen][subject]
 
+    def describe(self, subject: str) -> str:
+        """Say in a sentence where the balanced matcher puts the subject."""
+        rank = self.ranks[self.balanced][subject]
+        return f"The balanced matcher, {self.balanced}, puts them at rank {rank:,}."
+
     def to_dict(self) -> dict[str, Any]:
         return {"ranks": self.ranks}
+
+
+def movement_text(places: int) -> str:
+    """Put a movement in words, such as `▲ up 12`."""
+    return f"▲ up {places:,}" if places > 0 else f"▼ down {-places:,}" if places else "no change"
 
 
 def rank_changes(preparer: Preparer, result: SearchResult, job: Job) -> RankChanges:

@@ -174,6 +174,14 @@ class SearchResult(Scored):
     history: list[LoggedSearch] = field(default_factory=list, repr=False)
     """Every search of this probe, ending with this one."""
 
+    stands_out_from: float | None = None
+    """The score that parts those who stand out from the rest, if there is one."""
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether its matcher is the one that movement is measured against."""
+        return self.matcher.name == self.parts[0].matcher.family
+
     @property
     def photos(self) -> list[PhotoShare]:
         """Those that were searched with, the probe first, each with its share of a score."""
@@ -199,11 +207,11 @@ class SearchResult(Scored):
     def explanation(self) -> str:
         top = self.candidates[0]
         if top.fpir:
-            sentences = [f"A stranger gets as far as the top candidate in {top.fpir_text}."]
+            sentences = [f"A stranger gets as far as rank 1 by chance in {top.fpir_text}."]
         else:
             sentences = [f"The top score has no rate. {top.meaning.why_unrated}"]
         if top.fpir and top.fpir.value <= 0.5 and not self.stands_out:
-            sentences.append(f"Standing out takes 1 in {1 / FPIR_LIMIT:.0f} or rarer.")
+            sentences.append(f"To stand out, that must be 1 in {1 / FPIR_LIMIT:.0f} or rarer.")
         if self.standing_out > 1:
             sentences.append("They may be one person under several IDs, or close relatives.")
         if self.faces.others:

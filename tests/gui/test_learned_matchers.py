@@ -42,7 +42,7 @@ def test_a_search_that_learns_can_be_cancelled_and_its_matcher_reaches_every_scr
     table = window.ranks.table
     shown = {table.item(n, 0).text(): int(table.item(n, 2).text()) for n in range(20)}
     assert shown.items() <= plain.items() and [*shown.values()] != sorted(shown.values())
-    assert name in window.ranks.summary.text() and "pixels" in window.ranks.reason.text()
+    assert name in window.ranks.summary.text() and "pixels" in window.search.reason.text()
     assert table.horizontalScrollBar().maximum() == 0
     window.tabs.open("Models")
     window.settle()

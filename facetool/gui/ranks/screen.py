@@ -10,7 +10,7 @@ from facetool.gui.widgets.cards import thumbnail_of
 from facetool.gui.widgets.controls import label, link_to
 from facetool.gui.widgets.layouts import OrEmpty, column, frame, grow, panel, splitter
 from facetool.gui.widgets.tables import TextTable
-from facetool.search.rank_changes import RankChanges
+from facetool.search.rank_changes import BALANCED_MEANING, RankChanges, movement_text
 from facetool.wording import qualified
 
 
@@ -19,10 +19,9 @@ class RanksScreen(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._lane = session, session.tasks.lane()
-        self.changes: RankChanges | None = None
+        self._session = session
         self._subjects: list[str] = []
-        self.summary, self.reason = label(role="title"), label(role="muted")
+        self.summary = label(role="title")
         self.table, self.chart = TextTable("Rank changes"), RankChart()
         self.table.setIconSize(QSize(48, 60))
         self.table.verticalHeader().setDefaultSectionSize(64)
@@ -35,21 +34,30 @@ class RanksScreen(QWidget):
         chart = panel(heading, grow(self.chart), caption)
         panes = splitter("ranks", {self.table: 520, chart: 820})
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        self.content = OrEmpty(frame(column(self.summary, self.reason, grow(panes))), to_search)
+        meaning = label(BALANCED_MEANING, "muted")
+        self.content = OrEmpty(frame(column(self.summary, meaning, grow(panes))), to_search)
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
         self.table.activated.connect(session.compare_candidate)
         self.chart.subject_clicked.connect(session.select, Qt.ConnectionType.QueuedConnection)
-        session.result_changed.connect(self._forget)
+        session.result_changed.connect(self._follow_result)
+        session.movement_changed.connect(self._show_state)
         session.selection_changed.connect(self._show_selection)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.changes is None:
-            self._forget()
+    @property
+    def changes(self) -> RankChanges | None:
+        return self._session.movement
 
-    def _forget(self) -> None:
-        self._lane.abandon()
-        self.changes, result = None, self._session.result
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_result()
+
+    def _follow_result(self) -> None:
+        if self.isVisible() and self._session.result:
+            self._session.show_movement()
+        self._show_state()
+
+    def _show_state(self) -> None:
+        session, result = self._session, self._session.result
         self.table.setRowCount(0)
         if self._session.is_blind_search_done:
             advice = "This case is blind. Decide on every candidate in Compare, then search again."
@@ -57,24 +65,22 @@ class RanksScreen(QWidget):
         elif result is None:
             advice = "Search with a probe first. This screen then shows how each candidate moves."
             self.content.show_empty("No search yet", advice)
-        elif self.isVisible():
+        elif session.movement:
+            self._show(session.movement)
+        elif session.is_ranking or session.is_working:
             self.content.show_busy("Ranking under every matcher…")
-            self._lane.start(
-                "Ranking",
-                lambda job: self._session.workspace.rank_changes(result, job),
-                self._show,
-                lambda problem: self.content.show_empty("No ranks", problem),
-            )
+        else:
+            self.content.show_empty("No ranks", session.movement_problem or "It was cancelled.")
 
     def _show(self, changes: RankChanges) -> None:
         result = self._session.result
         assert result is not None
-        self.changes, self._subjects = changes, [c.subject for c in result.candidates]
+        self._subjects = [c.subject for c in result.candidates]
         chosen, balanced = changes.ranks[changes.chosen], changes.ranks[changes.balanced]
         rows = []
         for it in result.candidates:
             title = qualified(it.photo.title, {"true match": it.subject == self._session.mate})
-            movement = _arrow(changes.movement(it.subject))
+            movement = movement_text(changes.movement(it.subject))
             rows.append((title, chosen[it.subject], balanced[it.subject], movement))
         headers = ("Candidate", "This search", "Balanced", "Movement")
         self.table.fill(headers, rows)
@@ -90,7 +96,6 @@ class RanksScreen(QWidget):
             if changes.chosen == changes.balanced
             else f"{changes.chosen} against the balanced matcher {changes.balanced}"
         )
-        self.reason.setText(result.reason)
         self.content.show_content()
         self._show_selection()
 
@@ -102,7 +107,3 @@ class RanksScreen(QWidget):
         if self.changes and self._session.selected in self._subjects:
             self.table.selectRow(self._subjects.index(self._session.selected))
             self.chart.show_changes(self.changes, self._subjects, self._session.selected)
-
-
-def _arrow(places: int) -> str:
-    return f"▲ up {places}" if places > 0 else f"▼ down {-places}" if places else "no change"

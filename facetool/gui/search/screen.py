@@ -32,6 +32,7 @@ from facetool.imaging.pages import PICTURE_EXTENSIONS
 from facetool.imaging.quality import describe_flaws
 from facetool.intake.transaction import TRANSACTION_EXTENSIONS
 from facetool.intake.video import VIDEO_EXTENSIONS, is_video
+from facetool.search.rank_changes import BALANCED_MEANING, RankChanges
 from facetool.search.results import Candidate
 from facetool.wording import LEAD_NOTICE
 
@@ -69,14 +70,18 @@ class SearchScreen(QWidget):
         self.banner = frame(column(self.verdict, self.explanation, margin=10, gap=2))
         self.grid = CardGrid("Candidates", session.workspace.gallery, lines=3)
         self.record = label(role="muted")
-        candidates = frame(column(self.banner, grow(self.grid), self.record))
+        tip = f"Mark how far each candidate has moved. This is recorded. {BALANCED_MEANING}"
+        self.movement = button("Show rank chan&ges", tip, session.show_movement)
+        self.legend = label(role="muted")
+        key = row(grow(self.legend), self.movement)
+        candidates = frame(column(self.banner, key, grow(self.grid), self.record))
 
         self.plot, self.subject, self.details = ScorePlot(), label(role="heading"), label()
         self.notes = label(role="muted")
         compare = session.compare_candidate
         self.compare = button("&Compare side by side", "Examine the pair (Return)", compare)
         words = scrolling(column(self.subject, self.details, self.notes, None))
-        title = label("Where the scores fall", "heading")
+        title = label("Is anyone clear of the crowd?", "heading")
         evidence = panel(title, grow(self.plot, 2), grow(words), self.compare)
         self._list = splitter("results", {candidates: 590, evidence: 420})
         self._open = button(
@@ -104,6 +109,7 @@ class SearchScreen(QWidget):
         # The list on show belongs to the tags and matcher before this change.
         session.search_started.connect(lambda: self._list.setEnabled(False))
         session.selection_changed.connect(self._show_selection)
+        session.movement_changed.connect(self._show_movement)
         self._show_query()
         self._show_probe()
         self._show_result()
@@ -192,13 +198,31 @@ class SearchScreen(QWidget):
         self.explanation.setText(" ".join(filter(None, [warning, result.explanation, LEAD_NOTICE])))
         is_doubtful = warning or result.candidates[0].is_probe_file
         set_role(self.banner, "lead" if result.stands_out and not is_doubtful else "caution")
-        self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
-        self.plot.show_scores(result.curves, [c.score for c in result.candidates], result.histogram)
+        scores = [it.score for it in result.candidates]
+        self.plot.show_scores([], scores, result.histogram, result.stands_out_from)
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
-        legend = "Under each face: how often a stranger gets this far."
-        self.record.setText(f"{legend} {searched} {result.history_text}")
-        self.notes.setText("\n".join(result.notes))
+        self.record.setText(f"{searched} {result.history_text}")
+        self.notes.setText("\n".join(result.notes[len(result.cautions) :]))  # Those are above.
+        self._show_movement()
         self.results.show_content()
+
+    def _show_movement(self) -> None:
+        session = self._session
+        if not (result := session.result):
+            return
+        self.movement.setVisible(not (result.is_balanced or session.movement))
+        self.movement.setEnabled(not session.is_ranking)
+        words = ["Under each face: how often a stranger gets this far by chance."]
+        if self._changes:
+            words.append("Arrows: places moved from the balanced matcher, the one for everyone.")
+        self.legend.setText(session.movement_problem or " ".join(words))
+        self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
+        self._show_selection()
+
+    @property
+    def _changes(self) -> RankChanges | None:
+        result = self._session.result
+        return self._session.movement if result and not result.is_balanced else None
 
     def _show_next_step(self) -> None:
         session, probe = self._session, self._session.probe
@@ -249,7 +273,8 @@ class SearchScreen(QWidget):
         ribbon = ", ".join(words for words, applies in marks.items() if applies)
         if candidate.is_probe_file:  # Then standing out means nothing.
             ribbon = "probe's own file"
-        return Card(candidate.photo, lines, str(candidate.rank), ribbon)
+        movement = self._changes.movement(candidate.subject) if self._changes else None
+        return Card(candidate.photo, lines, str(candidate.rank), ribbon, movement)
 
     def _show_selection(self) -> None:
         result, candidate = self._session.result, self._session.candidate
@@ -263,4 +288,6 @@ class SearchScreen(QWidget):
         self.plot.select(candidate.rank - 1, f"rank {candidate.rank}")
         photo = candidate.photo
         self.subject.setText(f"Rank {candidate.rank}: {photo.title} ({photo.tags})")
-        self.details.setText(" ".join([f"Score {candidate.score:.2f}.", *candidate.describe()]))
+        moved = [self._changes.describe(candidate.subject)] if self._changes else []
+        sentences = [f"Score {candidate.score:.2f}.", *moved, *candidate.describe()]
+        self.details.setText(" ".join(sentences))

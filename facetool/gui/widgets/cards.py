@@ -5,26 +5,34 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPixmap, QPixmapCache
+from PySide6.QtGui import QColor, QPainter, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QListView
 
 from facetool.gallery.records import Gallery, GalleryPhoto
 from facetool.gui.widgets.controls import pixmap_of, plain_tip
 from facetool.gui.widgets.tables import Index
 from facetool.gui.widgets.tiles import TileView, paint_band
+from facetool.search.rank_changes import movement_text
 
 _PICTURE = QSize(120, 150)
 _PADDING = 6
+_UP, _DOWN, _LEVEL = QColor("#1d5fbf"), QColor("#8a4b00"), QColor("#555f6b")
 
 
 @dataclass(frozen=True)
 class Card:
-    """A photo, the lines below it, and the texts across its top corner and its foot."""
+    """A photo, the lines below it, and the texts across its top corners and its foot."""
 
     photo: GalleryPhoto
     lines: tuple[str, ...]
     badge: str = ""
     ribbon: str = ""
+    movement: int | None = None
+    """The places that it has risen, shown opposite the badge."""
+
+    @property
+    def movement_text(self) -> str:
+        return "" if self.movement is None else movement_text(self.movement)
 
 
 def thumbnail_of(gallery: Gallery, photo: GalleryPhoto) -> QPixmap:
@@ -58,7 +66,7 @@ class CardModel(QAbstractListModel):
         card = self.cards[index.row()]
         if role == Qt.ItemDataRole.ToolTipRole:
             return plain_tip("\n".join([*filter(None, card.lines), str(card.photo.source)]))
-        return ", ".join(filter(None, [card.badge, *card.lines, card.ribbon]))
+        return ", ".join(filter(None, [card.badge, card.movement_text, *card.lines, card.ribbon]))
 
 
 class CardGrid(TileView):
@@ -100,6 +108,11 @@ class CardGrid(TileView):
         painter.setFont(self.bold_font())
         badge = QSize(painter.fontMetrics().horizontalAdvance(card.badge) + 12, height + 4)
         paint_band(painter, QRect(picture.topLeft(), badge), card.badge)
+        if card.movement is not None:
+            width = painter.fontMetrics().horizontalAdvance(card.movement_text) + 8
+            corner = QRect(picture.right() + 1 - width, picture.top(), width, badge.height())
+            colour = _UP if card.movement > 0 else _DOWN if card.movement else _LEVEL
+            paint_band(painter, corner, card.movement_text, colour)
         paint_band(painter, picture.adjusted(0, picture.height() - height - 2, 0, 0), card.ribbon)
         first = QRect(place.left() + 2, picture.bottom() + 4, place.width() - 4, height)
         self.paint_lines(painter, first, card.lines)

@@ -104,6 +104,7 @@ class ScorePlot(Plot):
         self._curves: Sequence[Curve] = ()
         self._histogram: tuple[np.ndarray, np.ndarray] | None = None
         self._scores: list[float] = []
+        self._stands_out_from: float | None = None
         self._selected: tuple[int | None, str] = (None, "")
         self._height = 1.0
         self.redraw()
@@ -113,8 +114,10 @@ class ScorePlot(Plot):
         curves: Sequence[Curve],
         scores: Sequence[float],
         histogram: tuple[np.ndarray, np.ndarray] | None = None,
+        stands_out_from: float | None = None,
     ) -> None:
-        """Mark scores on the curves, and on a histogram given as (counts, bin edges)."""
+        """Mark scores on the curves, or on a histogram given as (counts, bin edges)."""
+        self._stands_out_from = stands_out_from
         self._curves, self._scores, self._histogram = curves, list(scores), histogram
         self._selected = (None, "")
         self.redraw()
@@ -146,7 +149,7 @@ class ScorePlot(Plot):
         if self._histogram:
             counts, edges = self._histogram
             density = counts / counts.sum() / np.diff(edges)
-            style = {"brush": theme.bars, "pen": theme.panel, "name": "Probe against gallery"}
+            style = {"brush": theme.bars, "pen": theme.panel, "name": "Gallery photos"}
             self.addItem(pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], height=density, **style))
             heights.append(density.max())
             extent += edges.tolist()
@@ -163,11 +166,24 @@ class ScorePlot(Plot):
             heights.append(density.max())
             extent += scores[density > 0].tolist()
         self._height = max(heights, default=1.0)
+        if self._stands_out_from is not None:
+            extent.append(self._shade_from(self._stands_out_from, extent))
         self.plotItem.addItem(self.pointer)
         self.plotItem.addItem(self.marks)
         self.select(*self._selected)
         span = (min(extent), max(extent))
         self.plotItem.setRange(xRange=span, yRange=(-0.07 * self._height, 1.15 * self._height))
+
+    def _shade_from(self, start: float, extent: Sequence[float]) -> float:
+        """Shade the scores that stand out, and return how far the axis must go to show them."""
+        end = max(*extent, start) + (start - min(extent)) / 8
+        fill = QColor(colours().genuine)
+        fill.setAlpha(45)
+        style = {"brush": fill, "pen": pg.mkPen(None), "name": "Scores that stand out"}
+        # It runs off the top and the side, so that it is not taken for a bar.
+        beyond = 2 * end - min(extent)
+        self.addItem(pg.BarGraphItem(x0=[start], x1=[beyond], height=[2 * self._height], **style))
+        return end
 
     def _click(self, _item: object, points: Sequence[pg.SpotItem], event: Any) -> None:
         # Marks overlap where scores are close.
