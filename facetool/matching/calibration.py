@@ -65,12 +65,6 @@ class Calibration:
         )
 
     @property
-    def typical_genuine(self) -> float:
-        """The median score of a genuine pair."""
-        scores, _, density = self.densities
-        return float(scores[np.searchsorted(np.cumsum(density), density.sum() / 2)])
-
-    @property
     def likelihood_ratio_caps(self) -> tuple[float, float]:
         """The lowest and highest log10 ratio that the number of subjects can support."""
         return -math.log10(self.genuine_subjects), -math.log10(_NORMAL.cdf(-self.knots[1, -1]))

@@ -12,7 +12,7 @@ from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.calibration import Calibration
 from facetool.matching.scorer import own_scores
 from facetool.rates.confounding import are_confounded
-from facetool.rates.curves import genuine_curve, pair_curve, search_curve
+from facetool.rates.curves import genuine_curve, is_observed, lies_above, pair_curve, search_curve
 from facetool.rates.impostor_model import FEWEST_FOR_RATES, known_look_alikes
 from facetool.rates.probe_rates import ProbeRates
 from facetool.rates.rate import Rate
@@ -76,18 +76,21 @@ class Rating:
         """Return the impostor distribution for a search, and the genuine one if it applies."""
         if not (rates := self.rates):
             return []
-        return [search_curve(rates, histogram, _whole_gallery(rates)), *self._genuine(rates)]
+        return self._with_genuine(rates, search_curve(rates, histogram, _whole_gallery(rates)))
 
     def pair_curves(self) -> list[Curve]:
         """Return the impostor distribution for a pair, and the genuine one if it applies."""
-        rates = self.rates
-        return [pair_curve(rates, _own_cohort(rates)), *self._genuine(rates)] if rates else []
+        if not (rates := self.rates):
+            return []
+        curve = pair_curve(rates, _own_cohort(rates))
+        return self._with_genuine(rates, curve) if is_observed(curve, rates) else []
 
-    def _genuine(self, rates: ProbeRates) -> list[Curve]:
-        """Leave it out if its photos are so unlike the probe's that impostors outscore mates."""
-        if self.calibration and self.calibration.typical_genuine > rates.impostor_scores[-1]:
-            return [genuine_curve(self.calibration, self.is_calibrated_on_gallery)]
-        return []
+    def _with_genuine(self, rates: ProbeRates, impostor: Curve) -> list[Curve]:
+        """Add the genuine curve, unless it was measured on photos that are unlike the probe."""
+        if self.calibration is None or describe_flaws(self.flaws):
+            return [impostor]
+        genuine = genuine_curve(self.calibration, self.is_calibrated_on_gallery)
+        return [impostor, genuine] if lies_above(genuine, impostor, rates) else [impostor]
 
     def _score_rates(self, score: float, rate: Rate, population: str, other: Flaws) -> ScoreRates:
         # The calibration was not measured on poor photos, whose true pairs score low.
