@@ -144,7 +144,7 @@ def test_every_familys_card_shows_its_accuracy_on_the_gallery(taught):
     for family in taught.models.families():
         matcher = taught.models.select(family, Tags()).matcher
         assert "subjects of this gallery" in dict(card_lines(matcher))["Estimated on"]
-        assert "FAR" in summary_row(matcher)[3]
+        assert "false accepts" in summary_row(matcher)[3]
         found[family] = matcher.card.on_gallery
     assert found["dlib"].good.tar > found["dlib"].poor.tar
     assert found["4sf"].poor.tar > found["lbp"].poor.tar
