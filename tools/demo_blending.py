@@ -34,15 +34,31 @@ _FRAME_ANCHORS = np.array(
 _FEATURES = EYES + BROWS + NOSE + LIPS
 
 
-def blend_neutral(sittings: Sequence[Sitting], weights: Sequence[float]) -> np.ndarray:
+def character(
+    sittings: Sequence[Sitting], weights: Sequence[float], peers: Sequence[Sitting]
+) -> np.ndarray:
+    """Return (189, 2) offsets that set a blend as far from its peers' mean shape as a real face.
+
+    Without them, averaging draws every blend towards that one shape.
+    """
+    own = _mean_shape([sitting.neutral for sitting in sittings], weights)
+    usual = np.mean([peer.neutral.points for peer in peers], axis=0)
+    return (own - usual) * (1 / np.linalg.norm(weights) - 1)
+
+
+def blend_neutral(
+    sittings: Sequence[Sitting], weights: Sequence[float], offsets: np.ndarray
+) -> np.ndarray:
     portraits = [sitting.neutral for sitting in sittings]
-    shape = _mean_shape(portraits, weights)
+    shape = _mean_shape(portraits, weights) + offsets
     return _blend(portraits, weights, shape, _FEATURES + JAW + LIP_SEAM[:5], mouth_source=None)
 
 
-def blend_smiling(sittings: Sequence[Sitting], weights: Sequence[float]) -> np.ndarray:
+def blend_smiling(
+    sittings: Sequence[Sitting], weights: Sequence[float], offsets: np.ndarray
+) -> np.ndarray:
     portraits = [sitting.smiling for sitting in sittings]
-    shape = _mean_shape(portraits, weights)
+    shape = _mean_shape(portraits, weights) + offsets
     smiles = [(sitting.smiling.points - sitting.neutral.points)[LIPS] for sitting in sittings]
     # Never the source of the hair, so that no one person gives both.
     widest = max(range(1, len(sittings)), key=lambda index: np.ptp(smiles[index][:, 0]))

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-MAX_WEIGHT = 0.4
+SOURCES, MAX_WEIGHT = 3, 0.4
+_FEWEST_IN_A_RACE = 12
 YOUNG, MIDDLE = "18-30", "30-50"
 
 
@@ -50,7 +51,6 @@ class Composite:
 
 @dataclass(frozen=True)
 class Cast:
-    train: list[Composite]
     gallery: list[Composite]
     no_mate: list[Composite]
 
@@ -65,86 +65,62 @@ def read_people(london: Path) -> list[Person]:
 
 
 def cast_composites(people: list[Person], rng: np.random.Generator) -> Cast:
-    """Deal each person to one pool only, then draw each pool's composites."""
-    undealt = [people[index] for index in rng.permutation(len(people))]
-
-    def deal(count: int, race: str, gender: str, band: str | None = None) -> list[Person]:
-        fitting = [
-            person
-            for person in undealt
-            if (person.race, person.gender) == (race, gender) and band in (None, person.age_band)
-        ]
-        if len(fitting) < count:
-            raise ValueError(f"the set has too few {race} {gender} people: is it complete?")
-        for person in fitting[:count]:
-            undealt.remove(person)
-        return fitting[:count]
-
-    # Thirty different sets take six people, and London has 13 Black people: labels have to mix.
-    black_train = (
-        deal(4, "black", "male", YOUNG)
-        + deal(1, "black", "male", MIDDLE)
-        + deal(1, "black", "female", MIDDLE)
-    )
-    train = [
-        (black_train, 32),
-        (deal(10, "white", "female", YOUNG), 55),
-        (deal(7, "white", "male", YOUNG), 30),
-        (deal(4, "white", "female", MIDDLE), 5),
-        (deal(7, "white", "male", MIDDLE), 28),
-    ]
-    gallery = [
-        (deal(4, "black", "female", YOUNG) + deal(3, "black", "male", YOUNG), 11),
-        (deal(13, "white", "female", YOUNG), 64),
-        (deal(10, "white", "male", YOUNG), 48),
-        (deal(4, "white", "female", MIDDLE), 5),
-        (deal(6, "white", "male", MIDDLE), 15),
-        (deal(4, "east_asian", "female"), 3),
-        (deal(5, "east_asian", "male"), 5),
-        (deal(5, "west_asian", "female"), 5),
-        (deal(5, "west_asian", "male"), 4),
-    ]
+    """Give each person's hair to one composite, so that no two composites share two sources."""
+    people = [people[index] for index in rng.permutation(len(people))]
     # People of their own, so that a probe with no mate has no relative in the gallery either.
-    no_mate = [(deal(4, "white", "female"), 3), (deal(4, "white", "male"), 3)]
-    return Cast(_draw("T", train, rng), _draw("D", gallery, rng), _draw("X", no_mate, rng))
+    apart = [
+        tuple([it for it in people if (it.race, it.gender) == ("white", gender)][:SOURCES])
+        for gender in ("male", "female")
+    ]
+    rest = [it for it in people if not any(it in sources for sources in apart)]
+    gallery = _source_sets(rest)
+    gallery = [gallery[index] for index in rng.permutation(len(gallery))]
+    # The manual searches for D-016 as a man of 27.
+    young_man = next(it for it in gallery if all(_labels(p) == ("male", YOUNG) for p in it))
+    gallery.remove(young_man)
+    gallery.insert(15, young_man)
+    return Cast(_numbered("D", gallery, rng), _numbered("X", apart, rng))
 
 
-def _draw(
-    prefix: str, pools: list[tuple[list[Person], int]], rng: np.random.Generator
+def _labels(person: Person) -> tuple[str, str]:
+    return person.gender, person.age_band
+
+
+def _numbered(
+    prefix: str, source_sets: list[tuple[Person, ...]], rng: np.random.Generator
 ) -> list[Composite]:
-    source_sets = [sources for pool, count in pools for sources in _source_sets(pool, count, rng)]
-    shuffled = [source_sets[index] for index in rng.permutation(len(source_sets))]
     return [
         Composite(f"{prefix}-{number:03d}", sources, _weights(len(sources), rng))
-        for number, sources in enumerate(shuffled, start=1)
+        for number, sources in enumerate(source_sets, start=1)
     ]
 
 
-def _source_sets(
-    pool: list[Person], count: int, rng: np.random.Generator
-) -> list[tuple[Person, ...]]:
-    """Pick greedily: sets that agree on their labels, then small ones, then the least overlap."""
-    unused = [group for size in (3, 4, 5) for group in combinations(pool, size)]
-    unused = [unused[index] for index in rng.permutation(len(unused))]
-    pair_uses: Counter[tuple[Person, Person]] = Counter()
-    hair_uses: Counter[Person] = Counter()
+def _source_sets(people: list[Person]) -> list[tuple[Person, ...]]:
+    """Find each person two partners, greedily: alike in their labels, and little used so far."""
+    races = Counter(person.race for person in people)
+    alike = Counter((person.race, person.gender) for person in people)
+    met: set[frozenset[Person]] = set()
+    uses: Counter[Person] = Counter()
 
-    def cost(group: tuple[Person, ...]) -> tuple[int, int, int, int]:
-        return (
-            len({person.gender for person in group}),
-            len({person.age_band for person in group}),
-            len(group),
-            sum(pair_uses[pair] ** 2 for pair in combinations(group, 2)),
-        )
+    def cost(group: tuple[Person, ...]) -> tuple[int, ...]:
+        first, *partners = group
+        race = sum(it.race != first.race for it in partners)
+        gender = sum(it.gender != first.gender for it in partners)
+        # Five people make only two sets, so labels have to mix. A race that can be a cohort is
+        # kept whole, and otherwise the gender is.
+        mixing = (race, gender) if races[first.race] >= _FEWEST_IN_A_RACE else (gender, race)
+        overuse = sum(max(uses[it] - 1, 0) for it in partners)
+        bands = len({it.age_band for it in group})
+        return *mixing, overuse, bands, sum(uses[it] for it in partners)
 
     chosen = []
-    for _ in range(count):
-        group = min(unused, key=cost)
-        unused.remove(group)
-        pair_uses.update(combinations(group, 2))
-        by_hair_use = tuple(sorted(group, key=hair_uses.__getitem__))
-        hair_uses[by_hair_use[0]] += 1
-        chosen.append(by_hair_use)
+    for first in sorted(people, key=lambda it: alike[it.race, it.gender]):
+        free = [it for it in people if it != first and frozenset((first, it)) not in met]
+        pairs = (pair for pair in combinations(free, 2) if frozenset(pair) not in met)
+        group = min(((first, *pair) for pair in pairs), key=cost)
+        met.update(map(frozenset, combinations(group, 2)))
+        uses.update(group[1:])
+        chosen.append(group)
     return chosen
 
 

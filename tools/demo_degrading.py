@@ -4,19 +4,17 @@ import cv2
 import numpy as np
 
 
-def degrade(photo: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
-    """Severity runs from 0, a passable phone photo, through 1, an enlarged CCTV frame."""
+def degrade(
+    photo: np.ndarray, severity: float, scale: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Shrink a photo by `scale`. Severity runs from 0, a passable phone, through 1, CCTV."""
     scene = _relight(_reframe(photo, severity, rng), severity, rng)
-    return _record(_shake(scene, severity, rng), severity, rng)
+    return _record(_shake(scene, severity, rng), severity, scale, rng)
 
 
 def encode_jpeg(photo: np.ndarray, quality: int) -> bytes:
     options = [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", photo, options)[1].tobytes()
-
-
-def decode_jpeg(jpeg: bytes) -> np.ndarray:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
 def _reframe(photo: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
@@ -51,15 +49,14 @@ def _shake(scene: np.ndarray, severity: float, rng: np.random.Generator) -> np.n
     """Motion blur along a random direction."""
     reach = rng.uniform(1, 5) * severity * np.exp(1j * rng.uniform(0, np.pi))
     x, y = round(reach.real), round(reach.imag)
-    streak = cv2.line(np.zeros((11, 11), np.float32), (5 - x, 5 - y), (5 + x, 5 + y), (1.0,))
+    streak = cv2.line(np.zeros((17, 17), np.float32), (8 - x, 8 - y), (8 + x, 8 + y), (1.0,))
     return cv2.filter2D(scene, -1, streak / streak.sum())
 
 
-def _record(scene: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
-    """A small noisy sensor and its compression, enlarged again as an examiner would."""
-    height, width = scene.shape[:2]
-    scale = 0.75 * 0.36**severity
+def _record(
+    scene: np.ndarray, severity: float, scale: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A small noisy sensor."""
     small = cv2.resize(scene, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    noisy = small + rng.normal(0, 2 + 4 * severity, (*small.shape[:2], 1))
-    jpeg = encode_jpeg(noisy.clip(0, 255).astype(np.uint8), round(75 - 35 * severity))
-    return cv2.resize(decode_jpeg(jpeg), (width, height), interpolation=cv2.INTER_CUBIC)
+    noisy = small + rng.normal(0, 2 + 5 * severity, (*small.shape[:2], 1))
+    return noisy.clip(0, 255).astype(np.uint8)
