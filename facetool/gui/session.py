@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from facetool.cases.case import Case, CaseProbe
 from facetool.cases.searching import CaseSearchResult
 from facetool.errors import FacetoolError
+from facetool.evaluation.options import StudyOptions
 from facetool.extraction.probe import Probe
 from facetool.gui.drafts import Drafts
 from facetool.gui.tasks import Tasks
@@ -53,6 +54,9 @@ class Session(QObject):
         self.selected: str | None = None
         self.mate: str | None = None
         """The true match, which only the demo knows."""
+
+        self.first_study: tuple[Path, StudyOptions] | None = None
+        """A study that Evaluate runs when it is first shown, as in the demo."""
 
         self.is_blind_search_done = False
         self.searched_probe_id: str | None = None

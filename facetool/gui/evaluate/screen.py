@@ -132,6 +132,9 @@ class EvaluateScreen(QWidget):
         self.family.clear()
         self.family.addItems([name for name in families if name not in BASELINES])
         self.family.setCurrentText(self._picked if self._picked in families else preferred)
+        if study := self._session.first_study:
+            self._session.first_study = None
+            self._run([study[0]], partial(self._session.workspace.evaluate, *study))
 
     def _run(self, sources: Sequence[Path], study: Callable[[Job], Evaluation]) -> None:
         def work(job: Job) -> tuple[Evaluation, list[Section]]:
