@@ -245,8 +245,7 @@ class SearchScreen(QWidget):
         fpir = candidate.fpir.in_searches_short if candidate.fpir else candidate.fpir_text
         lines = (candidate.photo.title, flaws or f"score {candidate.score:.2f}", fpir)
         is_mate = candidate.subject == self._session.mate
-        marks = {"stands out": candidate.stands_out, "true match": is_mate}
-        ribbon = ", ".join(words for words, applies in marks.items() if applies)
+        ribbon = "true match" if is_mate else "stands out" if candidate.stands_out else ""
         if candidate.is_probe_file:  # Then standing out means nothing.
             ribbon = "probe's own file"
         return Card(candidate.photo, lines, str(candidate.rank), ribbon)
