@@ -81,7 +81,7 @@ def check_commands(app: Application, london: Path, yunet: Path) -> None:
     demo = app.json("demo")
     assert demo["mate"] in [candidate["subject"] for candidate in demo["candidates"]]
     # With no window to be had, the demo starts itself again to print its search.
-    assert "The true match is" in app.run("demo", env={"QT_QPA_PLATFORM": "none-such"})
+    assert "The true match" in app.run("demo", env={"QT_QPA_PLATFORM": "none-such"})
 
     assert app.json("enroll", DEMO / "gallery.csv")["enrolled"] == 160
     assert len(app.workers) > 1, "no workers started"

@@ -46,7 +46,7 @@ for kind in "${@:-wheel}"; do
 import json
 
 demo, search = (json.load(open(name)) for name in ("demo.json", "search.json"))
-assert demo["mate"] in [it["subject"] for it in demo["candidates"]], demo
+assert demo["stands_out"] and demo["mate"] == demo["candidates"][0]["subject"], demo
 assert search["candidates"][0]["subject"] == "D-016", search
 PYTHON
 

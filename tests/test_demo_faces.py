@@ -1,15 +1,12 @@
 import csv
-from collections import Counter
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+from facetool.shipped import DEMO
 from tools.demo_casting import cast_composites, read_people
 from tools.make_demo_faces import SEED
-
-DEMO = Path(__file__).resolve().parents[1] / "resources" / "demo"
 
 
 def read(path):
@@ -23,7 +20,7 @@ def age_band(age):
     return ""
 
 
-TRAIN, GALLERY, PROBES = (read(DEMO / f"{name}.csv") for name in ("train", "gallery", "probes"))
+GALLERY, PROBES, STILLS = (read(DEMO / f"{name}.csv") for name in ("gallery", "probes", "stills"))
 SOURCES = {
     row["subject"]: dict(
         zip(row["london_ids"].split(), map(float, row["weights"].split()), strict=True)
@@ -36,50 +33,42 @@ def subjects(rows):
     return {row["subject"] for row in rows}
 
 
-def test_training_gallery_and_no_mate_subjects_share_no_source():
-    groups = [subjects(TRAIN), subjects(GALLERY), subjects(PROBES) - subjects(GALLERY)]
-    people = [{person for subject in group for person in SOURCES[subject]} for group in groups]
-    assert all(people)
-    for one, other in combinations(people, 2):
-        assert not one & other
+def test_subjects_with_no_mate_share_no_source_with_the_gallery():
+    groups = [subjects(GALLERY), subjects(PROBES) - subjects(GALLERY)]
+    enrolled, apart = ({person for it in group for person in SOURCES[it]} for group in groups)
+    assert apart and not enrolled & apart
 
 
 def test_every_subject_blends_three_or_more_people_and_none_dominates():
-    assert set(SOURCES) == subjects(TRAIN + GALLERY + PROBES)
+    assert set(SOURCES) == subjects(GALLERY + PROBES + STILLS)
     for subject, weights in SOURCES.items():
         assert len(weights) >= 3, subject
         assert max(weights.values()) <= 0.4, subject
         assert sum(weights.values()) == pytest.approx(1), subject
 
 
-def test_no_two_subjects_have_the_same_sources():
-    assert len({frozenset(weights) for weights in SOURCES.values()}) == len(SOURCES)
+def test_no_two_subjects_share_their_hair_or_two_sources():
+    assert len({next(iter(weights)) for weights in SOURCES.values()}) == len(SOURCES)
+    assert all(
+        len(one.keys() & other.keys()) <= 1 for one, other in combinations(SOURCES.values(), 2)
+    )
 
 
 def test_every_gallery_subject_has_a_probe():
-    assert len(subjects(GALLERY)) >= 160
-    assert subjects(GALLERY) < subjects(PROBES)
-
-
-def test_every_cohort_has_enough_subjects_to_train():
-    assert set(Counter(row["subject"] for row in TRAIN).values()) == {3}
-    tags = {row["subject"]: (row["gender"], row["race"], age_band(row["age"])) for row in TRAIN}
-    sizes = Counter(tag for subject_tags in tags.values() for tag in subject_tags)
-    for cohort in ("female", "male", "white", "black", "18-30", "30-50"):
-        assert sizes[cohort] >= 30, cohort
+    assert subjects(GALLERY) < subjects(PROBES) == subjects(STILLS)
 
 
 def test_the_manifests_list_exactly_the_photos_and_all_differ():
-    listed = [DEMO / row["path"] for row in TRAIN + GALLERY + PROBES]
+    listed = [DEMO / row["path"] for row in GALLERY + PROBES + STILLS]
     assert sorted(listed) == sorted(DEMO.rglob("*.jpg"))
     photos = {path.read_bytes() for path in listed}
     assert len(photos) == len(listed)
-    assert sum(map(len, photos)) < 9_000_000
+    assert read(DEMO / "study.csv") == GALLERY + PROBES + STILLS
 
 
 def test_each_tag_is_every_sources_own_label_or_blank_where_they_differ(shared):
     london = {row["subject"]: row for row in read(shared / "data" / "london" / "frontal.csv")}
-    for row in TRAIN + GALLERY + PROBES:
+    for row in GALLERY + PROBES + STILLS:
         weights = SOURCES[row["subject"]]
         for column in ("gender", "race"):
             labels = {london[person][column] for person in weights}
@@ -98,6 +87,6 @@ def test_the_script_still_casts_the_shipped_subjects(shared):
             person.london_id: weight
             for person, weight in zip(composite.sources, composite.weights, strict=True)
         }
-        for composite in cast.train + cast.gallery + cast.no_mate
+        for composite in cast.gallery + cast.no_mate
     }
     assert recast == SOURCES

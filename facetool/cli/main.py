@@ -4,28 +4,25 @@ import atexit
 import gc
 import io
 import sys
-from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from facetool.cli import batches, cases, cluster, models, options, records, searching
 from facetool.cli.command import Call, Command, Commands
+from facetool.cli.demo import demo
 from facetool.cli.documents import check
 from facetool.cli.evaluate import evaluate
 from facetool.cli.options import option
-from facetool.cli.output import say, terminal_job, warn
+from facetool.cli.output import say, warn
 from facetool.cli.reports import report
 from facetool.cli.verifying import verify
-from facetool.demo import DEMO_NOTICE, Demo, open_demo
 from facetool.errors import FacetoolError
-from facetool.gui.shell.launch import has_display, open_window, start_qt
+from facetool.gui.shell.launch import open_window
 from facetool.imaging.face import NoFaceError, SeveralFacesError
 
 app = Commands(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-_DEMO_TOP = 10
 _EXAMINER = "Your name on the record. Default: FACETOOL_EXAMINER, else your account."
 
 
@@ -48,39 +45,7 @@ def main(
         open_window(Call(context).open, examiner)
 
 
-@dataclass
-class _DemoCall(Call):
-    workspace: Annotated[Path | None, typer.Option(hidden=True)] = None  # The demo has its own.
-
-
-@app.command()
-def demo(
-    call: _DemoCall,
-    no_gui: Annotated[bool, typer.Option("--no-gui", help="Print the search instead.")] = False,
-) -> None:
-    """Open a finished search among people who do not exist, apart from your own workspace."""
-    is_printed = no_gui or call.as_json or not has_display()
-    show_window = None if is_printed else start_qt(instead="--no-gui")
-    warn("Preparing the demo. The first time, it trains its matchers, which takes a few seconds.")
-    with terminal_job() as job:
-        built = open_demo(job)
-    call.context.with_resource(built.workspace).audit.set_examiner(call.examiner)
-    if show_window:
-        show_window(built.workspace, built.examples)
-    else:
-        _show_demo(call, built)
-
-
-def _show_demo(call: Call, built: Demo) -> None:
-    example = built.examples[0]
-    result = built.workspace.search(example.path, example.tags, top=_DEMO_TOP)
-    changes = built.workspace.rank_changes(result)
-    facts = {"demo": DEMO_NOTICE, "mate": example.mate, "workspace": str(built.workspace.folder)}
-    heading = (f"Demo. The true match is {example.mate}.", DEMO_NOTICE, "")
-    lines = searching.search_lines(result, changes)
-    call.show(result.to_dict() | changes.to_dict() | facts, *heading, lines)
-
-
+app.command()(demo)
 command: Command
 for command in (batches.enroll, searching.search, verify, batches.matrix, batches.train):
     app.command()(command)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import QApplication
 
-from facetool.demo import Example
+from facetool.demo.tour import Example
 from facetool.errors import FacetoolError
 from facetool.gui.faults import FaultLog
 from facetool.gui.shell.main_window import FAULTS_FILE, MainWindow

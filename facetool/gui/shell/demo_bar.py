@@ -1,4 +1,4 @@
-"""The demo's other probes, one click away."""
+"""The demo's examples, one click away, and what to notice in the one on show."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,30 +7,59 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QButtonGroup, QFrame
 
-from facetool.demo import DEMO_NOTICE, Example
+from facetool.demo.tour import DEMO_NOTICE, STUDY, Example, what_to_notice
+from facetool.demo.worked_case import CASE_NAME
 from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, label, plain_tip
-from facetool.gui.widgets.layouts import grow, row
+from facetool.gui.widgets.layouts import column, grow, row
 
 _NOTICE = "Demo: these people do not exist, and it is no evidence of accuracy."
 
 
 class DemoBar(QFrame):
-    """The demo's notice, and a button that searches with each example."""
+    """The demo's notice, and a button for each example probe, the worked case and the study."""
 
     def __init__(self, session: Session, examples: Sequence[Example]) -> None:
         super().__init__()
+        self._session, self._lane = session, session.tasks.lane()
+        self._examples = {str(it.path): it for it in examples}
         self.buttons = QButtonGroup(self)
         for example in examples:
             tip = f"Search with this probe ({example.tags})"
-            search = partial(session.open_probe, example.path, example.tags, example.mate)
-            probe = button(example.title, tip, search)
+            probe = button(example.title, tip, partial(self._search, example))
             probe.setIcon(QIcon(str(example.path)))
             probe.setIconSize(QSize(26, 32))
             probe.setCheckable(True)
             self.buttons.addButton(probe)
-        notice = label(_NOTICE, "muted")
+        tip = "A search and a 1:1 examination, decided by two examiners and ready to report"
+        self.case = button("Worked case", tip, self._open_case)
+        tip = "Measure how each cohort of these people fares"
+        self.study = button("Study", tip, partial(session.go_to, "Evaluate"))
+        self.text, notice = label(), label(_NOTICE, "muted")
         notice.setToolTip(plain_tip(DEMO_NOTICE))
-        layout = row(grow(notice), *self.buttons.buttons())
+        words = column(self.text, notice, gap=0)
+        layout = row(grow(words), *self.buttons.buttons(), self.case, self.study)
         layout.setContentsMargins(12, 4, 10, 0)
         self.setLayout(layout)
+        if examples:
+            session.first_study = STUDY
+            session.result_changed.connect(self._follow_result)
+
+    def _search(self, example: Example) -> None:
+        self._session.open_case(None)  # Or the example would become a probe of the open case.
+        self._session.open_probe(example.path, example.tags, example.mate)
+
+    def _open_case(self) -> None:
+        self._session.open_case(CASE_NAME)
+        self._session.go_to("Cases")
+
+    def _follow_result(self) -> None:
+        self._lane.abandon()
+        self.text.clear()
+        workspace, result = self._session.workspace, self._session.result
+        if result and (example := self._examples.get(result.probe.photo.name)):
+            self._lane.start(
+                "Ranking",
+                lambda job: workspace.rank_changes(result, job),
+                lambda it: self.text.setText(what_to_notice(example.mate, result, it)),
+            )

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from facetool.demo import Example
+from facetool.demo.tour import Example
 from facetool.errors import FacetoolError
 from facetool.workspace.api import Workspace
 

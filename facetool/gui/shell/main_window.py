@@ -11,7 +11,7 @@ from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter, QWidget
 
-from facetool.demo import Example
+from facetool.demo.tour import Example
 from facetool.gallery.records import GalleryPhoto
 from facetool.gui.faults import FaultLog
 from facetool.gui.search.screen import SearchScreen

@@ -3,7 +3,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu, QSplitter
 
 from facetool import Tags, gui
-from facetool.demo import open_demo
 from facetool.gui.compare.pair_view import PairView
 from facetool.gui.ranks.chart import RankChart
 from facetool.gui.shell.screen_tabs import SCREENS
@@ -39,16 +38,6 @@ def test_the_theme_and_layout_are_remembered(enrolled, open_window):
     assert colours() is DARK
     assert abs(second.findChild(QSplitter, "search").sizes()[0] - sizes[0]) < 30
     second.set_theme("light")
-
-
-def test_the_demo_opens_on_a_finished_search_with_more_one_click_away(open_window, click):
-    demo = open_demo()
-    window = open_window(demo.workspace, demo.examples)
-    assert window.session.candidate.subject == demo.examples[0].mate
-    click(window.demo.buttons.buttons()[-1])
-    window.settle()
-    assert window.session.result.probe.photo.name == str(demo.examples[-1].path)
-    assert window.search.verdict.text() == "No candidate stands out"
 
 
 def test_a_screen_is_built_on_first_use_and_joins_the_work_in_hand(enrolled, open_window, photos):
