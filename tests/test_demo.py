@@ -24,7 +24,7 @@ def search(demo, title, **options):
     example = next(it for it in demo.examples if it.title == title)
     result = demo.workspace.search(example.path, example.tags, **options)
     sentence = what_to_notice(example.mate, result, demo.workspace.rank_changes(result))
-    whole = demo.workspace.search(example.path, example.tags, top=96, **options)
+    whole = demo.workspace.search(example.path, example.tags, **options | {"top": 96})
     rank = next((it.rank for it in whole.candidates if it.subject == example.mate), None)
     return result, sentence, rank
 
@@ -47,6 +47,8 @@ def test_a_mate_moves_many_places_as_its_title_and_sentence_say(demo, title, sig
 
 def test_the_sentence_follows_the_search_and_not_the_title(demo):
     assert "climbs" not in search(demo, CLIMBS, matcher="4sf")[1]
+    assert "made for" in search(demo, CLIMBS)[1]
+    assert "made for" not in search(demo, CLIMBS, matcher="4sf/female")[1]
     assert "no matcher's list" in search(demo, FALLS, top=1)[1]
     result = search(demo, STANDS_OUT)[0]
     assert "false alarm" in what_to_notice(None, result, demo.workspace.rank_changes(result))

@@ -63,6 +63,9 @@ def what_to_notice(mate: str | None, result: SearchResult, changes: RankChanges)
         outcome = "and stands out from the rest" if stands_out else "but does not stand out"
         return f"The true match, {mate}, is at rank {after} of {result.gallery_subjects} {outcome}."
     move = f"from rank {before} with the balanced matcher to {after} with {changes.chosen}"
-    if after < before:
-        return f"The true match, {mate}, climbs {move}, made for such probes."
-    return f"The true match, {mate}, falls {move}. Not every probe gains."
+    if after > before:
+        return f"The true match, {mate}, falls {move}. Not every probe gains."
+    matcher = result.matcher
+    if matcher.condition == result.faces.best.condition and matcher.cohort.fits(result.tags):
+        move += ", made for such probes"
+    return f"The true match, {mate}, climbs {move}."
