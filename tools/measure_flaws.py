@@ -87,8 +87,8 @@ def other_photos(detector: Detector, data: Path) -> Iterator[Sample]:
     for name, paths in {
         "CFP frontal": (data / "cfp").glob("*/*frontal*"),
         "CFP profile": (data / "cfp").glob("*/*profile*"),
-        "demo gallery": (DEMO / "gallery").iterdir(),
-        "demo probes": (DEMO / "probes").iterdir(),
+        "composite gallery": (DEMO / "gallery").iterdir(),
+        "composite probes": (DEMO / "probes").iterdir(),
     }.items():
         for path in sorted(paths):
             yield from central(detector, path, name)
