@@ -113,7 +113,7 @@ def _source_sets(people: list[Person]) -> list[tuple[Person, ...]]:
         bands = len({it.age_band for it in group})
         return *mixing, overuse, bands, sum(uses[it] for it in partners)
 
-    chosen = []
+    chosen: list[tuple[Person, ...]] = []
     for first in sorted(people, key=lambda it: alike[it.race, it.gender]):
         free = [it for it in people if it != first and frozenset((first, it)) not in met]
         pairs = (pair for pair in combinations(free, 2) if frozenset(pair) not in met)

@@ -39,7 +39,8 @@ def _build(folder: Path, job: Job) -> None:
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         with Workspace(Path(scratch) / folder.name) as workspace:
             workspace.enroll(DEMO / "gallery.csv", face="central", job=job)
-            work_case(workspace, *read_examples((SEARCHED, EXAMINED), workspace.gallery), job)
+            searched, examined = read_examples((SEARCHED, EXAMINED), workspace.gallery)
+            work_case(workspace, searched, examined, job)
         try:
             workspace.folder.rename(folder)
         except OSError:
