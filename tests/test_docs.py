@@ -108,7 +108,7 @@ def desk(tmp_path, monkeypatch, example_files, enrolled_folder):
     monkeypatch.chdir(shutil.copytree(example_files, tmp_path / "desk"))
     folder = shutil.copytree(enrolled_folder, tmp_path / "workspace")
     monkeypatch.setenv("FACETOOL_WORKSPACE", str(folder))
-    monkeypatch.setattr("facetool.cli.main.has_display", lambda: False)
+    monkeypatch.setattr("facetool.cli.demo.has_display", lambda: False)
 
 
 def in_workspace(action):
