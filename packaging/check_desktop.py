@@ -26,7 +26,7 @@ from pypdf import PdfReader
 from benchmarks.peer_face_recognition import models_folder
 from benchmarks.speed import galleries
 from facetool.gallery.scan import COMPILED_AFTER_BYTES
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 SCREENS = "search ranks compare cases groups documents gallery models evaluate"
 _PATIENCE_SECONDS = 300
@@ -83,7 +83,7 @@ def check_commands(app: Application, london: Path, yunet: Path) -> None:
     # With no window to be had, the demo starts itself again to print its search.
     assert "The true match" in app.run("demo", env={"QT_QPA_PLATFORM": "none-such"})
 
-    assert app.json("enroll", DEMO / "gallery.csv")["enrolled"] == 160
+    assert app.json("enroll", FACES / "gallery.csv")["enrolled"] == 160
     assert len(app.workers) > 1, "no workers started"
     app.run("models", "add", yunet)
     app.run("models", "add", models_folder())
@@ -119,7 +119,7 @@ def check_formats(app: Application, data: Path) -> None:
     assert not damaged, damaged
 
     book = openpyxl.Workbook()
-    for row in (["path", "subject"], [str(DEMO / "probes/X-001.jpg"), "007"]):
+    for row in (["path", "subject"], [str(FACES / "probes/X-001.jpg"), "007"]):
         book.worksheets[0].append(row)
     book.save(app.home / "bookings.xlsx")
     assert app.json("enroll", "bookings.xlsx")["enrolled"] == 1
@@ -153,12 +153,12 @@ def check_window(app: Application, screenshots: Path) -> None:
         assert len(seen) == number, "a screen did not open"
 
     with _window(app, "--workspace", "second") as process:
-        _xdotool("key", "ctrl+e", "sleep", "3", "type", str(DEMO / "gallery"))
+        _xdotool("key", "ctrl+e", "sleep", "3", "type", str(FACES / "gallery"))
         _xdotool("sleep", "1", "key", "Return")
         app.wait_until(lambda: len(app.workers) > 1, process)
         app.wait_until(lambda: not any(map(psutil.pid_exists, app.workers)), process)
         _screenshot(screenshots / "10-enrolled.png")
-    assert app.json("enroll", DEMO / "gallery", "--workspace", "second")["unchanged"] == 160
+    assert app.json("enroll", FACES / "gallery", "--workspace", "second")["unchanged"] == 160
 
 
 @contextmanager

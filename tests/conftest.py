@@ -10,7 +10,7 @@ from hypothesis import settings
 from PIL import Image
 
 from facetool import Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core has a test process already.
@@ -71,7 +71,7 @@ def workspace(tmp_path):
 @pytest.fixture(scope="session")
 def enrolled_folder(tmp_path_factory):
     with Workspace(tmp_path_factory.mktemp("enrolled")) as opened:
-        assert opened.enroll(DEMO / "gallery.csv").enrolled == 160
+        assert opened.enroll(FACES / "gallery.csv").enrolled == 160
     return opened.folder
 
 
@@ -86,12 +86,12 @@ def enrolled(tmp_path, enrolled_folder):
 def photos(tmp_path_factory):
     """Photos by name: a clear probe of D-016, two people side by side, and bad files."""
     folder = tmp_path_factory.mktemp("photos")
-    pair = [np.asarray(Image.open(DEMO / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
+    pair = [np.asarray(Image.open(FACES / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
     Image.fromarray(np.hstack(pair)).save(folder / "pair.png")
     Image.new("RGB", (300, 300), "grey").save(folder / "blank.png")
-    (folder / "damaged.jpg").write_bytes((DEMO / "gallery/D-001.jpg").read_bytes()[:300])
+    (folder / "damaged.jpg").write_bytes((FACES / "gallery/D-001.jpg").read_bytes()[:300])
     named = {path.stem: path for path in folder.iterdir()}
-    return named | {"probe": DEMO / "probes/D-016.jpg", "missing": folder / "missing.jpg"}
+    return named | {"probe": FACES / "probes/D-016.jpg", "missing": folder / "missing.jpg"}
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def manifest_of(tmp_path):
         with (tmp_path / name).open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
             writer.writeheader()
-            writer.writerows({**row, "path": DEMO / row["path"]} for row in rows)
+            writer.writerows({**row, "path": FACES / row["path"]} for row in rows)
         return tmp_path / name
 
     return write
@@ -111,7 +111,7 @@ def manifest_of(tmp_path):
 @pytest.fixture(scope="session")
 def demo_rows():
     def read(name):
-        with (DEMO / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        with (FACES / f"{name}.csv").open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))
 
     return read

@@ -7,17 +7,17 @@ import shutil
 import openpyxl
 from PIL import Image
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import PEOPLE, write_video
 from tests.intake.videos import portrait, scene
 from tools.small_model import write_model
 
 
 def write_example_files(folder):
-    shutil.copy(DEMO / "probes/D-016.jpg", folder / "still.jpg")
+    shutil.copy(FACES / "probes/D-016.jpg", folder / "still.jpg")
     for name in ("probe", "live"):
-        shutil.copy(DEMO / "probes/D-002.jpg", folder / f"{name}.jpg")
-    shutil.copy(DEMO / "gallery/D-002.jpg", folder / "passport.jpg")
+        shutil.copy(FACES / "probes/D-002.jpg", folder / f"{name}.jpg")
+    shutil.copy(FACES / "gallery/D-002.jpg", folder / "passport.jpg")
     _write_table(folder / "pairs.csv", [{"photo": "live.jpg", "document": "passport.jpg"}])
 
     training = _demo_table("train")
@@ -46,8 +46,8 @@ def write_example_files(folder):
 
 
 def _demo_table(name):
-    with (DEMO / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        return [row | {"path": DEMO / row["path"]} for row in csv.DictReader(file)]
+    with (FACES / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return [row | {"path": FACES / row["path"]} for row in csv.DictReader(file)]
 
 
 def _write_table(path, rows):

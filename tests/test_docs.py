@@ -12,8 +12,8 @@ import typer
 import facetool
 from facetool import Opinion, Workspace
 from facetool.cli.main import app, run
-from facetool.shipped import DEMO
 from tests.doc_files import write_example_files
+from tests.faces import FACES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +33,7 @@ STAND_INS = {
     "cases.md": {"CKWQ": lambda it: it.cases.get("2027/14").probes[0].candidates[0].key},
     "evaluation.md": {"dlib": "lbp"},
     "guide.md": {
-        name: str(DEMO / f"train/T-001_{number}.jpg")
+        name: str(FACES / f"train/T-001_{number}.jpg")
         for number, name in enumerate(["door.jpg", "till.jpg", "street.jpg"], 1)
     },
     "groups.md": {"412": "12", "413": "13"},

@@ -21,7 +21,7 @@ from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.cases.archive import file as archive
 from facetool.imaging.edit import Edit
 from facetool.models.training import TrainingOptions
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tools.small_model import small_model, write_model
 
 KEPT = Path(__file__).parents[1] / "tests/formats/kept"
@@ -34,7 +34,7 @@ _GALLERY_SUBJECTS, _TRAINING_SUBJECTS = 32, 80
 def main() -> None:
     SCRATCH.mkdir()
     try:
-        shutil.copytree(DEMO / "train", SCRATCH / "train")
+        shutil.copytree(FACES / "train", SCRATCH / "train")
         with (
             mock.patch("facetool.audit.log.os_account", return_value="examiner"),
             Workspace(SCRATCH / "workspace", "First examiner") as workspace,
@@ -61,7 +61,7 @@ def main() -> None:
 
 def _fill(workspace: Workspace) -> None:
     """A trained `4sf` set is megabytes, so the trained matchers are those of a tiny model."""
-    with (DEMO / "train.csv").open(encoding="utf-8", newline="") as file:
+    with (FACES / "train.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     manifests = {
         "gallery.csv": [*rows[: 3 * _GALLERY_SUBJECTS : 3], rows[4]],
@@ -98,7 +98,7 @@ def _fill(workspace: Workspace) -> None:
 
 def _add_queue_and_collection(workspace: Workspace) -> None:
     """Workspaces have had these since format 2."""
-    pair = [np.asarray(Image.open(DEMO / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
+    pair = [np.asarray(Image.open(FACES / f"gallery/D-00{n}.jpg")) for n in (2, 5)]
     Image.fromarray(np.hstack(pair)).save(SCRATCH / "pair.jpg", quality=60)
     workspace.enroll(SCRATCH / "pair.jpg")
     workspace.cases.create("Pile case")

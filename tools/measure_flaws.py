@@ -18,7 +18,7 @@ from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face, is_same_place
 from facetool.imaging.quality import assess
 from facetool.imaging.yunet import YuNetDetector
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tools import check_coverings
 from tools.compression import through_h264, through_jpeg
 from tools.flaw_examples import ALREADY_COVERED, Detector
@@ -87,8 +87,8 @@ def other_photos(detector: Detector, data: Path) -> Iterator[Sample]:
     for name, paths in {
         "CFP frontal": (data / "cfp").glob("*/*frontal*"),
         "CFP profile": (data / "cfp").glob("*/*profile*"),
-        "composite gallery": (DEMO / "gallery").iterdir(),
-        "composite probes": (DEMO / "probes").iterdir(),
+        "composite gallery": (FACES / "gallery").iterdir(),
+        "composite probes": (FACES / "probes").iterdir(),
     }.items():
         for path in sorted(paths):
             yield from central(detector, path, name)

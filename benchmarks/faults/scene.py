@@ -14,19 +14,19 @@ from PIL import Image
 from facetool import Workspace
 from facetool.audit.events.opinion import Opinion
 from facetool.models.training import TrainingOptions
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tools.small_model import small_model, write_model
 
-EXPUNGED, NAME, PROBE = "T-001", "Withdrawn Sample", DEMO / "train/T-002_3.jpg"
+EXPUNGED, NAME, PROBE = "T-001", "Withdrawn Sample", FACES / "train/T-002_3.jpg"
 _SUBJECTS = 30
 
 
 def write_manifest(path: Path, name: str, keep: Callable[[int], bool]) -> Path:
     """Some rows of one of the demo's manifests. Only `EXPUNGED` has a name."""
-    with (DEMO / name).open(encoding="utf-8", newline="") as file:
+    with (FACES / name).open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     kept = (row for number, row in enumerate(rows) if keep(number))
-    named = ([DEMO / row[0], *row[1:], NAME if row[1] == EXPUNGED else ""] for row in kept)
+    named = ([FACES / row[0], *row[1:], NAME if row[1] == EXPUNGED else ""] for row in kept)
     return _write_table(path, [*header, "name"], *named)
 
 
@@ -53,7 +53,7 @@ class Scene:
             self.traces = _traces(workspace)
             self._words = {
                 "in": scratch,
-                "demo": DEMO,
+                "demo": FACES,
                 "probe": PROBE,
                 "key": workspace.cases.get("Open").probes[0].candidates[0].key,
                 "group": grp.getgrgid(os.getgid()).gr_name,
@@ -68,7 +68,7 @@ class Scene:
         return [it.format(out=folder.with_name("out"), **self._words) for it in shlex.split(line)]
 
     def _write_inputs(self) -> None:
-        scratch, first = self.scratch, DEMO / "gallery/D-001.jpg"
+        scratch, first = self.scratch, FACES / "gallery/D-001.jpg"
         write_manifest(
             scratch / "first.csv", "train.csv", lambda row: row < 3 * _SUBJECTS and row % 3 < 2
         )
@@ -76,7 +76,7 @@ class Scene:
         write_manifest(scratch / "many.csv", "gallery.csv", lambda row: row < 32)
         write_manifest(scratch / "unseen.csv", "train.csv", lambda row: 150 <= row < 162)
         for name, numbers in (("waiting", (102, 105)), ("pair", (103, 106))):
-            faces = [np.asarray(Image.open(DEMO / f"gallery/D-{n:03}.jpg")) for n in numbers]
+            faces = [np.asarray(Image.open(FACES / f"gallery/D-{n:03}.jpg")) for n in numbers]
             Image.fromarray(np.hstack(faces)).save(scratch / f"{name}.jpg", quality=60)
         header = ["path", "subject", "name", "gender"]
         _write_table(scratch / "waiting.csv", header, ["waiting.jpg", "W-1", "Waiting", "male"])
@@ -84,7 +84,7 @@ class Scene:
             scratch / "changes.csv",
             header,
             ["waiting.jpg", "W-1", "Still waiting", "female"],
-            [DEMO / "train/T-003_1.jpg", "T-003", "Renamed", "male"],
+            [FACES / "train/T-003_1.jpg", "T-003", "Renamed", "male"],
         )
         _write_table(scratch / "pairs.csv", ["photo", "document"], [PROBE, first], [first, first])
         write_model(scratch / "models", "first", small_model(side=32), size=32)
@@ -99,7 +99,7 @@ def _write_table(path: Path, *rows: Sequence[object]) -> Path:
 
 def _add_cases(workspace: Workspace) -> None:
     cases = workspace.cases
-    for name, probe in (("Closed", DEMO / f"train/{EXPUNGED}_3.jpg"), ("Open", PROBE)):
+    for name, probe in (("Closed", FACES / f"train/{EXPUNGED}_3.jpg"), ("Open", PROBE)):
         cases.create(name)
         cases.search(name, workspace.open_probe(probe), top=3)
         cases.add_note(name, f"Ask whether {NAME} was seen")
@@ -107,7 +107,7 @@ def _add_cases(workspace: Workspace) -> None:
     cases.commit("Closed")
     cases.set_closed("Closed", True)
     cases.create("Media")
-    workspace.groups.add("Media", *sorted(DEMO.glob("train/T-04[01]_*.jpg")))
+    workspace.groups.add("Media", *sorted(FACES.glob("train/T-04[01]_*.jpg")))
 
 
 def _traces(workspace: Workspace) -> list[bytes]:

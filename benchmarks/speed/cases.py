@@ -13,7 +13,7 @@ from facetool.audit.entry import Entry, entries_of
 from facetool.audit.events.cases import CaseOpened, CaseSearched, ProbeAdded
 from facetool.cases.searching import new_key
 from facetool.cases.store import CaseStore
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 _FACETOOL = (sys.executable, "-m", "facetool")
 
@@ -71,14 +71,14 @@ def add_cases(workspace: Workspace, count: int, probes: int) -> list[str]:
 
 def _workspace(folder: Path) -> Workspace:
     workspace = Workspace(folder)
-    workspace.enroll(DEMO / "gallery.csv")
+    workspace.enroll(FACES / "gallery.csv")
     workspace.cases.create("Model")
-    workspace.cases.search("Model", DEMO / "probes/D-016.jpg")
+    workspace.cases.search("Model", FACES / "probes/D-016.jpg")
     return workspace
 
 
 def _probes() -> Iterator[Path]:
-    return iter(sorted((DEMO / "train").glob("*_1.jpg")))
+    return iter(sorted((FACES / "train").glob("*_1.jpg")))
 
 
 def _searcher(workspace: Workspace, name: str) -> Callable[[], object]:

@@ -12,10 +12,10 @@ from facetool.audit.events.gallery import RecordsSealed
 from facetool.extraction.index import Index
 from facetool.gallery.seals import PHOTOS_AN_ENTRY, seal
 from facetool.intake.record import Record
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 FAMILIES = ("4sf", "dlib")
-PROBE = DEMO / "probes/D-016.jpg"
+PROBE = FACES / "probes/D-016.jpg"
 MOST_WITH_TEN_MATCHERS = 2_000_000  # Each takes minutes to prepare beyond it.
 _BATCH = 50_000
 _RETURNING_SHARE = 0.35  # As in LFW's test set. They come back at any time, as arrestees do.
@@ -37,19 +37,19 @@ def gallery(scratch: Path, family: str, size: int) -> Path:
 
 def _train(workspace: Workspace, manifest: Path) -> None:
     """The cohorts are arbitrary thirds of the demo's people: only their number matters here."""
-    with (DEMO / "train.csv").open(newline="") as source, manifest.open("w", newline="") as file:
+    with (FACES / "train.csv").open(newline="") as source, manifest.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["path", "subject", *"abc"])
         for row in csv.DictReader(source):
             number = int(row["subject"][2:])
             parts = (f"{batch}-{number // 3**place % 3}" for place, batch in enumerate("abc"))
-            writer.writerow([DEMO / row["path"], row["subject"], *parts])
+            writer.writerow([FACES / row["path"], row["subject"], *parts])
     assert len(workspace.train(manifest).matchers) == 10
 
 
 def _fill(workspace: Workspace, size: int) -> None:
     """With the mean and spread of the demo's templates, which come first."""
-    workspace.enroll(DEMO / "gallery.csv")
+    workspace.enroll(FACES / "gallery.csv")
     records, index = workspace.gallery, Index(workspace.gallery, workspace.models.pipeline())
     real, random = index.store.snapshot().templates, np.random.default_rng(0)
     (model,), known = records.photos([1]), 1

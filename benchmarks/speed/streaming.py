@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from facetool import Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def run() -> None:
@@ -24,7 +24,7 @@ def run() -> None:
 
 def _sources(scratch: Path, size: int) -> dict[str, Path]:
     """One flat folder of files that differ, and its manifest. Nine in ten are empty, for speed."""
-    photos = [path.read_bytes() for path in sorted((DEMO / "gallery").iterdir())]
+    photos = [path.read_bytes() for path in sorted((FACES / "gallery").iterdir())]
     folder, manifest = scratch / "photos", scratch / "manifest.csv"
     folder.mkdir()
     with manifest.open("w") as rows:

@@ -15,14 +15,14 @@ from facetool.intake.manifest import read_manifest
 from facetool.matching import paper_4sf
 from facetool.matching.cohorts import Population
 from facetool.matching.training import train_matchers
-from facetool.shipped import DEMO
 from facetool.tags import EVERYONE, NO_TAGS
+from tests.faces import FACES
 
 
 def run(people: int, scratch: Path) -> None:
     with Workspace(scratch / "training") as workspace:
         pipeline = workspace.models.pipeline("4sf-paper")
-        real = read_dataset(pipeline, read_manifest(DEMO / "train.csv"), None, Job()).templates
+        real = read_dataset(pipeline, read_manifest(FACES / "train.csv"), None, Job()).templates
     templates, subjects = _composites(real, people), np.arange(2 * people) // 2
     population = Population(subjects.astype(str).tolist(), [NO_TAGS] * len(subjects))
     learner = paper_4sf.PaperLearner(pipeline.extractor, templates, population, 0)

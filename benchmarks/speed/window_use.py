@@ -21,12 +21,12 @@ from facetool import Tags, Workspace
 from facetool.gui.shell.main_window import MainWindow
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.table import TableMapping
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 Steps = Iterator[None]
 """An activity, which yields whenever the window should get on with its events."""
 
-_PROBE = DEMO / "probes/D-016.jpg"
+_PROBE = FACES / "probes/D-016.jpg"
 _BEAT_MS, _STALL_LIMIT_MS, _CANCEL_LIMIT_MS = 5, 100, 1000
 _SEARCHES, _WARMING_SEARCHES, _PHOTOS = 1000, 100, 1200
 _CANCEL_AT = (0.05, 0.25, 0.5, 0.7, 0.9)
@@ -71,7 +71,7 @@ class Use:
     def many_searches(self) -> None:
         """Each probe is opened and then tagged in turn, which searches again."""
         session, waits, memory = self._session, [], []
-        probes = itertools.cycle(sorted(DEMO.glob("probes/*.jpg")))
+        probes = itertools.cycle(sorted(FACES.glob("probes/*.jpg")))
 
         def search() -> Steps:
             for number in range(_WARMING_SEARCHES + _SEARCHES):

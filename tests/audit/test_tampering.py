@@ -12,7 +12,7 @@ from facetool import FacetoolError, Opinion, Tags, Workspace
 from facetool.audit import chain
 from facetool.audit.events.gallery import Expunged
 from facetool.audit.figures import Openings
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.formats.kept_files import KEPT
 
 EDITS = {
@@ -271,4 +271,4 @@ def test_an_upgraded_workspace_is_sealed_and_an_earlier_edit_stays_visible(tmp_p
         assert upgraded.cases.get("Closed case").is_closed
         sql(upgraded, "UPDATE subjects SET name = 'Someone Else' WHERE label = 'T-002'")
         with pytest.raises(FacetoolError, match="not the one in the audit log"):
-            upgraded.search(DEMO / "train/T-002_3.jpg")
+            upgraded.search(FACES / "train/T-002_3.jpg")

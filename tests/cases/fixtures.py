@@ -2,7 +2,7 @@ import pytest
 
 from facetool import Tags, Workspace
 from facetool.audit.events.opinion import Opinion
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def start_case():
 
     def start(workspace, name="C-1", blind=False):
         workspace.cases.create(name, blind=blind)
-        probe = workspace.open_probe(DEMO / "probes/D-016.jpg")
+        probe = workspace.open_probe(FACES / "probes/D-016.jpg")
         return workspace.cases.search(name, probe, Tags("male"), top=5)
 
     return start

@@ -6,7 +6,7 @@ import pytest
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def entries(workspace):
@@ -48,7 +48,7 @@ def test_another_workspace_gets_the_whole_case_once(
     probe = away.cases.get("C-1").probes[0]
     assert away.cases.open_probe(probe).photo.data == photos["probe"].read_bytes()
     shown = away.cases.view_candidate("C-1", probe.candidates[0].key)
-    assert shown.photo.data == (DEMO / "gallery/D-016.jpg").read_bytes()
+    assert shown.photo.data == (FACES / "gallery/D-016.jpg").read_bytes()
     pages = PdfReader(away.exports.report("C-1", tmp_path / "r.pdf")).pages
     assert any("lbp Primary search" in page.extract_text() for page in pages)
 
@@ -98,7 +98,7 @@ def test_a_review_goes_out_without_opinions_and_brings_back_only_its_own(
 
 
 def other_probe(workspace):
-    return workspace.open_probe(DEMO / "probes/X-005.jpg")
+    return workspace.open_probe(FACES / "probes/X-005.jpg")
 
 
 @pytest.mark.parametrize("route", ["whole", "review", "blind review"])
@@ -135,7 +135,7 @@ def test_a_returning_archive_restores_nobody_who_was_expunged(
 
 def test_a_case_with_gaps_travels(first, away, decide_all, send):
     first.cases.create("C-1")
-    first.cases.search("C-1", first.open_probe(DEMO / "gallery/D-016.jpg"), top=5)
+    first.cases.search("C-1", first.open_probe(FACES / "gallery/D-016.jpg"), top=5)
     decide_all(first)
     first.cases.set_closed("C-1", True)
     first.expunge("D-016")

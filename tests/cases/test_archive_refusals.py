@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from facetool import FacetoolError, Workspace
 from facetool.audit.events.opinion import Mark, Observation, Opinion
 from facetool.cases.archive import limits as archive_limits
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.formats.kept_files import KEPT
 
 FORGER = Ed25519PrivateKey.from_private_bytes(bytes(32))
@@ -23,9 +23,9 @@ def sound(enrolled_folder, tmp_path_factory):
     """An archive of a case with a search and a full opinion."""
     folder = tmp_path_factory.mktemp("archive")
     with Workspace(shutil.copytree(enrolled_folder, folder / "home"), "First examiner") as home:
-        home.search(DEMO / "probes/D-016.jpg")
+        home.search(FACES / "probes/D-016.jpg")
         home.cases.create("C-1")
-        found = home.cases.search("C-1", home.open_probe(DEMO / "probes/D-016.jpg"), top=1)
+        found = home.cases.search("C-1", home.open_probe(FACES / "probes/D-016.jpg"), top=1)
         (candidate,) = found.probe.candidates
         mark = Mark((1, 2), (3, 4), candidate.photos[0].sha256)
         opinion = Opinion(1, {"ears": Observation("similar")}, (mark,))

@@ -1,6 +1,6 @@
 import pytest
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import PEOPLE, write_video
 
 
@@ -16,7 +16,7 @@ def test_grouping_a_frames_video_beside_an_enrolled_photo_unblinds_it(
     collection = first.groups.add("Blind", video).collection
 
     def group_elsewhere():
-        files = video, DEMO / f"gallery/{PEOPLE['a']}.jpg"
+        files = video, FACES / f"gallery/{PEOPLE['a']}.jpg"
         first.groups.add(case, *files) if case else first.groups.cluster(*files)
 
     steps = [group_elsewhere, lambda: first.groups.use_as_probe("Blind", collection.ids[0])]

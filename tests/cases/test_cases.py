@@ -12,7 +12,7 @@ from facetool.cases.summary import search_rows
 from facetool.imaging.align import transform_points
 from facetool.imaging.decode import Photo
 from facetool.imaging.edit import Edit
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def test_a_case_reopens_exactly_with_drafts_and_edits(first, as_examiner, photos):
@@ -57,7 +57,7 @@ def test_searching_again_shows_what_is_new_and_keeps_the_old_list(
     first, start_case, tmp_path, photos
 ):
     before = start_case(first).probe.searches[0].entry
-    first.enroll(shutil.copy(DEMO / "gallery/D-016.jpg", tmp_path / "newcomer.jpg"), link=True)
+    first.enroll(shutil.copy(FACES / "gallery/D-016.jpg", tmp_path / "newcomer.jpg"), link=True)
     probe = first.cases.search_again("C-1", 1).probe
     (tmp_path / "newcomer.jpg").unlink()
     (new,) = (it for it in probe.candidates if it.key in probe.searches[1].new_keys)
@@ -114,7 +114,7 @@ def test_scoring_the_probe_outside_a_blind_case_is_recorded_in_it(
     {
         "before": lambda: None,
         "search": lambda: first.search(photos["probe"]),
-        "verify": lambda: first.verify(DEMO / "gallery/D-001.jpg", photos["probe"]),
+        "verify": lambda: first.verify(FACES / "gallery/D-001.jpg", photos["probe"]),
         "matrix": lambda: first.matrix(manifest_of([{"path": photos["probe"], "subject": "p"}])),
         "another case": lambda: start_case(first, "C-2"),
     }[peek]()
@@ -184,7 +184,7 @@ def test_bad_names_and_opinions_are_refused(first):
 def test_a_commit_on_one_probe_leaves_the_drafts_on_another(first, start_case):
     keys = [start_case(first).probe.candidates[0].key]
     keys.append(
-        first.cases.search("C-1", first.open_probe(DEMO / "probes/D-043.jpg"))
+        first.cases.search("C-1", first.open_probe(FACES / "probes/D-043.jpg"))
         .probe.candidates[0]
         .key
     )
@@ -232,7 +232,7 @@ def test_only_scores_that_someone_saw_unblind_a_case(first, start_case, decide_a
 
 
 def test_an_earlier_verification_counts_whichever_side_the_probe_was_on(first, start_case, photos):
-    first.verify(DEMO / "gallery/D-001.jpg", photos["probe"])
+    first.verify(FACES / "gallery/D-001.jpg", photos["probe"])
     assert start_case(first, blind=True).probe.unblindings
 
 

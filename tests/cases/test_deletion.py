@@ -3,9 +3,9 @@
 import pytest
 
 from facetool import FacetoolError, Tags
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
-PROBE = DEMO / "probes/D-016.jpg"
+PROBE = FACES / "probes/D-016.jpg"
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def closed(first, start_case, decide_all):
     start_case(first)
     first.cases.describe("C-1", requester="Zyxwv unit")
     decide_all(first, note="Qwertz scar")
-    first.groups.add("C-1", DEMO / "train/T-001_1.jpg")
+    first.groups.add("C-1", FACES / "train/T-001_1.jpg")
     first.cases.set_hold("C-1", True)
     first.cases.set_hold("C-1", False)
     first.cases.set_closed("C-1", True)

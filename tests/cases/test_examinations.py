@@ -5,9 +5,9 @@ import hashlib
 import pytest
 
 from facetool import FacetoolError, Opinion, Tags, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
-QUESTIONED, REFERENCE = DEMO / "probes/D-016.jpg", DEMO / "train/T-001_1.jpg"
+QUESTIONED, REFERENCE = FACES / "probes/D-016.jpg", FACES / "train/T-001_1.jpg"
 SAME = Opinion(2, note="The same mole.\nThe same ear.")
 
 
@@ -68,7 +68,7 @@ def test_a_blind_examination_is_reviewed_elsewhere_and_becomes_a_lead(first, tmp
         first.exports.receive(other.exports.archive("C-1", tmp_path / "back.ftcase"))
     lead = first.cases.get("C-1").probes[0].lead
     assert lead.subject == "D-016" and [it.was_blind for it in lead.finding] == [True, True]
-    assert first.cases.search("C-1", DEMO / "probes/D-016.jpg", top=7).probe.unblindings
+    assert first.cases.search("C-1", FACES / "probes/D-016.jpg", top=7).probe.unblindings
     assert first.cases.get("C-1").probes[1].searches[0].query.top == 7
 
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from facetool import FacetoolError, Opinion, Workspace
 from facetool.cases.summary import opinions_text, probe_lines
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_any_scoring_of_a_copy_with_a_candidates_photo_ends_blindness_on_them(
     first, start_case, decide_all, photos, manifest_of, tmp_path, how
 ):
     Image.open(photos["probe"]).save(copy := tmp_path / "copy.png")
-    pair = copy, DEMO / "gallery/D-016.jpg"
+    pair = copy, FACES / "gallery/D-016.jpg"
     if how == "verify beforehand":
         first.verify(*pair)
     start_case(first, blind=True)
@@ -188,11 +188,11 @@ def test_any_scoring_of_a_copy_with_a_candidates_photo_ends_blindness_on_them(
 def test_a_pair_scored_with_a_candidates_photo_ends_blindness_on_them_alone(
     first, start_case, decide_all
 ):
-    first.verify(DEMO / "gallery/D-016.jpg", DEMO / "probes/X-001.jpg")  # Earlier, and unrelated.
+    first.verify(FACES / "gallery/D-016.jpg", FACES / "probes/X-001.jpg")  # Earlier, and unrelated.
     start_case(first, blind=True)
     start_case(first, "C-2", blind=True)  # Its scores are hidden too.
     runner_up = first.audit.of_case(first.cases.get("C-1").id)[2].event.candidates[1].subject
-    first.verify(DEMO / "probes/X-001.jpg", DEMO / f"gallery/{runner_up}.jpg")
+    first.verify(FACES / "probes/X-001.jpg", FACES / f"gallery/{runner_up}.jpg")
     decide_all(first)
     assert [subject for subject, is_blind in blindness(first).items() if not is_blind] == [
         runner_up

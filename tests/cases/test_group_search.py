@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from facetool import FacetoolError, Tags, Workspace
 from facetool.groups.collection import GROUP_NOTICE
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import (
     PEOPLE,
     START,
@@ -144,7 +144,7 @@ def test_grouping_beside_an_enrolled_photo_unblinds_and_nothing_else_does(first,
     def causes():
         return [[e.event.cause for e in it.unblindings] for it in first.cases.get("C-1").probes]
 
-    enrolled = DEMO / f"gallery/{PEOPLE['a']}.jpg"
+    enrolled = FACES / f"gallery/{PEOPLE['a']}.jpg"
     start_collection(first, folder, blind=True)
     first.groups.search("C-1", 1)
     first.groups.add("C-1", write_photos(folder, "a5"))
@@ -180,7 +180,7 @@ def test_an_archive_carries_the_search_and_the_record_but_not_the_collection(
 
 
 def test_expunging_a_subject_takes_their_photo_out_of_a_collection(first, folder, stored):
-    enrolled = DEMO / f"gallery/{PEOPLE['c']}.jpg"
+    enrolled = FACES / f"gallery/{PEOPLE['c']}.jpg"
     start_collection(first, folder)
     collection = first.groups.add("C-1", enrolled).collection
     face, sha256 = (

@@ -11,9 +11,9 @@ from pypdf import PdfReader
 from facetool import FacetoolError, Opinion, Tags
 from facetool.cli.main import run
 from facetool.imaging.detector import EmbeddedDetector
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
-PROBE = DEMO / "probes/D-016.jpg"
+PROBE = FACES / "probes/D-016.jpg"
 
 
 def texts(path):
@@ -105,7 +105,7 @@ def test_nobody_else_is_named(first, name, lead, tmp_path):
 
 def test_a_bystander_is_in_neither_picture(first, lead, tmp_path):
     """Theirs is the only blue in the photo, and their face overlaps the oval round the lead's."""
-    bystander = np.array(Image.open(DEMO / "gallery/D-002.jpg").convert("L").convert("RGB"))
+    bystander = np.array(Image.open(FACES / "gallery/D-002.jpg").convert("L").convert("RGB"))
     bystander[..., 0] //= 3
     photo = Image.new("RGB", (470, 400))
     photo.paste(Image.open(PROBE))
@@ -129,8 +129,8 @@ def test_a_bystander_is_in_neither_picture(first, lead, tmp_path):
 def test_each_person_has_one_page_and_a_probe_picks_one(first, start_case, lead, tmp_path, capsys):
     start_case(first)
     first.cases.examine("C-1", PROBE, subject="D-002")
-    first.cases.examine("C-1", PROBE, DEMO / "gallery/D-016.jpg")
-    first.cases.examine("C-1", DEMO / "probes/D-002.jpg", subject="D-016")
+    first.cases.examine("C-1", PROBE, FACES / "gallery/D-016.jpg")
+    first.cases.examine("C-1", FACES / "probes/D-002.jpg", subject="D-016")
     decide(first, note="Closer than D-002.")
     decide(first, note="Closer than D-016.", probe=2)
     decide(first, probe=3)
@@ -164,7 +164,7 @@ def test_the_rate_is_never_the_best_of_several_tries(first, lead):
 
 def test_a_pair_with_no_rate_says_so(workspace, lead):
     workspace.cases.create("C-1")
-    workspace.cases.examine("C-1", PROBE, DEMO / "gallery/D-016.jpg")
+    workspace.cases.examine("C-1", PROBE, FACES / "gallery/D-016.jpg")
     decide(workspace)
     (page,) = lead(workspace)
     assert "there is no rate" in page and "comparison alone" in page and " 1 in " not in page

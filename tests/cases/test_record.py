@@ -11,7 +11,7 @@ from pypdf import PdfReader
 
 from facetool import FacetoolError, Opinion, Tags, TrainingOptions, Workspace
 from facetool.cases import summary
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.formats.kept_files import KEPT
 from tools.small_model import small_model, write_model
 
@@ -59,7 +59,7 @@ def test_searches_have_one_number_everywhere_whatever_the_clock_says(first, phot
                 workspace.exports.candidate_lists("C-1", tmp_path / "l.json").read_text()
             )
             assert [it["search"] for it in lists["searches"]] == [2, 4]
-        lab.enroll(DEMO / "gallery/D-016.jpg")
+        lab.enroll(FACES / "gallery/D-016.jpg")
         again = lab.cases.search_again("C-1", 1)
         assert (
             again.result.to_dict()["search_number"] == summary.search_rows(again.probe)[-1][0] == 5
@@ -139,7 +139,7 @@ def test_a_hold_keeps_the_matchers_that_it_cites_through_an_expunge(
         return {json.loads(it.read_text())["version"] for it in cards}
 
     workspace.cases.create("C-1")
-    workspace.cases.search("C-1", DEMO / "train/T-002_3.jpg", top=1)
+    workspace.cases.search("C-1", FACES / "train/T-002_3.jpg", top=1)
     workspace.cases.set_hold("C-1", True)
     for subject in ("T-010", "T-011"):
         assert "deleted when the hold is lifted" in " ".join(workspace.expunge(subject).remaining)
@@ -156,7 +156,7 @@ def test_every_form_of_a_result_says_who_was_not_searched_and_if_the_probe_is_en
 ):
     (linked := tmp_path / "linked").mkdir()
     for number in range(1, 8):
-        shutil.copy(DEMO / f"gallery/D-00{number}.jpg", linked)
+        shutil.copy(FACES / f"gallery/D-00{number}.jpg", linked)
     workspace.enroll(linked, link=True)
     (linked / "D-001.jpg").unlink()
     with next(workspace.gallery.templates.glob("*/templates.i8")).open("r+b") as file:

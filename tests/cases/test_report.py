@@ -21,7 +21,7 @@ from facetool.cases.report.pictures import Pictures
 from facetool.errors import CancelledError
 from facetool.imaging.edit import Edit
 from facetool.job import Job
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def pages_of(path):
@@ -60,9 +60,9 @@ def test_every_search_is_listed_with_what_changed(first, photos, report, tmp_pat
     first.cases.create("C-1")
     probe = first.open_probe(photos["probe"], edit=Edit((20, 30, 300, 390), turns=1))
     first.rank_changes(first.cases.search("C-1", probe, Tags("male"), top=5).result)
-    first.enroll(shutil.copy(DEMO / "gallery/D-016.jpg", tmp_path / "newcomer.jpg"))
+    first.enroll(shutil.copy(FACES / "gallery/D-016.jpg", tmp_path / "newcomer.jpg"))
     (new,) = first.cases.search_again("C-1", 1).probe.searches[1].new_keys
-    first.cases.search("C-1", first.open_probe(DEMO / "probes/X-005.jpg"), top=5)
+    first.cases.search("C-1", first.open_probe(FACES / "probes/X-005.jpg"), top=5)
     text = report(first)
     assert re.search(
         "Outside this case .* lbp Primary search Not viewed "
@@ -110,7 +110,7 @@ def test_a_blind_report_withholds_what_the_case_does(first, second, start_case, 
     start_case(first, blind=True)
     decide_all(first, note="the scar")
     second.cases.note_features("C-1", 1, "Wide grin")
-    second.search(DEMO / "probes/D-016.jpg")
+    second.search(FACES / "probes/D-016.jpg")
     secrets = ("D-016", "stands out", " 1 in ", "the scar", "support for", "Broad smile")
     whole, blind = (report(it).replace("D-016.jpg", "") for it in (first, second))
     assert all(word in whole for word in secrets) and "UTC, blind" in whole
@@ -120,7 +120,7 @@ def test_a_blind_report_withholds_what_the_case_does(first, second, start_case, 
 
 def test_gaps_and_lost_originals_are_marked(first, decide_all, report):
     first.cases.create("C-1")
-    found = first.cases.search("C-1", first.open_probe(DEMO / "gallery/D-016.jpg"), top=5)
+    found = first.cases.search("C-1", first.open_probe(FACES / "gallery/D-016.jpg"), top=5)
     decide_all(first, note="a note")
     first.cases.set_closed("C-1", True)
     first.expunge("D-016")
@@ -236,7 +236,7 @@ def test_no_page_break_parts_a_pair_from_its_conclusion(first, start_case, tmp_p
 
 def test_an_examination_is_reported_as_no_search(first, report):
     first.cases.create("C-1")
-    found = first.cases.examine("C-1", DEMO / "probes/D-016.jpg", subject="D-016")
+    found = first.cases.examine("C-1", FACES / "probes/D-016.jpg", subject="D-016")
     first.cases.save_draft("C-1", found.probe.candidates[0].key, Opinion(2, note="The ear"))
     first.cases.commit("C-1")
     text = report(first)
@@ -247,7 +247,7 @@ def test_an_examination_is_reported_as_no_search(first, report):
 
 def test_an_untrained_matcher_has_the_benchmarks_rates_and_says_whose(first, report):
     first.cases.create("C-1")
-    first.cases.examine("C-1", DEMO / "probes/D-016.jpg", subject="D-016", matcher="lbp")
+    first.cases.examine("C-1", FACES / "probes/D-016.jpg", subject="D-016", matcher="lbp")
     text = report(first)
     assert "No error rate was measured for this matcher" in text and "1,396 people" in text
     assert f"lbp {BENCHMARKS['lbp'][0]} at 0.1% FAR" in text

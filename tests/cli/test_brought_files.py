@@ -11,7 +11,7 @@ from PIL import Image, TiffImagePlugin
 from facetool.combing import deinterlaced, is_combed
 from facetool.errors import FileError
 from facetool.imaging.pages import Pages
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import PEOPLE, portrait, write_photos
 from tests.intake.videos import write_video
 
@@ -107,7 +107,7 @@ def test_a_ghost_portrait_is_no_second_person_unless_it_is_someone_else(
 
 
 def test_a_combed_still_is_deinterlaced_on_record_and_a_whole_one_is_untouched(enrolled, tmp_path):
-    whole = np.asarray(Image.open(DEMO / f"probes/{PEOPLE['b']}.jpg"))
+    whole = np.asarray(Image.open(FACES / f"probes/{PEOPLE['b']}.jpg"))
     assert not is_combed(whole)
     assert deinterlaced(whole) is whole
     combed = whole.copy()
@@ -147,7 +147,7 @@ def test_a_folder_names_what_it_passes_over_and_fails_for_unread_media(workspace
 
 
 def test_a_jpeg_cut_short_says_so_whether_or_not_its_face_is_there(workspace, tmp_path):
-    data = (DEMO / "gallery/D-001.jpg").read_bytes()
+    data = (FACES / "gallery/D-001.jpg").read_bytes()
     (most := tmp_path / "most.jpg").write_bytes(data[: len(data) * 9 // 10])
     (little := tmp_path / "little.jpg").write_bytes(data[: len(data) // 6])
     assert "cut short" in workspace.open_probe(most).quality.summary
@@ -157,7 +157,7 @@ def test_a_jpeg_cut_short_says_so_whether_or_not_its_face_is_there(workspace, tm
 
 
 def test_a_collage_does_not_split_the_person_that_it_shows_twice(workspace, tmp_path):
-    looks = [np.asarray(Image.open(DEMO / it / "D-002.jpg")) for it in ("gallery", "probes")]
+    looks = [np.asarray(Image.open(FACES / it / "D-002.jpg")) for it in ("gallery", "probes")]
     for name, pixels in zip("abc", [*looks, np.hstack(looks)], strict=True):
         Image.fromarray(pixels).save(tmp_path / f"{name}.png")
     found = workspace.groups.cluster(*(tmp_path / f"{name}.png" for name in "abc"))

@@ -8,7 +8,7 @@ import typer
 from PIL import Image
 
 from facetool.cli.main import app
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def test_enroll_reports_counts_and_exits_1_for_a_failed_row(cli, tmp_path, photos):
@@ -29,7 +29,7 @@ def test_search_as_json_with_all_ranks(cli, enrolled, photos, monkeypatch):
     assert (top["rank"], top["subject"], top["image"]) == (
         1,
         "D-016",
-        str(DEMO / "gallery/D-016.jpg"),
+        str(FACES / "gallery/D-016.jpg"),
     )
     assert 0 < top["fmr"] < 0.05 and isinstance(top["fmr_is_bound"], bool)
     assert {name: ranks["D-016"] for name, ranks in found["ranks"].items()} == {

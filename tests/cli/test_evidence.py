@@ -1,14 +1,14 @@
 import pytest
 
 from facetool import Tags
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.intake.transactions import face, transaction
 
 
 @pytest.fixture
 def booking(tmp_path, photos):
     """Two people, to tell the images apart: D-002 marked as a profile, then D-016 as frontal."""
-    profile = face((DEMO / "gallery/D-002.jpg").read_bytes(), POS="L")
+    profile = face((FACES / "gallery/D-002.jpg").read_bytes(), POS="L")
     frontal = face(photos["probe"].read_bytes(), POS="F")
     (path := tmp_path / "booking.eft").write_bytes(transaction(profile, frontal))
     return path
@@ -37,7 +37,7 @@ def test_the_api_takes_the_records_tags_unless_it_is_given_others(enrolled, book
 
 def test_options_settle_a_manifests_dates_and_columns(cli, workspace, tmp_path):
     manifest = tmp_path / "list.csv"
-    row = f"{DEMO / 'gallery/D-001.jpg'},007,01/12/1990,2020-06-15"
+    row = f"{FACES / 'gallery/D-001.jpg'},007,01/12/1990,2020-06-15"
     manifest.write_text(f"Photo,Nr,DOB,Taken\n{row}\n", "utf-8")
     enroll = ("enroll", manifest, "--workspace", workspace.folder, "--column", "nr=subject")
     refused = cli(*enroll)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import write_passers_by
 
 
@@ -37,7 +37,7 @@ def test_a_frame_or_a_track_is_searched(search, clip, choice, subject, faces):
 
 
 def test_several_files_are_each_a_search_and_a_bad_one_fails_alone(search, photos):
-    good = photos["probe"], DEMO / "probes/D-002.jpg"
+    good = photos["probe"], FACES / "probes/D-002.jpg"
     alone = search(good[0], "--json").json
     done = search(photos["blank"], *good, "--json")
     *searched, failed = done.json["searches"]

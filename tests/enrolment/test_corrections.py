@@ -8,11 +8,11 @@ import pytest
 from facetool import FacetoolError, Workspace
 from facetool.audit.entry import entries_of
 from facetool.audit.events.cases import CaseSearched
-from facetool.shipped import DEMO
 from facetool.workspace.upkeep.restore import SET_ASIDE
+from tests.faces import FACES
 
 EYE_COLUMNS = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
-PROBE = DEMO / "train/T-002_3.jpg"
+PROBE = FACES / "train/T-002_3.jpg"
 ROWS = [
     {"path": "train/T-001_1.jpg", "subject": "KEEP-1", "name": "Ann Keeler", "dob": "25/03/1990"},
     {"path": "train/T-001_2.jpg", "subject": "KEEP-1", "photo_date": "2020-01-01"},
@@ -182,7 +182,7 @@ def test_an_expunge_takes_every_name_and_id_of_a_merged_person(gallery, tmp_path
     hashes = [it.sha256 for it in gallery.records.merge("KEEP-1", "GONE-2").photos]
     theirs = ["KEEP-1", "GONE-2", "Quist", "Keeler", "Keller", "Zelda", "1990-03-25", *hashes]
     assert held(gallery, *theirs) == theirs
-    gallery.cases.examine("C", DEMO / "train/T-001_3.jpg", subject="GONE-2")
+    gallery.cases.examine("C", FACES / "train/T-001_3.jpg", subject="GONE-2")
     assert gallery.plan_expunge("GONE-2").is_blocked
     gallery.cases.set_closed("C", True)
     shutil.copytree(tmp_path / "backup", gallery.folder / f"{SET_ASIDE}1")
@@ -192,7 +192,7 @@ def test_an_expunge_takes_every_name_and_id_of_a_merged_person(gallery, tmp_path
 
 def test_a_moved_photo_belongs_to_its_new_subject_in_a_search_and_an_expunge(gallery, manifest_of):
     photo = gallery.records.get("GONE-2").photos[1]
-    gallery.search(DEMO / "train/T-001_3.jpg")
+    gallery.search(FACES / "train/T-001_3.jpg")
     assert gallery.records.move_photo(photo, "NEW-4", "Di Park").name == "Di Park"
     assert gallery.search(photo.path).candidates[0].subject == "NEW-4"
     assert "comes back" in gallery.enroll(manifest_of(ROWS)).changes[0].reason

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError, Job, Tags, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def test_originals_are_copied_by_content_and_outlive_their_source(workspace, tmp_path, photos):
-    source = shutil.copy(DEMO / "gallery/D-016.jpg", tmp_path / "José 김.JPG")
+    source = shutil.copy(FACES / "gallery/D-016.jpg", tmp_path / "José 김.JPG")
     data = source.read_bytes()
     workspace.enroll(source)
     source.unlink()
@@ -21,17 +21,17 @@ def test_originals_are_copied_by_content_and_outlive_their_source(workspace, tmp
 
 
 def test_a_linked_photo_is_not_copied_and_a_changed_one_is_not_shown(workspace, tmp_path):
-    source = shutil.copy(DEMO / "gallery/D-016.jpg", tmp_path / "a.jpg")
+    source = shutil.copy(FACES / "gallery/D-016.jpg", tmp_path / "a.jpg")
     workspace.enroll(source, link=True)
     assert not any((workspace.folder / "originals").iterdir())
-    shutil.copy(DEMO / "gallery/D-001.jpg", source)
+    shutil.copy(FACES / "gallery/D-001.jpg", source)
     with pytest.raises(FacetoolError, match=r"a\.jpg: the file has changed"):
         workspace.open_gallery_photo(workspace.gallery.photos_of("a")[0])
 
 
 def test_enrolling_again_adds_nothing_but_takes_corrected_tags(enrolled, manifest_of, stored):
     before = stored(enrolled)
-    result = enrolled.enroll(DEMO / "gallery.csv")
+    result = enrolled.enroll(FACES / "gallery.csv")
     assert (result.enrolled, result.unchanged, result.failed) == (0, 160, [])
     assert stored(enrolled) == before
     corrected = manifest_of([{"path": "gallery/D-001.jpg", "subject": "D-001", "age": "31"}])
@@ -80,15 +80,15 @@ def test_a_manifests_eyes_pick_the_face_in_a_group(workspace, manifest_of, photo
     assert workspace.enroll(manifest_of(rows)).unchanged == 2
     rows[0] |= {"left_eye_x": left[0] - 320, "right_eye_x": right[0] - 320}
     assert "with another face" in workspace.enroll(manifest_of(rows)).failed[0].reason
-    assert workspace.search(DEMO / "gallery/D-005.jpg").candidates[0].subject == "right"
+    assert workspace.search(FACES / "gallery/D-005.jpg").candidates[0].subject == "right"
 
 
 def test_a_cancelled_enrolment_keeps_its_work_and_the_next_finishes_it(workspace, enrolled, photos):
     job = Job(lambda stage, done, _: stage == "Reading photos" and done == 40 and job.cancel())
-    first = workspace.enroll(DEMO / "gallery.csv", job=job)
+    first = workspace.enroll(FACES / "gallery.csv", job=job)
     # The photo that is being read as the job is cancelled counts only if its worker has finished.
     assert first.cancelled and first.enrolled in (40, 41)
-    second = workspace.enroll(DEMO / "gallery.csv")
+    second = workspace.enroll(FACES / "gallery.csv")
     assert (second.enrolled, second.unchanged) == (160 - first.enrolled, first.enrolled)
     # The second run was small enough to stay in this process; the fixture's ran on workers.
     resumed, whole = (w.search(photos["probe"], top=160).candidates for w in (workspace, enrolled))
@@ -99,15 +99,15 @@ def test_a_cancelled_enrolment_keeps_its_work_and_the_next_finishes_it(workspace
 def test_what_a_killed_append_left_behind_is_ignored(enrolled, photos):
     for path in (enrolled.folder / "templates").rglob("*.*"):
         path.write_bytes(path.read_bytes() + b"\x55" * 700)
-    enrolled.enroll(DEMO / "probes/X-001.jpg")
-    result = enrolled.search(DEMO / "probes/X-001.jpg")
+    enrolled.enroll(FACES / "probes/X-001.jpg")
+    result = enrolled.search(FACES / "probes/X-001.jpg")
     assert (result.gallery_photos, result.candidates[0].subject) == (161, "X-001")
 
 
 def test_two_people_never_silently_become_one_subject(workspace, tmp_path, manifest_of):
     for person, number in (("alice", 2), ("bob", 5)):
         (tmp_path / person).mkdir()
-        shutil.copy(DEMO / f"gallery/D-00{number}.jpg", tmp_path / person / "front.jpg")
+        shutil.copy(FACES / f"gallery/D-00{number}.jpg", tmp_path / person / "front.jpg")
     assert len(workspace.enroll(tmp_path / "alice", tmp_path / "bob").failed) == 2
     workspace.enroll(tmp_path / "alice")
     assert "joins subject front" in workspace.enroll(tmp_path / "bob").flagged[0].reason
@@ -125,7 +125,7 @@ def test_another_face_of_an_enrolled_photo_is_not_called_unchanged(workspace, ph
 
 
 def test_enrolling_again_mends_a_damaged_copy_and_skips_the_workspace(workspace, tmp_path):
-    shutil.copy(DEMO / "gallery/D-002.jpg", tmp_path)
+    shutil.copy(FACES / "gallery/D-002.jpg", tmp_path)
     workspace.enroll(tmp_path)
     (photo,) = workspace.gallery.photos_of("D-002")
     photo.path.write_bytes(b"rot")

@@ -12,14 +12,14 @@ import pytest
 from facetool import FacetoolError
 from facetool.enrolment import enroller as enrolment
 from facetool.intake.record import Record
-from facetool.shipped import DEMO
 from facetool.store import originals
+from tests.faces import FACES
 from tests.intake.transactions import face, transaction
 
 
 def place(root, name, number):
     (root / name).parent.mkdir(parents=True, exist_ok=True)
-    return Path(shutil.copy(DEMO / f"gallery/D-{number:03}.jpg", root / name))
+    return Path(shutil.copy(FACES / f"gallery/D-{number:03}.jpg", root / name))
 
 
 def test_a_folder_copied_from_a_mac_adds_nobody_twice(workspace, tmp_path, manifest_of):
@@ -31,7 +31,7 @@ def test_a_folder_copied_from_a_mac_adds_nobody_twice(workspace, tmp_path, manif
     assert (first.enrolled, second.enrolled, second.unchanged) == (3, 0, 3)
     row = {"path": "gallery/D-002.jpg", "subject": unicodedata.normalize("NFD", "José")}
     assert workspace.enroll(manifest_of([row])).unchanged == 1
-    assert workspace.search(DEMO / "probes/D-016.jpg").candidates[0].subject == "أحمد"
+    assert workspace.search(FACES / "probes/D-016.jpg").candidates[0].subject == "أحمد"
 
 
 def test_an_id_that_is_on_record_decomposed_keeps_its_subject(workspace, tmp_path):
@@ -51,7 +51,7 @@ def test_a_replaced_file_is_enrolled_afresh_even_with_its_old_time(workspace, tm
     result = workspace.enroll(tmp_path / "in", link=link)
     assert (result.enrolled, result.unchanged, workspace.gallery.counts()) == (1, 0, (1, 2))
     assert "its earlier photo stays enrolled under ann" in result.flagged[0].reason
-    assert workspace.search(DEMO / "probes/D-016.jpg").candidates[0].photo.id == 2
+    assert workspace.search(FACES / "probes/D-016.jpg").candidates[0].photo.id == 2
 
 
 def test_copies_within_one_run_are_stored_once_and_flagged_across_subjects(workspace, tmp_path):
@@ -67,12 +67,12 @@ def test_a_bad_source_after_good_ones_changes_nothing(workspace, tmp_path, store
     (tmp_path / "bad.csv").write_text("path,gender\na.jpg,f\n")
     before = stored(workspace)
     with pytest.raises(FacetoolError, match=r"bad\.csv"):
-        workspace.enroll(DEMO / "gallery", tmp_path / "bad.csv")
+        workspace.enroll(FACES / "gallery", tmp_path / "bad.csv")
     assert stored(workspace) == before
 
 
 def test_an_image_held_in_its_record_is_copied_even_when_linking(workspace, tmp_path):
-    data = (DEMO / "gallery/D-002.jpg").read_bytes()
+    data = (FACES / "gallery/D-002.jpg").read_bytes()
     record = Record(tmp_path / "gone.an2", "7", data=data, notes=("look at this",))
     result = workspace.enroll(record, link=True)
     (photo,) = workspace.gallery.photos_of("7")
@@ -157,7 +157,7 @@ def test_rows_that_disagree_about_one_photo_fail_in_the_same_run(workspace, phot
 
 
 def test_a_manifest_knows_a_transaction_by_its_content(workspace, tmp_path, manifest_of):
-    image = (DEMO / "gallery/D-002.jpg").read_bytes()
+    image = (FACES / "gallery/D-002.jpg").read_bytes()
     (path := tmp_path / "booking.dat").write_bytes(transaction(face(image)))
     assert workspace.enroll(manifest_of([{"path": path, "subject": "7"}])).enrolled == 1
     assert workspace.gallery.photos_of("7")[0].path.read_bytes() == image

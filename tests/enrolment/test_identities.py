@@ -11,7 +11,7 @@ from facetool.imaging.decode import decode_photo
 from facetool.intake.manifest import MappedManifest, read_manifest
 from facetool.intake.table import TableMapping
 from facetool.intake.transaction import transaction_records
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.intake.transactions import face, transaction
 
 
@@ -21,7 +21,7 @@ def booking(tmp_path):
 
     def write(name, state=None, fbi=None, image=None, more=()):
         number = next(numbers)
-        image = image or DEMO / f"train/T-001_{number}.jpg"
+        image = image or FACES / f"train/T-001_{number}.jpg"
         fields = {k: it for k, it in {14: fbi, 15: state, 18: name, **dict(more)}.items() if it}
         path = tmp_path / f"booking{number}.eft"
         path.write_bytes(transaction(face(image.read_bytes()), people=[fields]))
@@ -86,7 +86,7 @@ def read(tmp_path, image, **fields):
 
 @pytest.mark.parametrize("scales", [(0, 2, 1), (0, 1, 2), (1, 250, 500)])
 def test_pixels_that_are_not_square_are_made_so(tmp_path, scales):
-    whole = Image.open(DEMO / "gallery/D-001.jpg")
+    whole = Image.open(FACES / "gallery/D-001.jpg")
     whole.resize((whole.width // 2, whole.height)).save(tmp_path / "half.jpg", quality=95)
     fields = dict(zip(("SLC", "THPS", "TVPS"), map(str, scales), strict=True))
     pixels, notes = read(tmp_path, (tmp_path / "half.jpg").read_bytes(), **fields)
@@ -97,7 +97,7 @@ def test_pixels_that_are_not_square_are_made_so(tmp_path, scales):
 @pytest.mark.parametrize("space", ["RGB", "YCC"])
 @pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
 def test_uncompressed_colour_is_read_interleaved_or_in_planes(tmp_path, axes, space):
-    whole = Image.open(DEMO / "gallery/D-001.jpg")
+    whole = Image.open(FACES / "gallery/D-001.jpg")
     raw = np.asarray(whole.convert("YCbCr") if space == "YCC" else whole).transpose(axes).tobytes()
     size = {"HLL": str(whole.width), "VLL": str(whole.height)}
     pixels, _ = read(tmp_path, raw, CGA="NONE", CSP=space, **size)

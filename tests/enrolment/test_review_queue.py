@@ -5,7 +5,7 @@ import pytest
 
 from facetool import FacetoolError, Tags, Workspace
 from facetool.imaging.edit import Edit
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -44,8 +44,8 @@ def test_a_group_photo_waits_once_and_outlives_its_source_and_a_restart(
             *("review-enrol", "enrol"),
         ]
         assert not again.verify_audit().problem
-        again.enroll(DEMO / "gallery/D-002.jpg")
-        assert again.search(DEMO / "gallery/D-005.jpg").candidates[0].subject == "007"
+        again.enroll(FACES / "gallery/D-002.jpg")
+        assert again.search(FACES / "gallery/D-005.jpg").candidates[0].subject == "007"
 
 
 def test_enrolling_with_a_choice_clears_the_entry_and_it_stays_cleared(workspace, pair):
@@ -77,7 +77,7 @@ def test_a_dismissed_photo_is_recorded_and_cannot_be_enrolled_from_a_stale_view(
     with pytest.raises(FacetoolError, match="Number 1 is not in the review queue"):
         workspace.review_queue.resolve(1, chosen)
     with pytest.raises(FacetoolError, match="not the photo of number 2"):
-        workspace.review_queue.resolve(2, workspace.open_probe(DEMO / "gallery/D-001.jpg"))
+        workspace.review_queue.resolve(2, workspace.open_probe(FACES / "gallery/D-001.jpg"))
     assert workspace.gallery.is_empty()
 
 

@@ -5,7 +5,7 @@ import runpy
 import pytest
 
 from facetool.cli.main import run
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -29,8 +29,8 @@ def protocol(shared):
 
 @pytest.fixture
 def demo_rows():
-    with (DEMO / "train.csv").open(newline="") as file:
-        return [row | {"path": str(DEMO / row["path"])} for row in csv.DictReader(file)]
+    with (FACES / "train.csv").open(newline="") as file:
+        return [row | {"path": str(FACES / row["path"])} for row in csv.DictReader(file)]
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ import pytest
 from facetool import FacetoolError, Job, Workspace
 from facetool.evaluation.options import StudyOptions
 from facetool.extraction.index import Index
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import write_photos, write_video
 from tests.intake.transactions import face, transaction
 
@@ -69,7 +69,7 @@ def test_enrolment_equals_the_local_one_though_a_worker_is_killed(
 
     bad = [photos[name] for name in ("blank", "damaged", "missing")]
     with Workspace(tmp_path / "remote", scheduler=cluster.address) as remote:
-        result = remote.enroll(DEMO / "gallery.csv", *bad, job=Job(kill_one))
+        result = remote.enroll(FACES / "gallery.csv", *bad, job=Job(kill_one))
         assert cluster.workers[0].wait(10) != 0
         assert contents(remote) == contents(enrolled)
         assert list(result.failed) == list(enrolled.enroll(*bad).failed)
@@ -121,7 +121,7 @@ def test_videos_and_transactions_are_grouped_as_they_are_here(cluster, tmp_path,
 def test_a_batch_of_probes_is_read_there_and_scores_as_it_does_here(
     cluster, enrolled, photos, monkeypatch
 ):
-    files = [photos["probe"], DEMO / "probes/D-002.jpg", photos["pair"], photos["damaged"]]
+    files = [photos["probe"], FACES / "probes/D-002.jpg", photos["pair"], photos["damaged"]]
 
     def outcomes(workspace):
         searches = workspace.probes.search_all(*files).searches

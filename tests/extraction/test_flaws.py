@@ -8,7 +8,7 @@ from facetool.extraction import assessing
 from facetool.extraction.index import Index
 from facetool.groups import collecting as collections
 from facetool.groups import grouping, suggesting
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.formats.kept_files import KEPT
 from tests.groups.media import face_in, write_photos
 
@@ -22,7 +22,7 @@ def blur(source, path):
 
 @pytest.fixture
 def blurred(tmp_path):
-    return blur(DEMO / "gallery/D-016.jpg", tmp_path / "blurred.png")
+    return blur(FACES / "gallery/D-016.jpg", tmp_path / "blurred.png")
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def flaws_clustered(monkeypatch):
 
 
 def test_a_poor_photo_is_enrolled_and_flagged_with_its_flaw(workspace, blurred):
-    result = workspace.enroll(blurred, DEMO / "gallery/D-002.jpg")
+    result = workspace.enroll(blurred, FACES / "gallery/D-002.jpg")
     (flag,) = result.flagged
     assert (result.enrolled, len(result.failed), flag.path) == (2, 0, str(blurred))
     assert BLURRED in flag.reason
@@ -80,13 +80,13 @@ def test_kept_flaws_cost_no_query(workspace, blurred, monkeypatch):
 
 @pytest.mark.parametrize("original", ["whole", "gone", "changed"])
 def test_an_older_photo_is_assessed_once(workspace, blurred, monkeypatch, original):
-    sharp = shutil.copy(DEMO / "gallery/D-002.jpg", blurred.parent)
+    sharp = shutil.copy(FACES / "gallery/D-002.jpg", blurred.parent)
     workspace.enroll(blurred, sharp, link=True)
     workspace.gallery.database.rows("UPDATE photos SET flaws = NULL")
     if original == "gone":
         blurred.unlink()
     elif original == "changed":
-        shutil.copy(DEMO / "gallery/D-016.jpg", blurred)
+        shutil.copy(FACES / "gallery/D-016.jpg", blurred)
     old = [workspace.gallery.any_photo_of(it) for it in ("blurred", "D-002")]
     found = workspace.flaws_of(old)
     assert [it.get("sharpness") for it in found] == ["poor", None]

@@ -15,12 +15,12 @@ from facetool.features.tan_triggs import tan_triggs
 from facetool.imaging.decode import read_photo
 from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture(scope="module")
 def portrait():
-    pixels = read_photo(DEMO / "gallery/D-002.jpg").pixels
+    pixels = read_photo(FACES / "gallery/D-002.jpg").pixels
     return pixels, EmbeddedDetector().find(pixels)[0]
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 KEPT = Path(__file__).with_name("kept")
-PROBE = DEMO / "train/T-002_3.jpg"
+PROBE = FACES / "train/T-002_3.jpg"
 
 
 def contents(folder):

@@ -16,8 +16,8 @@ from facetool.job import Job
 from facetool.models.packs.store import ModelPacks
 from facetool.models.storage import load_matchers
 from facetool.rates.rate import Rate
-from facetool.shipped import DEMO
 from facetool.store import schema
+from tests.faces import FACES
 from tests.formats.kept_files import KEPT, PROBE, contents
 from tools.small_model import small_model, write_model
 
@@ -35,7 +35,7 @@ def assert_whole_case(workspace, tmp_path):
     assert (second.decisions[0].opinion.conclusion, third.decisions) == (-1, [])
     assert workspace.cases.open_probe(case.probes[0]).original.data == PROBE.read_bytes()
     shown = workspace.cases.view_candidate(case.name, mate.key, 1).photo.data
-    assert shown in [(DEMO / f"train/T-002_{n}.jpg").read_bytes() for n in (1, 2)]
+    assert shown in [(FACES / f"train/T-002_{n}.jpg").read_bytes() for n in (1, 2)]
     report = pypdf.PdfReader(workspace.exports.report(case.name, tmp_path / "report.pdf"))
     assert "The noses agree" in "".join(page.extract_text() for page in report.pages)
 
@@ -83,7 +83,7 @@ def test_a_workspace_opens_whole(path, tmp_path, monkeypatch):
         for name, sizes in expected.get("collections", {}).items():
             assert [len(group.faces) for group in workspace.groups.get(name).groups] == sizes
 
-        assert workspace.enroll(DEMO / "gallery/D-001.jpg").enrolled == 1
+        assert workspace.enroll(FACES / "gallery/D-001.jpg").enrolled == 1
         workspace.expunge("T-030")
         assert workspace.verify_audit(expected["head"]).problem is None
         assert workspace.check().findings == []

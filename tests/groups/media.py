@@ -3,14 +3,14 @@
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.intake import videos
 
 PEOPLE = {"a": "D-016", "b": "D-002", "c": "D-005", "d": "D-090"}
 
 
 def portrait(person, copy=0):
-    image = Image.open(DEMO / f"gallery/{PEOPLE[person]}.jpg").rotate(copy - 2, Image.BICUBIC)
+    image = Image.open(FACES / f"gallery/{PEOPLE[person]}.jpg").rotate(copy - 2, Image.BICUBIC)
     return np.asarray(ImageEnhance.Brightness(image).enhance(1 - copy / 40))
 
 

@@ -9,7 +9,7 @@ from facetool.groups.sightings import frame_photo, read_sightings
 from facetool.imaging.edit import NO_EDIT
 from facetool.intake.record import Record
 from facetool.job import Job
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.intake.videos import portrait, scene, write_video
 
 
@@ -121,7 +121,7 @@ def test_cancelling_is_felt_within_a_video(pipeline, tmp_path):
 
 def test_workers_give_what_this_process_does(pipeline, tmp_path, monkeypatch):
     clip = write_video(tmp_path / "a.mp4", [scene((portrait(1), 100))] * 8)
-    paths = clip, DEMO / "gallery/D-002.jpg", clip
+    paths = clip, FACES / "gallery/D-002.jpg", clip
     here = read(pipeline, *paths)
     monkeypatch.setattr(workers, "_PARALLEL_FROM_FILES", 2)
     for one, other in zip(here, read(pipeline, *paths), strict=True):

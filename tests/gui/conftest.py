@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 class _WithoutQt(pytest.Module):
@@ -51,7 +51,7 @@ def small(workspace, manifest_of, tmp_path):
     names = ("Mark Brown", "Ann Lee", "Bo Chan")
     rows = [
         {
-            "path": shutil.copy(DEMO / f"gallery/D-00{n}.jpg", tmp_path),
+            "path": shutil.copy(FACES / f"gallery/D-00{n}.jpg", tmp_path),
             "subject": f"S-{n}",
             "name": name,
         }

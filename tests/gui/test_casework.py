@@ -19,7 +19,7 @@ from facetool.audit.events.opinion import Observation
 from facetool.gui.gallery.expunge_dialog import ExpungeDialog
 from facetool.gui.widgets.notices import Notices
 from facetool.imaging.edit import Edit
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def all_text(window):
@@ -199,7 +199,7 @@ def test_a_crop_is_recorded_and_comes_back_with_the_case(window, start_case, qtb
         "add-probe",
         "correct-probe",
     ]
-    window.session.open_probe(DEMO / "probes/X-001.jpg")
+    window.session.open_probe(FACES / "probes/X-001.jpg")
     window.settle()
     assert window.session.probe.edit == Edit()
     window.session.reopen_case_probe()
@@ -229,7 +229,7 @@ def test_expunging_is_blocked_by_an_open_case_and_then_asks(window, start_case, 
 def test_compare_pairs_a_candidate_with_the_probe_that_found_it(window, start_case, click):
     start_case(blind=False)
     earlier = window.session.case_probe.id
-    window.session.open_probe(DEMO / "probes/D-043.jpg")
+    window.session.open_probe(FACES / "probes/D-043.jpg")
     window.settle()
     click(window.search.go)
     window.settle()

@@ -12,7 +12,7 @@ from facetool.gui.widgets.stretch_dialog import StretchDialog
 from facetool.imaging import quality
 from facetool.imaging.edit import Edit
 from facetool.imaging.quality import Finding
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import portrait, write_squeezed
 
 
@@ -83,10 +83,10 @@ def test_the_groups_screen_names_a_squeeze_and_undoes_it(window, squeezed, click
 
 @pytest.mark.parametrize("is_older", [False, True])
 def test_the_gallery_names_the_selected_subjects_flaw(workspace, open_window, tmp_path, is_older):
-    Image.open(DEMO / "gallery/D-016.jpg").filter(ImageFilter.GaussianBlur(6)).save(
+    Image.open(FACES / "gallery/D-016.jpg").filter(ImageFilter.GaussianBlur(6)).save(
         blurred := tmp_path / "blurred.png"
     )
-    workspace.enroll(blurred, DEMO / "gallery/D-002.jpg")
+    workspace.enroll(blurred, FACES / "gallery/D-002.jpg")
     if is_older:
         workspace.gallery.database.rows("UPDATE photos SET flaws = NULL")
     window = open_window(workspace)
@@ -100,7 +100,7 @@ def test_the_gallery_names_the_selected_subjects_flaw(workspace, open_window, tm
 
 
 def test_a_poor_probe_is_called_so_wherever_its_score_is_shown(window, tmp_path):
-    faint = Image.open(DEMO / "gallery/D-016.jpg").point(lambda level: 100 + level // 13)
+    faint = Image.open(FACES / "gallery/D-016.jpg").point(lambda level: 100 + level // 13)
     faint.save(tmp_path / "faint.png")
     window.session.open_probe(tmp_path / "faint.png", Tags("male"))
     window.settle()

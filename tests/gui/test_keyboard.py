@@ -25,7 +25,7 @@ from facetool.gui.gallery.changes_dialog import ChangesDialog
 from facetool.gui.groups.listing import GroupPicker
 from facetool.gui.widgets.plots import Plot
 from facetool.intake.record import Failure
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import start_collection
 
 CONTROLS = (
@@ -120,7 +120,7 @@ def test_every_control_of_every_screen_has_a_name_and_a_key(active, qtbot, photo
     assert window.size().toTuple() == (1366, 700)
     session.open_probe(photos["probe"], Tags("male"))
     window.documents.choose("Photo", photos["probe"])
-    window.documents.choose("Document", DEMO / "gallery/D-016.jpg")
+    window.documents.choose("Document", FACES / "gallery/D-016.jpg")
     window.documents.check()
     window.settle()
     window.search.compare.click()

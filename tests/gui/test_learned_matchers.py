@@ -5,7 +5,7 @@ from PIL import Image
 
 from facetool import Tags
 from facetool.models import gallery_sample
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.models.packs.small_models import small_model
 
 
@@ -19,7 +19,7 @@ def sixty(workspace, manifest_of, demo_rows):
 def test_a_search_that_learns_can_be_cancelled_and_its_matcher_reaches_every_screen(
     sixty, open_window, tmp_path, monkeypatch, click, qtbot
 ):
-    photo = Image.open(DEMO / "probes/D-016.jpg")
+    photo = Image.open(FACES / "probes/D-016.jpg")
     photo.reduce(4).save(still := tmp_path / "still.png")
     window, may_go_on, stills = open_window(sixty), threading.Event(), gallery_sample._stills
     monkeypatch.setattr(gallery_sample, "_stills", lambda *it: may_go_on.wait(20) and stills(*it))

@@ -12,7 +12,7 @@ from facetool.imaging.face import Face
 from facetool.imaging.quality import assess
 from facetool.imaging.yunet import YuNetDetector
 from facetool.intake.video import sample_frames
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tools import check_coverings
 
 
@@ -36,7 +36,7 @@ def jpeg(pixels, quality):
 
 @pytest.fixture(scope="module")
 def portraits():
-    paths = sorted((DEMO / "gallery").iterdir())[::20]
+    paths = sorted((FACES / "gallery").iterdir())[::20]
     return located(EmbeddedDetector(), (read_photo(path).pixels for path in paths))
 
 

@@ -9,7 +9,7 @@ from facetool.imaging.detector import EmbeddedDetector
 from facetool.imaging.face import Face, choose_face
 from facetool.imaging.quality import Finding, Quality, assess, describe_flaws, measure
 from facetool.intake.manifest import read_manifest
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def located():
 
 @pytest.fixture(scope="module")
 def portrait(located):
-    return located(DEMO / "gallery/D-002.jpg")
+    return located(FACES / "gallery/D-002.jpg")
 
 
 def levels(pixels, face):

@@ -15,7 +15,7 @@ from facetool.intake import folder
 from facetool.intake.record import Failure, Record
 from facetool.intake.sources import gather
 from facetool.intake.spool import Failures, Records
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def make(root, *names):
@@ -41,7 +41,7 @@ def test_a_folder_has_a_subject_for_each_subfolder_and_each_loose_photo(tmp_path
 
 def test_a_photo_is_known_by_its_content_whatever_its_extension(tmp_path):
     for name in ("bare", "wrong.dat", "table.txt"):
-        shutil.copy(DEMO / "gallery/D-001.jpg", tmp_path / name)
+        shutil.copy(FACES / "gallery/D-001.jpg", tmp_path / name)
     os.mkfifo(tmp_path / "pipe")
     found, skipped = listed(tmp_path)
     assert ([subject for subject, _ in found], list(skipped)) == (
@@ -115,7 +115,7 @@ def test_an_empty_folder_is_refused_and_listing_can_be_cancelled(tmp_path):
     job = Job()
     job.cancel()
     with pytest.raises(CancelledError):
-        listed(DEMO / "gallery", job=job)
+        listed(FACES / "gallery", job=job)
 
 
 def test_memory_does_not_grow_with_the_number_of_files(tmp_path, monkeypatch):

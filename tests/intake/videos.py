@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 SIZE = (480, 240)
 
 
 def portrait(number, kind="gallery"):
-    with Image.open(DEMO / kind / f"D-{number:03}.jpg") as image:
+    with Image.open(FACES / kind / f"D-{number:03}.jpg") as image:
         return image.convert("RGB").resize((round(200 * image.width / image.height), 200))
 
 

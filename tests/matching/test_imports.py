@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 EVERYDAY_WORK = """
 import sys
@@ -39,7 +39,7 @@ def imported_by(code, *arguments):
 
 def test_enrolling_searching_and_verifying_import_neither(tmp_path):
     # Two photos a subject, so that the first search also fits likelihood ratios.
-    assert imported_by(EVERYDAY_WORK, tmp_path / "workspace", DEMO / "train.csv") == "[]"
+    assert imported_by(EVERYDAY_WORK, tmp_path / "workspace", FACES / "train.csv") == "[]"
 
 
 OPEN_WINDOW = """

@@ -9,7 +9,7 @@ import pytest
 
 from facetool import Job, Tags
 from facetool.errors import CancelledError
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -29,15 +29,15 @@ def test_a_deep_family_works_at_once_with_the_embedded_detector(small, dlib_fold
 
 def test_an_arcface_model_finds_the_mate_and_raises_no_stranger(enrolled, mobilefacenet_folder):
     enrolled.models.add(mobilefacenet_folder)
-    found = enrolled.search(DEMO / "gallery/D-016.jpg", matcher="mobilefacenet")
+    found = enrolled.search(FACES / "gallery/D-016.jpg", matcher="mobilefacenet")
     assert (found.candidates[0].subject, found.standing_out) == ("D-016", 1)
-    for path in DEMO.glob("probes/X-*.jpg"):
+    for path in FACES.glob("probes/X-*.jpg"):
         assert not enrolled.search(path, matcher="mobilefacenet").stands_out
 
 
 def test_with_no_gallery_it_gives_dlibs_own_distance_and_no_rate(workspace, dlib_folder, photos):
     workspace.models.add(dlib_folder)
-    sides = [workspace.open_probe(path) for path in (photos["probe"], DEMO / "gallery/D-016.jpg")]
+    sides = [workspace.open_probe(path) for path in (photos["probe"], FACES / "gallery/D-016.jpg")]
     embed = workspace.models.pipeline().extractor.embed
     one, other = (embed(side.photo.pixels, side.face) for side in sides)
     result = workspace.verify(*sides).to_dict()
@@ -64,7 +64,7 @@ def test_enrolment_never_shifts_a_versions_scores(
     workspace.models.add(dlib_folder)
     workspace.enroll(manifest_of(demo_rows("gallery")[15:115]))
     before = workspace.search(photos["probe"])
-    workspace.enroll(DEMO / "gallery.csv")
+    workspace.enroll(FACES / "gallery.csv")
     after = workspace.search(photos["probe"])
     assert after.candidates[0].score == pytest.approx(before.candidates[0].score, abs=1e-5)
     assert after.matcher.version == before.matcher.version
@@ -93,7 +93,7 @@ def test_a_new_detector_makes_old_templates_stale(small, yunet_file, photos):
 
 
 def test_a_linked_photo_that_is_away_is_reported_and_searched_once_back(small, tmp_path, photos):
-    source = shutil.copy(DEMO / "probes/X-001.jpg", tmp_path / "linked.jpg")
+    source = shutil.copy(FACES / "probes/X-001.jpg", tmp_path / "linked.jpg")
     small.enroll(source, link=True)
     source.rename(tmp_path / "away")
     result = small.search(photos["probe"], matcher="lbp")
@@ -146,7 +146,7 @@ def test_enrolment_and_search_open_no_network_connection(
     for arguments in (
         ("models", "add", dlib_folder),
         ("models", "add", yunet_file),
-        ("enroll", DEMO / "gallery.csv"),
+        ("enroll", FACES / "gallery.csv"),
         ("search", photos["probe"]),
     ):
         assert network_calls(*facetool, *arguments) == []

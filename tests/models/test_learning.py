@@ -11,7 +11,7 @@ from facetool.errors import CancelledError
 from facetool.job import Job
 from facetool.matching.scorer import FoldedScorer
 from facetool.models.cards import card_lines, summary_row
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 SUBJECTS = 100
 
@@ -19,9 +19,9 @@ SUBJECTS = 100
 @pytest.fixture(scope="module")
 def still(tmp_path_factory):
     """D-016's probe with about 14 pixels between the eyes, and the same enlarged four times."""
-    folder, photo = tmp_path_factory.mktemp("stills"), Image.open(DEMO / "probes/D-016.jpg")
+    folder, photo = tmp_path_factory.mktemp("stills"), Image.open(FACES / "probes/D-016.jpg")
     with Workspace(folder / "workspace") as workspace:
-        shrink = 14 / workspace.open_probe(DEMO / "probes/D-016.jpg").face.eye_distance
+        shrink = 14 / workspace.open_probe(FACES / "probes/D-016.jpg").face.eye_distance
     small = photo.resize([round(side * shrink) for side in photo.size], Image.Resampling.BOX)
     small.save(folder / "small.png")
     small.resize([side * 4 for side in small.size]).save(folder / "enlarged.png")
@@ -31,12 +31,12 @@ def still(tmp_path_factory):
 @pytest.fixture(scope="module")
 def taught_folder(tmp_path_factory, dlib_folder, demo_rows, still):
     folder = tmp_path_factory.mktemp("taught")
-    rows = [f"{DEMO / it['path']},{it['subject']},{it['gender']}" for it in demo_rows("gallery")]
+    rows = [f"{FACES / it['path']},{it['subject']},{it['gender']}" for it in demo_rows("gallery")]
     (folder / "gallery.csv").write_text("\n".join(["path,subject,gender", *rows[:SUBJECTS]]))
     with Workspace(folder / "workspace") as workspace:
         workspace.models.add(dlib_folder)
         workspace.enroll(folder / "gallery.csv")
-        workspace.search(DEMO / "probes/D-016.jpg", Tags("male"))
+        workspace.search(FACES / "probes/D-016.jpg", Tags("male"))
         workspace.search(still)
     return workspace.folder
 

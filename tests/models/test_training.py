@@ -7,7 +7,8 @@ import pytest
 from facetool import FacetoolError, Job, Tags, Workspace
 from facetool.errors import CancelledError
 from facetool.models.training import TrainingOptions
-from facetool.shipped import DEMO, MODELS
+from facetool.shipped import MODELS
+from tests.faces import FACES
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +16,7 @@ def trained_folder(tmp_path_factory, demo_rows):
     """56 subjects in two regions, with too few of anything else."""
     folder = tmp_path_factory.mktemp("trained")
     lines = [
-        f"{DEMO / row['path']},{row['subject']},{'North' if n < 84 else 'south'},{'B' * (n < 9)}"
+        f"{FACES / row['path']},{row['subject']},{'North' if n < 84 else 'south'},{'B' * (n < 9)}"
         for n, row in enumerate(demo_rows("train")[:168])
     ]
     (folder / "agency.csv").write_text("\n".join(["path,subject,region,race", *lines]))
@@ -57,7 +58,7 @@ def test_the_same_seed_gives_the_same_matchers_from_the_manifest_or_the_gallery(
 def test_the_papers_4sf_trains_and_searches(trained):
     options = TrainingOptions(["region=north"])
     assert len(trained.train(features="4sf-paper", options=options).matchers) == 2
-    result = trained.search(DEMO / "train/T-001_2.jpg", matcher="4sf-paper/region=north")
+    result = trained.search(FACES / "train/T-001_2.jpg", matcher="4sf-paper/region=north")
     assert result.candidates[0].subject == "T-001"
 
 

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image, ImageDraw
 
 from facetool import Tags
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
-MATE = DEMO / "gallery/D-016.jpg"
+MATE = FACES / "gallery/D-016.jpg"
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_gallery_too_small_to_rate_by_gives_no_number_and_the_step(
     workspace, manifest_of, demo_rows, subjects, is_rated
 ):
     workspace.enroll(manifest_of(demo_rows("gallery")[15 : 15 + subjects]))
-    found, pair = workspace.search(MATE), workspace.verify(MATE, DEMO / "gallery/D-002.jpg")
+    found, pair = workspace.search(MATE), workspace.verify(MATE, FACES / "gallery/D-002.jpg")
     assert not found.stands_out
     for meaning in (found.candidates[0].meaning, pair.meaning):
         assert (meaning.to_record(0).fmr is not None) == is_rated
@@ -71,14 +71,14 @@ def test_a_gallery_too_small_to_rate_by_gives_no_number_and_the_step(
 
 
 def test_a_matcher_that_has_not_read_the_gallery_names_the_step_that_gives_a_rate(enrolled):
-    pair = (MATE, DEMO / "gallery/D-002.jpg")
+    pair = (MATE, FACES / "gallery/D-002.jpg")
     assert "models refresh lbp" in enrolled.verify(*pair, matcher="lbp").meaning.describe_rate()
     enrolled.refresh("lbp")
     assert enrolled.verify(*pair, matcher="lbp").meaning.rate
 
 
 def test_with_no_gallery_a_pair_has_a_score_and_nothing_else(workspace):
-    found = workspace.verify(DEMO / "gallery/D-002.jpg", DEMO / "gallery/D-003.jpg").to_dict()
+    found = workspace.verify(FACES / "gallery/D-002.jpg", FACES / "gallery/D-003.jpg").to_dict()
     assert found["score"] > 3.09  # Among news photos, that would be 1 in 1,000.
     assert (found["fmr"], found["likelihood_ratio"]) == (None, None)
     assert "enrol 12 or more" in found["why_unrated"]
@@ -91,7 +91,7 @@ def test_a_pair_is_rated_against_a_sample_of_a_large_gallery(enrolled, photos, m
     assert "the 50 subjects" in pair.meaning.population
     assert "the 160 subjects" in found.candidates[0].meaning.population
     assert pair.rates_version != found.rates_version
-    enrolled.enroll(*sorted(DEMO.glob("train/*_2.jpg"))[:10])
+    enrolled.enroll(*sorted(FACES.glob("train/*_2.jpg"))[:10])
     assert enrolled.verify(photos["probe"], MATE).rates_version != pair.rates_version
 
 
@@ -111,7 +111,7 @@ def test_the_curve_agrees_with_the_rates_where_subjects_have_several_photos(
 
 
 def test_two_families_with_one_kind_of_template_share_it(workspace):
-    workspace.enroll(*sorted(DEMO.glob("gallery/D-01*.jpg")))
+    workspace.enroll(*sorted(FACES.glob("gallery/D-01*.jpg")))
     for name in ("lbp", "4sf-paper"):
         assert workspace.search(MATE, matcher=name).candidates[0].subject == "D-016"
     assert workspace.check().is_sound
@@ -119,7 +119,7 @@ def test_two_families_with_one_kind_of_template_share_it(workspace):
 
 def test_two_covered_faces_have_no_rate_and_never_stand_out(enrolled, in_sunglasses):
     """Even the very same photo, which would otherwise stand out."""
-    covered = in_sunglasses(DEMO / "probes/X-001.jpg")
+    covered = in_sunglasses(FACES / "probes/X-001.jpg")
     assert "eyes covered" in enrolled.enroll(covered).flagged[0].reason
     found = enrolled.search(covered)
     top, second = found.to_dict()["candidates"][:2]

@@ -10,13 +10,13 @@ from facetool import Job, Tags
 from facetool.errors import FacetoolError, FileError
 from facetool.intake.pair_table import read_pairs
 from facetool.search.documents import CheckRates
-from facetool.shipped import DEMO
 from facetool.wording import LEAD_NOTICE
 from tests.cli.conftest import cli  # noqa: F401
+from tests.faces import FACES
 from tests.intake.transactions import PERSON, face, transaction
 
-PHOTO, DOCUMENT = DEMO / "probes/D-016.jpg", DEMO / "gallery/D-016.jpg"
-STRANGER = DEMO / "gallery/D-001.jpg"
+PHOTO, DOCUMENT = FACES / "probes/D-016.jpg", FACES / "gallery/D-016.jpg"
+STRANGER = FACES / "gallery/D-001.jpg"
 # The demo's 160 subjects support these, and not the defaults.
 SUPPORTED = CheckRates(1e-3, 1e-2)
 

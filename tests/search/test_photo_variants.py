@@ -7,7 +7,7 @@ from PIL import Image
 from facetool import Workspace
 from facetool.imaging.decode import decode_photo, read_photo
 from facetool.imaging.face import NoFaceError, SeveralFacesError
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.imaging import photo_variants as variants
 
 MATE = "D-016"
@@ -18,7 +18,7 @@ def gallery(request, tmp_path_factory):
     with Workspace(tmp_path_factory.mktemp(request.param)) as opened:
         if request.param == "yunet":
             opened.models.add(request.getfixturevalue("yunet_file"))
-        assert opened.enroll(*sorted(DEMO.glob("gallery/D-0[0-3]?.jpg"))).enrolled == 39
+        assert opened.enroll(*sorted(FACES.glob("gallery/D-0[0-3]?.jpg"))).enrolled == 39
         assert opened.models.pipeline().detector.key.startswith(request.param)
         yield opened
 
@@ -51,7 +51,7 @@ def test_a_small_face_in_48_megapixels(gallery, clean):
 
 
 def test_a_group_needs_a_choice(gallery, clean):
-    others = [Image.open(DEMO / f"gallery/D-00{n}.jpg") for n in (1, 2, 3)]
+    others = [Image.open(FACES / f"gallery/D-00{n}.jpg") for n in (1, 2, 3)]
     group = variants.in_a_group(clean, others)
     with pytest.raises(SeveralFacesError, match="probe: 4 faces"):
         first(gallery, group)
@@ -59,7 +59,7 @@ def test_a_group_needs_a_choice(gallery, clean):
 
 
 def test_a_face_with_no_usable_eyes_is_found_and_matches_once_they_are_marked(gallery):
-    enrolled = gallery.open_probe(DEMO / f"gallery/{MATE}.jpg")
+    enrolled = gallery.open_probe(FACES / f"gallery/{MATE}.jpg")
     hidden = variants.with_eyes_hidden(Image.fromarray(enrolled.photo.pixels), enrolled.face)
     probe = gallery.open_probe(decode_photo(hidden, "hidden"))
     assert np.abs(probe.face.eyes - enrolled.face.eyes).max() < 0.2 * enrolled.face.eye_distance
@@ -68,7 +68,7 @@ def test_a_face_with_no_usable_eyes_is_found_and_matches_once_they_are_marked(ga
 
 @pytest.mark.parametrize(("name", "turn"), [("D-005", 270), ("D-023", 180), ("D-097", 180)])
 def test_a_turned_photo_is_not_taken_for_a_doubtful_upright_one(gallery, name, turn):
-    for path in (DEMO / kind / f"{name}.jpg" for kind in ("gallery", "probes")):
+    for path in (FACES / kind / f"{name}.jpg" for kind in ("gallery", "probes")):
         upright = gallery.open_probe(path).face
         turned = variants.saved(Image.open(path).rotate(turn, expand=True), "PNG")
         found = gallery.open_probe(decode_photo(turned, name)).face

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facetool import FacetoolError, Job, Tags, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def scores_of(result):
@@ -15,7 +15,7 @@ def test_a_subject_appears_once_with_the_photo_that_matched(enrolled, manifest_o
     enrolled.enroll(
         manifest_of([{"path": f"train/T-001_{n}.jpg", "subject": "T"} for n in (1, 2, 3)])
     )
-    result = enrolled.search(DEMO / "train/T-001_2.jpg", top=500)
+    result = enrolled.search(FACES / "train/T-001_2.jpg", top=500)
     assert [c.rank for c in result.candidates] == list(range(1, 162))
     assert len(scores_of(result)) == 161
     assert result.histogram[0].sum() == result.gallery_photos == enrolled.gallery.counts()[1]
@@ -36,7 +36,7 @@ def test_search_verify_and_matrix_agree_for_every_matcher(workspace, manifest_of
     found = workspace.search(photos["probe"], Tags("male"), matcher=matcher).candidates[0]
     assert found.subject == "16"
     pair = workspace.verify(
-        photos["probe"], DEMO / "gallery/D-016.jpg", Tags("male"), matcher=matcher
+        photos["probe"], FACES / "gallery/D-016.jpg", Tags("male"), matcher=matcher
     )
     manifest = manifest_of([{"path": photos["probe"], "subject": "", "gender": "M"}, *rows])
     in_matrix = workspace.matrix(manifest, matcher=matcher).scores[0, 7]
@@ -57,9 +57,9 @@ def test_a_matrix_score_ignores_other_rows_and_the_subject_column(
 
 def test_enrolment_shifts_no_score_and_the_model_only_once_the_gallery_has_grown(enrolled, photos):
     before = enrolled.search(photos["probe"], top=999)
-    enrolled.enroll(*DEMO.glob("probes/X-*.jpg"))
+    enrolled.enroll(*FACES.glob("probes/X-*.jpg"))
     assert enrolled.search(photos["probe"]).rates_version == before.rates_version
-    enrolled.enroll(*sorted(DEMO.glob("train/*_2.jpg"))[:10])
+    enrolled.enroll(*sorted(FACES.glob("train/*_2.jpg"))[:10])
     after = enrolled.search(photos["probe"], top=999)
     assert after.rates_version not in (None, before.rates_version)
     assert {s: scores_of(after)[s] for s in scores_of(before)} == pytest.approx(
@@ -84,16 +84,16 @@ def test_two_people_in_one_photo_have_a_primary_search_each(enrolled, photos):
 def test_rank_changes_are_of_the_gallery_that_was_searched(enrolled, photos):
     result = enrolled.search(photos["probe"], top=3)
     enrolled.enroll(
-        DEMO / "probes/X-001.jpg", shutil.copy(photos["probe"], enrolled.folder.parent / "new.jpg")
+        FACES / "probes/X-001.jpg", shutil.copy(photos["probe"], enrolled.folder.parent / "new.jpg")
     )
     assert enrolled.rank_changes(result).ranks["4sf"]["D-016"] == 1
 
 
 def test_no_candidate_stands_out_for_strangers(enrolled):
-    results = [enrolled.search(path) for path in sorted(DEMO.glob("probes/X-*.jpg"))]
+    results = [enrolled.search(path) for path in sorted(FACES.glob("probes/X-*.jpg"))]
     assert [result.verdict for result in results] == ["No candidate stands out"] * 6
     assert all(len(result.candidates) == 20 for result in results)
-    assert enrolled.search(DEMO / "gallery/D-016.jpg").stands_out
+    assert enrolled.search(FACES / "gallery/D-016.jpg").stands_out
 
 
 def test_every_search_is_recorded_with_whether_all_ranks_were_viewed(enrolled, photos):
@@ -132,7 +132,7 @@ def test_a_large_enrolment_spares_the_first_search_its_wait(
     workspace, photos, monkeypatch, threshold, waits
 ):
     monkeypatch.setattr("facetool.search.preparation.PREPARE_FROM_FACES", threshold)
-    workspace.enroll(*sorted((DEMO / "gallery").iterdir())[:3])
+    workspace.enroll(*sorted((FACES / "gallery").iterdir())[:3])
     stages = []
     job = Job(lambda stage, *_: stages.append(stage))
     workspace.rank_changes(workspace.search(photos["probe"], job=job), job)

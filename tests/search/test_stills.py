@@ -7,7 +7,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import PEOPLE, portrait, write_photos
 
 MATCHER = "4sf/male"
@@ -83,7 +83,7 @@ def test_a_face_number_is_the_first_stills_and_two_faces_of_one_photo_are_doubte
 
 
 def test_a_further_still_that_is_enrolled_is_no_evidence_and_goes_with_its_subject(first, stills):
-    enrolled = DEMO / f"gallery/{PEOPLE['a']}.jpg"
+    enrolled = FACES / f"gallery/{PEOPLE['a']}.jpg"
     assert first.search([stills[0], enrolled]).candidates[0].is_probe_file
     first.expunge(PEOPLE["a"])
     assert not first.audit.mentioning(sha256(enrolled))

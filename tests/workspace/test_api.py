@@ -4,12 +4,12 @@ import json
 
 from facetool import Opinion, Tags
 from facetool.extraction.pipeline import Pipeline
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import write_photos
 
 
 def test_every_result_turns_into_json(enrolled, photos, manifest_of, tmp_path):
-    probe, mate, cases = photos["probe"], DEMO / "gallery/D-016.jpg", enrolled.cases
+    probe, mate, cases = photos["probe"], FACES / "gallery/D-016.jpg", enrolled.cases
     found = enrolled.search(probe)
     results = [
         enrolled.enroll(mate),

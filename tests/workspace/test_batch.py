@@ -10,7 +10,7 @@ from PIL import Image
 
 from facetool import Edit, FacetoolError, Job, Tags
 from facetool.extraction import workers
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.groups.media import portrait, write_video
 from tests.intake.transactions import face, transaction
 
@@ -21,7 +21,7 @@ def folder(tmp_path, photos):
     (folder := tmp_path / "probes").mkdir()
     for name in ("damaged", "pair"):
         shutil.copy(photos[name], folder)
-    shutil.copy(DEMO / "probes/D-001.jpg", folder / "faint.jpg")
+    shutil.copy(FACES / "probes/D-001.jpg", folder / "faint.jpg")
     Image.fromarray(portrait("a", 2)).save(folder / "strong.png")
     (folder / "notes.txt").write_text("Seized on Monday")
     return folder

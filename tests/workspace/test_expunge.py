@@ -4,7 +4,7 @@ import pytest
 from facetool import FacetoolError, Tags, Workspace
 from facetool.audit.events.opinion import Opinion
 from facetool.models.training import TrainingOptions
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 NAME = "Zebedee Ünique"
 
@@ -40,13 +40,13 @@ def test_nothing_of_the_subject_stays_in_any_file_and_the_chain_verifies(
 ):
     first.enroll(manifest_of([{"path": "gallery/D-016.jpg", "subject": "D-016", "name": NAME}]))
     probe = tmp_path / "probe.jpg"
-    probe.write_bytes((DEMO / "probes/D-016.jpg").read_bytes())
+    probe.write_bytes((FACES / "probes/D-016.jpg").read_bytes())
     first.cases.create("C-1")
     first.cases.search("C-1", first.open_probe(probe), top=5)
     decide_all(first, conclusion=2, note=f"{NAME} has a scar")
     first.cases.add_note("C-1", f"Interview {NAME.upper()} (D-016)")
     first.search(probe, matcher="lbp")
-    first.verify(probe, DEMO / "gallery/D-016.jpg")
+    first.verify(probe, FACES / "gallery/D-016.jpg")
     before = {c.subject: c.score for c in first.search(probe, top=160).candidates}
     needles, head = traces(first, "D-016"), first.audit.head()
     assert {number for _, number in holding(first, needles)} == set(range(len(needles)))
@@ -74,7 +74,7 @@ def test_nothing_of_the_subject_stays_in_any_file_and_the_chain_verifies(
     assert {c.subject: c.score for c in after.candidates} == pytest.approx(before)
     assert after.gallery_photos == 159
     first.refresh()
-    assert first.enroll(DEMO / "gallery/D-016.jpg").enrolled == 1
+    assert first.enroll(FACES / "gallery/D-016.jpg").enrolled == 1
 
 
 def test_a_frozen_reference_set_loses_the_subject(first, dlib_folder, photos):
@@ -126,11 +126,11 @@ def test_someone_who_only_waits_for_review_is_expunged_under_either_spelling(
 def test_an_expunged_probe_takes_what_described_it_and_spares_the_rest(
     first, manifest_of, tmp_path
 ):
-    photo, cases = DEMO / "probes/X-001.jpg", first.cases
+    photo, cases = FACES / "probes/X-001.jpg", first.cases
     first.enroll(manifest_of([{"path": photo, "subject": "3", "name": "Mark Quixley"}]))
     cases.create("C-1")
     own = cases.search("C-1", first.open_probe(photo), Tags(race="samoan"), top=3).probe
-    other = cases.search("C-1", first.open_probe(DEMO / "probes/D-016.jpg"), top=3).probe
+    other = cases.search("C-1", first.open_probe(FACES / "probes/D-016.jpg"), top=3).probe
     cases.note_features("C-1", 1, "dragon tattoo")
     cases.save_draft("C-1", own.candidates[1].key, Opinion(0, note="no dragon here"))
     cases.save_draft("C-1", other.candidates[0].key, Opinion(2, note="mark 3: mole 3 mm below"))

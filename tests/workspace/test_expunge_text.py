@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from facetool import FacetoolError, Opinion, Tags, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 NOTE = "Brown eyes. Mark 3 is a scar, 142 px from the chin"
 
@@ -15,8 +15,8 @@ NOTE = "Brown eyes. Mark 3 is a scar, 142 px from the chin"
 @pytest.fixture
 def booked(workspace, manifest_of, tmp_path):
     """Mark Brown is subject 142, and is listed in the closed case C-1 with two others."""
-    shutil.copy(DEMO / "gallery/D-016.jpg", photo := tmp_path / "IMG_77.jpg")
-    shutil.copy(DEMO / "probes/D-016.jpg", probe := tmp_path / "MARK_BROWN_cctv.jpg")
+    shutil.copy(FACES / "gallery/D-016.jpg", photo := tmp_path / "IMG_77.jpg")
+    shutil.copy(FACES / "probes/D-016.jpg", probe := tmp_path / "MARK_BROWN_cctv.jpg")
     rows = [{"path": f"gallery/D-00{n}.jpg", "subject": f"S{n}", "name": ""} for n in (1, 2)]
     workspace.enroll(manifest_of([{"path": photo, "subject": "142", "name": "Mark Brown"}, *rows]))
     cases = workspace.cases
@@ -94,7 +94,7 @@ def test_a_former_name_is_only_offered_and_leaves_the_real_one_ticked(
 def test_a_searchs_tag_loses_the_name_and_another_subjects_is_reported(booked, manifest_of):
     row = {"path": "gallery/D-003.jpg", "subject": "S3", "alias": "Mark Brown"}
     booked.enroll(manifest_of([row]))
-    probe = DEMO / "probes/X-001.jpg"
+    probe = FACES / "probes/X-001.jpg"
     booked.search(probe, Tags("male", other={"who": "Mark Brown", "region": "north"}))
     remaining = booked.expunge("142").remaining
     assert "A tag of another subject may name them: alias=mark-brown (S3)." in remaining
@@ -107,7 +107,7 @@ def test_a_searchs_tag_loses_the_name_and_another_subjects_is_reported(booked, m
 def test_facetools_own_notes_lose_them_too(booked, tmp_path):
     (tmp_path / "IMG_77.jpg").rename(tmp_path / "moved.jpg")
     booked.gallery.photos_of("142")[0].path.unlink()
-    assert "subject 142" in booked.search(DEMO / "probes/X-001.jpg", matcher="lbp").notes[0]
+    assert "subject 142" in booked.search(FACES / "probes/X-001.jpg", matcher="lbp").notes[0]
     sha256 = booked.gallery.photos_of("142")[0].sha256
     booked.expunge("142")
     left = (booked.folder / "workspace.db").read_bytes()
@@ -126,7 +126,7 @@ def test_equal_keys_in_two_cases_are_two_candidates(booked, monkeypatch):
     keys = iter([others[0], gone, others[1]])
     monkeypatch.setattr("facetool.cases.searching.new_key", lambda _: next(keys))
     cases.create("C-2")
-    cases.search("C-2", DEMO / "probes/D-016.jpg")
+    cases.search("C-2", FACES / "probes/D-016.jpg")
     cases.save_draft("C-2", gone, Opinion(-1, note="Another nose"))
     cases.commit("C-2")
     cases.set_closed("C-2", True)
@@ -146,7 +146,7 @@ def test_a_workspace_that_a_restore_set_aside_loses_them_too(booked, tmp_path):
     def since():
         booked.cases.set_closed("C-1", False)
         booked.cases.add_note("C-1", "Only the old copy says Mark Brown")
-        booked.enroll(DEMO / "gallery/D-009.jpg")
+        booked.enroll(FACES / "gallery/D-009.jpg")
 
     workspace, aside = restored(booked, tmp_path, since)
     with workspace:

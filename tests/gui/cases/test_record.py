@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from facetool import Tags, Workspace
 from facetool.audit.events.opinion import Opinion
-from facetool.shipped import DEMO
 from facetool.wording import spaced
+from tests.faces import FACES
 from tests.gui.acting import answer, choose
 
-PROBE = DEMO / "probes/D-016.jpg"
+PROBE = FACES / "probes/D-016.jpg"
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_what_a_search_warned_of_is_seen_in_an_open_case_and_a_blind_one(small, 
     window = on_cases(small)
     for name in ("Blind", "Open"):
         window.session.open_case(name)
-        window.session.open_probe(DEMO / "gallery/D-001.jpg", Tags())
+        window.session.open_probe(FACES / "gallery/D-001.jpg", Tags())
         window.settle()
         for screen, notes in (
             (window.search, window.search.warnings),

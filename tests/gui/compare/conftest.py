@@ -1,7 +1,7 @@
 import pytest
 
 from facetool import Tags
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def compare_in(window, qtbot):
         if blind is not None:
             cases.create(name, blind=blind)
         if search:
-            cases.search(name, DEMO / "probes/D-016.jpg", Tags(), top=5)
+            cases.search(name, FACES / "probes/D-016.jpg", Tags(), top=5)
         window.session.open_case(name)
         window.tabs.setCurrentWidget(window.compare)
         window.activateWindow()

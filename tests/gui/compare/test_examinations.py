@@ -1,10 +1,10 @@
 from PySide6.QtCore import Qt
 
 from facetool.gui.compare.dialogs import CaseDialog, SubjectDialog
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import answer, drop
 
-REFERENCE = DEMO / "gallery/D-016.jpg"
+REFERENCE = FACES / "gallery/D-016.jpg"
 
 
 def actions(window):

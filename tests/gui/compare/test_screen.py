@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import drop
 
 
 def test_compare_puts_the_eyes_level_at_one_scale_and_links_zoom_and_pan(window, photos, qtbot):
     compare = window.compare
     window.tabs.setCurrentWidget(compare)
-    drop(window, photos["probe"], DEMO / "gallery/D-016.jpg")
+    drop(window, photos["probe"], FACES / "gallery/D-016.jpg")
 
     def eyes_on_screen(side):
         points = (side.view.picture.mapToScene(*eye) for eye in side.probe.face.eyes.tolist())
@@ -33,7 +33,7 @@ def test_adjustments_and_the_loupe_change_only_the_view(window, photos, qtbot):
     compare = window.compare
     window.tabs.setCurrentWidget(compare)
     compare.left.open(photos["probe"])
-    compare.right.open(DEMO / "gallery/D-016.jpg")
+    compare.right.open(FACES / "gallery/D-016.jpg")
     window.settle()
     side, score = compare.right, compare.result.score
     pixels, colour = (

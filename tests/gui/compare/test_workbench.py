@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QWidget
 from facetool import Tags
 from facetool.audit.events.opinion import Opinion
 from facetool.gui.widgets.notices import Notices
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import answer
 
 
@@ -97,11 +97,11 @@ def test_nothing_from_the_record_shows_before_the_decision(
     workspace, open_window, manifest_of, demo_rows, tmp_path
 ):
     (folder := tmp_path / "bookings/Lee-arson").mkdir(parents=True)
-    shutil.copy(DEMO / "train/T-001_1.jpg", folder)
+    shutil.copy(FACES / "train/T-001_1.jpg", folder)
     tagged = [it | {"offence": "arson"} for it in demo_rows("gallery")[:4]]
     workspace.enroll(folder.parent, manifest_of(tagged))
     workspace.cases.create("14")
-    workspace.cases.search("14", DEMO / "train/T-001_1.jpg", Tags(other={"offence": "arson"}))
+    workspace.cases.search("14", FACES / "train/T-001_1.jpg", Tags(other={"offence": "arson"}))
     window = open_window(workspace)
     window.session.open_case("14")
     window.tabs.setCurrentWidget(compare := window.compare)

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from facetool.gui.documents.screen import DocumentsScreen
 from facetool.gui.session import Session
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
-PHOTO, DOCUMENT = DEMO / "probes/D-016.jpg", DEMO / "gallery/D-016.jpg"
+PHOTO, DOCUMENT = FACES / "probes/D-016.jpg", FACES / "gallery/D-016.jpg"
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_one_pair_is_checked_at_the_operators_rates(screen, click, pick, dialog_
     click(screen.check_button)
     screen.settle()
     assert screen.outcome.text() == "Match"
-    screen.choose("Photo", DEMO / "gallery/D-001.jpg")
+    screen.choose("Photo", FACES / "gallery/D-001.jpg")
     assert screen.content.is_empty
 
     screen.birth_date.setText("soon")
@@ -56,7 +56,7 @@ def test_one_pair_is_checked_at_the_operators_rates(screen, click, pick, dialog_
 
 def test_a_table_is_checked_and_exported(screen, click, dialog_gives, monkeypatch, tmp_path):
     table, out = tmp_path / "pairs.csv", tmp_path / "out.csv"
-    rows = f"{PHOTO},{DEMO / 'gallery/D-001.jpg'}\n<b>gone.jpg,{DOCUMENT}"
+    rows = f"{PHOTO},{FACES / 'gallery/D-001.jpg'}\n<b>gone.jpg,{DOCUMENT}"
     table.write_text(f"photo,document\n{rows}", "utf-8")
     dialog_gives(table)
     click(screen.table_button)

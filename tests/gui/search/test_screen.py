@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from facetool import Tags
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import drop, listed
 
 
@@ -55,7 +55,7 @@ def test_eyes_can_be_clicked_and_dragged(searched, click, qtbot):
 def test_a_pasted_probe_starts_with_no_tags_and_no_old_result(searched, pick):
     pick(searched.search.form.labels["gender"], "Female")
     pick(searched.search.form.matcher, "4sf/female")
-    QApplication.clipboard().setImage(QImage(str(DEMO / "gallery/D-002.jpg")))
+    QApplication.clipboard().setImage(QImage(str(FACES / "gallery/D-002.jpg")))
     searched.search.paste()
     searched.settle()
     session = searched.session

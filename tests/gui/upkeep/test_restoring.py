@@ -6,7 +6,7 @@ from facetool import Workspace
 from facetool.audit.events.opinion import Opinion
 from facetool.gui.shell.application import WindowKeeper
 from facetool.gui.widgets import dialogs
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import answer, choose
 
 
@@ -34,7 +34,7 @@ def backup(small, tmp_path, dialog_gives):
 def test_a_restore_says_what_is_lost_saves_drafts_and_reopens(small, backup, keeper):
     small.expunge("S-3")
     small.cases.create("14")
-    found = small.cases.search("14", DEMO / "probes/D-016.jpg")
+    found = small.cases.search("14", FACES / "probes/D-016.jpg")
     small.audit.set_examiner("First examiner")
     keeper.open(lambda: small)
     first = keeper.window

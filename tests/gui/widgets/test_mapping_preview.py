@@ -4,10 +4,10 @@ import pytest
 from facetool import Tags
 from facetool.gui.widgets.mapping_preview import preview_manifest
 from facetool.intake.manifest import read_manifest
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.intake.transactions import face, transaction
 
-PHOTO = DEMO / "gallery/D-001.jpg"
+PHOTO = FACES / "gallery/D-001.jpg"
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from facetool.imaging.decode import read_photo
 from facetool.imaging.detector import EmbeddedDetector
 from facetool.job import Job
 from facetool.models.packs import catalogue
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.models.packs.small_models import small_model
 
 MODEL = small_model().SerializeToString()
@@ -126,8 +126,8 @@ def test_int8_keeps_the_distances_and_threads_change_nothing(resnet, located):
 def test_a_template_is_the_same_whatever_it_is_batched_with(workspace, dlib_folder):
     workspace.models.add(dlib_folder)
     pipeline = workspace.models.pipeline("dlib")
-    requests = [Request(path) for path in sorted((DEMO / "gallery").iterdir())[:11]]
-    requests.insert(3, Request(DEMO / "missing.jpg"))
+    requests = [Request(path) for path in sorted((FACES / "gallery").iterdir())[:11]]
+    requests.insert(3, Request(FACES / "missing.jpg"))
     together = list(pipeline.read_all(requests, Job()))
     assert together.pop(3).path == str(requests.pop(3).path)
     for request, reading in zip(requests, together, strict=True):

@@ -8,8 +8,8 @@ import pytest
 
 from facetool import FacetoolError, Job, Workspace
 from facetool.models.training import TrainingOptions
-from facetool.shipped import DEMO
 from tests.cli.conftest import cli  # noqa: F401
+from tests.faces import FACES
 from tests.formats.kept_files import contents
 
 
@@ -41,7 +41,7 @@ def test_a_backup_is_whole_while_others_enrol_expunge_and_remove_a_model(used, t
 
     def meanwhile():
         with Workspace(used.folder) as other:
-            other.enroll(DEMO / "gallery/D-001.jpg")
+            other.enroll(FACES / "gallery/D-001.jpg")
             other.expunge("T-030")
             other.models.remove("small")
 
@@ -95,7 +95,7 @@ def test_a_backup_is_as_private_as_its_workspace(used, tmp_path):
 
 def test_a_restore_waits_its_turn_asks_first_and_keeps_what_it_replaces(used, tmp_path):
     backup = used.backup(tmp_path / "backup").folder
-    used.enroll(DEMO / "gallery/D-001.jpg")
+    used.enroll(FACES / "gallery/D-001.jpg")
     used.expunge("T-030")
     with pytest.raises(FacetoolError, match="another facetool window or command is using"):
         Workspace.restore(backup, used.folder, replace=True)
@@ -124,7 +124,7 @@ def test_a_backups_own_entry_is_no_loss(used, tmp_path):
 def test_a_restore_stopped_between_any_two_renames_is_finished_by_the_next(
     used, used_folder, monkeypatch, renames
 ):
-    used.enroll(DEMO / "gallery/D-001.jpg")
+    used.enroll(FACES / "gallery/D-001.jpg")
     used.close()
     rename, count = Path.rename, itertools.count()
 

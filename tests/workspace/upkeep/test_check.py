@@ -8,7 +8,7 @@ import pytest
 
 from facetool import FacetoolError, Workspace
 from facetool.audit.events.workspace import Repaired
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.formats.kept_files import PROBE
 
 ROW_FILES = ("templates.i8", "templates.i8.sums", "owners.i32", "owners.i32.sums", "*.f32")
@@ -89,23 +89,23 @@ def test_an_expunge_does_not_vouch_for_a_damaged_row(used):
 
 
 def test_an_original_comes_back_from_its_source_or_is_named_as_lost(used, tmp_path):
-    source = shutil.copy(DEMO / "gallery/D-001.jpg", tmp_path)
+    source = shutil.copy(FACES / "gallery/D-001.jpg", tmp_path)
     used.enroll(source)
     (photo,) = used.gallery.photos_of("D-001")
     flip(photo.path)
     assert damage_of(used.check()) == [("original", True)]
-    assert photo.path.read_bytes() == (DEMO / "gallery/D-001.jpg").read_bytes()
+    assert photo.path.read_bytes() == (FACES / "gallery/D-001.jpg").read_bytes()
 
     for path in (photo.path, photo.source):
         path.unlink()
     (lost,) = used.check().findings
     assert (lost.path, lost.is_damage) == (str(photo.path), True)
-    used.enroll(DEMO / "gallery/D-001.jpg")
+    used.enroll(FACES / "gallery/D-001.jpg")
     assert used.check().findings == []
 
 
 def test_a_changed_linked_photo_and_a_cases_lost_probe_are_reported(used, tmp_path):
-    used.enroll(shutil.copy(DEMO / "gallery/D-001.jpg", tmp_path), link=True)
+    used.enroll(shutil.copy(FACES / "gallery/D-001.jpg", tmp_path), link=True)
     flip(tmp_path / "D-001.jpg")
     (used.gallery.originals / used.cases.get("Open case").probes[0].photo.original).unlink()
     probe, linked = used.check().findings
@@ -124,7 +124,7 @@ def test_a_photo_in_the_review_queue_is_checked_and_backed_up(used, photos, tmp_
 
 
 def test_a_collections_lost_templates_are_named_by_their_files(used):
-    paths = [DEMO / f"gallery/D-00{n}.jpg" for n in range(1, 5)]
+    paths = [FACES / f"gallery/D-00{n}.jpg" for n in range(1, 5)]
     used.groups.add("Open case", *paths)
     assert used.check().findings == []
     database = used.gallery.database
@@ -135,7 +135,7 @@ def test_a_collections_lost_templates_are_named_by_their_files(used):
 
 
 def test_thumbnails_and_counts_are_made_again(used):
-    used.enroll(DEMO / "gallery/D-001.jpg")
+    used.enroll(FACES / "gallery/D-001.jpg")
     (photo,), run = used.gallery.photos_of("D-001"), used.gallery.database.rows
     before, counts = used.gallery.thumbnail(photo.id), used.gallery.counts()
     altered = before[:-50] + bytes([before[-50] ^ 1]) + before[-49:]
