@@ -11,7 +11,7 @@ from PIL import Image
 
 from facetool import Workspace
 from facetool.intake.record import Record
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core has a test process already.
@@ -103,7 +103,7 @@ def booking(tmp_path):
     """Makes a subject's record from a demo photo, saved anew so that it is another file."""
 
     def book(subject, source, quality=80):
-        Image.open(DEMO / source).save(tmp_path / f"{subject}-{quality}.jpg", quality=quality)
+        Image.open(FACES / source).save(tmp_path / f"{subject}-{quality}.jpg", quality=quality)
         return Record(tmp_path / f"{subject}-{quality}.jpg", subject)
 
     return book

@@ -166,7 +166,7 @@ def _probes(
         return people, [_templates(index, [it[-1] for it in people]) for index in indexes]
     sources = [it if is_real else it[:1] for it in people]
     pipelines = [index.pipeline for index in indexes]
-    made = imitate_probes(pipelines, sources, condition, 1, job, "Making probes")
+    made = imitate_probes(pipelines, sources, [condition], job, "Making probes")
     return made.people, [own[:, 0] for own in made.templates] if made.people else []
 
 

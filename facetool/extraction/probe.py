@@ -205,7 +205,7 @@ def open_probe(
     if isinstance(source, Probe) and edit is None and not (image and source.page):
         probe = source
     else:
-        page = _page_of(pipeline, source, 1 if eyes and not image else image)
+        page = _page_of(pipeline, source, 1 if eyes is not None and not image else image)
         if page and page.is_open and face is not None:
             raise page.refusal
         if page and not (isinstance(source, Probe) and page is source.page):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from facetool.features.onnx_session import open_session
 from facetool.gallery.probe_batch import FoldedBatch
+from facetool.imaging.onnx_session import open_session
 
 # Without VNNI, x86 adds two products of a byte and a signed byte in 16 bits, and saturates.
 # 2 * 255 * 64 fits, and so every processor gives the exact product.

@@ -11,7 +11,7 @@ from facetool.cases.screening import Screener
 from facetool.cases.store import CaseStore
 from facetool.enrolment.alerts import NewLead
 from facetool.intake.record import Record
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 WANTED, STRANGER = "train/T-004_1.jpg", "train/T-009_1.jpg"
 LEAD = NewLead("C-1", 1, "N-1")
@@ -19,7 +19,7 @@ LEAD = NewLead("C-1", 1, "N-1")
 
 @pytest.fixture
 def unsolved(enrolled):
-    def search(name="C-1", blind=False, probe=DEMO / WANTED):
+    def search(name="C-1", blind=False, probe=FACES / WANTED):
         enrolled.cases.create(name, blind=blind)
         return enrolled.cases.search(name, probe, top=5)
 
@@ -57,7 +57,7 @@ def test_only_searched_probes_of_open_cases_without_a_lead_are_screened(
     unsolved("Closed")
     cases.set_closed("Closed", True)
     cases.create("Pair")
-    cases.examine("Pair", DEMO / WANTED, DEMO / STRANGER)
+    cases.examine("Pair", FACES / WANTED, FACES / STRANGER)
     count = enrolled.audit.count()
     assert enrolled.enroll(booking("N-1", WANTED)).new_leads == []
     assert actions(enrolled, count) == ["enrol"]
@@ -88,7 +88,7 @@ def test_naming_the_lead_of_another_case_with_that_photo_is_an_unblinding(
 
 
 def test_a_probe_is_read_once(enrolled, unsolved, booking, monkeypatch):
-    unsolved(probe=[DEMO / WANTED, booking("still", WANTED, 60).path])
+    unsolved(probe=[FACES / WANTED, booking("still", WANTED, 60).path])
     enrolled.enroll(booking("N-0", STRANGER))
     enrolled.cases.add_note("C-1", "Still nobody")
     monkeypatch.delattr(CaseStore, "open_photo")
@@ -114,7 +114,7 @@ def test_a_cancelled_screening_is_finished_by_enrolling_again(enrolled, unsolved
 
 def test_the_review_queue_raises_leads(enrolled, unsolved, tmp_path):
     unsolved()
-    pair = np.hstack([Image.open(DEMO / it) for it in (WANTED, STRANGER)])
+    pair = np.hstack([Image.open(FACES / it) for it in (WANTED, STRANGER)])
     Image.fromarray(pair).save(tmp_path / "pair.png")
     assert enrolled.enroll(Record(tmp_path / "pair.png", "N-1")).waiting == 1
     chosen = enrolled.open_probe(enrolled.review_queue.open(1), face=1)
@@ -144,7 +144,7 @@ def test_a_damaged_template_is_found_and_never_used(enrolled, unsolved, booking)
 
 def test_an_expunge_reaches_the_lead_and_the_template(enrolled, unsolved, booking):
     unsolved()
-    unsolved("Enrolled", probe=DEMO / "gallery/D-001.jpg")
+    unsolved("Enrolled", probe=FACES / "gallery/D-001.jpg")
     enrolled.enroll(booking("N-1", WANTED))
     query = "SELECT templates FROM unsolved_probes JOIN cases ON id = case_id WHERE name = ?"
     template = enrolled.gallery.database.value(query, "Enrolled")

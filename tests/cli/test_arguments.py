@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from facetool.cli.main import run
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 @pytest.fixture
 def typed(tmp_path, monkeypatch, capsys):
     for number, name in enumerate(("IMG[1].jpg", "IMG1.jpg", "IMG[1] b.jpg"), 1):
-        shutil.copy(DEMO / f"gallery/D-00{number}.jpg", tmp_path / name)
+        shutil.copy(FACES / f"gallery/D-00{number}.jpg", tmp_path / name)
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments):

@@ -1,4 +1,4 @@
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def test_leads_and_duplicates_from_the_command_line(cli, enrolled, booking):
@@ -8,7 +8,7 @@ def test_leads_and_duplicates_from_the_command_line(cli, enrolled, booking):
         return done
 
     run("case", "new", "C-1")
-    run("search", DEMO / "train/T-004_1.jpg", "--case", "C-1", "--top", 3)
+    run("search", FACES / "train/T-004_1.jpg", "--case", "C-1", "--top", 3)
     new = booking("A", "train/T-004_1.jpg").path, booking("B", "gallery/D-007.jpg").path
     said = run("enroll", *new).out
     assert "subject A-80 stands out for probe 1 of case C-1" in said

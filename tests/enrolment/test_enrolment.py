@@ -91,7 +91,7 @@ def test_a_cancelled_enrolment_keeps_its_work_and_the_next_finishes_it(
     # The photo that is being read as the job is cancelled counts only if its worker has finished.
     assert first.cancelled and first.enrolled in (40, 41)
     monkeypatch.setattr("facetool.extraction.workers._PARALLEL_FROM_FILES", 2)
-    second = workspace.enroll(DEMO / "gallery.csv")
+    second = workspace.enroll(FACES / "gallery.csv")
     assert (second.enrolled, second.unchanged) == (160 - first.enrolled, first.enrolled)
     # The second run was on worker processes, and the fixture's on threads of this one.
     resumed, whole = (w.search(photos["probe"], top=160).candidates for w in (workspace, enrolled))

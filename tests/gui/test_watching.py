@@ -1,6 +1,6 @@
 import pytest
 
-from facetool.shipped import DEMO
+from tests.faces import FACES
 from tests.gui.acting import answer
 
 
@@ -13,7 +13,7 @@ def opened(window, title):
 @pytest.mark.parametrize("blind", [False, True])
 def test_a_new_lead_is_shown_until_it_is_opened(window, enrolled, booking, click, blind):
     enrolled.cases.create("C-1", blind=blind)
-    enrolled.cases.search("C-1", DEMO / "train/T-004_1.jpg", top=5)
+    enrolled.cases.search("C-1", FACES / "train/T-004_1.jpg", top=5)
     gallery = opened(window, "Gallery")
     gallery.enrol(booking("N-1", "train/T-004_1.jpg"))
     window.settle()

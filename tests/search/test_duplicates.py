@@ -2,7 +2,7 @@ import pytest
 
 from facetool import FacetoolError
 from facetool.intake.record import Record
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 
 def pairs(found):
@@ -66,6 +66,6 @@ def test_telling_apart_needs_two_subjects(enrolled, stored, subjects):
 
 
 def test_a_small_gallery_is_not_called_free_of_duplicates(workspace):
-    assert workspace.enroll(DEMO / "gallery/D-001.jpg").duplicates == []
+    assert workspace.enroll(FACES / "gallery/D-001.jpg").duplicates == []
     with pytest.raises(FacetoolError, match="takes 20 subjects"):
         workspace.duplicates.find()

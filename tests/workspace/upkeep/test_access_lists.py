@@ -5,7 +5,7 @@ import re
 import pytest
 
 from facetool import FacetoolError, Workspace
-from facetool.shipped import DEMO
+from tests.faces import FACES
 
 security = pytest.importorskip("win32security", reason="Windows' access lists")
 EVERYONE = security.LookupAccountSid(None, security.ConvertStringSidToSid("S-1-1-0"))[0]
@@ -72,7 +72,7 @@ def test_all_within_a_workspace_follows_its_folder(enforced, public):
         return {is_open(it) for it in folder.rglob("*")}
 
     with Workspace(folder := public / "w") as workspace:
-        workspace.enroll(DEMO / "gallery/D-001.jpg")
+        workspace.enroll(FACES / "gallery/D-001.jpg")
         workspace.backup(public / "backup")
         assert within() == {False}
     set_access_list(folder, access_list(folder) + "(A;OICI;FA;;;WD)")  # As the Security tab does.
