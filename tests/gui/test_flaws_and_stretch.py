@@ -20,11 +20,11 @@ from tests.groups.media import portrait, write_squeezed
 def squeezed(tmp_path, monkeypatch):
     """A half-width photo, with the estimate fixed so that only the window is on trial."""
 
-    def assess(*picture):
+    def assess(pixels, *more):
         is_squeezed = pixels.shape[1] < 0.6 * portrait("a").shape[1]
         finding = Finding("shape", 0, "poor" if is_squeezed else "good", "its shape")
         return replace(
-            quality.assess(*picture), findings=(finding,), stretch=1.9 if is_squeezed else None
+            quality.assess(pixels, *more), findings=(finding,), stretch=1.9 if is_squeezed else None
         )
 
     for module in (pipeline, probe, sightings):
