@@ -48,10 +48,7 @@ def for_good_probes(base: FoldedScorer, examples: Examples, weights: np.ndarray)
     is_native_cosine = base.metric == "cosine" and base.projection is None
     ridge = _NATIVE_COSINE_RIDGE if is_native_cosine else _COHORT_RIDGE
     projection = start @ _whitening(total + within, ridge)
-    scorer = _scorer(base, examples.gallery, examples, mean=mean, projection=projection)
-    # A distance stays one. Seen from the mean, a small minority all lie in one direction, so a
-    # cosine would make them look alike.
-    return replace(scorer, metric=base.metric)
+    return _scorer(base, examples.gallery, examples, mean=mean, projection=projection)
 
 
 def for_poor_probes(base: FoldedScorer, examples: Examples, weights: np.ndarray) -> FoldedScorer:
@@ -106,6 +103,8 @@ def _scorer(
     base: FoldedScorer, reference: np.ndarray, examples: Examples, **maps: np.ndarray
 ) -> FoldedScorer:
     arrays: dict = {name: array.astype(np.float32) for name, array in maps.items()}
+    # A distance stays one. Seen from the mean, a small minority all lie in one direction, so a
+    # cosine would make them look alike.
     return FoldedScorer(
-        "cosine", base.step, reference=reference, reference_owners=examples.owners, **arrays
+        base.metric, base.step, reference=reference, reference_owners=examples.owners, **arrays
     )

@@ -59,7 +59,6 @@ def test_a_tag_chooses_a_learned_matcher_that_the_search_cites(taught, photos):
 
 @pytest.mark.parametrize("name", ["dlib/male", "dlib/14px"])
 def test_a_stored_matcher_puts_strangers_on_the_standard_scale(taught, photos, still, name):
-    """dlib's own metric is a distance, but a matcher for poor probes must stay a cosine."""
     probe = still if name.endswith("px") else photos["probe"]
     found = taught.search(probe, matcher=name, top=SUBJECTS)
     scores = [it.score for it in found.candidates if found.matcher.cohort.fits(it.photo.tags)]

@@ -2,10 +2,15 @@
 
 import itertools
 import runpy
+from contextlib import suppress
+from dataclasses import replace
 
 import pytest
+from PIL import Image
 
+from facetool import FacetoolError
 from facetool.intake.manifest import read_manifest
+from facetool.tags import NO_TAGS
 
 FAMILIES = ["4sf", "dlib", "mobilefacenet"]
 
@@ -75,3 +80,27 @@ def test_a_squeezed_video_keeps_its_people_apart(workspace, family, reported, st
     faces = workspace.groups.cluster(reported(7) / "1080n.mp4", stretch=stretch).faces
     people = {(face.group, int(face.moment.seconds)) for face in faces if face.group}
     assert len(people) == len({group for group, _ in people}) == 3
+
+
+def test_small_faces_of_a_tiny_minority_do_not_stand_out_under_dlib(
+    workspace, dlib_folder, shared, tmp_path
+):
+    """As a centred cosine, the matcher for small faces raised a stranger for a third of them."""
+    trial = shared / "data/trials/minority"
+    enrolled = [replace(it, tags=NO_TAGS) for it in _of_race(trial / "gallery.csv", "black")[:3]]
+    enrolled += [replace(it, tags=NO_TAGS) for it in _of_race(trial / "gallery.csv", "white")[:200]]
+    workspace.models.add(dlib_folder)
+    workspace.enroll(*enrolled, face="central")
+    known, raised = {it.subject for it in enrolled}, []
+    for record in [it for it in _of_race(trial / "probes.csv", "black") if it.subject not in known][
+        :60
+    ]:
+        small = tmp_path / record.path.name
+        Image.open(record.path).reduce(3).save(small, quality=60)
+        with suppress(FacetoolError):
+            raised.append(workspace.search(small, matcher="dlib/14px", face="central").stands_out)
+    assert len(raised) >= 50 and sum(raised) <= 0.07 * len(raised)
+
+
+def _of_race(manifest, race):
+    return [it for it in read_manifest(manifest) if it.tags.race == race]
