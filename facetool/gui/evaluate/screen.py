@@ -165,7 +165,7 @@ class EvaluateScreen(QWidget):
         self.family.setCurrentText(self._picked if self._picked in families else preferred)
         if study := self._session.first_study:
             self._session.first_study = None
-            self._run([study[0]], partial(self._session.workspace.evaluate, *study))
+            self._run(study[0].name, partial(self._session.workspace.evaluate, *study))
 
     def _run(self, source: str, study: Callable[[Job], Evaluation]) -> None:
         def work(job: Job) -> Evaluation:

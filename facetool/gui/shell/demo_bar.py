@@ -21,7 +21,7 @@ class DemoBar(QFrame):
 
     def __init__(self, session: Session, examples: Sequence[Example]) -> None:
         super().__init__()
-        self._session, self._lane = session, session.tasks.lane()
+        self._session = session
         self._examples = {str(it.path): it for it in examples}
         self.buttons = QButtonGroup(self)
         for example in examples:
@@ -44,22 +44,19 @@ class DemoBar(QFrame):
         if examples:
             session.first_study = STUDY
             session.result_changed.connect(self._follow_result)
+            session.movement_changed.connect(self._follow_result)
 
     def _search(self, example: Example) -> None:
         self._session.open_case(None)  # Or the example would become a probe of the open case.
         self._session.open_probe(example.path, example.tags, example.mate)
+        self._session.show_movement()
 
     def _open_case(self) -> None:
         self._session.open_case(CASE_NAME)
         self._session.go_to("Cases")
 
     def _follow_result(self) -> None:
-        self._lane.abandon()
+        result, movement = self._session.result, self._session.movement
         self.text.clear()
-        workspace, result = self._session.workspace, self._session.result
-        if result and (example := self._examples.get(result.probe.photo.name)):
-            self._lane.start(
-                "Ranking",
-                lambda job: workspace.rank_changes(result, job),
-                lambda it: self.text.setText(what_to_notice(example.mate, result, it)),
-            )
+        if result and movement and (example := self._examples.get(result.probe.photo.name)):
+            self.text.setText(what_to_notice(example.mate, result, movement))
