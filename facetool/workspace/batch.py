@@ -76,7 +76,8 @@ class BatchSearch:
 
     def to_dict(self) -> dict[str, Any]:
         shown = self.result or self.case_probe
-        facts = {"path": str(self.path), "error": self.error, "warning": self.warning}
+        said = {"path": str(self.path), "error": self.error, "warning": self.warning}
+        facts = {key: text for key, text in said.items() if text}
         return facts | (shown.to_dict() if shown else {})
 
 

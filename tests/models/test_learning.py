@@ -63,7 +63,8 @@ def test_a_stored_matcher_puts_strangers_on_the_standard_scale(taught, photos, s
     found = taught.search(probe, matcher=name, top=SUBJECTS)
     scores = [it.score for it in found.candidates if found.matcher.cohort.fits(it.photo.tags)]
     assert abs(np.median(scores)) < 1.5
-    assert 0.5 < np.std(scores) < 2
+    # A distance has a long tail of unlike faces, so the spread is taken on the side that matters.
+    assert 0.5 < np.percentile(scores, 84) - np.median(scores) < 2
 
 
 def test_a_cosine_survives_saving_in_a_family_of_distances():
