@@ -12,7 +12,7 @@ from facetool.audit.chain import AlteredRecordError, parsing
 from facetool.audit.events.cases import CaseDetails, Described
 from facetool.cases.folding import build_case
 from facetool.cases.states import State, states_of
-from facetool.cases.store import CaseStore
+from facetool.cases.store import CaseStore, folded_name
 from facetool.errors import FacetoolError, FileError
 from facetool.job import Job
 
@@ -106,7 +106,7 @@ def _summary(store: CaseStore, name: str, folded: list[tuple[str, str, str]]) ->
     with parsing(database, f"the state of case {name}"):
         opened_as, status, probes, stored = json.loads(progress)
         states = list(map(State, stored))
-    if opened_as.casefold().split() != name.casefold().split():
+    if folded_name(opened_as) != folded_name(name):
         raise AlteredRecordError.of(database, f"case {name} has been renamed")
     details = described[0].event.details if described else _NO_DETAILS
     if State.OPEN in states and details.review_by and details.review_by < str(date.today()):

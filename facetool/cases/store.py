@@ -53,7 +53,7 @@ class CaseStore:
     def entries(self, name: str) -> list[Entry]:
         """Return all of a case's entries, verified, with nothing hidden."""
         entries = self.audit.of_case(self.id_of(name))
-        if not entries or _folded(entries[0].event.name) != _folded(name):
+        if not entries or folded_name(entries[0].event.name) != folded_name(name):
             problem = f"the name '{name}' is on a case that was opened under another"
             raise AlteredRecordError.of(self.database, problem)
         return entries
@@ -119,7 +119,7 @@ class CaseStore:
         # The index serves a name as it is stored. Any other spelling reads them all.
         query = """SELECT coalesce((SELECT id FROM cases WHERE name = ?),
                                    (SELECT id FROM cases WHERE casefold(name) = ?))"""
-        return self.database.value(query, name.encode(errors="replace").decode(), _folded(name))
+        return self.database.value(query, name.encode(errors="replace").decode(), folded_name(name))
 
     def _draft_owner(self, case: Case) -> tuple[str, str, str]:
         return case.id, self.audit.author.folded_name, self.audit.account
@@ -131,5 +131,6 @@ def read_draft(database: Database, stored: str) -> Opinion:
         return Opinion.from_dict(json.loads(stored))
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
+    """Return a case's name in the form by which two spellings of it are one."""
     return " ".join(name.split()).casefold().encode(errors="replace").decode()

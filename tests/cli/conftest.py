@@ -16,3 +16,15 @@ def cli(capsys):
         return SimpleNamespace(code=stop.value.code, out=out, err=err, json=parsed)
 
     return call
+
+
+@pytest.fixture
+def run_enrolled(cli, enrolled):
+    """Runs a command in the enrolled workspace, and requires that it succeeds."""
+
+    def call(*arguments):
+        done = cli("--workspace", enrolled.folder, *arguments)
+        assert done.code == 0, done.err
+        return done
+
+    return call

@@ -42,12 +42,8 @@ def test_wrong_usage_and_refusals(cli, folder, photos):
     assert missing.code == 1 and "no case named" in missing.err
 
 
-def test_a_case_from_collection_to_search(cli, enrolled, folder):
-    def run(*arguments):
-        result = cli("--workspace", enrolled.folder, *arguments)
-        assert result.code == 0, result.err
-        return result
-
+def test_a_case_from_collection_to_search(run_enrolled, folder):
+    run = run_enrolled
     run("case", "new", "C")
     added = run("cluster", folder, "--case", "C", "--json")
     stray = next(it["face"] for it in added.json["faces"] if it["cluster"] is None)

@@ -1,12 +1,8 @@
 from tests.faces import FACES
 
 
-def test_leads_and_duplicates_from_the_command_line(cli, enrolled, booking):
-    def run(*arguments):
-        done = cli("--workspace", enrolled.folder, *arguments)
-        assert done.code == 0, done.err
-        return done
-
+def test_leads_and_duplicates_from_the_command_line(run_enrolled, booking):
+    run = run_enrolled
     run("case", "new", "C-1")
     run("search", FACES / "train/T-004_1.jpg", "--case", "C-1", "--top", 3)
     new = booking("A", "train/T-004_1.jpg").path, booking("B", "gallery/D-007.jpg").path

@@ -8,8 +8,8 @@ from facetool.audit.events.photos import CasePhoto, Gap, LocatedFace
 from facetool.cases.case import Case
 from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore
-from facetool.errors import FacetoolError, FileError
-from facetool.workspace.upkeep.erasure import finish_erasures, promise_erasure
+from facetool.errors import FacetoolError
+from facetool.workspace.upkeep.erasure import erase_now, promise_erasure
 
 
 def delete_case(store: CaseStore, name: str, reason: str) -> int:
@@ -30,13 +30,7 @@ def delete_case(store: CaseStore, name: str, reason: str) -> int:
         database.rows("DELETE FROM cases WHERE id = ?", case.id)
         photos = records_in([it.event for it in case.entries], CasePhoto)
         promise_erasure(database, 0, {it.sha256 for it in photos}, ())
-    try:
-        finish_erasures(store.gallery)
-    except FileError as error:
-        raise FacetoolError(
-            f"Case {case.name} has left the records, but is not yet erased from the disk: {error}. "
-            "Once that is put right, `facetool gallery check` finishes it."
-        ) from None
+    erase_now(store.gallery, f"Case {case.name}")
     return count
 
 

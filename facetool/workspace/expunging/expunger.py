@@ -22,7 +22,7 @@ from facetool.workspace.expunging.remains import remains, remains_outside
 from facetool.workspace.expunging.removal import remove_traces
 from facetool.workspace.expunging.traces import Traces, find_traces
 from facetool.workspace.opening import open_database
-from facetool.workspace.upkeep.erasure import finish_erasures
+from facetool.workspace.upkeep.erasure import erase_now, finish_erasures
 from facetool.workspace.upkeep.restore import SET_ASIDE
 
 # A workspace is often set aside because it is damaged, in any way at all.
@@ -231,10 +231,4 @@ def _remove(found: _Found, plan: Expunction, is_live: bool) -> None:
         since = {it for part in traces.parts for it in part.passages if it.is_default} - known
         if traces.is_known or traces.parts:
             remove_traces(gallery, models, traces, {*plan.redacted, *since})
-    try:
-        finish_erasures(gallery)
-    except FileError as error:
-        raise FacetoolError(
-            f"{plan.subject} has left the records, but is not yet erased from the disk: {error}. "
-            "Once that is put right, `facetool gallery check` finishes it."
-        ) from None
+    erase_now(gallery, plan.subject)

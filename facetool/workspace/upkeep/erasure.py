@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Collection
 from pathlib import Path
 
+from facetool.errors import FacetoolError, FileError
 from facetool.files import delete, within
 from facetool.gallery.records import Gallery
 from facetool.gallery.store_files import ERASING, all_stores, drop_stale_templates
@@ -42,6 +43,17 @@ def finish_erasures(gallery: Gallery) -> None:
     with database.writing():
         for key in keys:
             database.forget_settings(key)
+
+
+def erase_now(gallery: Gallery, removed: str) -> None:
+    """Finish erasing what has just left the records, or refuse and say what is left to do."""
+    try:
+        finish_erasures(gallery)
+    except FileError as error:
+        raise FacetoolError(
+            f"{removed} has left the records, but is not yet erased from the disk: {error}. "
+            "Once that is put right, `facetool gallery check` finishes it."
+        ) from None
 
 
 def erase_files(gallery: Gallery) -> list[str]:
