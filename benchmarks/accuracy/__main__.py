@@ -12,6 +12,7 @@ PARTS = (
     "london",
     "trials",
     "cameras",
+    "peers",
     "cohorts",
     "galleries",
     "pairs",

@@ -13,8 +13,8 @@ from benchmarks.accuracy.bench import (
     Bench,
     Photos,
 )
+from benchmarks.accuracy.face_recognition import PEER, peer_scores
 from benchmarks.accuracy.figures import Figure, gain, ratio, table
-from benchmarks.accuracy.peer import PEER, peer_scores
 
 FAR, STRICT_FAR = 1e-3, 1e-4
 BASELINES = ("lbp", "gabor", "4sf-paper")
@@ -31,7 +31,7 @@ class TaggedRun:
 
 def tables(bench: Bench) -> Iterator[str]:
     photos = bench.photos("lfw/test.csv")
-    matrices, runs = {PEER: peer_scores(photos.records)}, []
+    matrices, runs = {PEER: peer_scores(photos.records, photos.records)}, []
     with bench.workspace(SHIPPED) as workspace:
         matrices |= {f"`{n}`": bench.scores(workspace, photos.records, n) for n in BASELINES}
     for setup in bench.setups:

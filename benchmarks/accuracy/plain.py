@@ -22,30 +22,22 @@ class PlainPipeline:
         self._detector = cv2.FaceDetectorYN.create(str(yunet), "", (320, 320), _LEAST_CONFIDENCE)
         self._network = onnxruntime.InferenceSession(network)
         self._input = json.loads(network.with_suffix(".json").read_text("utf-8"))
-        self._vectors: dict[Path, np.ndarray | None] = {}
+        self._vectors: dict[Path, np.ndarray] = {}
 
-    def ranks(self, gallery: Sequence[Record], probes: Sequence[Record]) -> np.ndarray:
-        """The mate's rank for each probe that has one. It is infinite where no face is found."""
-        enrolled = {it.subject: self._vector(it.path) for it in gallery}
-        vectors = np.array([it for it in enrolled.values() if it is not None])
-        ranks = []
-        for record in (it for it in probes if it.subject in enrolled):
-            probe, mate = self._vector(record.path), enrolled[record.subject]
-            if probe is None or mate is None:
-                ranks.append(np.inf)
-            else:
-                ranks.append(1 + int(np.sum(vectors @ probe > mate @ probe + 1e-6)))
-        return np.array(ranks)
+    def scores(self, probes: Sequence[Record], gallery: Sequence[Record]) -> np.ndarray:
+        """Return (probes, gallery) cosines, with NaN where no face is found."""
+        rows, columns = (np.array([self._vector(r.path) for r in it]) for it in (probes, gallery))
+        return rows @ columns.T
 
-    def _vector(self, path: Path) -> np.ndarray | None:
+    def _vector(self, path: Path) -> np.ndarray:
         if path not in self._vectors:
             self._vectors[path] = self._embed(np.asarray(cv2.imread(str(path))))
         return self._vectors[path]
 
-    def _embed(self, pixels: np.ndarray) -> np.ndarray | None:
+    def _embed(self, pixels: np.ndarray) -> np.ndarray:
         self._detector.setInputSize(size := pixels.shape[1::-1])
         if (faces := self._detector.detect(pixels)[1]) is None:
-            return None
+            return np.full(self._network.get_outputs()[0].shape[-1], np.nan)
         central = min(faces, key=lambda it: np.hypot(*(it[:2] + it[2:4] / 2 - np.divide(size, 2))))
         matrix = estimate_transform("similarity", central[4:14].reshape(5, 2), _ARCFACE_POINTS)
         face = cv2.warpAffine(pixels, matrix.params[:2], (_SIDE, _SIDE))

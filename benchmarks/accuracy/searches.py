@@ -27,12 +27,12 @@ class Outcomes:
 
     def cells(self) -> list[str]:
         """One for each of `COLUMNS`."""
-        fpir, cohort = _worst(self.alarms)
+        fpir, cohort = worst_cohort(self.alarms)
         return [
             f"{len(self.alarms[EVERYONE]):,}",
             f"{np.mean(self.alarms[EVERYONE]):.1%}",
             f"{fpir:.1%} ({cohort})",
-            f"{_worst(self.understated)[0]:.2f}",
+            f"{worst_cohort(self.understated)[0]:.2f}",
             f"{len(self.hits):,}",
             *(f"{np.mean(flags):.1%}" for flags in (self.first, self.hits)),
         ]
@@ -77,7 +77,7 @@ def _person(subject: str) -> str:
     return subject.partition("+")[0]
 
 
-def _worst(by_cohort: dict[str, list[bool]] | dict[str, list[float]]) -> tuple[float, str]:
+def worst_cohort(by_cohort: dict[str, list[bool]] | dict[str, list[float]]) -> tuple[float, str]:
     counted: Iterable[tuple[str, Sequence[float]]] = by_cohort.items()
     return max(
         (float(np.mean(values)), cohort)

@@ -1,6 +1,7 @@
 """Standing out on the three fixed trials, with tags right, wrong and missing."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.accuracy.bench import TAGGINGS, Bench
 from benchmarks.accuracy.figures import table
@@ -8,11 +9,15 @@ from benchmarks.accuracy.searches import COLUMNS, Outcomes, search_trial
 from facetool.intake.manifest import read_manifest
 
 
+def fixed_trials(bench: Bench) -> dict[str, Path]:
+    """Return each trial's folder."""
+    return {name: bench.data / "trials" / name for name in ("diverse", "minority", "profile")}
+
+
 def tables(bench: Bench) -> Iterator[str]:
-    folders = [bench.data / "trials" / name for name in ("diverse", "minority", "profile")]
     for setup in bench.setups:
         rows = []
-        for folder in folders:
+        for folder in fixed_trials(bench).values():
             gallery, probes = (read_manifest(folder / f"{it}.csv") for it in ("gallery", "probes"))
             outcomes = {
                 it: Outcomes() for it in (TAGGINGS if probes[0].tags.labels else ["unknown"])
