@@ -14,7 +14,8 @@ from facetool.job import Job
 # Starting onnxruntime takes as long as this many multiplications in floats.
 SIEVE_FROM_PRODUCTS = 2**28
 _FEWEST_TO_SIEVE = 16
-_PROBES_A_BLOCK, _PAIRS_A_BLOCK, _BYTES_A_BLOCK = 1024, 2**18, 2**21  # To stay in the cache.
+# Large enough that the threads seldom wait for each other's turn in the interpreter.
+_PROBES_A_BLOCK, _PAIRS_A_BLOCK, _BYTES_A_BLOCK = 1024, 2**21, 2**20
 _FIRST_ROWS = 64
 _PAIR_COST = 32  # A pair that is scored alone costs about as much as this many in a block.
 
@@ -134,10 +135,11 @@ def _scan(
     start, end = 0, int(min(len(gallery.subjects), best.before.max()))
     width = gallery.templates[:0].shape[1]
     most = max(min(_PAIRS_A_BLOCK // len(batch), _BYTES_A_BLOCK // width), _FIRST_ROWS)
+    # With no floor every pair is kept, so the blocks start small, and grow as the floors rise.
+    least = most if np.isfinite(best.floors).all() else _FIRST_ROWS
     while start < end:
         job.check()
-        # With no floor every pair is kept, so the blocks start small.
-        size = most if np.isfinite(best.floors).all() else min(max(start, _FIRST_ROWS), most)
+        size = min(max(start, least), most)
         block = slice(start, min(start + size, end))
         templates, own_terms = np.asarray(gallery.templates[block]), np.asarray(terms[block])
         if sieve:

@@ -9,6 +9,8 @@ import numpy as np
 from facetool.matching.fusion import FusedScorer
 from facetool.matching.scorer import FoldedScorer, Queries, Scorer, dot_products, in_blocks
 
+_PAIRS_A_BLOCK = 64  # A plain scorer scores all against all, so each block's diagonal is kept.
+
 
 @dataclass(frozen=True, eq=False)
 class FoldedBatch:
@@ -71,11 +73,12 @@ class PlainBatch:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def take(self, chosen: slice) -> Self:
+    def take(self, chosen: slice | np.ndarray) -> Self:
         """Return only these probes."""
-        starts = self.starts[chosen.start : chosen.stop + 1]
-        own = slice(starts[0], starts[-1])
-        return type(self)(self.scorer, self.faces[own], self.shares[own], starts - starts[0])
+        firsts, counts = self.starts[:-1][chosen], np.diff(self.starts)[chosen]
+        starts = np.concatenate([[0], np.cumsum(counts)])
+        own = np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+        return type(self)(self.scorer, self.faces[own], self.shares[own], starts)
 
     def scores(self, templates: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Return (probes, rows) float32 scores."""
@@ -85,11 +88,11 @@ class PlainBatch:
         self, probes: np.ndarray, templates: np.ndarray, terms: np.ndarray
     ) -> np.ndarray:
         """Score each of these probes against the row in the same place: (pairs,) float32."""
-        each = (
-            self.take(slice(probe, probe + 1)).scores(templates[None, row], terms[None, row])
-            for row, probe in enumerate(probes.tolist())
-        )
-        return np.array([it.item() for it in each], np.float32)
+        found = []
+        for pairs in in_blocks(np.arange(len(probes)), _PAIRS_A_BLOCK) if len(probes) else ():
+            own = self.take(probes[pairs])
+            found += own.scores(templates[pairs], terms[pairs]).diagonal().tolist()
+        return np.array(found, np.float32)
 
     def pooled(self, values: np.ndarray) -> np.ndarray:
         """Turn (faces, ...) values into each probe's weighted mean."""

@@ -16,6 +16,7 @@ from facetool.imaging.onnx_session import open_session
 # 2 * 255 * 64 fits, and so every processor gives the exact product.
 LARGEST_WEIGHT = 64
 WIDEST = 2**31 // (255 * LARGEST_WEIGHT)
+_PAIRS_A_TILE = 2**18  # So that the products are still in the cache when they are compared.
 _TINY = 1e-12
 _FLOAT_SLACK = 1e-4  # Of a product's greatest size, for the rounding of float32 sums.
 
@@ -51,18 +52,23 @@ class Sieve:
         self, templates: np.ndarray, terms: np.ndarray, floors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the probes and the rows of every pair above its probe's floor, and a few more."""
-        feeds, factors = dict(self._feeds), []
+        of_rows, factors = {}, []
         first_scale = np.maximum(terms[:, :1], _TINY)  # An expunged row's is zero.
         for number, (_, own, scale, bias) in enumerate(self._batch.sides(templates, terms)):
-            feeds[f"bytes{number}"] = own.view(np.uint8) ^ np.uint8(128)
+            of_rows[f"bytes{number}"] = own.view(np.uint8) ^ np.uint8(128)
             if number:
-                feeds[f"scales{number}"] = scale[:, None] / first_scale
+                of_rows[f"scales{number}"] = scale[:, None] / first_scale
             factors += [scale, scale * _lengths(own.astype(np.float32)), bias]
+        of_rows["of_rows"] = np.column_stack([*factors, np.ones_like(bias)]) / first_scale
         self._factors[-1] = (floors - self._constants) / self._units
-        feeds["of_rows"] = np.array([*factors, np.ones_like(bias)]).T / first_scale
-        feeds["of_probes"] = self._factors
-        products, needed = _session(len(self._batch.parts)).run(None, feeds)
-        rows, probes = np.divmod(np.flatnonzero(products > needed), len(floors))
+        of_probes = self._feeds | {"of_probes": self._factors}
+
+        session, step = _session(len(self._batch.parts)), max(_PAIRS_A_TILE // len(floors), 1)
+        may_be_above = np.empty((len(templates), len(floors)), bool)
+        for start in range(0, len(templates), step):
+            tile = {name: it[start : start + step] for name, it in of_rows.items()}
+            np.greater(*session.run(None, of_probes | tile), out=may_be_above[start : start + step])
+        rows, probes = np.divmod(np.flatnonzero(may_be_above), len(floors))
         return probes, rows
 
 
