@@ -12,6 +12,6 @@ if __name__ == "__main__":
     # A worker is this same executable, and goes no further than this line.
     multiprocessing.freeze_support()
 
-    from facetool.cli.main import run
+    from facetool.__main__ import main
 
-    run()
+    main()
