@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -41,27 +41,24 @@ class Enroller:
         """Enrol the records. A cancelled job returns what it finished."""
         self._result.skipped = intake.skipped
         try:
-            records = self._by_page(intake, job)
-            new = Records(self._new_records(records, choice, job))
+            new = Records(self._new_records(self._by_page(intake, job), choice))
             self._add(new, choice, job)
         except CancelledError:
             self._result.cancelled = True
         return self._result
 
-    def _by_page(self, intake: Intake, job: Job) -> Records:
-        records = Records()
-        for record in job.each("Looking for files with several pages", intake.records):
+    def _by_page(self, intake: Intake, job: Job) -> Iterator[Record]:
+        for record in job.each("Checking for photos already enrolled", intake.records):
             for found in by_page(record, self._pipeline, job):
                 if isinstance(found, Failure):
                     intake.skipped.append(found)
                 else:
-                    records.append(found)
-        return records
+                    yield found
 
-    def _new_records(self, records: Records, choice: FaceChoice, job: Job) -> Iterator[Record]:
+    def _new_records(self, records: Iterable[Record], choice: FaceChoice) -> Iterator[Record]:
         """Settle the photos that are already enrolled, without decoding them."""
         updates: list[Update] = []
-        for record in job.each("Checking for photos already enrolled", records):
+        for record in records:
             self._result.flagged.extend(Failure(str(record.path), note) for note in record.notes)
             record = record.requiring_subject()
             if (subject := self._gallery.spelling_of(record.subject)) != record.subject:

@@ -81,7 +81,7 @@ class Face:
     def eye_distance(self) -> float:
         return float(np.linalg.norm(self.points[1] - self.points[0]))
 
-    @property
+    @cached_property
     def centre(self) -> np.ndarray:
         return self.points.mean(axis=0)
 
