@@ -5,6 +5,7 @@ Run it from the `dev` environment, on an X display of its own, with openbox and 
 
 import argparse
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -20,15 +21,16 @@ from typing import Any
 
 import openpyxl  # type: ignore[import-untyped]
 import psutil
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 from pypdf import PdfReader
 
 from benchmarks.peer_face_recognition import models_folder
 from benchmarks.speed import galleries
 from facetool.gallery.scan import COMPILED_AFTER_BYTES
+from facetool.gui.shell.screen_tabs import SCREENS
 from tests.faces import FACES
 
-SCREENS = "search ranks compare cases groups documents gallery models evaluate"
+_CROWD = 600  # Enough photos to start worker processes.
 _PATIENCE_SECONDS = 300
 
 
@@ -39,6 +41,11 @@ class Application:
         self.folder = shutil.copytree(build, scratch / "Mes programmes é", symlinks=True)
         self.home = scratch / "home"
         self.home.mkdir()
+        self.crowd = self.home / "crowd"
+        self.crowd.mkdir()
+        photos = itertools.cycle(sorted((FACES / "gallery").iterdir()))
+        for number in range(_CROWD):
+            shutil.copy(next(photos), self.crowd / f"{number}.jpg")
         self.workers: set[int] = set()
         self._environment = {"HOME": str(self.home), "PATH": str(self.home), "LANG": "C.UTF-8"}
         self._environment |= {
@@ -84,10 +91,13 @@ def check_commands(app: Application, london: Path, yunet: Path) -> None:
     assert "The true match" in app.run("demo", env={"QT_QPA_PLATFORM": "none-such"})
 
     assert app.json("enroll", FACES / "gallery.csv")["enrolled"] == 160
-    assert len(app.workers) > 1, "no workers started"
     app.run("models", "add", yunet)
     app.run("models", "add", models_folder())
     assert app.json("enroll", london / "frontal.csv", "--face", "central")["enrolled"] == 204
+    many = ("--workspace", "crowd")
+    app.run("models", "add", yunet, *many)
+    app.run("models", "add", models_folder(), *many)
+    assert app.json("enroll", app.crowd, *many)["enrolled"] == _CROWD
     assert len(app.workers) > 1, "no workers started"
 
     app.run("case", "new", "first")
@@ -102,6 +112,7 @@ def check_commands(app: Application, london: Path, yunet: Path) -> None:
     assert len(faces) == 6 and len(people) == len({group for _, group in people}) == 3, people
     study = app.json("evaluate", london / "frontal.csv", "--out", "study", "--face", "central")
     assert study["cohorts"] and (app.home / "study" / "report.html").exists()
+    app.run("case", "export", "first", "--out", "first.ftcase")  # It is signed.
     assert app.json("audit", "verify")["ok"] and app.json("gallery", "check")["ok"]
 
 
@@ -117,6 +128,9 @@ def check_formats(app: Application, data: Path) -> None:
     assert "pip install" not in messages, messages
     damaged = [line for line in messages.splitlines() if "damaged" in line and "/formats/" in line]
     assert not damaged, damaged
+
+    Image.open(FACES / "probes/X-002.jpg").save(app.home / "scan.pdf")
+    assert app.json("enroll", "scan.pdf")["enrolled"] == 1
 
     book = openpyxl.Workbook()
     for row in (["path", "subject"], [str(FACES / "probes/X-001.jpg"), "007"]):
@@ -147,18 +161,21 @@ def check_compiled_scan(app: Application, scratch: Path) -> None:
 def check_window(app: Application, screenshots: Path) -> None:
     with _window(app, "demo"):
         seen = set()
-        for number, name in enumerate(SCREENS.split(), 1):
+        for number, name in enumerate(SCREENS.values(), 1):
             _xdotool("key", f"ctrl+{number}")
             seen.add(_screenshot(screenshots / f"{number}-{name}.png"))
         assert len(seen) == number, "a screen did not open"
+        _xdotool("key", "F1")
+        assert _screenshot(screenshots / "manual.png") not in seen, "the manual did not open"
+        _xdotool("key", "Escape", "sleep", "1")
 
     with _window(app, "--workspace", "second") as process:
-        _xdotool("key", "ctrl+e", "sleep", "3", "type", str(FACES / "gallery"))
+        _xdotool("key", "ctrl+e", "sleep", "3", "type", str(app.crowd))
         _xdotool("sleep", "1", "key", "Return")
         app.wait_until(lambda: len(app.workers) > 1, process)
         app.wait_until(lambda: not any(map(psutil.pid_exists, app.workers)), process)
         _screenshot(screenshots / "10-enrolled.png")
-    assert app.json("enroll", FACES / "gallery", "--workspace", "second")["unchanged"] == 160
+    assert app.json("enroll", app.crowd, "--workspace", "second")["unchanged"] == _CROWD
 
 
 @contextmanager
