@@ -41,12 +41,12 @@ class RanksScreen(QWidget):
         self.table.activated.connect(session.compare_candidate)
         self.chart.subject_clicked.connect(session.select, Qt.ConnectionType.QueuedConnection)
         session.result_changed.connect(self._follow_result)
-        session.movement_changed.connect(self._show_state)
+        session.movement.changed.connect(self._show_state)
         session.selection_changed.connect(self._show_selection)
 
     @property
     def changes(self) -> RankChanges | None:
-        return self._session.movement
+        return self._session.movement.changes
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_result()
@@ -65,12 +65,12 @@ class RanksScreen(QWidget):
         elif result is None:
             advice = "Search with a probe first. This screen then shows how each candidate moves."
             self.content.show_empty("No search yet", advice)
-        elif session.movement:
-            self._show(session.movement)
-        elif session.is_ranking or session.is_working:
+        elif session.movement.changes:
+            self._show(session.movement.changes)
+        elif session.movement.is_working or session.is_working:
             self.content.show_busy("Ranking under every matcher…")
         else:
-            self.content.show_empty("No ranks", session.movement_problem or "It was cancelled.")
+            self.content.show_empty("No ranks", session.movement.problem or "It was cancelled.")
 
     def _show(self, changes: RankChanges) -> None:
         result = self._session.result

@@ -109,7 +109,7 @@ class SearchScreen(QWidget):
         # The list on show belongs to the tags and matcher before this change.
         session.search_started.connect(lambda: self._list.setEnabled(False))
         session.selection_changed.connect(self._show_selection)
-        session.movement_changed.connect(self._show_movement)
+        session.movement.changed.connect(self._show_movement)
         self._show_query()
         self._show_probe()
         self._show_result()
@@ -210,19 +210,19 @@ class SearchScreen(QWidget):
         session = self._session
         if not (result := session.result):
             return
-        self.movement.setVisible(not (result.is_balanced or session.movement))
-        self.movement.setEnabled(not session.is_ranking)
+        self.movement.setVisible(not (result.is_balanced or session.movement.changes))
+        self.movement.setEnabled(not session.movement.is_working)
         words = ["Under each face: how often a stranger gets this far by chance."]
         if self._changes:
             words.append("Arrows: places moved from the balanced matcher, the one for everyone.")
-        self.legend.setText(session.movement_problem or " ".join(words))
+        self.legend.setText(session.movement.problem or " ".join(words))
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
         self._show_selection()
 
     @property
     def _changes(self) -> RankChanges | None:
         result = self._session.result
-        return self._session.movement if result and not result.is_balanced else None
+        return self._session.movement.changes if result and not result.is_balanced else None
 
     def _show_next_step(self) -> None:
         session, probe = self._session, self._session.probe

@@ -44,7 +44,7 @@ class DemoBar(QFrame):
         if examples:
             session.first_study = STUDY
             session.result_changed.connect(self._follow_result)
-            session.movement_changed.connect(self._follow_result)
+            session.movement.changed.connect(self._follow_result)
 
     def _search(self, example: Example) -> None:
         self._session.open_case(None)  # Or the example would become a probe of the open case.
@@ -56,7 +56,7 @@ class DemoBar(QFrame):
         self._session.go_to("Cases")
 
     def _follow_result(self) -> None:
-        result, movement = self._session.result, self._session.movement
+        result, movement = self._session.result, self._session.movement.changes
         self.text.clear()
         if result and movement and (example := self._examples.get(result.probe.photo.name)):
             self.text.setText(what_to_notice(example.mate, result, movement))

@@ -36,5 +36,7 @@ def test_movement_asked_for_in_advance_never_reaches_a_blind_case(window, photos
     session.open_probe(photos["probe"], Tags("male"))
     session.show_movement()
     window.settle()
-    assert session.is_blind_search_done and session.movement is None and not movements(window)
+    assert (
+        session.is_blind_search_done and session.movement.changes is None and not movements(window)
+    )
     assert not session.workspace.search_history(photos["probe"])[-1].all_ranks_viewed

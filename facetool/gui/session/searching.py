@@ -1,4 +1,4 @@
-"""The state that the screens share: the case, the probe and its tags, and the search."""
+"""The probe, its tags and its search, in the open case or in none."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,23 +6,21 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from facetool.cases.case import Case, CaseProbe
 from facetool.cases.searching import CaseSearchResult
 from facetool.errors import FacetoolError
 from facetool.evaluation.options import StudyOptions
 from facetool.extraction.probe import Probe
-from facetool.gui.drafts import Drafts
-from facetool.gui.tasks import Tasks
+from facetool.gui.session.casework import Casework
+from facetool.gui.session.movement import Movement
 from facetool.imaging.decode import decode_photo
 from facetool.job import Job
 from facetool.search.query import SearchSetup
-from facetool.search.rank_changes import RankChanges
 from facetool.search.results import Candidate, SearchResult
 from facetool.tags import Tags
 from facetool.workspace.api import Workspace
 
 
-class Session(QObject):
+class Session(Casework):
     """The state that the screens share, with a signal for each part that changes."""
 
     probe_changed = Signal()
@@ -30,11 +28,9 @@ class Session(QObject):
     query_changed = Signal()
     search_started = Signal()
     result_changed = Signal()
-    movement_changed = Signal()
     selection_changed = Signal()
     gallery_changed = Signal()
     models_changed = Signal()
-    case_changed = Signal()
     subject_expunged = Signal()
     screen_requested = Signal(str)
     """The title of a screen to show. No screen knows another, so each asks through this."""
@@ -49,15 +45,10 @@ class Session(QObject):
     """The user wants to see the audit log."""
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
-        super().__init__(parent)
-        self.workspace, self.tasks = workspace, Tasks(self)
+        super().__init__(workspace, parent)
         self.setup = SearchSetup()
         self.result: SearchResult | None = None
-        self.movement: RankChanges | None = None
-        """The result's ranks under the other matchers, once `show_movement` has asked for them."""
-
-        self.movement_problem: str | None = None
-        self._ranking, self._wants_movement = self.tasks.lane(), False
+        self.movement, self._wants_movement = Movement(workspace, self.tasks), False
         self.selected: str | None = None
         self.mate: str | None = None
         """The true match, which only the demo knows."""
@@ -70,22 +61,11 @@ class Session(QObject):
         self.problem: str | None = None
         """Why there is no probe, or no result."""
 
-        self.case: Case | None = None
-        self.case_names: list[str] = []
-        self.case_name: str | None = None
-        self.case_problem: str | None = None
-        """Why the case of that name cannot be shown. Searches are then refused too."""
-
-        self._case_probe_id: str | None = None
-        self.drafts = Drafts(workspace.cases)
-        self._saving = self.tasks.lane(is_queue=True)
-
         self._opening, self._searching = self.tasks.lane(), self.tasks.lane()
         for signal in (self.gallery_changed, self.models_changed):
             signal.connect(self.results_expired)
         self.results_expired.connect(self._forget_result)
-        self.tasks.found_altered.connect(self.reload_case)
-        self.reload_case()
+        self.case_left.connect(self._leave_search)
 
     @property
     def probe(self) -> Probe | None:
@@ -94,14 +74,6 @@ class Session(QObject):
     @property
     def is_working(self) -> bool:
         return self._opening.is_busy or self._searching.is_busy
-
-    @property
-    def is_ranking(self) -> bool:
-        return self._ranking.is_busy
-
-    @property
-    def is_saving(self) -> bool:
-        return self._saving.is_busy
 
     @property
     def candidate(self) -> Candidate | None:
@@ -114,97 +86,6 @@ class Session(QObject):
         probes = self.case.probes if self.case and self.is_blind_search_done else []
         searched = (it for it in probes if it.id == self.searched_probe_id and it.searches)
         return next((it.searches[-1].notes for it in searched), ())
-
-    @property
-    def case_probe(self) -> CaseProbe | None:
-        """The probe that was last chosen or searched, or else the case's latest."""
-        probes = self.case.probes if self.case else []
-        chosen = [it for it in probes if it.id == self._case_probe_id] or probes
-        return chosen[-1] if chosen else None
-
-    def open_case(self, name: str | None) -> None:
-        """Record searches in this case from now on, or in no case if it is None."""
-        if name != self.case_name:
-            self.case_name = name
-            self._leave_case()
-        self.reload_case()
-
-    def set_examiner(self, name: str) -> None:
-        """Change the name on the record, and reload the case as that examiner may see it."""
-        audit = self.workspace.audit
-        if name.strip() != audit.examiner:
-            self._leave_case()  # It was the last examiner's view.
-            self._saving.start(
-                "Saving", lambda _: audit.set_examiner(name), lambda _: self.reload_case()
-            )
-
-    def choose_case_probe(self, probe_id: str) -> None:
-        """Make this the probe that Cases and Compare show."""
-        self._case_probe_id = probe_id
-        self.case_changed.emit()
-
-    def change_case(
-        self, change: Callable[[str], object] | None, then: Callable[[], object] = lambda: None
-    ) -> None:
-        """Queue `change(case name)`, if there is one, and show the case as it then is."""
-        name, cases = self.case_name, self.workspace.cases
-
-        def work(_: Job) -> tuple[list[str], Case | str | None]:
-            if name and change:
-                change(name)
-            # Reading a blind case records that its scores were seen, so not once it has been left.
-            try:
-                found = cases.get(name) if name and name == self.case_name else None
-            except FacetoolError as error:
-                return cases.names(), str(error)
-            return cases.names(), found
-
-        def show(found: tuple[list[str], Case | str | None]) -> None:
-            if not self._saving.is_busy and name == self.case_name:
-                self.case_names = found[0]
-                self._show_case(found[1])
-            then()
-
-        def fail(problem: str) -> None:
-            self.refuse(problem)
-            if change:
-                self.reload_case()
-
-        self._saving.start("Saving the case", work, show, fail)
-
-    def save_drafts(self) -> None:
-        """Queue the writing of the open case's unsaved drafts."""
-        if self.case:
-            self.change_case(self.drafts.writer(self.case))
-
-    def close_case(self, ask: Callable[[int, Callable[[], None]], object]) -> None:
-        """Save the drafts, and close the case. If it has any, `ask(count, go_ahead)` instead."""
-        if not (case := self.case):
-            return
-        cases, write_drafts, left = self.workspace.cases, self.drafts.writer(case), list[int]()
-
-        def close_unless_drafted(name: str) -> None:
-            write_drafts(name)
-            if count := cases.draft_count(name):
-                left.append(count)
-            else:
-                cases.set_closed(name, True)
-
-        def go_ahead() -> None:
-            self.change_case(lambda _: cases.set_closed(case.name, True))
-
-        self.change_case(close_unless_drafted, lambda: left and ask(left[0], go_ahead))
-
-    def finish_saving(self) -> int:
-        """Wait for the drafts to be written, and return how many could not be."""
-        if self.drafts.unsaved:
-            self.save_drafts()
-            self._saving.wait()
-        return self.drafts.unsaved
-
-    def reload_case(self) -> None:
-        """Read the case again, after any changes that are waiting."""
-        self.change_case(None)
 
     def reopen_case_probe(self) -> None:
         """Load the case's probe with its edits, and the stills and choices of its latest search."""
@@ -327,26 +208,15 @@ class Session(QObject):
 
     def show_movement(self) -> None:
         """Fetch `movement` for the search on show or under way, whose record then says so."""
-
-        def show(movement: RankChanges | None = None, problem: str | None = None) -> None:
-            self.movement, self.movement_problem = movement, problem
-            self.movement_changed.emit()
-
         self._wants_movement = self.is_working
-        if self.result and not (self.is_working or self.movement or self.is_ranking):
-            work = partial(self.workspace.rank_changes, self.result)
-            self._ranking.start("Ranking", work, show, partial(show, None), show)
-            show()
+        if self.result and not self.is_working:
+            self.movement.fetch(self.result)
 
     def select(self, subject: str) -> None:
         """Select a subject among the candidates, on every screen."""
         if subject != self.selected:
             self.selected = subject
             self.selection_changed.emit()
-
-    def refuse(self, reason: str) -> None:
-        """Tell the user, in the message bar, why something was not done."""
-        self.tasks.failed.emit(reason)
 
     def go_to(self, screen: str) -> None:
         """Show the screen with this title."""
@@ -361,20 +231,10 @@ class Session(QObject):
         else:
             self.go_to("Compare")
 
-    def _leave_case(self, problem: str | None = None) -> None:
+    def _leave_search(self) -> None:
         # A search that followed by itself could land in the wrong case, or unblind one.
-        self.case, self.case_problem, self.setup.follows_changes = None, problem, False
+        self.setup.follows_changes = False
         self.results_expired.emit()
-        self.case_changed.emit()
-
-    def _show_case(self, found: Case | str | None) -> None:
-        if isinstance(found, str):
-            self._leave_case(found)
-            return
-        self.case, self.case_problem = found, None
-        if found:
-            self.drafts.catch_up(found)
-        self.case_changed.emit()
 
     def _show_found(self, found: SearchResult | CaseSearchResult) -> None:
         if isinstance(found, SearchResult):
@@ -406,8 +266,8 @@ class Session(QObject):
             self.show_movement()
 
     def _set_result(self, result: SearchResult | None) -> None:
-        self._ranking.abandon()
-        self.result, self.movement, self.movement_problem = result, None, None
+        self.movement.forget()
+        self.result = result
 
     def _fail(self, problem: str) -> None:
         self._set_result(None)
