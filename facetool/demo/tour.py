@@ -35,6 +35,11 @@ class Example:
     tags: Tags
     mate: str | None
 
+    @property
+    def top(self) -> int:
+        """The length of its list. A true match that falls must still be on it, to be seen."""
+        return 50 if self.title == FALLS else 20
+
 
 def read_examples(titles: Sequence[str], gallery: Gallery) -> list[Example]:
     """Return the probe that was picked for each title."""

@@ -12,6 +12,9 @@ from facetool.workspace.api import Workspace
 CASE_NAME = "Worked example"
 SEARCHED, EXAMINED = "Searched in the case", "Examined in the case"
 EXAMINERS = ("First examiner", "Second examiner")
+CASE_GUIDE = (
+    "Two examiners have decided this case. See their Opinions in Compare, or write its Lead report."
+)
 _CANDIDATES = 5
 _NOTE = (
     "The demo's example of a case. Probe 1 was compared with one named subject, and probe 2 was "

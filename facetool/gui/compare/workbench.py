@@ -73,6 +73,7 @@ class Workbench(QObject):
             "Algorithm": self.algorithm,
         }
         self.tabs = inner_tabs("Parts of the comparison", pages)
+        self._opinions_tab = list(pages).index("Opinions")
         self.undo = button("Undo", "Take back the last change to a draft (Ctrl+Z)", model.undo)
         tip = "Make decisions of your drafts (Ctrl+K)"
         self.commit = button("Commit", tip, self._ask_to_commit, "primary")
@@ -168,6 +169,9 @@ class Workbench(QObject):
         if probe.has_withheld_opinions:
             blocks.append(summary.WITHHELD)
         self.opinions.setText("\n\n".join(blocks) or _NO_DECISION)
+        # To a further examiner, a decided pair would otherwise look untouched.
+        count = len(candidate.standing) if candidate else 0
+        self.tabs.setTabText(self._opinions_tab, f"Opinions ({count})" if count else "Opinions")
         self._show_figures(probe, candidate)
 
     def _show_photos(self) -> None:
@@ -180,7 +184,8 @@ class Workbench(QObject):
         if state != self._shown[0]:
             left.show_album([(None, lambda: cases.open_probe(probe))], probe.title)
         if not (candidate and candidate.photos):
-            right.clear("Expunged" if candidate else "No candidate yet", "")
+            advice = "Note the probe's own features first." if probe.needs_features else ""
+            right.clear("Expunged" if candidate else "No candidate yet", advice)
         elif album != self._shown[1]:
             view = partial(cases.view_candidate, case.name, candidate.key)
             photos = [(it.date, partial(view, n)) for n, it in enumerate(candidate.photos)]

@@ -21,6 +21,7 @@ class Colours:
     border: str
     text: str
     muted: str
+    disabled: str
     accent: str
     on_accent: str
     selected: str
@@ -36,13 +37,13 @@ class Colours:
 LIGHT = Colours(
     window="#f2f4f7", panel="#ffffff", border="#d3d9e1", text="#1b2430", muted="#566273",
     accent="#1f5fa8", on_accent="#ffffff", selected="#dfebfa", caution="#fdf3d7", error="#fde3e1",
-    bars="#b6c2d1", impostor="#c65400", genuine="#00815e",
+    bars="#b6c2d1", disabled="#8793a3", impostor="#c65400", genuine="#00815e",
     series=("#0072b2", "#d55e00", "#009e73", "#b25b8b", "#b87e00", "#4a9bc9", "#555555"),
 )  # fmt: skip
 DARK = Colours(
     window="#1a1e24", panel="#242a32", border="#3b4450", text="#e7ebf0", muted="#a3aebc",
     accent="#72b2f5", on_accent="#0e1620", selected="#27405e", caution="#443a1c", error="#522826",
-    bars="#556274", impostor="#f5954f", genuine="#3fcf9f",
+    bars="#556274", disabled="#7d8a9b", impostor="#f5954f", genuine="#3fcf9f",
     series=("#56b4e9", "#f5954f", "#3fcf9f", "#e39ac3", "#f0e442", "#a99cf5", "#cccccc"),
 )  # fmt: skip
 
@@ -66,6 +67,9 @@ QPushButton[role="primary"] {{ background: {c.accent}; color: {c.on_accent}; fon
 QPushButton[role="primary"]:focus {{ border-color: {c.text}; }}
 QPushButton[role="primary"]:disabled {{ background: {c.border}; border-color: {c.border};
     color: {c.muted}; }}
+QPushButton:checked {{ background: {c.selected}; border: 2px solid {c.accent};
+    border-radius: 4px; }}
+QPushButton:checked:focus {{ border-color: {c.text}; }}
 QTabWidget::pane {{ border: 0; border-top: 1px solid {c.border}; }}
 QTabBar::tab {{ padding: 7px 12px; color: {c.muted}; border-bottom: 3px solid transparent; }}
 QTabBar[role="screens"]::tab {{ padding: 15px 12px 3px; }}
@@ -130,7 +134,7 @@ def apply_theme(name: str) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in texts:
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.bars))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.disabled))
     application.setStyleSheet("")  # Qt is much slower to replace a sheet than to set one.
     application.setPalette(palette)
     application.setStyleSheet(_STYLE.format(c=chosen, title=application.font().pointSize() + 3))

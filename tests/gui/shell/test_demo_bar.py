@@ -1,7 +1,7 @@
 import csv
 
 from facetool.demo.building import open_demo
-from facetool.demo.worked_case import CASE_NAME
+from facetool.demo.worked_case import CASE_GUIDE, CASE_NAME
 
 
 def test_the_demo_opens_on_a_finished_search_with_the_rest_one_click_away(
@@ -16,10 +16,16 @@ def test_the_demo_opens_on_a_finished_search_with_the_rest_one_click_away(
     click(bar.case)
     window.settle()
     assert window.tabs.currentWidget() is window.cases and window.cases.lead.isEnabled()
-    assert not bar.text.text()
+    assert bar.text.text() == CASE_GUIDE and bar.case.isChecked()
+    assert bar.buttons.checkedButton() is None
+    assert "Second examiner" in window.cases.opinions.text()
+    tabs = window.tabs.open("Compare").workbench.tabs
+    window.settle()
+    assert "Opinions (2)" in map(tabs.tabText, range(tabs.count()))
 
     click(bar.buttons.buttons()[-1])
     window.settle()
+    assert bar.buttons.checkedButton().text() == "Not enrolled" and not bar.case.isChecked()
     assert window.search.verdict.text() == "No candidate stands out"
     assert "not in the gallery" in bar.text.text()
     assert len(demo.workspace.cases.get(CASE_NAME).probes) == 2
@@ -32,3 +38,17 @@ def test_the_demo_opens_on_a_finished_search_with_the_rest_one_click_away(
     click(bar.study)
     window.settle()
     assert window.evaluate.evaluation and session.first_study is None
+
+
+def test_each_true_match_is_in_view_with_its_move_whatever_was_chosen_before(open_window, click):
+    demo = open_demo()
+    window = open_window(demo.workspace, demo.examples)
+    session, grid = window.session, window.search.grid
+    for example, sign in ((1, 1), (2, -1)):
+        session.set_query(session.setup.tags, "4sf", 5)
+        window.settle()
+        click(window.demo.buttons.buttons()[example])
+        window.settle()
+        card = grid.cards.cards[grid.currentIndex().row()]
+        assert card.photo.subject == demo.examples[example].mate and sign * card.movement > 0
+        assert grid.viewport().rect().contains(grid.visualRect(grid.currentIndex()).center())
