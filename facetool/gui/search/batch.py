@@ -37,10 +37,17 @@ class BatchList(QWidget):
         self._skipped: list[Failure] = []
         self._batch: Batch | None = None
         self._chosen: int | None = None
+        self._is_aside = False
+        """Whether the probe on show is none of the batch's, whose outcomes could pass for its."""
+
         self.summary = label()
-        self.table = LongTable("Probes of the batch", BATCH_HEADERS, (190, 330, 190))
+        self.table = LongTable("Probes of the batch", BATCH_HEADERS, (190, 300))
         self.dismiss = button("Close the list", "Its searches stay on record", self._close)
-        self.setLayout(column(row(grow(self.summary), self.dismiss), self.table, gap=4))
+        self.back = button(
+            "Back to the batch", "Close this probe, and show the list", self._return_to_list
+        )
+        heading = row(grow(self.summary), self.back, self.dismiss)
+        self.setLayout(column(heading, self.table, gap=4))
         self.table.selectionModel().selectionChanged.connect(self._show_selected)
         session.probe_changed.connect(self._follow_probe)
         session.result_changed.connect(self._follow_result)
@@ -50,6 +57,10 @@ class BatchList(QWidget):
     @property
     def is_working(self) -> bool:
         return self._lane.is_busy
+
+    @property
+    def is_listed(self) -> bool:
+        return bool(self._records) and not self._is_aside
 
     @property
     def waiting(self) -> int:
@@ -96,8 +107,13 @@ class BatchList(QWidget):
 
     def _close(self) -> None:
         self._lane.abandon()
-        self._records, self._skipped, self._batch = [], [], None
+        self._records, self._skipped, self._batch, self._is_aside = [], [], None, False
         self._show()
+
+    def _return_to_list(self) -> None:
+        self._is_aside = False
+        self._show()
+        self._session.open_stills(lambda _: [], then=self.changed.emit)
 
     def _expire(self) -> None:
         """Files that only wait can stay, since their case may be chosen after they are dropped."""
@@ -119,6 +135,10 @@ class BatchList(QWidget):
             words = [f"A batch of {counted(len(rows), 'file')}."]
         if self._skipped:
             words.append(f"Passed over: {counted(len(self._skipped), 'other file')}.")
+        if self._is_aside:
+            words = [f"A batch of {counted(len(rows), 'file')} is put aside."]
+        self.table.setVisible(not self._is_aside)
+        self.back.setVisible(self._is_aside)
         self.summary.setText(" ".join(filter(None, words)))
         named = (f"{it.path}: {it.reason}" for it in self._skipped[:_MOST_SKIPPED_NAMED])
         self.summary.setToolTip(plain_tip("\n".join(named)) if self._skipped else "")
@@ -157,13 +177,16 @@ class BatchList(QWidget):
             session.show_search(result, search.case_probe.id if search.case_probe else None)
 
     def _follow_probe(self) -> None:
-        """Another probe ends a batch that only waits, and leaves a finished one's list open."""
+        """Another probe ends a batch that only waits, and puts any other aside."""
         probe = self._session.probe
         if self.waiting and (probe or self._session.is_working):
             self._close()
         elif probe is None and self._chosen is not None:
             self._chosen = None
             self.table.clearSelection()
+        elif probe and self._chosen is None and self.is_listed:
+            self._is_aside = True
+            self._show()
 
     def _follow_result(self) -> None:
         """Put in the list the first search of a file whose face had to be chosen."""

@@ -62,9 +62,11 @@ class SearchScreen(QWidget):
         self.top = combo("List length", tip, lengths)
         heading = row(grow(self.probe_name), self.picker.edits)
         start = row(grow(self.go), self.top)
-        parts = (heading, grow(self.picker), self.stills, self.form, start, self.reason)
-        probe_column = column(*parts, margin=8)
-        probe_panel = panel(scrolling(probe_column, "Probe"), margin=1)
+        start.setContentsMargins(9, 0, 9, 8)
+        probe_column = column(heading, grow(self.picker), self.stills, self.form, margin=8)
+        # Search stays in view, however far a video and its stills make the rest scroll.
+        probe_area = grow(scrolling(probe_column, "Probe"))
+        probe_panel = frame(column(probe_area, start, margin=1, gap=0), "panel")
 
         self.verdict, self.explanation = label(role="title"), label()
         self.banner = frame(column(self.verdict, self.explanation, margin=10, gap=2))
@@ -80,7 +82,7 @@ class SearchScreen(QWidget):
         self.notes = label(role="muted")
         compare = session.compare_candidate
         self.compare = button("&Compare side by side", "Examine the pair (Return)", compare)
-        words = scrolling(column(self.subject, self.details, self.notes, None))
+        words = scrolling(column(self.subject, self.details, self.notes, self.reason, None))
         title = label("Is anyone clear of the crowd?", "heading")
         evidence = panel(title, grow(self.plot, 2), grow(words), self.compare)
         self._list = splitter("results", {candidates: 590, evidence: 420})
@@ -169,7 +171,8 @@ class SearchScreen(QWidget):
         session = self._session
         has_face, waiting = session.probe and session.probe.face, self.batch.waiting
         self.go.setText(f"&Search all {waiting:,}" if waiting else "&Search")
-        is_due = has_face and not (session.result or self.video.is_working)
+        is_done = session.result or session.is_blind_search_done
+        is_due = has_face and not (is_done or self.video.is_working)
         self.go.setEnabled(bool(waiting or is_due))
         self.top.setEnabled(not session.is_blind_search_done)
 
@@ -203,6 +206,7 @@ class SearchScreen(QWidget):
         searched = f"{result.gallery_subjects:,} subjects searched with {result.matcher.name}."
         self.record.setText(f"{searched} {result.history_text}")
         self.notes.setText("\n".join(result.notes[len(result.cautions) :]))  # Those are above.
+        self.notes.setVisible(bool(self.notes.text()))
         self._show_movement()
         self.results.show_content()
 
@@ -228,7 +232,7 @@ class SearchScreen(QWidget):
         session, probe = self._session, self._session.probe
         has_no_gallery = session.workspace.gallery.is_empty()
         self._enrol.setVisible(has_no_gallery)
-        is_idle = not (probe or session.is_working or self.batch.isVisibleTo(self))
+        is_idle = not (probe or session.is_working or self.batch.is_listed)
         self._open.setVisible(is_idle and not has_no_gallery)
         self._adjudicate.setVisible(session.is_blind_search_done)
         if session.problem:
@@ -248,7 +252,7 @@ class SearchScreen(QWidget):
                 "Each is recorded as its own search. Any tags apply to them all, so "
                 "leave unknown what they do not share.",
             )
-        elif probe is None and self.batch.isVisibleTo(self):
+        elif probe is None and self.batch.is_listed:
             words = ("Choose a probe from the list", "That shows its search, and records no other.")
         elif probe is None:
             advice = "Open or drop a photo, a video or a folder of them, or paste an image."

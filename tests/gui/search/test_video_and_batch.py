@@ -130,3 +130,36 @@ def test_a_mirror_and_tones_are_corrections_that_search_again(window, press, pho
     assert window.session.probe.edit == Edit(mirror=True, gamma=1.5)
     original = np.asarray(Image.open(photos["probe"]))
     assert window.session.probe.photo.pixels.mean() > original.mean()
+
+
+def test_another_probe_puts_the_batch_aside_until_it_is_asked_for(window, press, folder, photos):  # noqa: F811
+    batch = window.search.batch
+    drop(window, folder)
+    press(window.search.go)
+    rows, searches = batch.table.rows, logged(window.session.workspace)
+    assert batch.table.isVisible() and not batch.back.isVisible()
+    drop(window, photos["probe"])
+    assert not batch.table.isVisible() and "stands out" not in batch.summary.text()
+    press(batch.back)
+    assert batch.table.isVisible() and batch.table.rows == rows and window.session.probe is None
+    select(window, "strong.png")
+    assert batch.table.isVisible() and listed(window)[0] == "D-016"
+    assert logged(window.session.workspace) == searches
+
+
+def test_search_stays_in_view_below_a_video_and_its_track(window, press, tmp_path, pick):
+    screen = window.search
+    drop(window, write_passers_by(tmp_path / "door.mp4"))
+    screen.video.slider.setValue(20)
+    window.settle()
+    pick(screen.picker.faces, "Face 2")
+    press(screen.video.whole_track)
+    assert screen.stills.list.isVisible()
+    assert screen.go.visibleRegion().boundingRect() == screen.go.rect()
+
+
+def test_a_blind_search_is_not_offered_again(window, press, photos):
+    open_case(window, blind=True)
+    drop(window, photos["probe"])
+    press(window.search.go)
+    assert window.session.is_blind_search_done and not window.search.go.isEnabled()
