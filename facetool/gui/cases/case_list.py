@@ -9,8 +9,13 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from facetool.cases.listing import CaseSummary
 from facetool.cases.states import State
 from facetool.gui.session import Session
-from facetool.gui.widgets.controls import combo, named, text_field
+from facetool.gui.widgets.controls import combo, label, named, text_field
 from facetool.gui.widgets.layouts import column, grow
+from facetool.job import Job
+from facetool.wording import counted
+
+_FIRST_PAGE = 30
+_STAGE = "Listing the cases"
 
 
 class CaseList(QWidget):
@@ -29,7 +34,8 @@ class CaseList(QWidget):
         self.names = named(QListWidget(), "Cases")
         self.names.setUniformItemSizes(True)
         self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(self.words, self.state, grow(self.names), gap=4))
+        self.remark = label(role="muted")
+        self.setLayout(column(self.words, self.state, self.remark, grow(self.names), gap=4))
         self.state.currentIndexChanged.connect(self._show)
         self.words.textChanged.connect(self._show)
         # Not the current row, which the Tab key sets in passing.
@@ -38,7 +44,23 @@ class CaseList(QWidget):
         self._show()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._all.start("Listing the cases", lambda job: self._cases.summaries(job=job), self._take)
+        """Thousands take seconds to verify, so those at the top do not wait for the rest."""
+        cases = self._cases
+
+        def first_page(job: Job) -> list[CaseSummary]:
+            names = cases.names()[:_FIRST_PAGE]
+            return [cases.summary(it) for it in job.each(_STAGE, names)]
+
+        def go_on(first: list[CaseSummary]) -> None:
+            if len(first) == _FIRST_PAGE:
+                self._all.start(_STAGE, lambda job: cases.summaries(job=job), finish)
+            self._take(first)
+
+        def finish(summaries: list[CaseSummary]) -> None:
+            self._take(summaries)
+            self._follow_case()  # The open case may have changed meanwhile.
+
+        self._all.start(_STAGE, first_page, go_on)
 
     def _follow_case(self) -> None:
         self._show()
@@ -58,6 +80,8 @@ class CaseList(QWidget):
         rows = [self._summaries.get(it) or CaseSummary(it) for it in session.case_names]
         rows = [it for it in rows if it.fits(state, words)] if state or words else rows
         self.shown = [it.name for it in rows]
+        self.remark.setText(self._remark() if state or words else "")
+        self.remark.setVisible(bool(self.remark.text()))
         texts = [f"{it.name}\n{it.states_text}\n{it.details_text}" for it in rows]
         with QSignalBlocker(self.names):
             if texts != self._texts:
@@ -67,3 +91,9 @@ class CaseList(QWidget):
                 self.names.verticalScrollBar().setValue(place)
             name = session.case_name
             self.names.setCurrentRow(self.shown.index(name) if name in self.shown else -1)
+
+    def _remark(self) -> str:
+        """A narrowed list must not pass for the whole answer while some states are unknown."""
+        if unread := sum(it not in self._summaries for it in self._session.case_names):
+            return f"More may fit: {counted(unread, 'case')} not read yet."
+        return "" if self.shown else "No case fits."

@@ -103,7 +103,9 @@ class CasesScreen(QWidget):
         save_report = partial(self._save, "Save the report", exports.report, ".pdf")
         self.report = button("&Report…", "Write the PDF report", save_report)
         save_lead = partial(self._save, "Save the lead report", exports.lead_report, "-lead.pdf")
-        self.lead = button("&Lead report…", "Write one page for the detective", save_lead)
+        self.lead = button(
+            "&Lead report…", "One page for the detective, once a candidate is a lead", save_lead
+        )
         self.edit = button("&Details…", "Its reference, requester, assignee and so on", self._edit)
         more, menu = QPushButton("More"), QMenu(self)
         more.setMenu(menu)
@@ -136,7 +138,8 @@ class CasesScreen(QWidget):
         probe_row = row(grow(self.probes), reopen, self.again, adjudicate)
         self.warnings, self.opinions = Notices("Notes on the search"), Notices("Conclusions")
         self.candidates.itemSelectionChanged.connect(self._show_opinions)
-        lists = (self.searches, self.warnings, grow(self.candidates), self.opinions)
+        self.listed = OrEmpty(self.candidates)
+        lists = (self.searches, self.warnings, grow(self.listed), self.opinions)
         details = column(probe_row, self.about, *lists)
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
         to_compare = button("Go to Compare", "Examine a pair", partial(session.go_to, "Compare"))
@@ -292,8 +295,9 @@ class CasesScreen(QWidget):
             self.probes.addItem(each.title, each.id)
         self.probes.setCurrentIndex(probe.number - 1)
         self.about.setText("\n".join(line[:300] for line in summary.probe_lines(probe)[-5:]))
-        self.searches.fill(summary.SEARCH_HEADERS, summary.search_rows(probe))
+        self.searches.fill_used(summary.SEARCH_HEADERS, summary.search_rows(probe))
         self.searches.fit_height(most_rows=4)
+        self.searches.setVisible(bool(probe.searches))
         self.searches.selectRow(len(probe.searches) - 1)
         self._show_candidates()
         self._probe.show_content()
@@ -307,6 +311,10 @@ class CasesScreen(QWidget):
             self.content.show_empty(f"Case {session.case_name} cannot be shown", advice)
         elif session.case_name:
             self.content.show_empty(f"Opening case {session.case_name}…")
+        elif not session.case_names:
+            advice = "A case keeps the searches, decisions and reports of one investigation. "
+            advice += "Type its name on the left, and press New case."
+            self.content.show_empty("No case yet", advice)
         else:
             advice = "Choose one, or name a new one. It saves itself as you work."
             self.content.show_empty("No case is open", advice)
@@ -319,7 +327,15 @@ class CasesScreen(QWidget):
         if probe := self._session.case_probe:
             search = self._selected_search(probe)
             self.warnings.show_lines(summary.note_lines(probe, search))
-            self.candidates.fill(summary.CANDIDATE_HEADERS, summary.candidate_rows(probe, search))
+            rows = summary.candidate_rows(probe, search)
+            self.candidates.fill_used(summary.CANDIDATE_HEADERS, rows)
+            self.candidates.selectRow(0)
+            if rows:
+                self.listed.show_content()
+            elif probe.needs_features:
+                self.listed.show_empty("The candidates are hidden", "Press Adjudicate to begin.")
+            else:
+                self.listed.show_empty("No candidate yet", "Press Open in Search, and search.")
 
     def _show_opinions(self) -> None:
         """Their column is too narrow for two examiners, least of all two of one name."""

@@ -97,7 +97,8 @@ class PairPanel(QFrame):
         # Until a case has been read, it may be a blind one.
         self._pair.right.set_veiled(self.is_active and bool(name) and (not case or case.is_blind))
         if name and is_open:
-            advice = f"{_HOW} The pair is scored only in case {name}, once you start."
+            step = "Both photos are ready. Give the tags that you know." if self._faces else _HOW
+            advice = f"{step} The pair is scored only in case {name}, once you start."
             self.evidence.show_empty("A 1:1 examination", advice)
         elif name:
             advice = f"Case {name} takes no examination now. For a quick score, choose No case."

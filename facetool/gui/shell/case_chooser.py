@@ -1,5 +1,6 @@
 """The examiner, and the case that their work goes into."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from facetool.gui.session import Session
@@ -8,6 +9,7 @@ from facetool.gui.widgets.layouts import row
 from facetool.wording import qualified
 
 _NO_CASE = "No case: quick search"
+_WIDTH, _ARROW_WIDTH = 280, 34
 
 
 class CaseChooser(QWidget):
@@ -19,7 +21,7 @@ class CaseChooser(QWidget):
         self.box = combo("Case", "The case that searches and decisions go into", [(_NO_CASE, None)])
         self._names: list[str] = []
         self._marked = 0
-        self.box.setFixedWidth(190)
+        self.box.setFixedWidth(_WIDTH)
         self.examiner.setToolTip("Change the name under Cases")
         self.box.activated.connect(
             lambda at: session.open_case(self._names[at - 1] if at else None)
@@ -43,4 +45,8 @@ class CaseChooser(QWidget):
         self.box.setCurrentIndex(self._marked)
         if self._marked:
             states = {"blind": case and case.is_blind, "refused": session.case_problem}
-            self.box.setItemText(self._marked, qualified(f"Case {name}", states))
+            # A long name gives way, so that "blind" is never cut off.
+            metrics = self.box.fontMetrics()
+            room = _WIDTH - _ARROW_WIDTH - metrics.horizontalAdvance(qualified("Case ", states))
+            short = metrics.elidedText(str(name), Qt.TextElideMode.ElideRight, room)
+            self.box.setItemText(self._marked, qualified(f"Case {short}", states))

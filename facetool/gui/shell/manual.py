@@ -11,7 +11,10 @@ from facetool.gui.widgets.dialogs import Dialog, fit_on_screen
 from facetool.gui.widgets.layouts import column, grow, row
 from facetool.shipped import MANUAL
 
-_FIRST = ("guide.md", "cases.md", "galleries.md", "groups.md", "responsible-use.md")
+_FIRST = (
+    "guide.md", "cases.md", "reports.md", "galleries.md", "watching.md", "groups.md",
+    "evaluation.md", "responsible-use.md",
+)  # fmt: skip
 _PICTURE_WIDTH = 720
 
 

@@ -90,6 +90,13 @@ class TextTable(QTableWidget):
                 self.setColumnWidth(number, max(width, self.columnWidth(number) - 12))
             self.selectRow(min(max(current, 0), len(rows) - 1))
 
+    def fill_used(self, headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        """Fill the table, and show only the columns in which some row says something."""
+        self.setColumnCount(0)  # A hidden column cannot be fitted.
+        self.fill(headers, rows)
+        for number in range(len(headers)):
+            self.setColumnHidden(number, all(cells[number] == "" for cells in rows))
+
     def fit_height(self, most_rows: int) -> None:
         """Take no more height than the rows need, and scroll beyond `most_rows`."""
         rows = min(self.rowCount(), most_rows) * self.verticalHeader().defaultSectionSize()

@@ -1,5 +1,8 @@
 """A case's details, the list's filters, and deleting a case."""
 
+import threading
+
+from facetool.gui.cases import case_list
 from facetool.gui.cases.dialogs import DeletionDialog, DetailsDialog
 from tests.gui.acting import choose
 
@@ -48,3 +51,57 @@ def test_a_closed_case_is_deleted_with_a_reason(workspace, open_window):
     window.settle()
     assert workspace.cases.names() == window.cases.listing.shown == []
     assert workspace.audit.where("action = 'delete-case'")[0].event.reason == "Opened in error"
+
+
+def test_the_top_of_a_long_list_has_its_states_first_and_a_filter_says_what_it_lacks(
+    workspace, open_window, pick, monkeypatch, qtbot
+):
+    monkeypatch.setattr(case_list, "_FIRST_PAGE", 2)
+    for name in "ABCDE":
+        workspace.cases.create(name)
+    workspace.cases.set_closed("A", True)
+    may_go_on, summaries = threading.Event(), workspace.cases.summaries
+    monkeypatch.setattr(
+        workspace.cases, "summaries", lambda job: may_go_on.wait(60) and summaries(job=job)
+    )
+    window = open_window(workspace)
+    listing = window.tabs.open("Cases").listing
+    qtbot.waitUntil(lambda: listing.names.item(0).text() == "E\nopen\n", timeout=60_000)
+    pick(listing.state, "Closed")
+    assert not listing.shown and listing.remark.text() == "More may fit: 3 cases not read yet."
+    may_go_on.set()
+    window.settle()
+    assert listing.shown == ["A"] and not listing.remark.isVisible()
+    listing.words.setText("nobody")
+    assert listing.remark.text() == "No case fits."
+
+
+def test_a_workspace_without_cases_says_how_to_open_one(workspace, open_window):
+    assert "press New case" in open_cases(open_window, workspace, None).cases.content.advice.text()
+
+
+def test_a_long_name_never_hides_that_the_case_is_blind(workspace, open_window):
+    name = "2027/14 Burglary and arson at the Station Road warehouse"
+    workspace.cases.create(name, blind=True)
+    box = open_cases(open_window, workspace, name).case_chooser.box
+    assert box.currentText().startswith("Case 2027/14") and box.currentText().endswith("… (blind)")
+    assert box.fontMetrics().horizontalAdvance(box.currentText()) < box.width()
+
+
+def test_a_case_shows_no_empty_column_or_table(enrolled, open_window, photos):
+    def headers(table):
+        shown = (it for it in range(table.columnCount()) if not table.isColumnHidden(it))
+        return [table.horizontalHeaderItem(it).text() for it in shown]
+
+    for name, is_blind in (("Open", False), ("Blind", True)):
+        enrolled.cases.create(name, blind=is_blind)
+        enrolled.cases.search(name, photos["probe"], top=5)
+    window = open_cases(open_window, enrolled, "Open")
+    screen = window.cases
+    assert "New" not in headers(screen.searches) and "Opinions" not in headers(screen.candidates)
+    screen.again.click()
+    window.settle()
+    assert headers(screen.searches)[-1] == "New"
+    window.session.open_case("Blind")
+    window.settle()
+    assert not screen.candidates.isVisible() and "Adjudicate" in screen.listed.advice.text()
