@@ -329,8 +329,11 @@ class CasesScreen(QWidget):
             self.warnings.show_lines(summary.note_lines(probe, search))
             rows = summary.candidate_rows(probe, search)
             self.candidates.fill_used(summary.CANDIDATE_HEADERS, rows)
-            self.candidates.selectRow(0)
             if rows:
+                # One disagreement or lead among twenty rows is easily missed.
+                listed = [it for it, _ in summary.listed_candidates(probe, search)]
+                weights = [(it.is_disputed, it.is_lead) for it in listed]
+                self.candidates.selectRow(weights.index(max(weights)))
                 self.listed.show_content()
             elif probe.needs_features:
                 self.listed.show_empty("The candidates are hidden", "Press Adjudicate to begin.")

@@ -34,8 +34,8 @@ class RanksScreen(QWidget):
         chart = panel(heading, grow(self.chart), caption)
         panes = splitter("ranks", {self.table: 520, chart: 820})
         to_search = link_to(session, "Search", "Go to Search", "Open a probe")
-        meaning = label(BALANCED_MEANING, "muted")
-        self.content = OrEmpty(frame(column(self.summary, meaning, grow(panes))), to_search)
+        self.meaning = label(role="muted")
+        self.content = OrEmpty(frame(column(self.summary, self.meaning, grow(panes))), to_search)
         self.setLayout(column(self.content, margin=10))
         self.table.itemSelectionChanged.connect(self._choose_row)
         self.table.activated.connect(session.compare_candidate)
@@ -82,7 +82,7 @@ class RanksScreen(QWidget):
             title = qualified(it.photo.title, {"true match": it.subject == self._session.mate})
             movement = movement_text(changes.movement(it.subject))
             rows.append((title, chosen[it.subject], balanced[it.subject], movement))
-        headers = ("Candidate", "This search", "Balanced", "Movement")
+        headers = ("Candidate", "Rank", "Balanced rank", "Movement")
         self.table.fill(headers, rows)
         for number, candidate in enumerate(result.candidates):
             picture = thumbnail_of(self._session.workspace.gallery, candidate.photo)
@@ -96,6 +96,7 @@ class RanksScreen(QWidget):
             if changes.chosen == changes.balanced
             else f"{changes.chosen} against the balanced matcher {changes.balanced}"
         )
+        self.meaning.setText(f"{result.reason} {BALANCED_MEANING}")
         self.content.show_content()
         self._show_selection()
 

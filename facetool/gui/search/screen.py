@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from facetool.gui.search.batch import BatchList
@@ -222,6 +222,8 @@ class SearchScreen(QWidget):
         self.legend.setText(session.movement.problem or " ".join(words))
         self.grid.cards.replace([self._card(candidate) for candidate in result.candidates])
         self._show_selection()
+        # The words above the list may yet take another line from it.
+        QTimer.singleShot(0, self, lambda: self.grid.scrollTo(self.grid.currentIndex()))
 
     @property
     def _changes(self) -> RankChanges | None:

@@ -100,7 +100,8 @@ QSlider::handle:horizontal {{ width: 12px; margin: -4px 0; background: {c.muted}
     border-radius: 6px; }}
 QSlider::handle:horizontal:focus {{ background: {c.accent}; margin: -6px 0; }}
 QLineEdit {{ border: 1px solid {c.bars}; border-radius: 3px; padding: 2px; }}
-QLineEdit:focus {{ border-color: {c.accent}; }}
+QPlainTextEdit {{ background: {c.panel}; border: 1px solid {c.bars}; border-radius: 3px; }}
+QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
 QSpinBox QLineEdit {{ border: 0; padding: 0; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QFileDialog QToolButton {{ background: {c.bars}; border-radius: 3px; padding: 2px; }}

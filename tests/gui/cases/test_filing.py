@@ -2,6 +2,7 @@
 
 import threading
 
+from facetool.audit.events.opinion import Opinion
 from facetool.gui.cases import case_list
 from facetool.gui.cases.dialogs import DeletionDialog, DetailsDialog
 from tests.gui.acting import choose
@@ -105,3 +106,15 @@ def test_a_case_shows_no_empty_column_or_table(enrolled, open_window, photos):
     window.session.open_case("Blind")
     window.settle()
     assert not screen.candidates.isVisible() and "Adjudicate" in screen.listed.advice.text()
+
+
+def test_a_case_opens_at_the_candidate_on_whom_examiners_disagree(enrolled, open_window, photos):
+    cases = enrolled.cases
+    cases.create("14")
+    fourth = cases.search("14", photos["probe"], top=5).probe.candidates[3]
+    for examiner, conclusion in (("Ann", 2), ("Bo", -2)):
+        enrolled.audit.set_examiner(examiner)
+        cases.save_draft("14", fourth.key, Opinion(conclusion, note="The ears."))
+        cases.commit("14")
+    screen = open_cases(open_window, enrolled, "14").cases
+    assert screen.candidates.selected_row() == 3 and "Bo: Strong" in screen.opinions.text()

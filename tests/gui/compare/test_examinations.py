@@ -1,4 +1,5 @@
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from facetool.gui.compare.dialogs import CaseDialog, SubjectDialog
 from tests.faces import FACES
@@ -95,3 +96,15 @@ def test_a_quick_score_is_recorded_in_a_new_case(window, compare_in, photos, qtb
     assert window.session.case.name == "2027/15" and compare.workbench.is_active
     assert f"Score {score:.2f}" in compare.workbench.figures.text()
     assert actions(window).count("verify") == 1
+
+
+def test_the_advice_follows_the_steps_of_a_blind_examination(window, compare_in, photos):
+    compare = compare_in(blind=True)
+    advice = compare.pairing.evidence.advice
+    assert advice.text().startswith("Open the questioned photo")
+    drop(window, photos["probe"], REFERENCE)
+    assert advice.text().startswith("Both photos are ready")
+    compare.pairing.record.click()
+    window.settle()
+    words = [it.text() for it in compare.right.findChildren(QLabel) if it.isVisible()]
+    assert "Note the probe's own features first." in words

@@ -11,3 +11,4 @@ def test_a_click_on_a_line_of_the_rank_chart_selects_its_candidate(searched, cli
     click(chart.viewport(), chart.mapFromScene(place))
     QApplication.processEvents()
     assert searched.session.selected == third.subject
+    assert searched.session.result.reason in searched.ranks.meaning.text()

@@ -51,4 +51,4 @@ def test_each_true_match_is_in_view_with_its_move_whatever_was_chosen_before(ope
         window.settle()
         card = grid.cards.cards[grid.currentIndex().row()]
         assert card.photo.subject == demo.examples[example].mate and sign * card.movement > 0
-        assert grid.viewport().rect().contains(grid.visualRect(grid.currentIndex()).center())
+        assert grid.viewport().rect().contains(grid.visualRect(grid.currentIndex()))
