@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QUrl
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QWidget
 
@@ -136,7 +136,7 @@ class CasesScreen(QWidget):
         self.candidates.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.searches.itemSelectionChanged.connect(self._show_candidates)
         probe_row = row(grow(self.probes), reopen, self.again, adjudicate)
-        self.warnings, self.opinions = Notices("Notes on the search"), Notices("Conclusions")
+        self.warnings, self.opinions = Notices("Notes on the search"), Notices("Conclusions", 4)
         self.candidates.itemSelectionChanged.connect(self._show_opinions)
         self.listed = OrEmpty(self.candidates)
         lists = (self.searches, self.warnings, grow(self.listed), self.opinions)
@@ -348,4 +348,8 @@ class CasesScreen(QWidget):
             return
         candidate, _ = summary.listed_candidates(probe, self._selected_search(probe))[position]
         role = "caution" if candidate.is_disputed else "lead"
-        self.opinions.show_lines(summary.standing_conclusions(candidate), role)
+        lines = summary.standing_conclusions(candidate)
+        # Its row may be out of view, and the conclusions must not pass for another's.
+        self.opinions.show_lines(lines and [f"On {candidate.title}:", *lines], role)
+        table = self.candidates
+        QTimer.singleShot(0, self, lambda: table.scrollTo(table.currentIndex()))  # Once laid out.

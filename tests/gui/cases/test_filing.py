@@ -111,10 +111,13 @@ def test_a_case_shows_no_empty_column_or_table(enrolled, open_window, photos):
 def test_a_case_opens_at_the_candidate_on_whom_examiners_disagree(enrolled, open_window, photos):
     cases = enrolled.cases
     cases.create("14")
-    fourth = cases.search("14", photos["probe"], top=5).probe.candidates[3]
+    last = cases.search("14", photos["probe"], top=20).probe.candidates[-1]
     for examiner, conclusion in (("Ann", 2), ("Bo", -2)):
         enrolled.audit.set_examiner(examiner)
-        cases.save_draft("14", fourth.key, Opinion(conclusion, note="The ears."))
+        cases.save_draft("14", last.key, Opinion(conclusion, note="The ears."))
         cases.commit("14")
     screen = open_cases(open_window, enrolled, "14").cases
-    assert screen.candidates.selected_row() == 3 and "Bo: Strong" in screen.opinions.text()
+    table = screen.candidates
+    assert table.viewport().rect().contains(table.visualItemRect(table.item(19, 0)))
+    assert table.selected_row() == 19
+    assert screen.opinions.text().startswith(f"On {last.subject}:\nAnn: Strong")

@@ -75,7 +75,7 @@ def test_archives_name_their_signer_and_namesakes_are_told_apart(
     assert all(signer in text for text in import_from(back))
 
     screen.candidates.selectRow(0)
-    ours, theirs = screen.opinions.text().splitlines()
+    _, ours, theirs = screen.opinions.text().splitlines()
     assert "different" in ours and "same" in theirs and signer[:9] in theirs
     window.tabs.setCurrentWidget(window.compare)
     assert signer[:9] in window.compare.workbench.opinions.text()
