@@ -4,8 +4,8 @@ import pytest
 from pypdf import PdfReader
 
 from facetool import Tags
-from facetool.demo.building import STUDY_FILE, open_demo
-from facetool.demo.tour import CLIMBS, FALLS, NO_MATE, STANDS_OUT, STUDY, what_to_notice
+from facetool.demo.building import open_demo
+from facetool.demo.tour import CLIMBS, FALLS, NO_MATE, STANDS_OUT, what_to_notice
 from facetool.demo.worked_case import CASE_NAME
 from facetool.errors import CancelledError
 from facetool.job import Job
@@ -75,20 +75,6 @@ def test_the_case_has_reviewed_leads_that_are_the_true_matches(demo, tmp_path):
 def test_the_manuals_probe_finds_its_mate(demo):
     result = demo.workspace.search(DEMO / "probes/D-016.jpg", Tags(gender="male", age=27))
     assert result.candidates[0].subject == "D-016"
-
-
-def test_the_study_is_measured_once_and_again_only_if_its_file_is_damaged(demo, tmp_path):
-    def study(name):
-        stages = []
-        with open_demo().workspace as workspace:
-            found = workspace.evaluate(*STUDY, Job(lambda stage, *_: stages.append(stage)))
-        return bool(stages), found.to_dict(), found.export(tmp_path / name).read_text("utf-8")
-
-    kept = demo.workspace.folder / STUDY_FILE
-    kept.write_bytes(b"PK\x03\x04 and no more")
-    was_measured, *first = study("first")
-    was_measured_again, *second = study("second")
-    assert was_measured and not was_measured_again and first == second
 
 
 def test_an_interrupted_first_start_leaves_nothing(tmp_path):

@@ -5,39 +5,15 @@ import tempfile
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import platformdirs
 
-from facetool.demo.tour import STUDY, TOUR, Example, read_examples
+from facetool.demo.tour import TOUR, Example, read_examples
 from facetool.demo.worked_case import EXAMINED, SEARCHED, work_case
-from facetool.evaluation.options import StudyOptions
 from facetool.job import Job
 from facetool.modelfile import CARD_SUFFIX
 from facetool.shipped import DEMO, MODELS
-from facetool.workspace.api import FilePath, Workspace
-
-if TYPE_CHECKING:  # It is imported on use, so that the demo starts without it.
-    from facetool.evaluation.result import Evaluation
-
-STUDY_FILE = "study.npz"
-
-
-class DemoWorkspace(Workspace):
-    """A workspace that keeps the demo's own study, once it has measured it."""
-
-    def evaluate(
-        self, manifest: FilePath | None, options: StudyOptions | None = None, job: Job | None = None
-    ) -> "Evaluation":
-        """Measure as any workspace does, unless this is the demo's study and it is kept."""
-        from facetool.demo.kept_study import keep_study, kept_study
-
-        if (manifest, options) != STUDY:
-            return super().evaluate(manifest, options, job)
-        if not (study := kept_study(self.folder / STUDY_FILE)):
-            study = super().evaluate(manifest, options, job)
-            keep_study(study, self.folder / STUDY_FILE)
-        return study
+from facetool.workspace.api import Workspace
 
 
 @dataclass(frozen=True)
@@ -53,7 +29,7 @@ def open_demo(job: Job | None = None, folder: Path | None = None) -> Demo:
     folder = folder or _cache_folder()
     if not folder.exists():
         _build(folder, job or Job())
-    workspace = DemoWorkspace(folder)
+    workspace = Workspace(folder)
     return Demo(workspace, read_examples(TOUR, workspace.gallery))
 
 
