@@ -36,7 +36,7 @@ class ModelPacks:
 
     def get(self, name: str, audit: AuditLog, job: Job) -> list[InstalledPack]:
         """Download whichever of YuNet and this model is missing or damaged, and return both."""
-        from facetool.models.packs.recognise import prepare_known  # Importing onnx is slow.
+        from facetool.models.packs.recognise import prepare_known  # A search never needs it.
 
         if name not in DOWNLOADS:
             raise FacetoolError(

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError, Message
 
 from facetool.errors import FacetoolError, FileError
 from facetool.features.embedding import EmbeddingSettings, OnnxEmbedding
+from facetool.imaging.onnx_messages import schema
 
 DIMENSIONS = range(16, 4097)
 
@@ -47,11 +47,11 @@ def try_embedding(origin: str, name: str, model: bytes, settings: EmbeddingSetti
 
 def _check_graph(origin: str, model: bytes, settings: EmbeddingSettings) -> None:
     try:
-        parsed = onnx.load_model_from_string(model)
+        parsed = schema().ModelProto.FromString(model)
     except DecodeError:
         raise FileError(origin, "this is not an ONNX model, or it is damaged") from None
     # Such a tensor names another file to read, which the model's hash would not cover.
-    if any(tensor.data_location == onnx.TensorProto.EXTERNAL for tensor in _tensors(parsed)):
+    if any(tensor.data_location == tensor.EXTERNAL for tensor in _tensors(parsed)):
         raise FileError(origin, "the model keeps weights in other files. Export it as one file")
     constants = {tensor.name for tensor in parsed.graph.initializer}
     inputs = [value for value in parsed.graph.input if value.name not in constants]
@@ -69,9 +69,9 @@ def _check_graph(origin: str, model: bytes, settings: EmbeddingSettings) -> None
         )
 
 
-def _tensors(message: Any) -> Iterator[onnx.TensorProto]:
+def _tensors(message: Any) -> Iterator[Any]:
     """Yield every tensor, including those in subgraphs, functions and sparse tensors."""
-    if isinstance(message, onnx.TensorProto):
+    if isinstance(message, schema().TensorProto):
         yield message
         return
     for field, value in message.ListFields():
