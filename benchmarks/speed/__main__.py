@@ -66,6 +66,8 @@ def _run(arguments: argparse.Namespace, parts: Sequence[str], scratch: Path) -> 
             search.run(galleries.gallery(*where), what)
         if "window" in parts and family == arguments.families[0]:
             window.run(galleries.gallery(*where), what, data)
+    if "window" in parts:
+        window.run_features(data)
     if "many" in parts:
         many.run(max(arguments.sizes))
     for size in (1000, 8000):

@@ -1,45 +1,38 @@
-"""Use the window as an examiner would, beside a heartbeat that notices when it stalls."""
+"""Search, browse, compare, evaluate, enrol and train in the window, on a large gallery."""
 
-import argparse
 import csv
 import itertools
 import statistics
-import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import psutil
 from PIL import Image
-from PySide6.QtCore import QEventLoop, QMimeData, Qt, QTimer
+from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
 
-from facetool import Tags, Workspace
+from benchmarks.speed.heartbeat import Examiner, Steps, main, pause
+from facetool import Tags
 from facetool.gui.shell.main_window import MainWindow
 from facetool.intake.manifest import MappedManifest
 from facetool.intake.table import TableMapping
 from tests.faces import FACES
 
-Steps = Iterator[None]
-"""An activity, which yields whenever the window should get on with its events."""
-
 _PROBE = FACES / "probes/D-016.jpg"
-_BEAT_MS, _STALL_LIMIT_MS, _CANCEL_LIMIT_MS = 5, 100, 1000
 _SEARCHES, _WARMING_SEARCHES, _PHOTOS = 1000, 100, 1200
-_CANCEL_AT = (0.05, 0.25, 0.5, 0.7, 0.9)
-"""Shares of the time that the whole job took."""
 
 
-class Use:
+class Use(Examiner):
+    activities = (
+        "screens", "searching", "many_searches", "scrolling", "large_photo", "evaluating",
+        "enrolling", "training",
+    )  # fmt: skip
+
     def __init__(self, window: MainWindow, what: str, data: Path, scratch: Path) -> None:
-        self._window, self._session, self._what = window, window.session, what
-        self._scratch = scratch
+        super().__init__(window, what, data, scratch)
         self._training = _first_rows(data / "lfw/train.csv", scratch)
         self._testing = _first_rows(data / "lfw/test.csv", scratch)
-        self._session.tasks.faulted.connect(sys.exit)
 
     def screens(self) -> None:
         def visit() -> Steps:
@@ -107,7 +100,7 @@ class Use:
                 yield from self._settled()
             for text in ("99", "nobody", ""):
                 gallery.filter.setText(text)
-                yield from _pause(0.3)
+                yield from pause(0.3)
                 yield from self._settled()
 
         self._stalls("scrolling and filtering the gallery", scroll())
@@ -144,14 +137,13 @@ class Use:
         self._stalls("pasting, opening, zooming and adjusting 48 megapixels", examine())
 
     def evaluating(self) -> None:
-        screen = self._window.evaluate
-        self._time(lambda: self._window.tabs.open("Evaluate"))
+        screen = self._show("Evaluate")
         screen.face.setCurrentIndex(screen.face.findData("central"))
 
         def read() -> Steps:
             for number in range(screen.sections.count()):
                 screen.sections.setCurrentRow(number)
-                yield from _pause(0.5)
+                yield from pause(0.5)
 
         seconds = self._stalls("evaluating", self._doing(lambda: screen.evaluate(self._testing)))
         assert screen.evaluation
@@ -159,8 +151,7 @@ class Use:
         self._cancels("an evaluation", lambda: screen.evaluate(self._testing), seconds)
 
     def enrolling(self) -> None:
-        screen, gallery = self._window.gallery, self._session.workspace.gallery
-        self._time(lambda: self._window.tabs.open("Gallery"))
+        screen, gallery = self._show("Gallery"), self._session.workspace.gallery
         screen.face.setCurrentIndex(screen.face.findData("central"))
         before = gallery.counts()
         # Already mapped, so that no preview waits for an answer.
@@ -173,66 +164,11 @@ class Use:
         self._cancels("an enrolment", lambda: screen.enrol(second), seconds / 3)
 
     def training(self) -> None:
-        screen = self._window.models
-        self._time(lambda: self._window.tabs.open("Models"))
+        screen = self._show("Models")
         screen.face.setCurrentIndex(screen.face.findData("central"))
         seconds = self._stalls("training", self._doing(lambda: screen.train(self._training)))
         assert screen.outcome.text()
         self._cancels("training", lambda: screen.train(self._training), seconds)
-
-    def _settled(self) -> Steps:
-        yield
-        while self._session.tasks.busy_lanes or self._window.tabs.is_switching:
-            yield
-        yield  # The outcome is painted.
-
-    def _doing(self, start: Callable[[], object]) -> Steps:
-        start()
-        yield from self._settled()
-
-    def _time(self, start: Callable[[], object]) -> float:
-        return sum(_gaps(self._doing(start)))
-
-    def _stalls(self, activity: str, steps: Steps) -> float:
-        """Returns the seconds that it all took."""
-        gaps = _gaps(steps)
-        self._row_with_limit(f"Longest stall: {activity}", max(gaps), _STALL_LIMIT_MS)
-        return sum(gaps)
-
-    def _cancels(self, job: str, start: Callable[[], object], seconds: float) -> None:
-        waits = []
-        for share in _CANCEL_AT:
-            start()
-            _gaps(_pause(share * seconds))
-            if self._session.tasks.busy_lanes:
-                waits.append(self._time(self._window.status.cancel.click))
-        self._row_with_limit(f"Slowest cancel of {job}", max(waits), _CANCEL_LIMIT_MS)
-
-    def _row_with_limit(self, work: str, seconds: float, limit_ms: int) -> None:
-        taken = seconds * 1000
-        self._row(work, f"{taken:.0f} ms", f"the limit | {limit_ms} ms | {limit_ms / taken:.2f}")
-
-    def _row(self, work: str, figure: str, peer: str = "| |") -> None:
-        print(f"| {work}, {self._what} | {figure} | | {peer} |", flush=True)
-
-
-def _gaps(steps: Steps) -> list[float]:
-    """Take a step at each beat. Returns the seconds between beats, the steps' own included."""
-    loop, heart = QEventLoop(), QTimer(interval=_BEAT_MS, timerType=Qt.TimerType.PreciseTimer)
-    beats = [time.perf_counter()]
-    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
-    heart.timeout.connect(loop.quit)
-    heart.start()
-    for _ in steps:
-        loop.exec()
-    heart.stop()
-    return np.diff([*beats, time.perf_counter()]).tolist()
-
-
-def _pause(seconds: float) -> Steps:
-    end = time.perf_counter() + seconds
-    while time.perf_counter() < end:
-        yield
 
 
 def _resident_megabytes() -> int:
@@ -251,28 +187,5 @@ def _first_rows(manifest: Path, scratch: Path) -> Path:
     return scratch / manifest.name
 
 
-def main() -> None:
-    activities = (
-        "screens searching many_searches scrolling large_photo evaluating enrolling training"
-    )
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path, help="it is enrolled into and trained")
-    parser.add_argument("what", help="the rows' words for the workspace")
-    parser.add_argument("data", type=Path, help="holds lfw/")
-    parser.add_argument("--only", nargs="+", choices=activities.split(), default=activities.split())
-    arguments = parser.parse_args()
-    QApplication([]).setStyle("Fusion")
-    with tempfile.TemporaryDirectory() as scratch, Workspace(arguments.workspace) as workspace:
-        window = MainWindow(workspace, Path(scratch, "window.ini"))
-        use = Use(window, arguments.what, arguments.data, Path(scratch))
-        window.show()
-        _gaps(_pause(0.5))
-        try:
-            for activity in arguments.only:
-                getattr(use, activity)()
-        finally:
-            window.close()
-
-
 if __name__ == "__main__":
-    main()
+    main(Use)
