@@ -234,7 +234,7 @@ def _chart(result: MatcherResult, gaps: Mapping[str, Gaps]) -> IntervalChart:
 
     caption = (
         "Further left is better. A line spans the 95% interval, and a diamond marks a cohort that "
-        "is clearly worse off than another. A cohort's pairs lie within it, and everyone's do not."
+        "is clearly worse off than another. A cohort's people are paired only with each other."
     )
     if "subjects" in own[EVERYONE].counts:
         caption += " Brackets count people."

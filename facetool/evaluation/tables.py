@@ -9,7 +9,7 @@ from facetool.evaluation.measuring import CohortResult, MatcherResult
 from facetool.intake.score_table import Words
 from facetool.matching.cohorts import by_demographic
 from facetool.rates.rate import Rate
-from facetool.tags import EVERYONE, Cohort
+from facetool.tags import EVERYONE, Cohort, slug
 
 Results = Sequence[MatcherResult]
 _READING = "Brackets hold 95% intervals. A * marks a rough figure, from few people or few errors."
@@ -62,7 +62,7 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
         for cohort, own in result.cohorts.items():
             record = {"Matcher": result.name} if len(shown) > 1 else {}
             record["Cohort"] = cohort.name
-            if any(label != word.lower() for (_, label), word in words.items()):
+            if any(label != slug(word) for (_, label), word in words.items()):
                 record["In the source"] = source_label(cohort, words)
             if training:
                 record["Training subjects"] = f"{training.get(cohort, 0):,}"
@@ -71,7 +71,11 @@ def sizes(results: Results, training: Mapping[Cohort, int], words: Words) -> Tab
             if "failed_to_enrol" in own.rates:
                 record["Failed to enrol"] = str(own.rates["failed_to_enrol"])
             records.append(record)
-    caption = "Both sides of a pair are in the cohort. An age on an edge is in the older band."
+    caption = "Both sides of a pair are in the cohort."
+    if "age" in by_demographic(results[0].cohorts):
+        caption += " An age where two bands meet counts in the older one."
+    if "failed_to_enrol" in first.rates:
+        caption += f" {_READING}"
     rows = [list(record.values()) for record in records]
     return Table("Table I. The size of each cohort", caption, list(records[0]), rows)
 
@@ -89,6 +93,8 @@ def accuracy(results: Results, far: float) -> Table:
     cohorts = dict.fromkeys(cohort for result in shown for cohort in result.cohorts)
     rows = [[cohort.name, *(_tar(result, cohort) for result in shown)] for cohort in cohorts]
     caption = f"{_FOUND}, with a threshold set for each cohort. {_READING}"
+    if auto := next((result.name for result in shown if result.is_auto), None):
+        caption += f" Under {auto}, each probe gets the matcher that a search would choose for it."
     headers = ["Cohort", *(result.name for result in shown)]
     return Table(f"Table II. Same person found, at {_far(far)}", caption, headers, rows)
 
@@ -168,7 +174,7 @@ def matched(results: Results, far: float) -> Table:
         if "matched_tar" in own.rates
     ]
     caption = (
-        "Subjects are drawn by the seed, so that the cohorts of a demographic have the "
+        "Subjects are drawn at random, so that the cohorts of a demographic have the "
         "same size and the same mix of gender, race and age otherwise. Cohorts too small to match "
         f"are left out. {_THRESHOLDS} {_READING}"
     )

@@ -56,7 +56,7 @@ def true_accept_rate(trials: Trials, far: float, draws: np.ndarray) -> Estimate:
     with np.errstate(invalid="ignore"):
         found = Estimate.of(value, accepted / drawn, trials.genuine_subjects)
     if supports(trials, far) and trials.genuine_subjects >= FEWEST_SUBJECTS:
-        return found
+        return found.widened(len(trials.genuine))  # People who all fare alike resample to a point.
     if far * trials.subject_pairs < 1 or far * trials.impostor_count < MIN_FALSE_MATCHES:
         # The true threshold may lie above every impostor here, where no resample can put it.
         found = replace(found, interval=found.interval and (0.0, found.interval[1]))

@@ -137,6 +137,18 @@ def test_the_default_rate_is_one_that_the_cohorts_support(people, far):
     assert supported_far(size * (size - 1) // 2 for size in people) == far
 
 
+def test_people_who_all_fare_alike_still_give_an_interval():
+    """Each has a third photo that never matches, so every resample finds a third of the pairs."""
+    scores, subjects = planted(60, 0, photos=3)
+    is_poor = np.isin(np.arange(len(subjects)), np.unique(subjects, return_index=True)[1])
+    is_same = subjects[:, None] == subjects
+    scores[is_same] = np.where(is_poor[:, None] | is_poor, -9, 9)[is_same]
+    found = measured(scores, subjects, 0.01).cohorts[EVERYONE].rates["tar"]
+    assert found.is_supported and found.value == pytest.approx(1 / 3)
+    wilson = binomtest(120, 360).proportion_ci(method="wilson")
+    assert found.interval == pytest.approx(wilson, abs=1e-4)
+
+
 def test_an_error_never_seen_is_not_certain():
     assert Estimate.of(0, np.zeros(200), 100).interval == (0, 0.03)
 

@@ -161,6 +161,18 @@ def test_a_layout_that_cannot_tell_the_mates_is_refused(tmp_path, files, message
         read_files(tmp_path, files)
 
 
+@pytest.mark.parametrize(("word", "is_shown"), [("East_Asian", False), ("Caucasian", True)])
+def test_the_sources_word_for_a_cohort_is_shown_if_it_is_another(
+    workspace, tmp_path, word, is_shown
+):
+    (table := tmp_path / "pairs.csv").write_text(
+        f"similarity,genuine,race\n0.9,1,{word}\n0.1,0,{word}\n", "utf-8"
+    )
+    (sizes,) = workspace.evaluate_scores([table]).sections[1].items
+    assert ("In the source" in sizes.headers) == is_shown
+    assert " age " not in sizes.caption
+
+
 def test_a_missing_score_is_a_failure_to_compare(command, tmp_path):
     (tmp_path / "1.txt").write_text("a a 0.9\nb b NaN\nc c\nd d 0.8\n")
     (tmp_path / "2.csv").write_text("id1,id2,score\na,b,0.1\na,c,\nb,c,0.2\n")
