@@ -31,10 +31,11 @@ from facetool.matching.selection import MatcherChoice
 from facetool.models.families import BASELINES
 
 _ADVICE = (
-    "See who is missed more, and who is falsely matched more. The gallery is enough to start with. "
-    "For real probes, use a manifest. Choose a CSV or Excel file with the columns path and "
-    "subject, any of gender, race and age, and two or more photos of most subjects, who must be "
-    "new to the matchers unless you train on half. Another product's scores can be measured too."
+    "See who is missed more, and who is falsely matched more.\n\n"
+    "Evaluate the gallery needs only the people who are enrolled.\n\n"
+    "Evaluate a manifest takes a CSV or Excel table of other photos, with the columns path and "
+    "subject and any of gender, race and age. Most subjects need two photos or more.\n\n"
+    "Evaluate scores takes a table of another product's scores."
 )
 
 
@@ -75,15 +76,11 @@ class EvaluateScreen(QWidget):
             *(None, self.cctv),
             button("Evaluate the &gallery", tip, self.evaluate_gallery, "primary"),
         )
+        tip = "Measure files of another matcher's scores"
         on_files = row(
-            captioned("Several faces", self.face),
-            *(self.split, self.keep, None),
+            button("Evaluate &scores…", tip, self._ask_for_scores),
+            *(None, captioned("Several faces", self.face), self.split, self.keep),
             button("Evaluate a &manifest…", "Measure each cohort of labelled photos", choose),
-            button(
-                "Evaluate &scores…",
-                "Measure files of another matcher's scores",
-                self._ask_for_scores,
-            ),
         )
 
         self.sections = named(QListWidget(), "Parts of the study")

@@ -3,6 +3,7 @@
 from collections import deque
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
 
 from facetool.evaluation.figures import Chart, Item, Overview, Pictures, Section, Table
@@ -13,7 +14,7 @@ from facetool.gui.widgets.layouts import column, frame, scrolling
 from facetool.gui.widgets.tables import TextTable
 
 _PAINTING_PAUSE_MS = 25
-_MOST_ROWS_SHOWN = 16
+_ROWS_AROUND_A_TABLE, _FEWEST_ROWS = 6, 5  # Its title, caption and header are that tall.
 _PICTURES_A_ROW = 6
 
 
@@ -32,6 +33,15 @@ class SectionView(QWidget):
         self.waiting = deque(section.items)
         self._add_next()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_tables()
+
+    def _fit_tables(self) -> None:
+        """Each table fits on the page with its header in view, and scrolls beyond that."""
+        for table in self.findChildren(TextTable):
+            room = self.height() // table.verticalHeader().defaultSectionSize()
+            table.fit_height(max(room - _ROWS_AROUND_A_TABLE, _FEWEST_ROWS))
+
     def _add_next(self) -> None:
         if self.waiting:
             item = self.waiting.popleft()
@@ -39,6 +49,7 @@ class SectionView(QWidget):
             self._cell += self._cell % span
             self._grid.addWidget(_item_view(item), *divmod(self._cell, 2), 1, span)
             self._cell += span
+            self._fit_tables()
             QTimer.singleShot(_PAINTING_PAUSE_MS, self, self._add_next)
 
 
@@ -55,10 +66,6 @@ def _item_view(item: Item) -> QWidget:
 def _table_view(table: Table) -> QWidget:
     view = TextTable(table.title)
     view.fill(table.headers, table.rows)
-    rows = min(len(table.rows), _MOST_ROWS_SHOWN)
-    row_height = view.verticalHeader().defaultSectionSize()
-    edges = view.horizontalHeader().sizeHint() + view.horizontalScrollBar().sizeHint()
-    view.setFixedHeight(rows * row_height + edges.height() + 4)
     return view
 
 

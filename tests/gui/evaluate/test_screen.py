@@ -1,7 +1,9 @@
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QScrollArea
 
+from facetool.evaluation.figures import Section, Table
 from facetool.gui.evaluate.section_view import SectionView
 from facetool.gui.widgets.chart_view import ChartView
+from facetool.gui.widgets.tables import TextTable
 from tests.gui.test_keyboard import problems
 
 
@@ -44,3 +46,13 @@ def test_the_gallery_is_studied_and_opens_on_its_summary(
     assert "CCTV" in screen.status.text()
     shown = [it.text() for it in screen.findChildren(QLabel) if it.isVisible()]
     assert all(it.answer in shown for it in screen.evaluation.overview.findings)
+
+
+def test_a_long_table_takes_the_page_and_is_the_only_thing_that_scrolls(qtbot):
+    table = Table("Title", "A caption. " * 30, ["Cohort"], [[str(n)] for n in range(100)])
+    qtbot.addWidget(view := SectionView(Section("Accuracy", [table])))
+    view.show()
+    for height in (400, 800):
+        view.resize(1100, height)
+        qtbot.waitUntil(lambda least=height - 150: view.findChild(TextTable).height() > least)
+        qtbot.waitUntil(lambda: view.findChild(QScrollArea).verticalScrollBar().maximum() == 0)
