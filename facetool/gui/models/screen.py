@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
@@ -56,6 +57,7 @@ class ModelsScreen(QWidget):
         self._listing, self._working = session.tasks.lane(), session.tasks.lane()
         self._measuring = session.tasks.lane()
         self._matchers: list[Matcher] = []
+        self._auto: list[str] = []
 
         self.offer = label(DEEP_MODEL_GAIN)
         self.downloads = {
@@ -68,6 +70,7 @@ class ModelsScreen(QWidget):
         self.getting = panel(label("Deep models", "heading"), self.offer, self.packs, sources)
 
         self.table = TextTable("Matchers")
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         tip = (
             "The family from which Auto picks a matcher. Of several deep ones, it can use the best."
         )
@@ -105,7 +108,7 @@ class ModelsScreen(QWidget):
         )
         trainer = panel(heading, training, self._outcome_area)
 
-        self.card = QFormLayout()
+        self.card = QFormLayout(horizontalSpacing=16)
         card = panel(label("Card", "heading"), scrolling(self.card, "Card"))
         panes = splitter("models", {frame(column(self.table, choosing)): 780, card: 560})
         self.setLayout(column(self.getting, grow(panes), trainer, margin=10))
@@ -186,7 +189,11 @@ class ModelsScreen(QWidget):
         )
 
     def _show(self, matchers: list[Matcher], packs: list[InstalledPack], auto: list[str]) -> None:
-        self._matchers = matchers
+        """A reload may land at any moment, so what the user has chosen stays chosen."""
+        position, to_train = self.table.selected_row(), self.family.currentText()
+        selected = None if position is None else self._matchers[position].name
+        self.table.clearSelection()
+        self._matchers, is_same_auto, self._auto = matchers, auto == self._auto, auto
         families = list(dict.fromkeys(matcher.family for matcher in matchers))
         trainable = [family for family in families if family not in BASELINES]
         for box, names in ((self.preferred, families), (self.family, trainable)):
@@ -194,6 +201,8 @@ class ModelsScreen(QWidget):
             for name in names:
                 box.addItem(name, name)
             box.setCurrentText(auto[0])
+        if is_same_auto:
+            self.family.setCurrentText(to_train)
         deep_models = sum(pack.role == "embedding" for pack in packs)
         if deep_models > 1:
             self.preferred.insertItem(0, "The best deep models", AUTO)
@@ -208,7 +217,8 @@ class ModelsScreen(QWidget):
         for name, download in self.downloads.items():
             download.setVisible(name not in families)
         self.table.fill(SUMMARY_HEADERS, [summary_row(matcher) for matcher in matchers])
-        self.table.selectRow(0)
+        self.table.hideColumn(SUMMARY_HEADERS.index("Version"))  # The card has it.
+        self.table.selectRow(next((n for n, it in enumerate(matchers) if it.name == selected), 0))
 
     def _show_card(self) -> None:
         while self.card.rowCount():

@@ -33,3 +33,16 @@ def test_matchers_trained_in_the_window_reach_the_search_form(
     use_manifest(window.models, "&Train on a manifest…", manifest_of(rows))
     assert "4sf/site=east" in window.models.outcome.text()
     assert window.search.form.labels["site"].findText("East") > 0
+
+
+def test_a_reload_keeps_the_matcher_that_reset_would_act_on(window, pick):
+    models = window.tabs.open("Models")
+    window.settle()
+    names = [models.table.item(n, 0).text() for n in range(models.table.rowCount())]
+    models.table.selectRow(names.index("4sf-paper"))
+    pick(models.family, "4sf-paper")
+    window.session.models_changed.emit()
+    window.settle()
+    assert (models.reset.text(), models.family.currentText()) == ("Reset 4sf-paper…", "4sf-paper")
+    assert models.table.selected_row() == names.index("4sf-paper")
+    assert models.table.horizontalScrollBar().maximum() == 0
