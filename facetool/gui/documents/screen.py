@@ -54,17 +54,17 @@ class DocumentsScreen(QWidget):
         self._paths: dict[str, Path] = {}
         self.result: DocumentChecks | None = None
 
-        controls = panel(scrolling(self._controls(session), "The check"), margin=9)
+        settings = scrolling(self._controls(session), "The check")
+        controls = panel(settings, row(self.check_button, self.table_button), margin=9)
         self.content = OrEmpty(self._outcomes())
         panes = splitter("documents", {controls: 320, self.content: 1020})
         self.setLayout(column(panes, margin=10))
+        self._set_pair({})
         self._clear()
 
     def choose(self, side: str, path: Path) -> None:
         """Set the file of one side, `Photo` or `Document`, and clear the last outcome."""
-        self._paths[side] = path
-        self._names[side].setText(path.name)
-        self.check_button.setEnabled(len(self._paths) == len(_SIDES))
+        self._set_pair(self._paths | {side: path})
         self._clear()
 
     def check(self) -> None:
@@ -81,7 +81,8 @@ class DocumentsScreen(QWidget):
         self._run(photo, work)
 
     def check_table(self, table: Path) -> None:
-        """Check each pair in a table."""
+        """Check each pair in a table, and put aside any pair that was chosen."""
+        self._set_pair({})
         matcher, face, rates = self.form.query[1], self.face.currentData(), self._rates()
         check = partial(self._workspace.check_documents, matcher=matcher, face=face)
         self._run(table, lambda job: check(table, CheckRates(*rates), job=job))
@@ -95,8 +96,14 @@ class DocumentsScreen(QWidget):
                 lambda _: self.summary.setText(f"{result.summary} Wrote {path}."),
             )
 
+    def _set_pair(self, paths: dict[str, Path]) -> None:
+        self._paths = paths
+        for side, name in self._names.items():
+            name.setText(paths[side].name if side in paths else "None chosen")
+        self.check_button.setEnabled(len(paths) == len(_SIDES))
+
     def _controls(self, session: Session) -> QBoxLayout:
-        self._names = {side: label("None chosen", "muted") for side in _SIDES}
+        self._names = {side: label(role="muted") for side in _SIDES}
         self.choosers = {
             "Photo": button("&Photo…", "The photo of the person", lambda: self._ask("Photo")),
             "Document": button("&Document…", "The document's photo", lambda: self._ask("Document")),
@@ -113,7 +120,6 @@ class DocumentsScreen(QWidget):
         self.no_match_rate = _rate_box("No match", "or commoner", DEFAULT_RATES.no_match_fmr)
         self.face = face_choice_combo()
         self.check_button = button("&Check", "Check this pair", self.check, "primary")
-        self.check_button.setEnabled(False)
         ask = partial(ask_for_file, self, "Check a table of pairs", TABLE_FILTER, self.check_table)
         self.table_button = button("Check a &table…", "Check every row", ask)
         return column(
@@ -126,7 +132,6 @@ class DocumentsScreen(QWidget):
             _form(("Match", self.match_rate), ("No match", self.no_match_rate)),
             label("Anything between them is referred to an examiner.", "muted"),
             row(label("Several faces", wrap=False), grow(self.face)),
-            row(self.check_button, self.table_button),
             None,
         )
 
@@ -169,7 +174,9 @@ class DocumentsScreen(QWidget):
             self._clear("Nothing was checked", result.summary)
             return
         self.result = result
-        self.table.fill(_HEADERS, [_cells(check) for check in result.checks])
+        rows = [_cells(check) for check in result.checks]
+        used = [n for n in range(len(_HEADERS)) if any(cells[n] for cells in rows)]
+        self.table.fill([_HEADERS[n] for n in used], [[cells[n] for n in used] for cells in rows])
         self.table.setCurrentCell(0, 0)
         self.summary.setText(result.summary)
         self.content.show_content()

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLabel, QScrollArea
 
 from facetool.gui.documents.screen import DocumentsScreen
 from facetool.gui.session import Session
@@ -71,3 +71,21 @@ def test_a_table_is_checked_and_exported(screen, click, dialog_gives, monkeypatc
     click(screen.export_button)
     screen.settle()
     assert "no match" in out.read_text("utf-8-sig")
+
+
+def test_a_tables_outcomes_stand_beside_no_chosen_pair_and_have_no_empty_column(screen, tmp_path):
+    screen.choose("Photo", FACES / "gallery/D-001.jpg")
+    screen.choose("Document", DOCUMENT)
+    (table := tmp_path / "pairs.csv").write_text(f"photo,document\n{PHOTO},{DOCUMENT}", "utf-8")
+    screen.check_table(table)
+    screen.settle()
+    assert "D-001.jpg" not in [it.text() for it in screen.findChildren(QLabel)]
+    assert not screen.check_button.isEnabled()
+    assert all(screen.table.item(0, n).text() for n in range(screen.table.columnCount()))
+
+
+def test_check_stays_in_view_on_a_short_screen(screen, qtbot):
+    screen.resize(1366, 400)
+    areas = [it for it in screen.findChildren(QScrollArea) if it.isVisible()]
+    qtbot.waitUntil(lambda: any(it.verticalScrollBar().maximum() for it in areas))
+    assert screen.check_button.visibleRegion().boundingRect() == screen.check_button.rect()
