@@ -8,6 +8,7 @@ from facetool.gui.session import Session
 from facetool.gui.widgets.controls import button, link_to
 from facetool.gui.widgets.layouts import grow, row
 from facetool.gui.widgets.notices import Notices
+from facetool.wording import LEAD_NOTICE
 
 _MOST_LINES = 200
 
@@ -33,7 +34,8 @@ class EnrolmentAlerts(QWidget):
 
     def show_result(self, result: Enrolment) -> None:
         """Show what this enrolment's photos resemble."""
-        self._result, lines = result, result.alerts()
+        self._result = result
+        lines = [it for it in result.alerts() if it != LEAD_NOTICE]  # The status bar has it.
         if (more := len(lines) - _MOST_LINES) > 0:
             lines[_MOST_LINES:] = [f"And {more:,} more."]
         self.lines.show_lines(lines, "lead")

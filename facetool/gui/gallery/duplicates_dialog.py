@@ -12,7 +12,7 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.gui.session import Session
 from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, combo, label
-from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.dialogs import confirm, fit_on_screen
 from facetool.gui.widgets.layouts import OrEmpty, banner, captioned, column, frame, grow, row
 from facetool.gui.widgets.photo_view import PhotoView
 from facetool.gui.widgets.tables import LongTable
@@ -92,7 +92,6 @@ class DuplicatesDialog(QDialog):
         )
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)
-        self.resize(1100, 680)
 
         self.table.selectionModel().selectionChanged.connect(self._show_selected)
         self.finished.connect(self._forget)
@@ -109,6 +108,7 @@ class DuplicatesDialog(QDialog):
             self._show_pairs,
             partial(self.content.show_empty, "The gallery was not searched"),
         )
+        fit_on_screen(self, 1400, 900)
         self.open()
 
     def _forget(self) -> None:
@@ -124,7 +124,8 @@ class DuplicatesDialog(QDialog):
             self.table.selectRow(min(position, len(pairs) - 1))
         else:
             self._show_selected()
-            self.content.show_empty("No two records stand out as one person")
+            advice = "Each enrolment looks again, among the photos that it adds."
+            self.content.show_empty("No two records stand out as one person", advice)
 
     def _selected(self) -> Duplicate | None:
         rows = self.table.selectionModel().selectedRows()

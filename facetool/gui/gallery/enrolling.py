@@ -26,6 +26,7 @@ from facetool.intake.sources import Source, is_manifest
 from facetool.job import Job
 
 _HEADERS = ("Result", "File", "Reason")
+_MOST_ROWS = 4  # More would push the gallery off a small screen.
 
 
 class Problems(Sequence[tuple[str, str, str]]):
@@ -95,7 +96,6 @@ class EnrolmentPanel(QFrame):
 
         self.summary, self.problems = label(role="heading"), Problems(Enrolment())
         self.table = LongTable("What was not enrolled", _HEADERS, widths=(80, 340))
-        self.table.setFixedHeight(130)
         tip = "Pick the face or mark the eyes, and enrol the photo"
         self.fix = button("Choose the f&ace…", tip, self._fix)
         self.dismiss = button("Hide", "Hide this list", self._forget)
@@ -195,6 +195,7 @@ class EnrolmentPanel(QFrame):
         if mended is None:
             self.problems = Problems(result)
             self.table.fill(self.problems)
+            self._fit_table()
             self.summary.setText(f"Last enrolment: {result.summary()}")
         else:
             self.problems.mend(mended, result)
@@ -208,6 +209,12 @@ class EnrolmentPanel(QFrame):
             self._session.gallery_changed.emit()
         else:
             self.stale.emit()
+
+    def _fit_table(self) -> None:
+        table = self.table
+        rows = min(len(self.problems), _MOST_ROWS) * table.verticalHeader().defaultSectionSize()
+        edges = table.horizontalHeader().sizeHint().height() + 2 * table.frameWidth()
+        table.setFixedHeight(rows + edges)
 
     def _show_refusal(self, problem: str) -> None:
         """What was committed before a disk filled up is in the gallery all the same."""

@@ -182,7 +182,8 @@ class OtherRecordDialog(SavingDialog):
     def _show(self, typed: str, other: SubjectRecord | None) -> None:
         self._finding.abandon()
         is_new = bool(typed and not other and self._photo)
-        self.found.setText(_summary(other) if other else typed and f"Nobody has the ID {typed}")
+        nobody = f"Nobody has the ID {typed}" if typed else "Type its ID to see the other record"
+        self.found.setText(_summary(other) if other else nobody)
         self.theirs.cards.replace(_cards(other.photos if other else []))
         self.name.setVisible(is_new)
         self.go.setEnabled(is_new or other is not None)

@@ -14,7 +14,7 @@ from facetool.gui.session import Session
 from facetool.gui.tasks import Result
 from facetool.gui.widgets.cards import Card, CardGrid
 from facetool.gui.widgets.controls import button, label
-from facetool.gui.widgets.dialogs import confirm
+from facetool.gui.widgets.dialogs import confirm, fit_on_screen
 from facetool.gui.widgets.face_picker import FacePicker
 from facetool.gui.widgets.layouts import OrEmpty, column, frame, grow, row
 from facetool.gui.widgets.tables import TextTable
@@ -58,7 +58,6 @@ class ReviewDialog(QDialog):
         for each in self.findChildren(type(close)):
             each.setAutoDefault(False)
         self.use.setDefault(True)
-        self.resize(1000, 640)
 
         self.table.itemSelectionChanged.connect(self._open_selected)
         self.picker.picked.connect(self._enable)
@@ -69,6 +68,7 @@ class ReviewDialog(QDialog):
         self.message.clear()
         self.content.show_content()
         self._reload(0)
+        fit_on_screen(self, 1200, 800)
         self.open()
 
     def _reload(self, position: int) -> None:
@@ -96,7 +96,8 @@ class ReviewDialog(QDialog):
         if entries:
             self.table.selectRow(min(position, len(entries) - 1))
         else:
-            self.content.show_empty("No photo waits for review")
+            advice = "A photo with several faces waits here, until you choose the one to enrol."
+            self.content.show_empty("No photo waits for review", advice)
 
     def _open_selected(self) -> None:
         """The last photo goes at once, so that its face is never taken for this subject's."""

@@ -52,7 +52,7 @@ class GroupsScreen(QWidget):
         self.add_folder = button("&Add a folder…", "Group its photos and videos", ask)
         self._start = button("Add a folder…", "Group its photos and videos", ask, "primary")
         add_files = button("Add fi&les…", "Photos, videos or manifests", self._ask_for_files)
-        tip = "Add files, or read them again, with a stretch"
+        tip = "For CCTV whose faces look too narrow: stretch the files as they are read"
         self.add_squeezed = button("Add s&queezed…", tip, self._ask_for_squeezed)
         self.choice = combo("Faces to take", "Which faces to take from each photo", _CHOICES)
         self.summary, self.status = label(), label(role="muted")

@@ -34,6 +34,7 @@ def test_a_record_is_corrected_merged_and_parted_on_the_screen(small, open_windo
     ]
 
     merging = ask("Merge another record into it…", OtherRecordDialog)
+    assert "Type its ID" in merging.found.text()
     merging.other.setText("S-2")
     press(merging.go)
     assert (len(screen.photos.cards.cards), small.gallery.counts()) == (2, (2, 3))

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QMessageBox
 
 from facetool import Tags
 from facetool.gui.widgets.mapping_preview import MappingPreview
+from facetool.wording import LEAD_NOTICE
 
 
 @pytest.fixture
@@ -135,3 +136,25 @@ def test_the_review_queue_is_worked_through(workspace, gallery_of, photos, tmp_p
     dialog.reject()
     settle()
     assert ("(0)" in gallery.review.text(), workspace.gallery.counts()) == (True, (1, 1))
+
+
+def test_an_enrolments_report_takes_only_the_room_that_it_needs(
+    enrolled, gallery_of, booking, photos
+):
+    gallery, settle = gallery_of(enrolled)
+    gallery.enrol(booking("N-1", "gallery/D-007.jpg"), photos["blank"])
+    settle()
+    table, alerts = gallery.enrolling.table, gallery.enrolling.alerts.lines.text()
+    assert len(table.rows) == 1 and table.viewport().height() == table.rowHeight(0)
+    assert "N-1" in alerts and LEAD_NOTICE not in alerts
+    assert gallery.window().status.notice.text() == LEAD_NOTICE
+
+
+@pytest.mark.parametrize("name", ["review", "duplicates"])
+def test_an_empty_list_fits_the_window_and_says_what_fills_it(enrolled, gallery_of, name):
+    gallery, settle = gallery_of(enrolled)
+    gallery.window().resize(1366, 620)
+    getattr(gallery, name).click()
+    settle()
+    dialog = getattr(gallery, f"{name}_dialog")
+    assert dialog.height() < 620 and "enrol" in dialog.content.advice.text()
