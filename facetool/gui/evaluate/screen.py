@@ -32,10 +32,10 @@ from facetool.models.families import BASELINES
 
 _ADVICE = (
     "See who is missed more, and who is falsely matched more.\n\n"
-    "Evaluate the gallery needs only the people who are enrolled.\n\n"
-    "Evaluate a manifest takes a CSV or Excel table of other photos, with the columns path and "
+    "“Evaluate the gallery” needs only the people who are enrolled.\n\n"
+    "“Evaluate a manifest” takes a CSV or Excel table of other photos, with the columns path and "
     "subject and any of gender, race and age. Most subjects need two photos or more.\n\n"
-    "Evaluate scores takes a table of another product's scores."
+    "“Evaluate scores” takes a table of another product's scores."
 )
 
 
