@@ -171,7 +171,7 @@ class Features(Examiner):
         keys, due = itertools.cycle(_NOTE), 0.0
         for _ in steps:
             if time.perf_counter() > due:
-                QTest.keyClick(self._window.cases.note, next(keys))
+                QTest.keyClicks(self._window.cases.note, next(keys))
                 due = time.perf_counter() + _SECONDS_A_KEY
             yield
 
