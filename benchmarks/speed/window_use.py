@@ -20,7 +20,7 @@ from facetool.intake.table import TableMapping
 from tests.faces import FACES
 
 _PROBE = FACES / "probes/D-016.jpg"
-_SEARCHES, _WARMING_SEARCHES, _PHOTOS = 1000, 100, 1200
+_SEARCHES, _WARMING_SEARCHES, _PHOTOS = 300, 100, 1200
 
 
 class Use(Examiner):
