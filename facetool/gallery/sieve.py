@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from facetool.gallery.probe_batch import FoldedBatch
+from facetool.imaging import onnx_messages as onnx
 from facetool.imaging.onnx_session import open_session
 
 # Without VNNI, x86 adds two products of a byte and a signed byte in 16 bits, and saturates.
@@ -79,30 +80,27 @@ def _lengths(vectors: np.ndarray) -> np.ndarray:
 @functools.cache
 def _session(families: int) -> Any:
     """Gives the sum of the families' products, in the first's units, and `of_rows @ of_probes`."""
-    from onnx import TensorProto, helper  # It is slow to import, and most searches never need it.
-
-    node, real = helper.make_node, TensorProto.FLOAT
+    node, real = onnx.node, onnx.FLOAT
     inputs = {"of_rows": real, "of_probes": real}
-    nodes, total = [node("MatMul", ["of_rows", "of_probes"], ["needed"])], "floats0"
+    nodes, total = [node("MatMul", ["of_rows", "of_probes"], "needed")], "floats0"
     for n in range(families):
-        inputs |= {f"bytes{n}": TensorProto.UINT8, f"weights{n}": TensorProto.INT8}
+        inputs |= {f"bytes{n}": onnx.UINT8, f"weights{n}": onnx.INT8}
         nodes += [
-            node("MatMulInteger", [f"bytes{n}", f"weights{n}", "zero"], [f"integers{n}"]),
-            node("Cast", [f"integers{n}"], [f"floats{n}"], to=real),
+            node("MatMulInteger", [f"bytes{n}", f"weights{n}", "zero"], f"integers{n}"),
+            node("Cast", [f"integers{n}"], f"floats{n}", to=real),
         ]
         if n:
             inputs |= {f"units{n}": real, f"scales{n}": real}
             nodes += [
-                node("Mul", [f"floats{n}", f"units{n}"], [f"dots{n}"]),
-                node("Mul", [f"dots{n}", f"scales{n}"], [f"scaled{n}"]),
-                node("Add", [total, f"scaled{n}"], [total := f"sum{n}"]),
+                node("Mul", [f"floats{n}", f"units{n}"], f"dots{n}"),
+                node("Mul", [f"dots{n}", f"scales{n}"], f"scaled{n}"),
+                node("Add", [total, f"scaled{n}"], total := f"sum{n}"),
             ]
-    graph = helper.make_graph(
-        nodes,
-        "sieve",
-        [helper.make_tensor_value_info(name, kind, None) for name, kind in inputs.items()],
-        [helper.make_tensor_value_info(name, real, None) for name in (total, "needed")],
-        [helper.make_tensor("zero", TensorProto.UINT8, [], [128])],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    return open_session(model.SerializeToString())
+    graph = {
+        "name": "sieve",
+        "node": nodes,
+        "input": [onnx.value(name, kind) for name, kind in inputs.items()],
+        "output": [onnx.value(name, real) for name in (total, "needed")],
+        "initializer": [onnx.tensor(np.array(128, np.uint8), "zero")],
+    }
+    return open_session(onnx.model(graph))

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
+from facetool.imaging import onnx_messages as onnx
 from facetool.modelfile import load_model
 from facetool.models.packs.int8 import to_int8
 from facetool.shipped import MODELS
@@ -22,9 +22,6 @@ SIDE = 150
 DIMENSIONS = 128
 # Each stage's channels and residual blocks. All but the first begin by halving the picture.
 _STAGES = ((32, 3), (64, 4), (128, 3), (256, 3), (256, 1))
-# Fixed, so that a newer onnx package does not write a file that onnxruntime cannot read yet.
-_IR_VERSION = 8
-_OPSET = 13
 
 
 def convert(dat: bytes) -> bytes:
@@ -38,14 +35,10 @@ def convert(dat: bytes) -> bytes:
     pooled = graph.node("Flatten", graph.node("GlobalAveragePool", features.name))
     projection = graph.constant(next(graph.parameters).reshape(features.channels, DIMENSIONS))
     result = graph.node("MatMul", pooled, projection)
-    faces = helper.make_tensor_value_info("faces", TensorProto.FLOAT, ["n", 3, SIDE, SIDE])
-    vectors = helper.make_tensor_value_info(result, TensorProto.FLOAT, ["n", DIMENSIONS])
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "dlib_resnet", [faces], [vectors], graph.constants),
-        ir_version=_IR_VERSION,
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-    )
-    return bytes(model.SerializeToString())
+    faces = onnx.value("faces", onnx.FLOAT, ["n", 3, SIDE, SIDE])
+    ends = {"input": [faces], "output": [onnx.value(result, onnx.FLOAT, ["n", DIMENSIONS])]}
+    parts = {"node": graph.nodes, "initializer": graph.constants}
+    return onnx.model({"name": "dlib_resnet", **parts, **ends})
 
 
 def quantised(exact: bytes) -> bytes:
@@ -68,16 +61,16 @@ class _Graph:
     def __init__(self, parameters: Iterator[np.ndarray]) -> None:
         self.parameters = parameters
         self.nodes: list[Any] = []
-        self.constants: list[TensorProto] = []
+        self.constants: list[Any] = []
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         output = f"value{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        self.nodes.append(onnx.node(operator, inputs, output, **attributes))
         return output
 
     def constant(self, array: np.ndarray) -> str:
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        self.constants.append(onnx.tensor(array, f"constant{len(self.constants)}"))
+        return str(self.constants[-1].name)
 
     def residual_block(self, source: _Map, channels: int, halves: bool) -> _Map:
         inner = self.relu(self.convolve(source, channels, kernel=3, stride=2 if halves else 1))

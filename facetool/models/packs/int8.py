@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
+
+from facetool.imaging import onnx_messages as onnx
 
 Ranges = Mapping[str, np.ndarray]
 """The lowest and highest value to keep, for each name that `rounded_values` gives."""
@@ -20,7 +20,7 @@ _FINE = 2**16
 _CONTRIB = "com.microsoft"
 
 
-def rounded_values(graph: onnx.GraphProto) -> list[str]:
+def rounded_values(graph: Any) -> list[str]:
     """Name the values that need a range: the input, and each sum after any rectifier."""
     rectified = _rectified(graph)
     sums = [node.output[0] for node in graph.node if node.op_type in ("Conv", "Add")]
@@ -29,24 +29,22 @@ def rounded_values(graph: onnx.GraphProto) -> list[str]:
 
 def to_int8(model: bytes, ranges: Ranges) -> bytes:
     """Return the model with the same input and output, in integers up to its global pooling."""
-    parsed = onnx.load_model_from_string(model)
-    graph, rewriter = parsed.graph, _Rewriter(parsed.graph, ranges)
+    graph = onnx.schema().ModelProto.FromString(model).graph
+    rewriter = _Rewriter(graph, ranges)
     for node in graph.node:
         rewriter.add(node)
     used = {name for node in rewriter.nodes for name in node.input}
-    constants = [numpy_helper.from_array(v, k) for k, v in rewriter.arrays.items() if k in used]
-    rewritten = helper.make_graph(rewriter.nodes, graph.name, graph.input, graph.output, constants)
-    opsets = [*parsed.opset_import, helper.make_opsetid(_CONTRIB, 1)]
-    result = helper.make_model(rewritten, ir_version=parsed.ir_version, opset_imports=opsets)
-    return bytes(result.SerializeToString())
+    constants = [onnx.tensor(v, k) for k, v in rewriter.arrays.items() if k in used]
+    kept = {"name": graph.name, "input": graph.input, "output": graph.output}
+    return onnx.model({"node": rewriter.nodes, "initializer": constants, **kept}, _CONTRIB)
 
 
 class _Rewriter:
     """The integer graph, built node by node."""
 
-    def __init__(self, graph: onnx.GraphProto, ranges: Ranges) -> None:
-        self.arrays = {it.name: numpy_helper.to_array(it) for it in graph.initializer}
-        self.nodes: list[onnx.NodeProto] = []
+    def __init__(self, graph: Any, ranges: Ranges) -> None:
+        self.arrays = {it.name: onnx.array_of(it) for it in graph.initializer}
+        self.nodes: list[Any] = []
         self._ranges, self._rectified = ranges, _rectified(graph)
         # For each of the graph's values, the names of its integers, their step and their zero.
         self._coded: dict[str, tuple[str, str, str]] = {}
@@ -54,14 +52,14 @@ class _Rewriter:
         coding = self._coding(source)
         self._emit("QuantizeLinear", [source, *coding], source, coding)
 
-    def add(self, node: onnx.NodeProto) -> None:
+    def add(self, node: Any) -> None:
         """Add what stands for one node of the original."""
         (result,), first = node.output, self._coded.get(node.input[0])
         if first is None:
             self.nodes.append(node)
             return
         values, step, zero = first
-        options = {it.name: helper.get_attribute_value(it) for it in node.attribute}
+        options = onnx.options_of(node)
         match node.op_type:
             case "Conv":
                 coding = self._coding(result)
@@ -82,12 +80,12 @@ class _Rewriter:
             case "Pad":
                 self._emit("Pad", [values, node.input[1], zero], result, (step, zero))
             case _:
-                self.nodes += [helper.make_node("DequantizeLinear", first, node.input[:1]), node]
+                self.nodes += [onnx.node("DequantizeLinear", first, node.input[0]), node]
 
     def _emit(
         self, operator: str, inputs: list[str], result: str, coding: tuple[str, str], **options: Any
     ) -> None:
-        self.nodes.append(helper.make_node(operator, inputs, [f"{result}.int"], **options))
+        self.nodes.append(onnx.node(operator, inputs, f"{result}.int", **options))
         self._coded[result] = (f"{result}.int", *coding)
 
     def _coding(self, value: str) -> tuple[str, str]:
@@ -124,5 +122,5 @@ def _keeping_sums(filters: np.ndarray) -> np.ndarray:
     return (floors + (places < rounded_up)).reshape(filters.shape)
 
 
-def _rectified(graph: onnx.GraphProto) -> dict[str, str]:
+def _rectified(graph: Any) -> dict[str, str]:
     return {node.input[0]: node.output[0] for node in graph.node if node.op_type == "Relu"}

@@ -8,7 +8,7 @@ from pathlib import Path
 from facetool.errors import FileError, naming_file
 from facetool.files import ordinary_size
 from facetool.job import Job
-from facetool.models.packs import catalogue
+from facetool.models.packs import catalogue, dlib_resnet
 from facetool.models.packs.catalogue import Descriptor, KnownFile
 from facetool.models.packs.descriptor import read_descriptor
 from facetool.models.packs.record import InstalledPack
@@ -54,8 +54,6 @@ def prepare_known(
 ) -> ReadyPack:
     """Convert and check a known file, whose `content` has already matched its hash."""
     if known is catalogue.DLIB:
-        from facetool.models.packs import dlib_resnet  # No other model needs the onnx package.
-
         exact = dlib_resnet.convert(content)
         # Version 0.1 installed the exact form, and that workspace's matchers are tied to it.
         is_kept = is_installed(known.name, _sha256(exact))

@@ -30,13 +30,12 @@ def test_looking_writes_nothing(packs, tmp_path):
     assert snapshot(tmp_path) == {}
 
 
-def test_adding_a_model_spares_the_import_that_would_stall_the_window(source, tmp_path):
-    write_model(source, "small")
+def test_adding_a_model_spares_the_import_that_would_stall_the_window(dlib_folder, tmp_path):
     script = (
         "import sys, facetool; models = facetool.Workspace(sys.argv[1]).models;"
         "assert models.add(sys.argv[2]) and 'onnx' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script, tmp_path / "workspace", source], check=True)
+    subprocess.run([sys.executable, "-c", script, tmp_path / "workspace", dlib_folder], check=True)
 
 
 def test_listing_imports_no_runtime(real_packs):
