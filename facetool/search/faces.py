@@ -8,7 +8,7 @@ import numpy as np
 
 from facetool.extraction.pipeline import Pipeline
 from facetool.extraction.probe import Probe
-from facetool.imaging.conditions import Capture, Condition
+from facetool.imaging.conditions import PROFILE, Capture, Condition
 from facetool.imaging.decode import Photo
 from facetool.imaging.quality import Flaws
 from facetool.job import Job
@@ -69,6 +69,13 @@ class Faces:
     def best(self) -> Capture:
         """That of the face that counts most, which chooses the matcher."""
         return self.captures[int(self.weights.argmax())]
+
+    @property
+    def is_turned(self) -> bool:
+        """Whether a head is turned far. That is no flaw, since it makes no strangers look alike."""
+        findings = self.probe.quality.findings
+        is_poor = any(it.aspect == "pose" and it.level == "poor" for it in findings)
+        return is_poor or any(it.condition == PROFILE for it in self.captures)
 
     def templates(self, families: Sequence[tuple[Pipeline, Condition]], job: Job) -> np.ndarray:
         """Return (faces, dimensions) int8, with each family's template side by side."""

@@ -1,12 +1,12 @@
 """1:1 verification: score one pair of faces, and rate the score against the gallery."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import Probe
-from facetool.gallery.records import Gallery, GalleryPhoto
+from facetool.gallery.records import GalleryPhoto
 from facetool.gallery.scan import scan
 from facetool.gallery.seals import require_sealed
 from facetool.gallery.templates import SAMPLE_PHOTOS
@@ -33,16 +33,11 @@ class Reference:
 
     @classmethod
     def of_subject(cls, preparer: Preparer, subject: str) -> Self:
-        """Take a gallery subject as the reference."""
-        enrolled = latest_photo(preparer.gallery, subject)
-        return cls(open_enrolled(preparer, enrolled), enrolled)
-
-
-def latest_photo(gallery: Gallery, subject: str) -> GalleryPhoto:
-    """Return the photo last enrolled. The best-scoring of several would flatter a pair's rates."""
-    if not (photos := gallery.photos_of(gallery.main_id(subject))):
-        raise FacetoolError(f"There is no subject '{subject}' in the gallery.")
-    return photos[-1]
+        """Take their latest photo. The best-scoring of several would flatter a pair's rates."""
+        gallery = preparer.gallery
+        if not (photos := gallery.photos_of(gallery.main_id(subject))):
+            raise FacetoolError(f"There is no subject '{subject}' in the gallery.")
+        return cls(open_enrolled(preparer, photos[-1]), photos[-1])
 
 
 def open_enrolled(preparer: Preparer, enrolled: GalleryPhoto) -> Probe:
@@ -87,6 +82,8 @@ def verify_pair(
             f"Models screen, or with `facetool models refresh {family}`."
         )
         rating = Rating(flaws, unrated=ScoreRates(why_unrated=unread))
+    if other_faces.is_turned:
+        rating = replace(rating, calibration=None)
     rates = rating.pair(score, other_flaws)
     is_one_file = probe.photo.sha256 == other.photo.sha256
     result = Verification(

@@ -115,6 +115,8 @@ def rate_probe(
     best = np.array([hit.score for hit in hits])
     known = known_look_alikes(matcher.family, matcher.scorer.gain)
     rates = ProbeRates.of(frozen.model, own_score, best, subjects, known)
+    if faces.is_turned:  # A calibration is of faces from the front, whose true pairs score higher.
+        return Rating(flaws, rates)
     calibration, is_single = frozen.calibration or matcher.calibration, len(templates) == 1
     # A calibration is of single pairs, so a group gets no likelihood ratio.
     return Rating(flaws, rates, calibration, calibration is frozen.calibration, is_single)

@@ -54,7 +54,7 @@ from facetool.search.documents import (
 from facetool.search.duplicates import Duplicates
 from facetool.search.matrix import ScoreMatrix, score_manifest
 from facetool.search.one_to_many import search_gallery, search_history
-from facetool.search.one_to_one import latest_photo, open_enrolled, verify_pair
+from facetool.search.one_to_one import Reference, open_enrolled, verify_pair
 from facetool.search.pool import Stills, open_stills
 from facetool.search.preparation import Preparer
 from facetool.search.query import DEFAULT_TOP, Query
@@ -264,13 +264,11 @@ class Workspace:
 
     def open_gallery_photo(self, enrolled: GalleryPhoto) -> Probe:
         """Open an enrolled photo's original, checked against its hash. Viewing is recorded."""
-        opened = open_enrolled(self._preparer, enrolled)
-        self.audit.record(PhotoViewed(photo=enrolled.id))
-        return opened
+        return self._viewed(Reference(open_enrolled(self._preparer, enrolled), enrolled))
 
     def open_subject(self, subject: str) -> Probe:
         """Open a subject's latest photo, as the reference of a pair. Viewing is recorded."""
-        return self.open_gallery_photo(latest_photo(self.gallery, subject))
+        return self._viewed(Reference.of_subject(self._preparer, subject))
 
     def flaws_of(self, enrolled: Sequence[GalleryPhoto], job: Job | None = None) -> list[Flaws]:
         """Return the flaws of each gallery photo that could make an impostor look like it."""
@@ -416,6 +414,11 @@ class Workspace:
     def refresh(self, family: str | None = None, job: Job | None = None) -> list[Matcher]:
         """Bring a family's templates, and what is frozen from them, up to date with the gallery."""
         return self._preparer.refresh(family, job or Job())
+
+    def _viewed(self, photo: Reference) -> Probe:
+        assert photo.enrolled
+        self.audit.record(PhotoViewed(photo=photo.enrolled.id))
+        return photo.opened
 
     def _checker(self, rates: CheckRates, matcher: str, face: FaceChoice) -> DocumentChecker:
         return DocumentChecker(self._preparer, rates, MatcherChoice.parse(matcher), face)

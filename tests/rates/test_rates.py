@@ -1,10 +1,13 @@
 """What a search and a comparison say of chance, through the API."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from facetool import Tags
+from facetool.imaging.quality import Quality
 from tests.faces import FACES
 
 MATE = FACES / "gallery/D-016.jpg"
@@ -108,6 +111,27 @@ def test_the_curve_agrees_with_the_rates_where_subjects_have_several_photos(
             density[scores > it.score + side * width].sum() * width for side in (0.5, -0.5)
         )
         assert least - 0.01 <= it.rate.value <= most + 1 / 30 + 0.01
+
+
+@pytest.mark.parametrize(("points", "shift"), [([2], (0.7, 0)), ([3, 4], (0, 0.5))])
+def test_a_head_turned_far_has_a_rate_but_no_likelihood_ratio(
+    workspace, manifest_of, demo_rows, photos, monkeypatch, points, shift
+):
+    """By a nose far off the midline, or by eyes that are close for the face's length."""
+    monkeypatch.setattr(Quality, "flaws", {})  # Moved points would pass for other flaws.
+    workspace.enroll(manifest_of(demo_rows("train")[:90]))
+    frontal = workspace.open_probe(MATE)
+    moved = frontal.face.points.copy()
+    moved[points] += np.array(shift) * frontal.face.eye_distance
+    turned = replace(frontal, face=replace(frontal.face, points=moved))
+    other = photos["probe"]
+    assert workspace.verify(frontal, other).meaning.ratio
+    assert workspace.search(frontal).candidates[0].meaning.ratio
+    found = workspace.search(turned)
+    pairs = [workspace.verify(turned, other), workspace.verify(other, turned)]
+    for meaning in (found.candidates[0].meaning, *(it.meaning for it in pairs)):
+        assert meaning.rate and meaning.ratio is None
+    assert len(found.curves) == 1
 
 
 def test_two_families_with_one_kind_of_template_share_it(workspace):
