@@ -1,5 +1,6 @@
 """What searching with many probes returns: each file's own search, or why it has none."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,10 +134,11 @@ class Batch:
 
     @property
     def chance(self) -> str:
-        return (
-            f"A stranger can stand out in 1 search of {1 / FPIR_LIMIT:.0f}, so on average up to "
-            f"{self.expected_by_chance:,g} of these {self.searched:,} would by chance alone."
-        )
+        odds = f"A stranger stands out by chance in up to 1 search of {1 / FPIR_LIMIT:.0f}."
+        if self.expected_by_chance < 1:
+            return odds
+        most = math.ceil(self.expected_by_chance)
+        return f"{odds} On average, that is at most {most:,} of these {self.searched:,} searches."
 
     def to_dict(self) -> dict[str, Any]:
         heading = {"notice": LEAD_NOTICE} | ({"case": self.case} if self.case else {})

@@ -10,6 +10,7 @@ from PIL import Image
 
 from facetool import Edit, FacetoolError, Job, Tags
 from facetool.extraction import workers
+from facetool.workspace.batch import Batch
 from tests.faces import FACES
 from tests.groups.media import portrait, write_video
 from tests.intake.transactions import face, transaction
@@ -41,7 +42,9 @@ def test_each_is_searched_as_it_is_alone_and_what_stands_out_comes_first(enrolle
     assert names(batch) == ["strong", "faint", "damaged", "pair", "gone"] and logged(enrolled) == 2
     assert [it.stands_out for it in batch.searches[:2]] == [True, False]
     assert "2 faces" in batch.searches[3].error and len(batch.skipped) == 1
-    assert "up to 0.1 of these 2" in batch.chance
+    assert batch.chance == "A stranger stands out by chance in up to 1 search of 20."
+    many = Batch(batch.searches[:2] * 25, [])
+    assert many.chance.endswith("of 20. On average, that is at most 3 of these 50 searches.")
     for search in batch.searches[:2]:
         alone = enrolled.search(enrolled.open_probe(search.path, edit=edit), tags, top=4)
         assert search.result.to_dict() == alone.to_dict() | {"search_number": 1}
