@@ -2,8 +2,9 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from pydantic import ValidationError
@@ -68,6 +69,17 @@ class Entry(Generic[E]):
     @property
     def is_imported(self) -> bool:
         return bool(self.route)
+
+    def signature(self) -> JsonObject:
+        """Say who did it, when, and in which other workspace if any, as JSON output does."""
+        who = {"examiner": self.examiner, "account": self.account}
+        return {"at": self.at, **who, "workspace": next(iter(self.route), None)}
+
+    @cached_property
+    def masked(self) -> "Entry | None":
+        """What a blind examiner may see of it. Each view of its case needs this again."""
+        shown = self.event.for_blind_examiner()
+        return None if shown is None else replace(self, event=shown)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

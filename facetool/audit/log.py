@@ -31,6 +31,7 @@ from facetool.errors import FacetoolError
 from facetool.store.database import Database
 
 _ROWS_A_READ = 1000
+_CASES_KEPT = 4  # Work on one case looks into any other that holds the same photo.
 _OF_CASE = "SELECT number FROM audit WHERE case_id = ?"
 NAMING = """number IN (SELECT number FROM audit_photos
     WHERE start IN (SELECT substr(value, 1, 12) FROM json_each({})))"""
@@ -74,7 +75,7 @@ class AuditLog:
         on_record: Callable[["AuditLog", Entry], None] = lambda *_: None,
     ) -> None:
         self.database, self.account, self._on_record = database, os_account(), on_record
-        self._last_case = _Reading("", None)
+        self._last_cases: list[_Reading] = []
         self.set_examiner(examiner)
 
     @property
@@ -141,14 +142,16 @@ class AuditLog:
         """Return all of a case's entries in order, with nothing hidden. Refuse if one is gone."""
         with self.database.reading():
             # Work on a case reads it again at every step, so only what is new is verified.
-            stamp, known = self.database.value("SELECT stamp FROM audit_stamp"), self._last_case
-            is_current = known.case_id == case_id and known.stamp == stamp
-            if not is_current or (rows := self._rows_after(known)) is None:
+            stamp = self.database.value("SELECT stamp FROM audit_stamp")
+            kept = {it.case_id: it for it in self._last_cases if it.stamp == stamp}
+            known = kept.pop(case_id, None)
+            if known is None or (rows := self._rows_after(known)) is None:
                 known = _Reading(case_id, stamp)
                 rows = self._sealed_rows(case_id)
             entries = (*known.entries, *map(self._verified, self._undeleted(rows)))
             number = rows[-1].number if rows else known.number
-            self._last_case = _Reading(case_id, stamp, entries, number, self._seal_of(case_id))
+            reading = _Reading(case_id, stamp, entries, number, self._seal_of(case_id))
+            self._last_cases = [*kept.values(), reading][-_CASES_KEPT:]
         return list(entries)
 
     def require_case_sound(self, case_id: str) -> None:

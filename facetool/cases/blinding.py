@@ -72,6 +72,6 @@ def _visible(whole: Case) -> Sequence[Entry]:
             or (isinstance(event, CaseSearched) and event.probe_id not in masked)
         ):
             visible.append(entry)
-        elif shown := event.for_blind_examiner():
-            visible.append(replace(entry, event=shown))
+        elif entry.masked:
+            visible.append(entry.masked)
     return visible

@@ -1,217 +1,27 @@
-"""A case as it stands: its probes, their searches and candidates, and the decisions on those."""
+"""A case as it stands, and its probes. Whoever reads a case imports all its parts from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath, PureWindowsPath
-from typing import Any, Self
+from typing import Any
 
 from facetool.audit.entry import Entry, Examiner, StoredEntry, entries_of
 from facetool.audit.events import cases as events
 from facetool.audit.events.base import records_in
-from facetool.audit.events.opinion import Opinion
-from facetool.audit.events.photos import GAP, CasePhoto, EvidencePhoto, Frame, Gap, ProbeState
+from facetool.audit.events.photos import GAP, Frame, Gap, ProbeState
+from facetool.cases.candidate import CaseCandidate, Decision
+from facetool.cases.case_search import CaseSearch
 from facetool.errors import FacetoolError
 from facetool.extraction.probe import recorded_face
 from facetool.imaging.face import Face, is_same_place
-from facetool.matching.selection import MatcherChoice
-from facetool.search.faces import PhotoShare
-from facetool.wording import LEAD_NOTICE, counted, signed_by
+from facetool.wording import LEAD_NOTICE, signed_by
+
+__all__ = ["Case", "CaseCandidate", "CaseProbe", "CaseSearch", "Decision", "is_examiners_change"]
 
 _LISTED = {
     "subject", "name", "rank", "score", "fmr", "fmr_is_bound", "fpir", "stands_out", "poor",
     "is_probe_file",
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Decision:
-    """A committed opinion. Only the next under that name, account and workspace supersedes it."""
-
-    entry: Entry[events.Decided]
-    is_own: bool
-    """Whether it is the viewer's."""
-
-    is_superseded: bool = False
-
-    @property
-    def opinion(self) -> Opinion:
-        return self.entry.event.opinion
-
-    @property
-    def was_blind(self) -> bool:
-        return self.entry.event.blind
-
-    def to_dict(self) -> dict[str, Any]:
-        states: dict[str, Any] = {"blind": self.was_blind, "superseded": self.is_superseded}
-        states |= {"exposure": self.entry.event.exposure, "settles": self.entry.event.settles}
-        opinion = self.opinion.to_dict() | {"conclusion_text": self.opinion.conclusion_text}
-        return _signature(self.entry) | opinion | states
-
-
-@dataclass
-class CaseCandidate:
-    """Someone whom any search of a probe has listed, with the opinions on them."""
-
-    key: str
-    """Random, and the same in every search of the probe. A blind list is in its order."""
-
-    subject: str | None = None
-    """None while the case is blind, after an expunge, and for a reference that is a file."""
-
-    name: str = ""
-    """The subject's name, or the reference's file name."""
-
-    is_expunged: bool = False
-    photos: list[CasePhoto] = field(default_factory=list)
-    """The one that matched, and then the subject's others."""
-
-    decisions: list[Decision] = field(default_factory=list)
-    draft: Opinion | None = None
-
-    @classmethod
-    def of(cls, listed: events.MaskedListing) -> Self:
-        """Make a candidate as a search listed them, with no decision yet."""
-        photos = [photo for photo in listed.photos if isinstance(photo, CasePhoto)]
-        if not isinstance(listed, events.CaseListing):
-            return cls(listed.key, None, "", listed.expunged, photos)
-        name = listed.name if listed.subject else PureWindowsPath(listed.image or "").name
-        return cls(listed.key, listed.subject, name, listed.expunged, photos)
-
-    def add(self, decision: Decision) -> None:
-        """Add a decision, which supersedes its examiner's earlier ones."""
-        author = decision.entry.author
-        self.decisions = [
-            replace(it, is_superseded=True) if it.entry.author == author else it
-            for it in self.decisions
-        ]
-        self.decisions.append(decision)
-
-    @property
-    def title(self) -> str:
-        unnamed = f"{GAP} {self.key}" if self.is_expunged else f"Candidate {self.key}"
-        return f"{self.subject or ''} {self.name}".strip() or unnamed
-
-    @property
-    def standing(self) -> list[Decision]:
-        """Each examiner's latest decision."""
-        return [decision for decision in self.decisions if not decision.is_superseded]
-
-    @property
-    def settlement(self) -> Decision | None:
-        """The decision that ended a disagreement, unless someone has differed from it since."""
-        standing = self.standing
-        for place, it in enumerate(standing):
-            if it.entry.event.settles and differ(standing[:place]) and not differ(standing[place:]):
-                return it
-        return None
-
-    @property
-    def is_disputed(self) -> bool:
-        return differ(self.standing) and not self.settlement
-
-    @property
-    def finding(self) -> list[Decision]:
-        """The decisions that count: a settlement, or else all of them if they agree."""
-        if settlement := self.settlement:
-            return [settlement]
-        return [] if self.is_disputed else self.standing
-
-    @property
-    def is_lead(self) -> bool:
-        """Whether the examiners support the same person, and each has said why."""
-        return bool(self.finding and not self.is_expunged) and all(
-            (it.opinion.conclusion or 0) > 0 and not it.opinion.lacks_reason for it in self.finding
-        )
-
-    @property
-    def own_decision(self) -> Decision | None:
-        """The viewer's latest decision, if they have made one."""
-        return next((it for it in reversed(self.standing) if it.is_own), None)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "key": self.key,
-            "expunged": self.is_expunged,
-            "decisions": [decision.to_dict() for decision in self.decisions],
-            "disputed": self.is_disputed,
-            "lead": self.is_lead,
-        }
-
-
-@dataclass(frozen=True)
-class CaseSearch:
-    """One search of a probe in a case, or one scoring of a 1:1 examination's pair."""
-
-    entry: Entry[events.CaseQuery]
-    number: int
-    """Its place among all the probe's searches, which may include some outside the case."""
-
-    new_keys: list[str]
-    """The candidates that no earlier search of the probe listed. Empty for the primary search."""
-
-    all_ranks_viewed: bool = False
-
-    @property
-    def query(self) -> events.CaseQuery:
-        """What was asked, which even a blind examiner may see."""
-        return self.entry.event
-
-    @property
-    def result(self) -> events.CaseSearched | None:
-        """The names and figures, or None if they are withheld from the viewer."""
-        return self.query if isinstance(self.query, events.CaseSearched) else None
-
-    @property
-    def notes(self) -> Sequence[str]:
-        """What the search warned of. While it is blind, only what names nobody."""
-        return self.result.notes if self.result else self.query.cautions
-
-    @property
-    def matcher_choice(self) -> str:
-        """The `--matcher` value that repeats it, in one spelling however it was typed."""
-        choice = MatcherChoice.parse(self.query.requested_matcher)
-        return str(choice) if choice.is_by_tags else self.query.matcher
-
-    @property
-    def pooled(self) -> list[EvidencePhoto]:
-        """The photos that were searched with the probe, but for any that have been expunged."""
-        return list(records_in(self.query.pool, EvidencePhoto))
-
-    @property
-    def shares(self) -> list[PhotoShare]:
-        """The file name, hash and share of a score of each face in a pool, the probe's first."""
-        if (pool := self.query.pool) is None:
-            return []
-        probe = self.query.probe
-        gap: tuple[str, str | None] = GAP, None
-        named = [gap if isinstance(probe, Gap) else (PurePath(probe.path).name, probe.sha256)]
-        named += (gap if isinstance(it, Gap) else (it.file_name, it.sha256) for it in pool.photos)
-        return [PhotoShare(*it, share) for it, share in zip(named, pool.shares, strict=False)]
-
-    @property
-    def faces_text(self) -> str:
-        if (pool := self.query.pool) is None:
-            return "this face"
-        count = 1 + len(pool.photos)
-        if pool.group is None:
-            return counted(count, "photo")
-        faces = f"{count} of {pool.size:,} faces" if count < pool.size else counted(count, "face")
-        return f"group {pool.group} ({faces})"
-
-    def to_dict(self) -> dict[str, Any]:
-        query, result = self.query, self.result
-        return _signature(self.entry) | {
-            **query.model_dump(include={"tags", "matcher", "matcher_version", "group"}),
-            "search_number": self.number,
-            "notes": list(self.notes),
-            "unsearched_subjects": query.gallery.unsearched_subjects,
-            "stands_out": result and result.stands_out,
-            "all_ranks_viewed": self.all_ranks_viewed,
-            "pooled_faces": 1 + len(query.pool.photos if query.pool else ()),
-            "photos": [it._asdict() for it in self.shares],
-            "new": self.new_keys if result else [],
-        }
 
 
 @dataclass
@@ -432,14 +242,9 @@ class Case:
             "legal_hold": self.is_on_hold,
             **self.details.model_dump(),
             "imports": [_receipt(it) for it in self.imports],
-            "notes": [_signature(note) | {"text": note.event.text} for note in self.notes],
+            "notes": [note.signature() | {"text": note.event.text} for note in self.notes],
             "probes": [probe.to_dict() for probe in self.probes],
         }
-
-
-def differ(decisions: Sequence[Decision]) -> bool:
-    """Whether the decisions reach more than one conclusion."""
-    return len({it.opinion.conclusion for it in decisions}) > 1
 
 
 def is_examiners_change(before: ProbeState | Gap, now: ProbeState | Gap) -> bool:
@@ -449,11 +254,6 @@ def is_examiners_change(before: ProbeState | Gap, now: ProbeState | Gap) -> bool
     return before.edit != now.edit or before.eyes_marked_by_hand or now.eyes_marked_by_hand
 
 
-def _signature(entry: Entry) -> dict[str, Any]:
-    who = {"examiner": entry.examiner, "account": entry.account}
-    return {"at": entry.at, **who, "workspace": next(iter(entry.route), None)}
-
-
 def _receipt(entry: Entry[events.Imported]) -> dict[str, Any]:
     signer = entry.event.signer
-    return _signature(entry) | {"signer": signer, "signature": signed_by(signer)}
+    return entry.signature() | {"signer": signer, "signature": signed_by(signer)}

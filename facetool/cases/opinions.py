@@ -3,7 +3,8 @@
 from facetool.audit.entry import entries_of
 from facetool.audit.events.cases import Decided, Revealed
 from facetool.audit.events.opinion import Opinion
-from facetool.cases.case import Case, CaseCandidate, CaseProbe, differ
+from facetool.cases.candidate import differ
+from facetool.cases.case import Case, CaseCandidate, CaseProbe
 from facetool.cases.exposure import exposures
 from facetool.cases.folding import build_case
 from facetool.cases.store import CaseStore

@@ -24,6 +24,7 @@ from facetool.imaging.face import NoFaceError, SeveralFacesError
 
 app = Commands(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _EXAMINER = "Your name on the record. Default: FACETOOL_EXAMINER, else your account."
+_YOUNG_SWEEPS_A_FULL_ONE = 1000
 
 
 @app.callback(invoke_without_command=True)
@@ -65,6 +66,8 @@ def run(arguments: list[str] | None = None) -> None:
         # A name may not fit the console's code page.
         sys.stdout.reconfigure(errors="backslashreplace")
     atexit.register(gc.freeze)  # The last sweep of every module's objects would take 0.1 s.
+    # A large case is a million lasting objects, which take longer to sweep than to read.
+    gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_SWEEPS_A_FULL_ONE)
     try:
         app(arguments, prog_name="facetool")
     except (FacetoolError, OSError) as error:

@@ -193,3 +193,13 @@ def test_another_face_in_an_enrolled_file_is_not_called_the_same(workspace, phot
     workspace.enroll(photos["pair"], face=1)
     found = [workspace.search(photos["pair"], face=n).candidates[0].is_probe_file for n in (1, 2)]
     assert found == [True, False]
+
+
+def test_an_open_workspace_reads_and_masks_each_entry_once(first, start_case, monkeypatch):
+    for name in ("C-1", "C-2"):
+        start_case(first, name, blind=True)
+        first.cases.note_features(name, 1, "Broad smile")
+    before = [first.cases.get(name).to_dict() for name in ("C-1", "C-2")]
+    monkeypatch.setattr("facetool.audit.entry.StoredEntry.parsed", None)
+    monkeypatch.setattr("facetool.audit.events.cases.CaseSearched.for_blind_examiner", None)
+    assert [first.cases.get(name).to_dict() for name in ("C-1", "C-2")] == before

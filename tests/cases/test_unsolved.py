@@ -167,3 +167,14 @@ def test_an_imported_lead_is_no_lead_in_another_gallery(enrolled, unsolved, book
         other.enroll(booking("M-1", STRANGER))  # It has the number that N-1's photo has there.
         assert other.unsolved.new_leads() == []
         assert other.enroll(booking("M-2", WANTED)).new_leads == [NewLead("C-1", 1, "M-2")]
+
+
+def test_screening_learns_nothing_that_the_probes_own_search_has(
+    enrolled, unsolved, booking, tmp_path, monkeypatch
+):
+    with Image.open(FACES / WANTED) as image:
+        image.reduce(5).save(small := tmp_path / "small.png")
+    assert unsolved(probe=small).result.matcher.card.is_from_gallery
+    monkeypatch.setattr("facetool.models.from_gallery.learn", None)
+    assert enrolled.enroll(booking("N-0", STRANGER)).enrolled == 1
+    assert actions(enrolled).count("screen") == 1
