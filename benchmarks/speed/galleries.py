@@ -30,7 +30,7 @@ def gallery(scratch: Path, family: str, size: int) -> Path:
             if family == "dlib":
                 workspace.models.add(models_folder())
             _train(workspace, scratch / "train.csv")
-            _fill(workspace, size)
+            fill(workspace, size)
         partial.rename(folder)
     return folder
 
@@ -47,7 +47,7 @@ def _train(workspace: Workspace, manifest: Path) -> None:
     assert len(workspace.train(manifest).matchers) == 10
 
 
-def _fill(workspace: Workspace, size: int) -> None:
+def fill(workspace: Workspace, size: int) -> None:
     """With the mean and spread of the demo's templates, which come first."""
     workspace.enroll(FACES / "gallery.csv")
     records, index = workspace.gallery, Index(workspace.gallery, workspace.models.pipeline())
