@@ -195,7 +195,9 @@ def _evaluating(it: Workspace, data: Path, scale: int, folder: Path) -> Iterator
 
 def _records(it: Workspace, scale: int, folder: Path) -> Iterator[Feature]:
     gallery, records, faces = it.gallery, it.records, f"{it.gallery.counts()[1]:,} faces"
-    subjects = (row.photo.subject for row in gallery.subjects("S0000")[:20])
+    real = [Record(path, path.stem) for path in sorted((FACES / "train").glob("*_2.jpg"))[:30]]
+    it.enroll(*real)  # A merge reads the originals, which the synthetic records lack.
+    subjects = (record.subject for record in real)
     yield Feature(
         f"`gallery list`, {faces}", lambda: list(gallery.each_subject("")), _as("gallery", "list")
     )
@@ -217,17 +219,16 @@ def _records(it: Workspace, scale: int, folder: Path) -> Iterator[Feature]:
         lambda: records.merge(next(subjects), next(subjects)),
         lambda: [("gallery", "merge", next(subjects), next(subjects))],
     )
-    demo = (f"D-{number:03}" for number in itertools.count(30))
 
     def remove() -> None:
-        kept = records.merge(next(demo), next(demo))
+        kept = records.merge(next(subjects), next(subjects))
         records.remove_photo(kept.photos[1])
 
     yield Feature(
         f"`gallery merge` and `remove-photo`, {faces}",
         remove,
         lambda: [
-            ("gallery", "merge", kept := next(demo), next(demo)),
+            ("gallery", "merge", kept := next(subjects), next(subjects)),
             ("gallery", "remove-photo", kept, 2, "--yes"),
         ],
     )

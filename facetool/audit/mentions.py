@@ -96,11 +96,11 @@ class NameFinder:
         Parts of a name and bare numbers count only in a record that `is_near`: one that holds them.
         """
         folded, found = _folded(text), list[Mention]()
-        taken = [it.span() for it in re.finditer(re.escape(GAP), text)]
         every = [
             *self._whole(text, folded, is_near),
             *(self._parts(text, folded) if is_near else ()),
         ]
+        taken = [it.span() for it in re.finditer(re.escape(GAP), text)] if every else []
         for it in sorted(every, key=lambda it: (not it.is_sure, it.start, -it.end)):
             if all(it.end <= start or end <= it.start for start, end in taken):
                 taken.append((it.start, it.end))
@@ -122,12 +122,12 @@ class NameFinder:
     def _whole(self, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
         for path in self._files:
             yield from (Mention(*it.span(), True) for it in re.finditer(re.escape(path), text))
-        for words in self._names:
+        for words in (it for it in self._names if _has_each(folded, (it[0], it[-1]))):
             for pattern, is_spoken_order in _name_patterns(words):
                 for start, end in _matches(pattern, text, folded):
                     is_name = _reads_as_name(text, (start, end), words, is_spoken_order)
                     yield Mention(start, end, is_name and words in self._sure)
-        for subject in self._id_words:
+        for subject in (it for it, words in self._id_words.items() if _has_each(folded, words)):
             yield from self._ids(subject, text, folded, is_near)
 
     def _ids(self, subject: str, text: str, folded: str, is_near: bool) -> Iterator[Mention]:
@@ -161,8 +161,13 @@ class NameFinder:
 
     def _parts(self, text: str, folded: str) -> Iterator[Mention]:
         for word in {word for words in self._names for word in words if not word.isdigit()}:
-            if len(word) >= _SHORTEST or _is_wide(word[0]):
+            if (len(word) >= _SHORTEST or _is_wide(word[0])) and _has_each(folded, [word]):
                 yield from (Mention(*it, False) for it in _matches(_spelled(word), text, folded))
+
+
+def _has_each(folded: str, words: Iterable[str]) -> bool:
+    """A pattern is slow to compile, so none is made of words that the text lacks."""
+    return all(map(folded.replace(_ACCENT, "").__contains__, words))
 
 
 def _name_patterns(words: Words) -> Iterator[tuple[str, bool]]:

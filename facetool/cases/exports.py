@@ -82,7 +82,7 @@ class CaseExports:
         records = records_today(self._cases, case)
         leads = gather_leads(case, records, probe)
         self._cases.show(name)  # Only now will a blind probe's figures be seen.
-        maker = LeadPages(self._cases, case, self._models.pipeline().detector)
+        maker = LeadPages(self._cases, case, leads, self._models.pipeline().detector)
         pages = [
             maker.page(it, probe_history(self._audit, case, it.shown.probe))
             for it in job.each("Laying out the leads", leads)

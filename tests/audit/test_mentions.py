@@ -88,3 +88,9 @@ def test_mentions_never_overlap_and_the_quick_test_misses_none(subject, name, ar
     assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
     if finder.find(text, is_near=False):
         assert finder.may_be_in_json(json.dumps([text]))
+
+
+def test_no_pattern_is_made_for_someone_whose_words_are_not_in_the_text(monkeypatch):
+    finder = NameFinder("B-142", ["Mark Brown"])
+    monkeypatch.setattr("facetool.audit.mentions._spelled", None)
+    assert finder.find("The ears of B-7 agree") == []

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from facetool import FacetoolError, Opinion, Tags
+from facetool.cases.report import other_names
 from facetool.cli.main import run
 from facetool.imaging.detector import EmbeddedDetector
 from tests.faces import FACES
@@ -239,3 +241,14 @@ def test_the_page_follows_aliases_merges_and_a_moved_photo(first, start_case, na
     first.records.move_photo(photo, "D-900", "Nils Other")
     (page,) = lead(first)
     assert "no longer in this record" in page and "Nils" not in page and "D-900" not in page
+
+
+def test_the_gallery_is_read_once_for_all_pages(first, start_case, name, lead, monkeypatch):
+    listed = [it.subject for it in first.search(PROBE, top=160).candidates]
+    name(**{listed[-1]: "Ines Okafor", listed[-2]: "Tom Zielinski"})
+    start_case(first)
+    decide(first, note="Not Ines Okafor.")
+    decide(first, note="Not Tom Zielinski.", place=1)
+    monkeypatch.setattr(other_names, "_everyone", everyone := Mock(wraps=other_names._everyone))
+    assert ["Not [name withheld]." in page for page in lead(first)] == [True, True]
+    assert everyone.call_count == 1

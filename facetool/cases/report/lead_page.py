@@ -13,7 +13,7 @@ from facetool.cases.report.blocks import Block, eyes_apart
 from facetool.cases.report.lead_rate import rate_cautions, rate_sentence
 from facetool.cases.report.leads import Lead, Pair
 from facetool.cases.report.other_faces import head_alone
-from facetool.cases.report.other_names import OtherNames
+from facetool.cases.report.other_names import Namesakes, OtherNames
 from facetool.cases.report.outcomes import Outcome, leads_of, outcome_of, review_text, tally
 from facetool.cases.report.pictures import Pictures
 from facetool.cases.store import CaseStore
@@ -39,23 +39,20 @@ Rows = list[tuple[str, str]]
 class LeadPages:
     """Make each lead's page, and collect the files that they name."""
 
-    def __init__(self, store: CaseStore, case: Case, detector: Detector) -> None:
+    def __init__(
+        self, store: CaseStore, case: Case, leads: Sequence[Lead], detector: Detector
+    ) -> None:
         self.files: dict[str, bytes] = {}
         self._store, self._case, self._detector = store, case, detector
+        self._namesakes = Namesakes(store.gallery, (it for own in leads for it in self._typed(own)))
 
     def page(self, lead: Lead, history: Sequence[PastSearch]) -> dict[str, Any]:
         """Describe one person's page. `history` is that of the probe which it shows."""
         probe, candidate, record = lead.shown.probe, lead.shown.candidate, lead.shown.record
-        # A settlement goes first and the least supportive next, so that no cut hides a dissent.
-        decisions = sorted(
-            candidate.standing,
-            key=lambda it: (it is not candidate.settlement, it.opinion.conclusion or 0),
-        )
+        decisions = _decisions(lead)
         shown, rest = decisions[:_MOST_EXAMINERS], decisions[_MOST_EXAMINERS:]
-        reasons = [_one_line(it.opinion.note) for it in shown]
         details = detail_lines(self._case.details)
-        typed = [self._case.name, probe.file_name, candidate.name, *reasons]
-        names = OtherNames(lead, self._store.gallery, [*typed, *(text for _, text in details)])
+        names = OtherNames(lead, self._namesakes, self._typed(lead))
         return {
             "title": _one_line(record.title) if record else "the person in the reference photo",
             "warning": WARNING,
@@ -74,8 +71,7 @@ class LeadPages:
             "review": review_text(candidate),
             "is_agreed": len(decisions) > 1 and not candidate.settlement,
             "opinions": [
-                _opinion(lead.shown, it, names.withheld(reason))
-                for it, reason in zip(shown, reasons, strict=True)
+                _opinion(lead.shown, it, names.withheld(_one_line(it.opinion.note))) for it in shown
             ],
             "more": f"Also, in the full report: {'; '.join(tally(rest))}." if rest else "",
             "rate": rate_sentence(lead.shown, history),
@@ -86,6 +82,12 @@ class LeadPages:
                 *_rest_of_the_case(lead),
             ],
         }
+
+    def _typed(self, lead: Lead) -> Iterator[str]:
+        """Yield all the text on a lead's page that someone chose."""
+        yield from (self._case.name, lead.shown.probe.file_name, lead.shown.candidate.name)
+        yield from (_one_line(it.opinion.note) for it in _decisions(lead)[:_MOST_EXAMINERS])
+        yield from (text for _, text in detail_lines(self._case.details))
 
     def _side(self, photo: CasePhoto | None, title: str, facts: Rows) -> Block:
         def alone(it: CasePhoto) -> np.ndarray:
@@ -98,6 +100,15 @@ class LeadPages:
         self.files |= pictures.files
         rows = [(label, _one_line(text)) for label, text in facts if text]
         return {"title": title, "picture": picture, "facts": rows}
+
+
+def _decisions(lead: Lead) -> list[Decision]:
+    """A settlement goes first and the least supportive next, so that no cut hides a dissent."""
+    candidate = lead.shown.candidate
+    settlement = candidate.settlement
+    return sorted(
+        candidate.standing, key=lambda it: (it is not settlement, it.opinion.conclusion or 0)
+    )
 
 
 def _one_line(text: str) -> str:

@@ -1,5 +1,6 @@
 """Taking other people's names and IDs out of the text on a lead's page."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,22 @@ _OF_ANY_FILE = re.compile(
 )
 
 
+class Namesakes:
+    """Whom any page of one report may name. `texts` are all that its pages will be given.
+
+    The gallery is read once, and a candidate's finders are made once, however many pages it has.
+    """
+
+    def __init__(self, gallery: Gallery, texts: Iterable[str]) -> None:
+        self.finders_of = functools.cache(lambda pair: list(_finders(pair)))
+        self._enrolled = list(_named_in(texts, _everyone(gallery)))
+
+    def enrolled_in(self, texts: Iterable[str]) -> list[NameFinder]:
+        """Return a finder for each subject whom some of those texts may name."""
+        named = _named_in(texts, self._enrolled)
+        return [NameFinder(subject, [name] if name else []) for subject, name in named]
+
+
 class OtherNames:
     """Find everyone but the lead in `texts`, which are all that the page will be given.
 
@@ -33,12 +50,12 @@ class OtherNames:
     name or an ID. No finder comes from a blind list, so what is withheld tells nothing of one.
     """
 
-    def __init__(self, lead: Lead, gallery: Gallery, texts: Iterable[str]) -> None:
-        own = (lead.shown, *lead.same)
-        self._own = [it for pair in own if pair.record for it in _finders(pair)]
-        self._own_files = [it for pair in own if not pair.record for it in _finders(pair)]
-        self._near = [it for pair in lead.others for it in _finders(pair)]
-        self._far = list(_enrolled_in("\n".join(texts), gallery))
+    def __init__(self, lead: Lead, namesakes: Namesakes, texts: Iterable[str]) -> None:
+        own, finders_of = (lead.shown, *lead.same), namesakes.finders_of
+        self._own = [it for pair in own if pair.record for it in finders_of(pair)]
+        self._own_files = [it for pair in own if not pair.record for it in finders_of(pair)]
+        self._near = [it for pair in lead.others for it in finders_of(pair)]
+        self._far = namesakes.enrolled_in(texts)
 
     def withheld(self, text: str, *, by_parts: bool = True) -> str:
         """Replace each mention. Without `by_parts`, a surname that someone merely shares stays."""
@@ -83,21 +100,27 @@ def _finders(pair: Pair) -> Iterator[NameFinder]:
     yield from (NameFinder(it, names) for it in sorted(ids))
 
 
-def _enrolled_in(text: str, gallery: Gallery) -> Iterator[NameFinder]:
-    """A finder is too slow to make for each of a million subjects, so their words are tried."""
-    words, last = set(_words(text)), 0
+def _everyone(gallery: Gallery) -> Iterator[tuple[str, str]]:
+    """Yield each ID in the gallery with its name, and again with each alias."""
+    last = 0
     query = f"""WITH page AS (SELECT id, label, name FROM subjects WHERE id > ? ORDER BY id LIMIT ?)
         SELECT * FROM page UNION ALL
         SELECT id, iif(kind = '{ALIAS}', label, text), iif(kind = '{ALIAS}', text, '')
         FROM page JOIN known_as ON subject = id ORDER BY 1"""
     while rows := gallery.database.rows(query, last, _SUBJECTS_A_PAGE):
         last = rows[-1][0]
-        for _, subject, name in rows:
-            parts = _words(name)
-            has_name = parts and len(words.intersection(parts)) >= min(2, len(parts))
-            is_run_in = not name.isascii() and name in text  # Chinese has no spaces.
-            if has_name or is_run_in or words.issuperset(_words(subject)):
-                yield NameFinder(subject, [name] if name else [])
+        yield from ((subject, name) for _, subject, name in rows)
+
+
+def _named_in(texts: Iterable[str], people: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """A finder is too slow to make for each of a million subjects, so their words are tried."""
+    words = set(_words(text := "\n".join(texts)))
+    for subject, name in people:
+        parts = _words(name)
+        has_name = parts and len(words.intersection(parts)) >= min(2, len(parts))
+        is_run_in = not name.isascii() and name in text  # Chinese has no spaces.
+        if has_name or is_run_in or words.issuperset(_words(subject)):
+            yield subject, name
 
 
 def _words(text: str) -> list[str]:
