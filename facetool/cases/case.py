@@ -81,7 +81,7 @@ class CaseProbe:
     @property
     def leads(self) -> list[CaseCandidate]:
         """There may be several, where one person has several records."""
-        return [it for it in self.candidates if it.is_lead]
+        return [it for it in self.candidates if it.is_lead] if self.decisions else []
 
     @property
     def lead(self) -> CaseCandidate | None:

@@ -23,7 +23,7 @@ class State(StrEnum):
 
 def states_of(whole: Case) -> list[State]:
     """Return the states that follow from a case's entries alone. `whole` hides nothing."""
-    at_work = [] if whole.is_closed else whole.probes
+    at_work = [] if whole.is_closed else [it for it in whole.probes if it.decisions]
     candidates = (it for probe in at_work for it in _openly_decided(whole, probe))
     applies = {
         State.CLOSED if whole.is_closed else State.OPEN: True,

@@ -99,7 +99,7 @@ def show(call: Call, name: Name) -> None:
     )
     notes = (f"Note by {summary.signature(e)}: {e.event.text}" for e in case.notes)
     about = heading, _detail_lines(case), iter(summary.import_lines(case))
-    facts = case.to_dict() | {"states": row.states}
+    facts = case.to_dict() | {"states": row.states} if call.as_json else {}
     call.show(facts, *about, map(_probe_lines, case.probes), "", notes, LEAD_NOTICE)
 
 

@@ -31,9 +31,9 @@ class Table:
 
 def printable(text: object) -> str:
     """Escape control characters, so that a name cannot move the cursor or start a line."""
-    return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in str(text)
-    )
+    if (plain := str(text)).isprintable():
+        return plain
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in plain)
 
 
 def say(*lines: object) -> None:
