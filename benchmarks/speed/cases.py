@@ -106,7 +106,7 @@ def _searcher(workspace: Workspace, name: str, pattern: str = "*_1.jpg") -> Call
 
 def _command(workspace: Workspace, *options: str) -> Callable[[], object]:
     probes = _probes("*_2.jpg")
-    search = (*_FACETOOL, "--workspace", workspace.folder, "search", *options)
+    search = (*_FACETOOL, "--workspace", str(workspace.folder), "search", *options)
     return lambda: process(*search, next(probes))()
 
 

@@ -2,9 +2,11 @@
 
 import itertools
 import shutil
+import string
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -118,36 +120,24 @@ def _casework(it: Workspace, probes: list[Record], folder: Path) -> Iterator[Fea
     for probe in cases.get("A").probes:
         cases.save_draft("A", probe.candidates[0].key, _SAME)
     cases.commit("A")
-    key, pdf, png = probe.candidates[0].key, folder / "a.pdf", folder / "a.png"
-    archive, table, fresh = folder / "a.ftcase", folder / "a.csv", _fresh(folder / "import")
+    key, archive, fresh = probe.candidates[0].key, folder / "a.ftcase", _fresh(folder / "import")
 
     def receive() -> None:
         with Workspace(next(fresh)) as workspace:
             workspace.exports.receive(archive)
 
-    yield Feature(
-        f"`report`, {case}", lambda: exports.report("A", pdf), _as("report", "A", "--out", pdf)
-    )
-    yield Feature(
-        f"`report --lead`, {case}",
-        lambda: exports.lead_report("A", pdf),
-        _as("report", "A", "--lead", "--out", pdf),
-    )
-    yield Feature(
-        f"`case picture`, {case}",
-        lambda: exports.picture("A", key, png),
-        _as("case", "picture", "A", key, "--out", png),
-    )
-    yield Feature(
-        f"`case export` as CSV, {case}",
-        lambda: exports.candidate_lists("A", table),
-        _as("case", "export", "A", "--out", table),
-    )
-    yield Feature(
-        f"`case export` as an archive, {case}",
-        lambda: exports.archive("A", archive),
-        _as("case", "export", "A", "--out", archive),
-    )
+    written: list[tuple[str, Callable[..., Path], Path, tuple[str, ...]]] = [
+        ("report", exports.report, folder / "a.pdf", ()),
+        ("report --lead", exports.lead_report, folder / "a.pdf", ()),
+        ("case picture", exports.picture, folder / "a.png", (key,)),
+        ("case export", exports.candidate_lists, folder / "a.csv", ()),
+        ("case export", exports.archive, archive, ()),
+    ]
+    for command, write, out, more in written:
+        typed = _as(*command.split(), "A", *more, "--out", out)
+        yield Feature(
+            f"`{command}` as {out.suffix}, {case}", partial(write, "A", *more, out), typed
+        )
     yield Feature(
         f"`case import`, {case}",
         receive,
@@ -263,6 +253,11 @@ def _piled_up(it: Workspace, scale: int, folder: Path) -> Iterator[Feature]:
     case = f"a case of {100 * scale:,} probes"
     keys = (candidate.key for candidate in cases.get(name).probes[0].candidates)
     arrivals = (Record(path, path.stem) for path in sorted((FACES / "train").glob("*_1.jpg")))
+
+    def decide() -> None:
+        cases.save_draft(name, next(keys), _SAME)
+        cases.commit(name)
+
     yield Feature(
         f"`enroll` a photo and `case leads`, {100 * scale:,} unsolved probes",
         lambda: (it.enroll(next(arrivals)), it.unsolved.new_leads()),
@@ -278,7 +273,7 @@ def _piled_up(it: Workspace, scale: int, folder: Path) -> Iterator[Feature]:
     )
     yield Feature(
         f"`case decide` and `commit`, {case}",
-        lambda: (cases.save_draft(name, next(keys), _SAME), cases.commit(name)),
+        decide,
         lambda: [("case", "decide", name, next(keys), "inconclusive"), ("case", "commit", name)],
     )
     log = f"{it.audit.count():,} entries, {it.gallery.counts()[1]:,} faces"
@@ -290,7 +285,7 @@ def _as(*words: object) -> Callable[[], Sequence[Sequence[object]]]:
     return lambda: [words]
 
 
-def _typed(workspace: Workspace, feature: Feature) -> Callable[[], None]:
+def _typed(workspace: Workspace, feature: Feature) -> Callable[[], object]:
     facetool = (sys.executable, "-m", "facetool", "--workspace", workspace.folder)
 
     def type_them() -> None:
@@ -301,9 +296,17 @@ def _typed(workspace: Workspace, feature: Feature) -> Callable[[], None]:
 
 
 def _manifest(path: Path, records: list[Record]) -> Path:
-    rows = (f"{it.path},{it.subject},{it.tags.gender or ''}\n" for it in records)
-    path.write_text("path,subject,gender\n" + "".join(rows))
+    """Each subject gets a made-up name, since a report looks for names in what it prints."""
+    rows = (
+        f"{it.path},{it.subject},{_name(it.subject)},{it.tags.gender or ''}\n" for it in records
+    )
+    path.write_text("path,subject,name,gender\n" + "".join(rows))
     return path
+
+
+def _name(subject: str) -> str:
+    letters = subject.translate(str.maketrans(string.digits, "iouklmnprt"))
+    return f"{letters[:5]} {letters[5:]}".title()
 
 
 def _neighbours(paths: list[Path]) -> Iterator[tuple[Path, Path]]:
