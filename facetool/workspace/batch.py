@@ -134,7 +134,7 @@ class Batch:
 
     @property
     def chance(self) -> str:
-        odds = f"A stranger stands out by chance in up to 1 search of {1 / FPIR_LIMIT:.0f}."
+        odds = f"By chance, a stranger can stand out in 1 search of {1 / FPIR_LIMIT:.0f}."
         if self.expected_by_chance < 1:
             return odds
         most = math.ceil(self.expected_by_chance)

@@ -42,7 +42,7 @@ def test_each_is_searched_as_it_is_alone_and_what_stands_out_comes_first(enrolle
     assert names(batch) == ["strong", "faint", "damaged", "pair", "gone"] and logged(enrolled) == 2
     assert [it.stands_out for it in batch.searches[:2]] == [True, False]
     assert "2 faces" in batch.searches[3].error and len(batch.skipped) == 1
-    assert batch.chance == "A stranger stands out by chance in up to 1 search of 20."
+    assert batch.chance == "By chance, a stranger can stand out in 1 search of 20."
     many = Batch(batch.searches[:2] * 25, [])
     assert many.chance.endswith("of 20. On average, that is at most 3 of these 50 searches.")
     for search in batch.searches[:2]:
