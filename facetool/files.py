@@ -171,6 +171,11 @@ def give_workspace_access(path: Path) -> None:
                 return
 
 
+def log_of(database: Path) -> Path:
+    """Return the path of a database's write-ahead log."""
+    return database.with_name(f"{database.name}-wal")
+
+
 def is_shared(database: Path) -> bool:
     """Return whether an OS group may write to the workspace that has this database."""
     return sys.platform != "win32" and bool(database.stat().st_mode & stat.S_IWGRP)

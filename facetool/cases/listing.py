@@ -77,7 +77,7 @@ def summaries(store: CaseStore, names: Sequence[str], job: Job) -> list[CaseSumm
             rows.append(CaseSummary(name, State.DAMAGED.value, 0, [State.DAMAGED]))
     if folded and not store.database.is_read_only:
         # It only saves time, so a busy or full workspace goes without.
-        with suppress(FileError), store.database.writing():
+        with suppress(FileError), store.database.writing_if_free():
             query = "UPDATE case_seals SET progress = ? WHERE case_id = ? AND seal = ?"
             for row in folded:
                 store.database.rows(query, *row)

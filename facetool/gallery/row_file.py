@@ -54,8 +54,7 @@ class _Rows:
         count = len(self)
         with naming_file(self.path):
             self._require(count)
-            known = self._database.value("SELECT stamp FROM row_files WHERE name = ?", self._name)
-            was_sound = not count or known == stamp_of(self.path)
+            was_sound = not count or self._is_untouched()
             make_file(self.path)
             with durable(self.path, "r+b") as file:
                 file.seek(count * self._row_bytes)
@@ -70,6 +69,7 @@ class _Rows:
         if not (count or self.path.exists()):
             return
         self._unmap()
+        was_sound = self._is_untouched()
         with naming_file(self.path):
             make_file(self.path)
             with durable(self.path, "r+b") as file:
@@ -77,12 +77,19 @@ class _Rows:
                     file.seek(row * self._row_bytes)
                     file.write(bytes(self._row_bytes))
                 file.truncate(min(count * self._row_bytes, file.seek(0, 2)))
+        if was_sound:  # Or the next search would check every row.
+            query = "UPDATE row_files SET stamp = ? WHERE name = ?"
+            self._database.rows(query, stamp_of(self.path), self._name)
 
     def discard(self) -> None:
         """Delete the file and its count of rows."""
         self._unmap()
         self._database.rows("DELETE FROM row_files WHERE name = ?", self._name)
         delete(self.path)
+
+    def _is_untouched(self) -> bool:
+        known = self._database.value("SELECT stamp FROM row_files WHERE name = ?", self._name)
+        return bool(known == stamp_of(self.path))
 
     def _unmap(self) -> None:
         """Drop the file's map and its folder's snapshot: Windows cannot shorten a mapped file."""

@@ -70,7 +70,7 @@ class StoreFiles:
         )
 
     def mend_if_touched(self) -> bool:
-        """Check all rows if a file has changed other than by an append. True if any was dropped."""
+        """Check all rows if something else has written to a file. True if any was dropped."""
         if self._database.is_read_only or not self._new_stamps():
             return False
         with self._database.writing():  # It may only have been someone's append in progress.

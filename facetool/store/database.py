@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import threading
-import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
@@ -11,13 +10,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 from urllib.parse import quote
 
-from facetool.errors import FileError, refuse_newer
-from facetool.files import exporting, may_write, sync
-from facetool.store.locks import WAIT_SECONDS, BusyError, creating, holding_open
+from facetool.errors import FileError, naming_file, refuse_newer
+from facetool.files import exporting, log_of, may_write, sync
+from facetool.store.direct_access import in_use
+from facetool.store.locks import BUSY, WAIT_SECONDS, BusyError, creating, holding_open
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
+from facetool.store.scrubbing import scrub
 
 READ_ONLY = "the workspace is read-only, and this work must be recorded in it"
-_BUSY = f"another window or command has kept the workspace busy for {WAIT_SECONDS} s. Try again"
 _DAMAGED = "the database is damaged. `facetool gallery restore` brings back a backup"
 _TOO_OLD = (
     "this workspace has format 1, from before facetool's first release. Open it once with "
@@ -65,8 +65,10 @@ class Database:
         self.mappings: dict[Path, tuple[object, Any]] = {}
         """Memory maps, each with a mark of what it maps. Mapping afresh costs a search 10 ms."""
 
-        refuse_unknown_format(path)
         try:
+            with suppress(OSError):  # SQLite explains a file that cannot be reached.
+                self._held.enter_context(in_use(path))
+            refuse_unknown_format(path)
             if not (self.is_read_only or is_ours_alone):
                 self._held.enter_context(holding_open(path))
             if self.value("PRAGMA user_version") < FORMAT_VERSION and not as_it_is:
@@ -101,6 +103,16 @@ class Database:
         if threading.get_ident() not in self._in_transaction and _log_size(self.path) > _LOG_BYTES:
             self._checkpoint()
         return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def writing_if_free(self) -> Iterator[None]:
+        """Begin as `writing` does, but raise `BusyError` at once if someone else has the lock."""
+        self._connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            with self.writing():
+                yield
+        finally:
+            self._connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
 
     @contextmanager
     def exporting(self, path: Path) -> Iterator[BinaryIO]:
@@ -146,14 +158,8 @@ class Database:
 
     def erase_deleted(self) -> None:
         """Leave no copy of a deleted row in a page's unused space, or in the write-ahead log."""
-        self.rows("VACUUM")
-        # The log is emptied only once no one reads from it, and a checkpoint does not wait for
-        # another connection's. This kind takes the write lock itself.
-        deadline = time.monotonic() + WAIT_SECONDS
-        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            if time.monotonic() > deadline:
-                raise BusyError(self.path, _BUSY)
-            time.sleep(0.05)
+        with naming_file(self.path), _naming_errors(self.path):
+            scrub(self.path, self._connect)
 
     def copy_to(self, path: Path) -> None:
         """Copy the records, as they are at one moment, while others go on writing."""
@@ -260,19 +266,15 @@ def _open(uri: str) -> sqlite3.Connection:
     return connection
 
 
-def _log_of(path: Path) -> Path:
-    return path.with_name(f"{path.name}-wal")
-
-
 def _log_size(path: Path) -> int:
     with suppress(OSError):
-        return _log_of(path).stat().st_size
+        return log_of(path).stat().st_size
     return 0
 
 
 def _read_only_uri(path: Path) -> str:
     """Return a read-only URI that keeps SQLite from starting a write-ahead log."""
-    return _uri(path, "ro" if _log_of(path).exists() else "ro&immutable=1")
+    return _uri(path, "ro" if log_of(path).exists() else "ro&immutable=1")
 
 
 def _uri(path: Path, mode: str) -> str:
@@ -292,6 +294,6 @@ def _naming_errors(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without the extended part.
         if code == sqlite3.SQLITE_BUSY:
-            raise BusyError(path, _BUSY) from None
+            raise BusyError(path, BUSY) from None
         reason = _REASONS.get(code, f"the workspace cannot be used: {error}")
         raise FileError(path, reason) from None

@@ -10,13 +10,13 @@ from facetool.audit.entry import MISSHAPEN, entries_of, now
 from facetool.audit.events.cases import CaseSearched, Unblinded
 from facetool.audit.events.searches import Listing
 from facetool.audit.log import AuditLog
-from facetool.audit.verification import require_none_missing
 from facetool.cases.blinding import case_for
 from facetool.cases.unblinding import REMOVAL_PREVIEW, record_unblinding
 from facetool.errors import FacetoolError, FileError
 from facetool.files import DATABASE_NAME
 from facetool.gallery.records import Gallery
 from facetool.models.registry import Models
+from facetool.workspace.expunging.overtaking import is_overtaken
 from facetool.workspace.expunging.plan import Expunction, Holding, Passage
 from facetool.workspace.expunging.remains import remains, remains_outside
 from facetool.workspace.expunging.removal import remove_traces
@@ -27,16 +27,16 @@ from facetool.workspace.upkeep.restore import SET_ASIDE
 
 # A workspace is often set aside because it is damaged, in any way at all.
 _DAMAGE = (*MISSHAPEN, OSError, sqlite3.Error)
+_READINGS_WITHOUT_THE_LOCK = 2
 
 
 @dataclass(frozen=True)
 class _Found:
-    """A subject's traces in one workspace, whose log had `count` entries before it was read."""
+    """A subject's traces in one workspace."""
 
     gallery: Gallery
     models: Models
     traces: Traces
-    count: int
 
 
 @dataclass
@@ -147,11 +147,7 @@ class Expunger:
 
 
 def _find(gallery: Gallery, models: Models, subject: str, elsewhere: Traces | None) -> _Found:
-    audit = models.sets.audit
-    count = audit.count()
-    require_none_missing(audit.database)
-    traces = find_traces(audit, gallery, subject, elsewhere)
-    return _Found(gallery, models, traces, count)
+    return _Found(gallery, models, find_traces(models.sets.audit, gallery, subject, elsewhere))
 
 
 def _not_cleaned(folder: Path, error: Exception) -> str:
@@ -217,12 +213,27 @@ def _refuse_if_blocked(plan: Expunction) -> None:
         raise FacetoolError(" ".join([f"{plan.subject} cannot be expunged.", *plan.describe()[1:]]))
 
 
+@contextmanager
+def _locked_and_current(found: _Found) -> Iterator[Traces]:
+    """Take the write lock, and yield the traces as they are now.
+
+    Finding them reads the whole log, so others wait for that only if they keep changing them.
+    """
+    gallery, audit, traces = found.gallery, found.models.sets.audit, found.traces
+    for _ in range(_READINGS_WITHOUT_THE_LOCK):
+        with gallery.database.writing():
+            if not is_overtaken(audit, traces):
+                yield traces
+                return
+        traces = find_traces(audit, gallery, traces.person.subject, traces)
+    with gallery.database.writing():
+        yield find_traces(audit, gallery, traces.person.subject, traces)
+
+
 def _remove(found: _Found, plan: Expunction, is_live: bool) -> None:
     """The records go in one transaction, and the files after it."""
-    gallery, models, traces = found.gallery, found.models, found.traces
-    with gallery.database.writing():
-        if models.sets.audit.count() != found.count:  # The log was read without the lock.
-            traces = _find(gallery, models, traces.person.subject, traces).traces
+    gallery, models = found.gallery, found.models
+    with _locked_and_current(found) as traces:
         if blocking := _blocking(traces, is_live):
             raise FacetoolError(
                 f"{plan.subject} cannot be expunged: case {blocking[0]} now blocks it."

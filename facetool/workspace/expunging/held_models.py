@@ -18,9 +18,14 @@ _KEPT = "kept-for-hold/"
 """The settings that name each such set, with its versions."""
 
 
-def sets_on_hold(models: Models, person: Person) -> dict[str, tuple[str, set[str]]]:
-    """Return each set that holds the person and that a held case cites: the case, and versions."""
-    cited = cited_versions(models.sets.audit)
+def sets_on_hold(
+    models: Models, person: Person, cited: dict[str, str] | None = None
+) -> dict[str, tuple[str, set[str]]]:
+    """Return each set that holds the person and that a held case cites: the case, and versions.
+
+    `cited` is `cited_versions`, if it is at hand: that reads the whole log.
+    """
+    cited = cited_versions(models.sets.audit) if cited is None else cited
     holding = models.sets.holding(_fingerprints(person)) if cited else {}
     return {
         name: (cited[min(versions & cited.keys())], versions)
@@ -29,9 +34,11 @@ def sets_on_hold(models: Models, person: Person) -> dict[str, tuple[str, set[str
     }
 
 
-def forget_in_matchers(models: Models, person: Person) -> list[Path]:
+def forget_in_matchers(
+    models: Models, person: Person, cited: dict[str, str] | None = None
+) -> list[Path]:
     """Replace each set that holds the person, and return the old ones that no hold keeps."""
-    database, kept = models.sets.audit.database, sets_on_hold(models, person)
+    database, kept = models.sets.audit.database, sets_on_hold(models, person, cited)
     replaced = [key.removeprefix(_KEPT) for key in database.settings(_KEPT)]
     stale = models.sets.forget(_fingerprints(person), replaced)
     for name, (_, versions) in kept.items():

@@ -46,7 +46,7 @@ def remains(gallery: Gallery, models: Models, traces: Traces) -> Iterator[str]:
         if part.case and part.is_on_hold and not part.holds_them:
             passages = counted(len(part.passages), "passage")
             yield f"Case {part.case.name}, on legal hold, keeps {passages} that may name them."
-    for name, (case, _) in sets_on_hold(models, traces.person).items():
+    for name, (case, _) in sets_on_hold(models, traces.person, traces.cited).items():
         yield (
             f"The matchers in models/matchers/{name} hold their face or fingerprint. Case {case} "
             "is on legal hold and used them, so they are deleted when the hold is lifted."

@@ -26,7 +26,7 @@ def remove_traces(
 ) -> None:
     """Remove the records, and promise the files. Call it inside `Database.writing`."""
     audit, person, photos = models.sets.audit, traces.person, traces.photos
-    stale = forget_in_matchers(models, person)
+    stale = forget_in_matchers(models, person, traces.cited)
     gallery.remove_subject(person.subject)
     for subject in person.ids:
         gallery.waiting.remove_subject(subject)

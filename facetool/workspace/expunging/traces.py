@@ -16,6 +16,7 @@ from facetool.audit.redaction import Person, erased, free_text
 from facetool.cases.blinding import visible_entries
 from facetool.cases.case import Case
 from facetool.cases.folding import build_case
+from facetool.cases.holds import cited_versions
 from facetool.cases.store import read_draft
 from facetool.gallery.particulars import Particulars
 from facetool.gallery.records import Gallery, GalleryPhoto
@@ -56,6 +57,14 @@ class Traces:
     photos: list[GalleryPhoto]
     waiting: int
     parts: list[Part]
+    drafts: list[tuple[str, str]]
+    """The case and the text of each draft that may name them."""
+
+    cited: dict[str, str]
+    """The matchers' versions that held cases have used."""
+
+    count: int
+    """How many entries the log had."""
 
     @property
     def is_known(self) -> bool:
@@ -67,6 +76,7 @@ def find_traces(
 ) -> Traces:
     """Read the gallery and the whole log. `known_as` adds names from another workspace."""
     with audit.database.reading():
+        count, cited = audit.count(), cited_versions(audit)  # It refuses a log with a gap.
         particulars, waiting = _by_any_id(gallery, gallery.spelling_of(subject))
         subject, names = particulars.subject, set(particulars.names)
         photos = gallery.photos_of(subject)
@@ -87,8 +97,15 @@ def find_traces(
             for path in (it.source, it.path)
         }
         finder = NameFinder(subject, sure, files, names - sure, person.other_ids)
-        parts = list(_parts(audit, person, finder, held))
-    return Traces(person, sure, finder, photos, len(waiting), parts)
+        drafts = drafts_naming(audit, finder)
+        parts = list(_parts(audit, person, finder, held, drafts))
+    return Traces(person, sure, finder, photos, len(waiting), parts, drafts, cited, count)
+
+
+def drafts_naming(audit: AuditLog, finder: NameFinder) -> list[tuple[str, str]]:
+    """Return the case and the text of each draft that may name the subject."""
+    drafts = audit.database.rows("SELECT case_id, opinion FROM drafts")
+    return [(case_id, text) for case_id, text in drafts if finder.may_be_in_json(text)]
 
 
 def drafts_of(audit: AuditLog, case: Case) -> Iterator[tuple[int, str, bool, Opinion]]:
@@ -167,17 +184,15 @@ def _has_namesake(gallery: Gallery, subject: str, name: str) -> bool:
 
 
 def _parts(
-    audit: AuditLog, person: Person, finder: NameFinder, held: list[Entry]
+    audit: AuditLog, person: Person, finder: NameFinder, held: list[Entry], drafts: list[tuple[str, str]]
 ) -> Iterator[Part]:
     holding = dict.fromkeys(entry.case_id for entry in held)
     holding |= dict.fromkeys(CollectionStore(audit.database).cases_holding(person.photos))
     by_case: dict[str | None, dict[str, Entry]] = defaultdict(dict)
     for entry in (*held, *audit.with_details(finder.may_be_in_json)):
         by_case[entry.case_id][entry.uid] = entry
-    drafts = audit.database.rows("SELECT case_id, opinion FROM drafts")
-    in_drafts = dict.fromkeys(case_id for case_id, text in drafts if finder.may_be_in_json(text))
 
-    for case_id in holding | dict.fromkeys(by_case) | in_drafts:
+    for case_id in holding | dict.fromkeys(by_case) | dict(drafts):
         entries = audit.of_case(case_id) if case_id else list(by_case[None].values())
         case, cleaned = build_case(entries) if case_id else None, erased(entries, person)
         near = {it.uid for it in (entries if case_id in holding and case else held)}

@@ -23,7 +23,7 @@ from facetool.workspace.upkeep.check import check_workspace
 from facetool.workspace.upkeep.copying import copy_files, files_under
 from facetool.workspace.upkeep.erasure import finish_erasures
 from facetool.workspace.upkeep.findings import WorkspaceCheck
-from facetool.workspace.upkeep.leftovers import remove_leftovers
+from facetool.workspace.upkeep.leftovers import Leftovers
 
 # Other work only adds files that the copied records do not name, or rows past their counts.
 _CHANGES_FILES = (Expunged, ModelsAdded, ModelRemoved, PhotoUpdated, RecordsCorrected, Repaired)
@@ -126,7 +126,7 @@ def _settle(staged: Path, folder: Path, job: Job) -> Backup:
     with closing(Database(staged / DATABASE_NAME, is_ours_alone=True)) as database:
         gallery, audit = Gallery(database, staged), AuditLog(database)
         finish_erasures(gallery)
-        remove_leftovers(gallery)
+        Leftovers(gallery).remove()
         check = check_workspace(gallery, Models(audit, staged / "models"), audit, False, job)
         linked = database.value("SELECT count(*) FROM photos WHERE original IS NULL")
         _, photos = gallery.counts()

@@ -32,17 +32,18 @@ from facetool.workspace.upkeep.check_records import (
 )
 from facetool.workspace.upkeep.erasure import finish_erasures, is_erasing
 from facetool.workspace.upkeep.findings import FROM_BACKUP, Finding, WorkspaceCheck, derivable
-from facetool.workspace.upkeep.leftovers import leftovers, remove_leftovers
+from facetool.workspace.upkeep.leftovers import Leftovers
 
 
 def finish_interrupted_work(gallery: Gallery) -> None:
     """Finish interrupted model changes and expunges, when a workspace is opened.
 
-    What cannot be finished now, as on a full disk, waits and blocks nothing.
+    What cannot be finished now, as on a full disk, waits and blocks nothing. What someone
+    else is finishing is left to them.
     """
     with suppress(FileError):
         finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
-        finish_erasures(gallery)
+        finish_erasures(gallery, wait=0)
 
 
 def check_workspace(
@@ -91,10 +92,9 @@ def _check_erasures(gallery: Gallery, repair: bool) -> Iterator[Finding]:
 
 
 def _check_leftovers(gallery: Gallery, repair: bool) -> Iterator[Finding]:
-    with gallery.database.reading():
-        if not any(leftovers(gallery)):
-            return
+    if not any(leftovers := Leftovers(gallery)):
+        return
     with gallery.database.at_rest():
-        paths = remove_leftovers(gallery) if repair else list(leftovers(gallery))
+        paths = leftovers.remove() if repair else list(leftovers)
     for path in paths:
         yield derivable("leftover", path, "no record names it", "It was deleted", repair)

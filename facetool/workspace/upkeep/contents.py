@@ -27,6 +27,14 @@ def originals_of_cases(database: Database) -> set[str]:
     }
 
 
+def originals_of_cases_since(database: Database, count: int) -> set[str]:
+    """Return those that cases have named since the log held `count` entries."""
+    query = """SELECT CAST(details AS TEXT) FROM audit_details CROSS JOIN audit USING (number)
+               WHERE audit_details.number > ? AND case_id NOT NULL"""
+    texts = database.column(query, count)
+    return {found[1] for details in texts for found in _ORIGINAL_IN_DETAILS.finditer(details)}
+
+
 def sets_in_use(database: Database) -> set[str]:
     """Return the folder names of the matcher sets in use."""
     return {name for name in database.settings("matchers/").values() if name}
@@ -41,8 +49,8 @@ def rates_in_use(database: Database) -> dict[str, str]:
 def recorded_versions(database: Database) -> set[str]:
     """Return the version of every matcher and set of rates that has ever been put in use."""
     versions = database.column(
-        """SELECT atom FROM audit, json_tree(facts)
-           WHERE action IN ('train', 'replace-matchers', 'freeze-rates') AND json_valid(facts)"""
+        """SELECT atom FROM audit, json_tree(facts) WHERE case_id IS NULL
+           AND action IN ('train', 'replace-matchers', 'freeze-rates') AND json_valid(facts)"""
     )
     return set(versions)
 

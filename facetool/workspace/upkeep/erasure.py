@@ -13,8 +13,9 @@ from facetool.files import delete, within
 from facetool.gallery.records import Gallery
 from facetool.gallery.store_files import ERASING, all_stores, drop_stale_templates
 from facetool.store.database import Database
-from facetool.workspace.upkeep.contents import MATCHERS, originals_in_use, sets_in_use
-from facetool.workspace.upkeep.leftovers import remove_leftovers
+from facetool.store.locks import WAIT_SECONDS, erasing
+from facetool.workspace.upkeep.contents import MATCHERS, sets_in_use
+from facetool.workspace.upkeep.leftovers import Leftovers
 
 
 def promise_erasure(
@@ -33,16 +34,22 @@ def is_erasing(database: Database) -> bool:
     return bool(database.settings(ERASING))
 
 
-def finish_erasures(gallery: Gallery) -> None:
-    """Erase the promised files, and rewrite the database so that no deleted row is left in it."""
+def finish_erasures(gallery: Gallery, wait: float = WAIT_SECONDS) -> None:
+    """Erase the promised files, and leave no copy of a deleted row in the database.
+
+    If someone else is doing so, `wait` that many seconds for them. They take on later promises too.
+    """
     database = gallery.database
-    if not is_erasing(database):
-        return
-    keys = erase_files(gallery)
-    database.erase_deleted()
-    with database.writing():
-        for key in keys:
-            database.forget_settings(key)
+    while is_erasing(database):
+        database.require_writable()
+        with erasing(database.path, wait):
+            if not is_erasing(database):
+                return
+            keys = erase_files(gallery)
+            database.erase_deleted()
+            with database.writing():
+                for key in keys:
+                    database.forget_settings(key)
 
 
 def erase_now(gallery: Gallery, removed: str) -> None:
@@ -59,29 +66,28 @@ def erase_now(gallery: Gallery, removed: str) -> None:
 def erase_files(gallery: Gallery) -> list[str]:
     """Erase the promised files, and return the keys of the promises.
 
-    Each promise stays, emptied of its hashes, until the database has been rewritten.
+    Each promise stays, emptied of its hashes, until the database has been scrubbed.
     """
     database = gallery.database
     with database.writing():
         drop_stale_templates(database, gallery.templates)
         promises = database.settings(ERASING)
-        for key, text in promises.items():
-            if to_do := json.loads(text):
-                _erase(gallery, **to_do)
+    if due := {key: to_do for key, text in promises.items() if (to_do := json.loads(text))}:
+        leftovers = Leftovers(gallery)  # An interrupted enrolment or training may have left some.
+        with database.writing():
+            for key, to_do in due.items():
+                _erase(gallery, leftovers, **to_do)
                 database.set_setting(key, "{}")
     return list(promises)
 
 
-def _erase(gallery: Gallery, subject: int, hashes: list[str], sets: list[str]) -> None:
+def _erase(
+    gallery: Gallery, leftovers: Leftovers, subject: int, hashes: list[str], sets: list[str]
+) -> None:
     """Erase one expunge's files, but for any that someone's new work has put back in use."""
     if subject:
         for store in all_stores(gallery.database, gallery.templates):
             store.erase_subject(subject)
-    in_use = originals_in_use(gallery.database)
-    for sha256 in hashes:
-        for path in within(gallery.originals, sha256[:2]).glob(f"{Path(sha256).name}.*"):
-            if f"{path.parent.name}/{path.name}" not in in_use:
-                delete(path)
     for name in set(sets) - sets_in_use(gallery.database):
         delete(within(gallery.folder / MATCHERS, name))
-    remove_leftovers(gallery, in_use)  # An interrupted enrolment or training may have left them.
+    leftovers.remove(first=set(hashes))

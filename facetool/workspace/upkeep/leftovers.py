@@ -5,7 +5,7 @@ Only names that facetool itself gives are ever taken for leftovers.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from facetool.errors import FileError
@@ -20,25 +20,41 @@ from facetool.workspace.upkeep import contents
 _ROW_FILE = re.compile(r"(templates\.i8|owners\.i32|[0-9a-f]{24}\.f32)(\.sums)?")
 
 
-def remove_leftovers(gallery: Gallery, in_use: set[str] | None = None) -> list[Path]:
-    """Delete the leftovers, and return their paths."""
-    with gallery.database.writing():
-        finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
-        paths = list(leftovers(gallery, in_use))
-        for path in paths:
-            delete(path)
-    return paths
+class Leftovers:
+    """A workspace's leftovers. Making this reads every record and folder, and takes no lock."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        with gallery.database.reading():
+            self._entries = gallery.database.value("SELECT coalesce(max(number), 0) FROM audit")
+            in_use = contents.originals_in_use(gallery.database)
+        self._suspects = list(_of_originals(gallery, in_use))
+
+    def __iter__(self) -> Iterator[Path]:
+        """Yield them quickly. They are sure inside `Database.at_rest`, when no work is in hand."""
+        gallery, database = self._gallery, self._gallery.database
+        yield from gallery.folder.glob(RESTORE_COPY)  # No restore runs while the workspace is open.
+        yield from _of_templates(gallery)
+        yield from _of_models(gallery)
+        of_cases = contents.originals_of_cases_since(database, self._entries)
+        for path in self._suspects:
+            enrolled = database.column("SELECT original FROM photos WHERE sha256 = ?", path.stem)
+            address = f"{path.parent.name}/{path.name}"
+            if address not in enrolled and address not in of_cases and os.path.lexists(path):
+                yield path
+
+    def remove(self, first: Collection[str] = ()) -> list[Path]:
+        """Delete them, starting with the originals that have these hashes. Returns their paths."""
+        gallery = self._gallery
+        with gallery.database.writing():
+            finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
+            paths = sorted(self, key=lambda path: path.stem not in first)
+            for path in paths:
+                delete(path)
+        return paths
 
 
-def leftovers(gallery: Gallery, in_use: set[str] | None = None) -> Iterator[Path]:
-    """Yield the files that no record names. `in_use` is `originals_in_use`, if it is at hand.
-
-    Call inside `Database.at_rest`: live work stores its files under the write lock.
-    """
-    yield from gallery.folder.glob(RESTORE_COPY)  # No restore runs while the workspace is open.
-    yield from _of_templates(gallery)
-    yield from _of_models(gallery)
-    in_use = contents.originals_in_use(gallery.database) if in_use is None else in_use
+def _of_originals(gallery: Gallery, in_use: set[str]) -> Iterator[Path]:
     for folder in sorted(gallery.originals.glob("??/")):
         for name in sorted(os.listdir(folder)):  # noqa: PTH208 (a million Paths take seconds)
             address = f"{folder.name}/{name}"
