@@ -9,7 +9,8 @@ import shutil
 import stat
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -31,6 +32,8 @@ FOLDER_MODE = 0o777 if sys.platform == "win32" else 0o700
 
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}")
 _HASHED_AT_ONCE = 2**18
+# A file system serves the syncs that wait together with one write of its journal.
+_SYNCS_AT_ONCE = 8
 
 
 def ordinary_size(path: str | os.PathLike[str]) -> int:
@@ -133,6 +136,18 @@ def sync_folder(folder: Path) -> None:
             sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sync_together(files: Iterable[Path] = (), folders: Iterable[Path] = ()) -> None:
+    """Sync files and folders that have been written, far faster than one by one."""
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+        list(threads.map(_sync_file, files))
+        list(threads.map(sync_folder, folders))
+
+
+def _sync_file(path: Path) -> None:
+    with path.open("r+b", buffering=0) as file:
+        sync(file.fileno())
 
 
 def make_folder(folder: Path) -> None:

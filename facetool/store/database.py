@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from facetool.errors import FileError, naming_file, refuse_newer
 from facetool.files import exporting, log_of, may_write, sync
+from facetool.job import Job
 from facetool.store.direct_access import in_use
 from facetool.store.locks import BUSY, WAIT_SECONDS, BusyError, creating, holding_open
 from facetool.store.schema import FIRST_FORMAT, FORMAT_VERSION, STEPS
@@ -24,6 +25,7 @@ _TOO_OLD = (
     "facetool 0.1.0, which upgrades it"
 )
 _LOG_BYTES = 4 * 2**20  # About where SQLite would checkpoint by itself.
+_PAGES_A_STEP = 4096
 _PRAGMAS = (
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -56,6 +58,7 @@ class Database:
         is_ours_alone: bool = False,
         as_it_is: bool = False,
         on_upgrade: Callable[["Database", int], None] = lambda *_: None,
+        job: Job | None = None,
     ) -> None:
         is_writable = may_write(path.parent) and may_write(path)
         self.path, self.is_read_only = path, as_it_is or not is_writable
@@ -72,7 +75,7 @@ class Database:
             if not (self.is_read_only or is_ours_alone):
                 self._held.enter_context(holding_open(path))
             if self.value("PRAGMA user_version") < FORMAT_VERSION and not as_it_is:
-                self._migrate(on_upgrade)
+                self._migrate(on_upgrade, job or Job())
         except BaseException:
             self.close()
             raise
@@ -161,14 +164,20 @@ class Database:
         with naming_file(self.path), _naming_errors(self.path):
             scrub(self.path, self._connect)
 
-    def copy_to(self, path: Path) -> None:
+    def copy_to(self, path: Path, job: Job) -> None:
         """Copy the records, as they are at one moment, while others go on writing."""
+
+        def report(_status: int, left: int, pages: int) -> None:
+            job.report("Copying the records", pages - left, pages)
+
         with (
             _naming_errors(path),
             closing(self._connect()) as source,
             closing(_open(_uri(path, "rwc"))) as copy,
         ):
-            source.backup(copy)
+            source.execute("BEGIN")  # Or each of their commits would start the copy afresh.
+            source.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            source.backup(copy, pages=_PAGES_A_STEP, progress=report)
 
     def close(self) -> None:
         """Close every thread's connection, and let go of the memory maps and the lock."""
@@ -216,7 +225,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         return _open(_read_only_uri(self.path) if self.is_read_only else _uri(self.path, "rw"))
 
-    def _migrate(self, on_upgrade: Callable[["Database", int], None]) -> None:
+    def _migrate(self, on_upgrade: Callable[["Database", int], None], job: Job) -> None:
         """Create or upgrade the tables in one transaction, so that a kill changes nothing."""
         if self.is_read_only:
             reason = "this workspace is read-only, and needs upgrading. Open a writable copy of it"
@@ -229,25 +238,32 @@ class Database:
             # Read again, since another process may have got here first.
             current = self.value("PRAGMA user_version")
             for version in range(max(current + 1, FIRST_FORMAT), FORMAT_VERSION + 1):
-                for statement in STEPS[version].split(";\n"):
+                for statement in job.each("Upgrading the tables", STEPS[version].split(";\n")):
                     self.rows(statement)
                 self.rows(f"PRAGMA user_version = {version}")
             on_upgrade(self, current)
 
 
-def refuse_unknown_format(path: Path) -> None:
-    """Refuse a workspace that is too new or too old for this release, without writing to it.
+def is_outdated(path: Path) -> bool:
+    """Return whether opening this database would upgrade it."""
+    return FIRST_FORMAT <= _format_of(path) < FORMAT_VERSION
 
-    A file that cannot be read is left for the real opening to explain.
-    """
+
+def refuse_unknown_format(path: Path) -> None:
+    """Refuse a workspace that is too new or too old for this release, without writing to it."""
+    refuse_newer(path, "workspace", version := _format_of(path), FORMAT_VERSION)
+    if 0 < version < FIRST_FORMAT:
+        raise FileError(path, _TOO_OLD)
+
+
+def _format_of(path: Path) -> int:
+    """A file that cannot be read gives 0, and is left for the real opening to explain."""
     with (
-        suppress(sqlite3.DatabaseError),
+        suppress(sqlite3.DatabaseError, OSError),
         closing(sqlite3.connect(_read_only_uri(path), uri=True)) as connection,
     ):
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
-        refuse_newer(path, "workspace", version, FORMAT_VERSION)
-        if 0 < version < FIRST_FORMAT:
-            raise FileError(path, _TOO_OLD)
+        return int(connection.execute("PRAGMA user_version").fetchone()[0])
+    return 0
 
 
 def _open(uri: str) -> sqlite3.Connection:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -10,17 +9,13 @@ from typing import Self
 from facetool.errors import FileError, naming_file
 from facetool.files import (
     MAX_FILE_BYTES,
-    durable,
     file_sha256,
     give_workspace_access,
     make_folder,
     read_at_most,
     replacing,
-    sync_folder,
+    sync_together,
 )
-
-# A file system serves the syncs that wait together with one write of its journal.
-_SYNCS_AT_ONCE = 8
 
 
 def read_unchanged(path: Path, sha256: str) -> bytes:
@@ -102,18 +97,13 @@ class OriginalsBatch:
 
     def _finish(self) -> None:
         folders = [self._folder, *(self._folder / name for name in self._subfolders)]
-        with naming_file(self._folder), ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
-            list(threads.map(_sync_file, self._partials.values()))
+        with naming_file(self._folder):
+            sync_together(self._partials.values())
             for destination, partial in list(self._partials.items()):
                 partial.replace(destination)
                 del self._partials[destination]
-            list(threads.map(sync_folder, folders))
+            sync_together(folders=folders)
 
 
 def _address(sha256: str, extension: str) -> str:
     return f"{sha256[:2]}/{sha256}{extension}"
-
-
-def _sync_file(path: Path) -> None:
-    with durable(path, "r+b"):
-        pass

@@ -13,7 +13,6 @@ import pytest
 from facetool import FacetoolError
 from facetool.enrolment import enroller as enrolment
 from facetool.intake.record import Record
-from facetool.store import originals
 from tests.faces import FACES
 from tests.intake.transactions import face, transaction
 
@@ -139,7 +138,7 @@ def test_a_batch_that_cannot_be_written_leaves_nothing_and_the_next_run_finishes
             raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(originals, "_sync_file", fill_up)
+        patch.setattr("facetool.files._sync_file", fill_up)
         with pytest.raises(FacetoolError, match="no space left"):
             workspace.enroll(five)
     assert workspace.gallery.counts() == (2, 2)

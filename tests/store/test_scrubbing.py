@@ -163,7 +163,9 @@ def test_what_another_program_deleted_carelessly_is_vacuumed(database, statement
         for row in range(1000):
             database.rows("INSERT INTO people VALUES (?, ?)", row, f"name <{row:06}>")
     database.rows("PRAGMA secure_delete = OFF")
-    deleted = {b"<%06d>" % it for it in database.column(f"DELETE FROM people WHERE {rows} RETURNING id")}
+    deleted = {
+        b"<%06d>" % it for it in database.column(f"DELETE FROM people WHERE {rows} RETURNING id")
+    }
     database.erase_deleted()
     assert "VACUUM" in statements and not marks_in(database) & deleted
 
@@ -174,6 +176,9 @@ def test_erasing_keeps_the_locks_of_this_process(database):
         second.erase_deleted()
     database.set_setting("kept", "in the log")
     # If it took itself for the last connection, it would delete the log on closing.
-    script = "import sqlite3, sys\nit = sqlite3.connect(sys.argv[1])\nit.execute('PRAGMA user_version')\nit.close()"
+    script = """import sqlite3, sys
+connection = sqlite3.connect(sys.argv[1])
+connection.execute("SELECT * FROM settings").fetchall()
+connection.close()"""
     subprocess.run([sys.executable, "-c", script, database.path], check=True)
     assert database.path.with_suffix(".db-wal").exists()

@@ -15,14 +15,16 @@ from facetool.errors import FacetoolError
 from facetool.gui.faults import FaultLog
 from facetool.gui.shell.main_window import FAULTS_FILE, MainWindow
 from facetool.gui.upkeep.restoring import Outcome, Restorer
+from facetool.gui.upkeep.upgrading import Upgrader
 from facetool.gui.widgets import dialogs
 from facetool.gui.widgets.theme import THEMES, apply_theme
+from facetool.job import Job
 from facetool.workspace.api import Workspace
 from facetool.workspace.upkeep.restore import folder_to_restore
 
 
 class WindowKeeper(QObject):
-    """Keep either the window or, while the workspace must be closed, a `Restorer` on show."""
+    """Keep the window on show or, while the workspace is not open, its upgrade or restore."""
 
     finished = Signal()
 
@@ -32,6 +34,7 @@ class WindowKeeper(QObject):
         self._faults = FaultLog(settings_file.with_name(FAULTS_FILE))
         self.window: MainWindow | None = None
         self.restorer: Restorer | None = None
+        self.upgrader: Upgrader | None = None
         self.refusal: FacetoolError | None = None
         """Why the workspace is not open."""
 
@@ -57,33 +60,55 @@ class WindowKeeper(QObject):
         if outcome:
             window.upkeep.show_restored(outcome)
 
+    def upgrade(self, work: Callable[[Job], object], then: Callable[[], object]) -> None:
+        """Show an upgrade's progress, and `then` go on, unless it fails or is cancelled."""
+
+        def follow(is_done: bool, refusal: FacetoolError | None) -> None:
+            self.upgrader = None
+            if refusal:
+                self._refuse(refusal, None)
+            elif is_done:
+                then()
+            else:
+                self.finished.emit()
+
+        self._apply_theme()
+        self.upgrader = Upgrader(self, self._faults)
+        self.upgrader.ended.connect(follow)
+        self.upgrader.start(work)
+
     def report(self, error: BaseException) -> None:
         """Tell the user of an error that nothing caught."""
         if self.window:
             self.window.session.tasks.report(error)
-        elif self.restorer:
-            self.restorer.tasks.report(error)
+        elif stand_in := self.restorer or self.upgrader:
+            stand_in.tasks.report(error)
         if not self.is_showing or (self.window and not self.window.isVisible()):
             sys.__excepthook__(type(error), error, error.__traceback__)
             QApplication.exit(1)  # With nothing on show, nobody could quit.
 
     @property
     def is_showing(self) -> bool:
-        return bool(self.window or self.restorer)
+        return bool(self.window or self.restorer or self.upgrader)
 
     def close(self) -> None:
         """Close whatever is on show, as its close button would."""
         if self.window:
             self.window.close()
-        elif self.restorer:
-            self.restorer.dialog.close()
+        elif stand_in := self.restorer or self.upgrader:
+            stand_in.dialog.close()
+
+    def _settings(self) -> QSettings:
+        return QSettings(str(self._settings_file), QSettings.Format.IniFormat)
+
+    def _apply_theme(self) -> None:
+        apply_theme(str(self._settings().value("theme", THEMES[0])))
 
     def _refuse(self, error: FacetoolError, outcome: Outcome | None) -> None:
         self.refusal = error
-        settings = QSettings(str(self._settings_file), QSettings.Format.IniFormat)
-        apply_theme(str(settings.value("theme", THEMES[0])))
+        self._apply_theme()
         if (folder := folder_to_restore(error)) and dialogs.can_be_seen():
-            self._examiner = self._examiner or str(settings.value("examiner", "")) or None
+            self._examiner = self._examiner or str(self._settings().value("examiner", "")) or None
             self._start_restorer(folder, None).offer(str(error), *outcome.lines if outcome else ())
         else:
             dialogs.announce("facetool cannot open its workspace", str(error))
@@ -125,6 +150,7 @@ def run_application(
     open_workspace: Callable[[], Workspace],
     examples: Sequence[Example] = (),
     examiner: str | None = None,
+    upgrade: Callable[[Job], object] | None = None,
 ) -> None:
     """Show the window, and return when the user quits. Raise why, if the workspace never opened."""
     QApplication.setApplicationName("facetool")
@@ -133,7 +159,10 @@ def run_application(
     QApplication.setQuitOnLastWindowClosed(False)  # A restore closes it too.
     keeper = WindowKeeper(platformdirs.user_config_path("facetool", False) / "window.ini", examiner)
     keeper.finished.connect(QApplication.quit)
-    keeper.open(open_workspace, examples)
+    if upgrade:
+        keeper.upgrade(upgrade, lambda: keeper.open(open_workspace, examples))
+    else:
+        keeper.open(open_workspace, examples)
     if keeper.is_showing:
         sys.excepthook = lambda _kind, error, _trace: keeper.report(error)
         signal.signal(signal.SIGINT, lambda *_: keeper.close())

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from facetool.demo.tour import Example
 from facetool.errors import FacetoolError
+from facetool.job import Job
 from facetool.workspace.api import Workspace
 
 INSTALL_HINT = (
@@ -60,15 +61,20 @@ def start_qt(instead: str | None = None) -> Callable[[Workspace, Sequence[Exampl
     return show_window
 
 
-def open_window(open_workspace: Callable[[], Workspace], examiner: str | None = None) -> None:
+def open_window(
+    open_workspace: Callable[[], Workspace],
+    examiner: str | None = None,
+    upgrade: Callable[[Job], object] | None = None,
+) -> None:
     """Open the workspace and its window. A refusal shows on screen too, for launchers.
 
     If the workspace is damaged, a restore is offered, which is recorded under `examiner`.
+    An `upgrade` that the workspace needs runs first, with its progress on show.
     """
     start_qt()
     from facetool.gui.shell.application import run_application
 
-    run_application(open_workspace, examiner=examiner)
+    run_application(open_workspace, examiner=examiner, upgrade=upgrade)
 
 
 def _give_up(cause: str, instead: str | None) -> NoReturn:

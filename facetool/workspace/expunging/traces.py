@@ -184,7 +184,11 @@ def _has_namesake(gallery: Gallery, subject: str, name: str) -> bool:
 
 
 def _parts(
-    audit: AuditLog, person: Person, finder: NameFinder, held: list[Entry], drafts: list[tuple[str, str]]
+    audit: AuditLog,
+    person: Person,
+    finder: NameFinder,
+    held: list[Entry],
+    drafts: list[tuple[str, str]],
 ) -> Iterator[Part]:
     holding = dict.fromkeys(entry.case_id for entry in held)
     holding |= dict.fromkeys(CollectionStore(audit.database).cases_holding(person.photos))

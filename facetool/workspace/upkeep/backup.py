@@ -75,6 +75,7 @@ def back_up(gallery: Gallery, audit: AuditLog, folder: Path, job: Job) -> Backup
             if audit.has_since(count, *_CHANGES_FILES):
                 _copy(gallery, staged, job)
         backup = _settle(staged, folder, job)
+        job.report("Setting who may read the copy", 0, 1)
         copy_access(gallery.folder, staged)
         try:  # Recorded first, since an expunge goes by the log to warn of backups.
             if not gallery.database.is_read_only:
@@ -112,7 +113,7 @@ def _copy(gallery: Gallery, staged: Path, job: Job) -> None:
         finish_pack_changes(gallery.database, gallery.folder / contents.PACKS)
     for name in (DATABASE_NAME, "templates", "models"):
         delete(staged / name)
-    gallery.database.copy_to(staged / DATABASE_NAME)
+    gallery.database.copy_to(staged / DATABASE_NAME, job)
     with closing(Database(staged / DATABASE_NAME, is_ours_alone=True)) as copied:
         names = [f"templates/{name}" for name in contents.row_files(copied)]
         names += files_under(gallery.folder, "models")

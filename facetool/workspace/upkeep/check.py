@@ -72,7 +72,7 @@ def check_workspace(
             check_templates(gallery, models, repair, job),
             check_unsolved_probes(gallery, repair),
             # A log that has lost details may have lost the name of a case's photo.
-            _check_leftovers(gallery, repair and not problem),
+            _check_leftovers(gallery, repair and not problem, job),
         ):
             for finding in stage:
                 findings.append(finding)  # One by one, to be kept if the stage fails.
@@ -91,7 +91,8 @@ def _check_erasures(gallery: Gallery, repair: bool) -> Iterator[Finding]:
         yield derivable("database", gallery.database.path, problem, "", False)
 
 
-def _check_leftovers(gallery: Gallery, repair: bool) -> Iterator[Finding]:
+def _check_leftovers(gallery: Gallery, repair: bool, job: Job) -> Iterator[Finding]:
+    job.report("Looking for leftovers", 0, 1)
     if not any(leftovers := Leftovers(gallery)):
         return
     with gallery.database.at_rest():

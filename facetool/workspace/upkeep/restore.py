@@ -181,10 +181,11 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
         with naming_file(staged):
             staged.mkdir(FOLDER_MODE)
         with _reading(backup) as source:
-            source.copy_to(staged / DATABASE_NAME)
+            source.copy_to(staged / DATABASE_NAME, job)
             head = AuditLog(source).head()  # Upgrading the copy adds entries.
-        copy = open_database(staged / DATABASE_NAME, examiner, is_ours_alone=True)
+        copy = open_database(staged / DATABASE_NAME, examiner, is_ours_alone=True, job=job)
         with closing(copy) as database:
+            job.report("Checking the database", 0, 1)
             if any(finding.is_damage for finding in check_database(database, repair=True)):
                 reason = "this backup cannot be restored: its database is damaged"
                 raise FileError(backup / DATABASE_NAME, reason)
@@ -196,6 +197,7 @@ def _stage(backup: Path, folder: Path, replace: bool, examiner: str | None, job:
                 raise FileError(folder, reason)
             audit.record(Restored(**plan.to_dict()))
         copy_files(backup, staged, files_under(backup, *SUBFOLDERS), job)
+        job.report("Setting who may read the copy", 0, 1)
         copy_access(folder, staged)
         with replacing(staged / _PLAN) as file:
             file.write(json.dumps(plan.to_dict()).encode())
