@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from facetool.store import scrubbing
 from facetool.store.database import Database
 from facetool.store.pages import Pages
 from tests.store.test_database import is_write_locked
@@ -110,6 +111,33 @@ def test_nothing_deleted_stays_or_comes_back_though_others_write_meanwhile(
         assert not marks_in(database) & deleted
         churn.require_whole()
     assert len(unlocked) == 4 and "VACUUM" not in statements
+
+
+@pytest.mark.parametrize("is_log_kept", [False, True])
+def test_a_writer_brings_nothing_back_from_its_cache_or_the_log(database, monkeypatch, is_log_kept):
+    churn, zero_gaps, zero_all = Churn(database, 0), Pages.zero_gaps, scrubbing._zero_unused_space
+    churn.run(2000)
+    deleted = set(churn.deleted)
+    database.rows("PRAGMA cache_size = 100000")
+    reader = sqlite3.connect(database.path)
+
+    def write_first(pages, numbers):
+        if not is_write_locked(database.path):
+            churn.run(300)
+            if is_log_kept:  # Nobody can start the log afresh while it is being read.
+                reader.execute("BEGIN").execute("SELECT * FROM settings").fetchall()
+        zero_gaps(pages, numbers)
+
+    def write_at_once(*arguments):
+        zero_all(*arguments)
+        churn.run(300)
+        reader.close()
+
+    monkeypatch.setattr(Pages, "zero_gaps", write_first)
+    monkeypatch.setattr(scrubbing, "_zero_unused_space", write_at_once)
+    database.erase_deleted()
+    assert not marks_in(database) & deleted
+    churn.require_whole()
 
 
 def test_threads_that_write_and_read_throughout_lose_nothing(database):
