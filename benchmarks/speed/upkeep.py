@@ -51,7 +51,7 @@ def build(folder: Path, size: int) -> None:
         workspace.enroll(FACES / "gallery.csv")
         gallery, index = workspace.gallery, Index(workspace.gallery, workspace.models.pipeline())
         real, (model,) = index.store.snapshot().templates, gallery.photos([1])
-        found = (model.face, model.detector, gallery.thumbnail(model.id), {})
+        found = (model.face, model.detector, gallery.thumbnail(model.id), model.flaws)
         subjects, photos = [], []
         with gallery.database.writing():
             for number in range(len(real), size):
