@@ -10,22 +10,33 @@ import numpy as np
 from benchmarks.accuracy.bench import Bench
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.hard_photos import Camera, cameras
-from benchmarks.accuracy.searches import FEWEST_IN_A_COHORT
+from benchmarks.accuracy.searches import (
+    Outcomes,
+    enrolled,
+    large_cohorts,
+    search_trial,
+    worst_cohort,
+)
+from facetool.intake.manifest import read_manifest
 
 _CAMERAS = ("CCTV", "Sharpened, H.264", "Interlaced, MPEG-4")
+_SMALL_COHORTS = ("asian", "black")
 _HEADER = (
     "Models", "Camera", "Rank 1", "Rank 20", "Worst rank 1", "Hit", "Worst FPIR",
-    "Worst understatement",
+    "Worst understatement", *_SMALL_COHORTS,
 )  # fmt: skip
 
 
 def tables(bench: Bench) -> Iterator[str]:
     trials = filmed_trials(bench)
-    figures = runpy.run_path(str(bench.data.parent / "tools" / "searches.py"))["figures"]
+    gallery = read_manifest(trials["CCTV"] / "gallery.csv")  # The trials share it.
     for setup in bench.setups:
-        with bench.workspace(setup) as workspace:  # The trials share one gallery.
-            found = {name: figures(workspace.folder, folder) for name, folder in trials.items()}
-        rows = [[setup.label, name, *_cells(by_cohort)] for name, by_cohort in found.items()]
+        rows = []
+        with enrolled(bench, setup, gallery) as workspace:
+            for name, folder in trials.items():
+                probes, found = bench.with_races(read_manifest(folder / "probes.csv")), Outcomes()
+                search_trial(bench, workspace, gallery, probes, {"unknown": found})
+                rows.append([setup.label, name, *_cells(found)])
         yield table(f"Cameras: {setup.label}", _HEADER, rows)
 
 
@@ -45,16 +56,18 @@ def _film(bench: Bench, camera: Camera) -> Path:
     return folder
 
 
-def _cells(by_cohort: dict[str, dict[str, float]]) -> list[str]:
-    large = {name: it for name, it in by_cohort.items() if it["probes"] >= FEWEST_IN_A_COHORT}
-    everyone = large["everyone"]
-    lowest = min(large, key=lambda name: large[name]["rank1"])
-    highest = max(large, key=lambda name: large[name]["fpir"])
+def _cells(found: Outcomes) -> list[str]:
+    lowest, its_cohort = min((found.share_within(1, it), it) for it in large_cohorts(found.ranks))
+    fpir, cohort = worst_cohort(found.alarms)
     return [
-        f"{everyone['rank1']:.1%}",
-        f"{everyone['rank20']:.1%}",
-        f"{large[lowest]['rank1']:.1%} ({lowest})",
-        f"{everyone['hit']:.1%}",
-        f"{large[highest]['fpir']:.1%} ({highest})",
-        f"{max(it['understated'] for it in large.values()):.2f}",
+        *(f"{found.share_within(rank):.1%}" for rank in (1, 20)),
+        f"{lowest:.1%} ({its_cohort})",
+        f"{np.mean(found.hits):.1%}",
+        f"{fpir:.1%} ({cohort})",
+        f"{worst_cohort(found.understated)[0]:.2f}",
+        *(
+            f"{found.ranks[it].count(1)} of {len(found.ranks[it])} first, "
+            f"{sum(found.alarms[it])} of {len(found.alarms[it])} false"
+            for it in _SMALL_COHORTS
+        ),
     ]

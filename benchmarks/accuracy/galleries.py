@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.accuracy.bench import Bench, Person
 from benchmarks.accuracy.figures import table
-from benchmarks.accuracy.searches import COLUMNS, Outcomes, search_trial
+from benchmarks.accuracy.searches import COLUMNS, Outcomes, enrolled, search_trial
 from facetool.intake.record import Record
 
 Trial = tuple[list[Record], list[Record]]
@@ -17,8 +17,10 @@ _MOST_MATED = 200
 def tables(bench: Bench) -> Iterator[str]:
     for setup in bench.setups:
         outcomes: dict[str, Outcomes] = {}
-        for name, trial in _trials(bench):
-            search_trial(bench, setup, *trial, {"unknown": outcomes.setdefault(name, Outcomes())})
+        for name, (gallery, probes) in _trials(bench):
+            untagged = {"unknown": outcomes.setdefault(name, Outcomes())}
+            with enrolled(bench, setup, gallery) as workspace:
+                search_trial(bench, workspace, gallery, probes, untagged)
         rows = ([name, *found.cells()] for name, found in outcomes.items())
         yield table(f"Other galleries: {setup.label}", ["Gallery", *COLUMNS], rows)
 
@@ -49,11 +51,11 @@ def _trials(bench: Bench) -> Iterator[tuple[str, Trial]]:
 def _draw(random: np.random.Generator, parts: Sequence[tuple[list[Person], int, int]]) -> Trial:
     """Each part is some people, how many of them to enrol, and how many others to search for."""
     gallery, mated, strangers = [], [], []
-    for people, enrolled, others in parts:
+    for people, size, others in parts:
         drawn = [people[n] for n in random.permutation(len(people))]
-        gallery += [own[0] for own in drawn[:enrolled]]
-        mated += [own[1] for own in drawn[:enrolled] if len(own) > 1][:_MOST_MATED]
-        strangers += [own[-1] for own in drawn[enrolled : enrolled + others]]
+        gallery += [own[0] for own in drawn[:size]]
+        mated += [own[1] for own in drawn[:size] if len(own) > 1][:_MOST_MATED]
+        strangers += [own[-1] for own in drawn[size : size + others]]
     return gallery, mated + strangers
 
 

@@ -10,7 +10,7 @@ from benchmarks.accuracy.cameras import filmed_trials
 from benchmarks.accuracy.face_recognition import PEER, peer_scores
 from benchmarks.accuracy.figures import table
 from benchmarks.accuracy.plain import PlainPipeline
-from benchmarks.accuracy.searches import EVERYONE, worst_cohort
+from benchmarks.accuracy.searches import EVERYONE, cohorts_of, worst_cohort
 from benchmarks.accuracy.trials import fixed_trials
 from facetool.intake.manifest import read_manifest
 from facetool.intake.record import Record
@@ -56,7 +56,7 @@ def _cells(
     for name, threshold in ({f"{_FPIR:.0%} overall": fitted} | thresholds).items():
         alarms: dict[str, list[bool]] = {}
         for row in strangers:
-            for cohort in filter(None, (EVERYONE, probes[row].tags.gender, probes[row].tags.race)):
+            for cohort in cohorts_of(probes[row]):
                 alarms.setdefault(cohort, []).append(best[row] > threshold)
         fpir, cohort = worst_cohort(alarms)
         yield [

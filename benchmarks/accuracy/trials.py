@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.accuracy.bench import TAGGINGS, Bench
 from benchmarks.accuracy.figures import table
-from benchmarks.accuracy.searches import COLUMNS, Outcomes, search_trial
+from benchmarks.accuracy.searches import COLUMNS, Outcomes, enrolled, search_trial
 from facetool.intake.manifest import read_manifest
 
 
@@ -22,6 +22,7 @@ def tables(bench: Bench) -> Iterator[str]:
             outcomes = {
                 it: Outcomes() for it in (TAGGINGS if probes[0].tags.labels else ["unknown"])
             }
-            search_trial(bench, setup, gallery, bench.with_races(probes), outcomes)
+            with enrolled(bench, setup, gallery) as workspace:
+                search_trial(bench, workspace, gallery, bench.with_races(probes), outcomes)
             rows += [[folder.name, tags, *found.cells()] for tags, found in outcomes.items()]
         yield table(f"Trials: {setup.label}", ["Trial", "Tags", *COLUMNS], rows)
