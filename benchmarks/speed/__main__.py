@@ -14,6 +14,7 @@ from benchmarks.speed import (
     cases,
     clustering,
     enrolment,
+    features,
     galleries,
     learning,
     many,
@@ -21,14 +22,14 @@ from benchmarks.speed import (
     search,
     streaming,
     training,
+    upkeep,
     window,
 )
 from benchmarks.speed.timing import HEADER
 
 PARTS = (
     "enrolment", "learning", "search", "many", "window", "metrics", "training", "clustering",
-    "streaming",
-    "cases",
+    "streaming", "cases", "features", "upkeep",
 )  # fmt: skip
 
 
@@ -81,6 +82,10 @@ def _run(arguments: argparse.Namespace, parts: Sequence[str], scratch: Path) -> 
         streaming.run()
     if "cases" in parts:
         cases.run(scratch)
+    if "features" in parts:
+        features.run(data, yunet, network, scratch)
+    if "upkeep" in parts:
+        upkeep.run(scratch)
 
 
 if __name__ == "__main__":
