@@ -148,7 +148,8 @@ def candidate_rows(probe: CaseProbe, search: CaseSearch | None = None) -> list[t
         (
             candidate.key,
             marked(candidate.title, it, candidate.key in new) if it else candidate.title,
-            *((it.rank, f"{it.score:.2f}", fpir_text(it), odds(it)) if it else ["hidden"] * 4),
+            "" if probe.is_examination else it.rank if it else "hidden",
+            *((f"{it.score:.2f}", fpir_text(it), odds(it)) if it else ["hidden"] * 3),
             opinions_text(candidate),
         )
         for candidate, it in listed_candidates(probe, search)

@@ -14,6 +14,7 @@ from facetool.cli.watching import alert_lines
 from facetool.files import check_output
 from facetool.matching.selection import AUTO
 from facetool.models.training import TrainingOptions
+from facetool.wording import counted
 
 _ACCEPT = "Apply changes to names, tags, dates and eyes on record. Otherwise they are listed."
 
@@ -44,7 +45,8 @@ def enroll(
         warn("If those changes are right, enrol again with --accept-changes.")
     else:
         warn_of("changed", result.changes)
-    held = "The gallery holds {:,} subjects in {:,} photos.".format(*opened.gallery.counts())
+    subjects, photos = opened.gallery.counts()
+    held = f"The gallery holds {counted(subjects, 'subject')} in {counted(photos, 'photo')}."
     call.show(result, result.summary(), held, *alert_lines(result))
     if result.failed or result.cancelled:
         raise typer.Exit(1)

@@ -68,7 +68,8 @@ class Sieve:
         may_be_above = np.empty((len(templates), len(floors)), bool)
         for start in range(0, len(templates), step):
             tile = {name: it[start : start + step] for name, it in of_rows.items()}
-            np.greater(*session.run(None, of_probes | tile), out=may_be_above[start : start + step])
+            products, needed = session.run(None, of_probes | tile)
+            np.greater(products, needed, out=may_be_above[start : start + step])
         rows, probes = np.divmod(np.flatnonzero(may_be_above), len(floors))
         return probes, rows
 

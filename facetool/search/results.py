@@ -19,7 +19,7 @@ from facetool.gallery.records import GalleryPhoto
 from facetool.imaging.quality import Flaws, describe_flaws
 from facetool.matching.matcher import Matcher
 from facetool.rates.impostor_model import FPIR_LIMIT
-from facetool.rates.rate import FPIR_HEADING, Rate, describe_count
+from facetool.rates.rate import FPIR_HEADING, Rate
 from facetool.rates.score_rates import ScoreRates
 from facetool.search.faces import Faces, PhotoShare
 from facetool.search.preparation import Part
@@ -111,13 +111,8 @@ class Candidate:
     def describe(self) -> list[str]:
         """Return a sentence for each thing that is known of the score, the most useful first."""
         sentences = [self.meaning.describe_rate()]
-        if self.expected_unrelated is not None:
-            count = describe_count(self.expected_unrelated)
-            sentences = [
-                f"{FPIR_HEADING} {self.fpir_text}.",
-                *sentences,
-                f"Unrelated subjects here who should score as high: {count}.",
-            ]
+        if self.fpir:
+            sentences.insert(0, f"{FPIR_HEADING} {self.fpir_text}.")
         if words := describe_flaws(self.flaws):
             sentences.append(f"The gallery's photo is poor: {words}.")
         if self.is_probe_file:
