@@ -29,8 +29,12 @@ analysis = Analysis(
         *collect_data_files("cv2", includes=["data/*frontalface_alt2.xml", "data/*profileface.xml"]),
         *copy_metadata("facetool"),
     ],
-    # The window imports its screens by name, and filelock its locks.
-    hiddenimports=[*collect_submodules("facetool.gui"), *collect_submodules("filelock")],
+    # The window's screens, filelock's locks and the schema of ONNX are imported by name.
+    hiddenimports=[
+        *collect_submodules("facetool.gui"),
+        *collect_submodules("filelock"),
+        "onnx.onnx_ml_pb2",
+    ],
     # Libraries mention these, and facetool never runs them. readline is under the GPL.
     excludes=["readline", "setuptools", "tkinter"],
     # Its licence asks that the source be at hand.
