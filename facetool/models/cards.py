@@ -4,7 +4,7 @@ from facetool.matching.card import Accuracy
 from facetool.matching.matcher import Matcher
 from facetool.matching.reference import FEWEST_PEOPLE
 
-SUMMARY_HEADERS = ("Matcher", "Version", "Subjects", "True matches found, on unseen people", "Trained on")
+SUMMARY_HEADERS = ("Matcher", "Version", "Subjects", "True matches found", "Trained on")
 _NATIVE = "nothing: native scores"
 _FLATTERS = "A probe made from the enrolled photo is easier than another day's, so these flatter"
 
