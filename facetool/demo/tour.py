@@ -22,6 +22,8 @@ EVERY_PHOTO = DEMO / "study.csv"
 STUDY = EVERY_PHOTO, StudyOptions(matchers=("4sf", "4sf/auto"))
 """It leaves out the paper's baselines, which would treble the wait."""
 
+STUDY_GUIDE = "Everyone in the demo's study has a CCTV still too, so two pairs in three are hard."
+
 PICKS = DEMO / "picks.json"
 """The photo for each title, as `tools/demo_picks.py` chose it. It holds no rank or score."""
 

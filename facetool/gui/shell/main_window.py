@@ -83,6 +83,7 @@ class MainWindow(QMainWindow):
         session.log_requested.connect(self.upkeep.show_log)
         self.demo = DemoBar(session, examples)
         self.demo.setVisible(bool(examples))
+        self.tabs.chosen.connect(self.demo.follow_screen)
         self.first_step = FirstStep(session)
         bars = (self.demo, self.first_step, self.messages, self.case_refusal)
         self.setCentralWidget(frame(column(*bars, grow(self.tabs), gap=0)))

@@ -66,6 +66,9 @@ class _Stack(QStackedWidget):
 class ScreenTabs(QWidget):
     """The tab bar, and the screen that is on show."""
 
+    chosen = Signal(str)
+    """A screen's title, before it is built and `switched` to."""
+
     switched = Signal()
     built = Signal(QWidget)
 
@@ -86,6 +89,7 @@ class ScreenTabs(QWidget):
         self.setLayout(column(row(self.bar, None, corner), grow(self.area), gap=0))
         # Building a screen and laying it out in one turn would make one long stall.
         self._pause = timer(self, 1, self._show)
+        self.bar.currentChanged.connect(lambda index: self.chosen.emit(self.titles[index]))
         self.bar.currentChanged.connect(self._show)
         QShortcut(QKeySequence.StandardKey.NextChild, self, lambda: self._step(1))
         QShortcut(QKeySequence.StandardKey.PreviousChild, self, lambda: self._step(-1))

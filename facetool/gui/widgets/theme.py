@@ -106,6 +106,8 @@ QSpinBox QLineEdit {{ border: 0; padding: 0; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QFileDialog QToolButton {{ background: {c.bars}; border-radius: 3px; padding: 2px; }}
 QSplitter::handle {{ background: transparent; }}
+QMenu {{ background: {c.panel}; border: 1px solid {c.bars}; }}
+QMenu::item:selected {{ background: {c.selected}; }}
 QStatusBar::item {{ border: 0; }}
 """
 

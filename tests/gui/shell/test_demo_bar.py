@@ -1,6 +1,7 @@
 import csv
 
 from facetool.demo.building import open_demo
+from facetool.demo.tour import STUDY_GUIDE
 from facetool.demo.worked_case import CASE_GUIDE, CASE_NAME
 
 
@@ -38,6 +39,10 @@ def test_the_demo_opens_on_a_finished_search_with_the_rest_one_click_away(
     click(bar.study)
     window.settle()
     assert window.evaluate.evaluation and session.first_study is None
+    assert bar.text.text() == STUDY_GUIDE and bar.study.isChecked()
+    assert bar.buttons.checkedButton() is None
+    window.tabs.open("Search")
+    assert "not in the gallery" in bar.text.text() and not bar.study.isChecked()
 
 
 def test_each_true_match_is_in_view_with_its_move_whatever_was_chosen_before(open_window, click):
