@@ -100,7 +100,7 @@ class Ranking:
 def ranks_under(rankings: Sequence[Ranking], subjects: Sequence[int]) -> list[dict[int, int]]:
     """Return, for each ranking, the rank of each of `subjects` that it holds."""
     snapshots = {ranking.snapshot for ranking in rankings}
-    rows = {it: np.flatnonzero(np.isin(it.subjects, subjects)) for it in snapshots}
+    rows = {it: it.rows_of_subjects(subjects) for it in snapshots}
     return [ranking.ranks(rows[ranking.snapshot]) for ranking in rankings]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from facetool.gallery.ranking import Ranking
 from facetool.gallery.templates import Snapshot
 from facetool.gallery.together import with_photos_together
+from facetool.imaging.blas import one_blas_thread
 from facetool.matching.scorer import FoldedScorer, Queries, Scorer, dot_products
 
 # The compiled loop is several times faster, but loading it takes as long as scanning this much.
@@ -14,6 +15,7 @@ COMPILED_AFTER_BYTES = 2_000_000_000
 _bytes_scanned = 0
 
 
+@one_blas_thread()
 def scan(
     scorers: Sequence[Scorer],
     terms: Sequence[np.ndarray],

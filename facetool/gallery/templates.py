@@ -65,6 +65,12 @@ class Snapshot:
         rows[0] = -1  # That of every expunged row.
         return rows[photos]
 
+    def rows_of_subjects(self, subjects: Sequence[int]) -> np.ndarray:
+        """Return all the rows of the subjects with these row IDs."""
+        is_wanted = np.zeros(max(subjects, default=0) + 2, bool)  # Several times faster than isin.
+        is_wanted[list(subjects)] = True
+        return np.flatnonzero(is_wanted.take(self.subjects, mode="clip"))
+
     def take(self, rows: np.ndarray | slice) -> "Snapshot":
         """Return only these rows: a copy, or for a slice a view."""
         return Snapshot(self.templates[rows], self.photos[rows], self.subjects[rows])

@@ -20,16 +20,14 @@ def with_photos_together(
     if snapshot.photo_count == snapshot.subject_count or not scorer.is_normalised:
         return ranking
     best_row = {hit.subject: hit.row for hit in ranking.top(SUBJECTS_RESCORED)}
-    rows = np.flatnonzero(np.isin(snapshot.subjects, list(best_row), kind="table"))
+    rows = snapshot.rows_of_subjects(list(best_row))
     subjects, owner, counts = np.unique(
         snapshot.subjects[rows], return_inverse=True, return_counts=True
     )
     if not (has_several := counts > 1).any():
         return ranking
-    sums = (owner == np.flatnonzero(has_several)[:, None]).astype(np.float32) @ snapshot.templates[
-        rows
-    ]
-    means = np.rint(sums / counts[has_several, None]).astype(np.int8)
+    is_own = (owner == np.flatnonzero(has_several)[:, None]).astype(np.float32)
+    means = np.rint(is_own @ snapshot.templates[rows] / counts[has_several, None]).astype(np.int8)
     scores = np.average(scorer.scores(probes, means, scorer.terms(means)), 0, weights)
     np.maximum.at(ranking.scores, [best_row[it] for it in subjects[has_several].tolist()], scores)
     return Ranking(ranking.scores, snapshot)

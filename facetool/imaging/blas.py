@@ -3,11 +3,13 @@
 Its other threads would only spin while they wait, which takes the cores from real work.
 """
 
+import functools
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
@@ -17,7 +19,7 @@ def one_blas_thread() -> Iterator[None]:
     """Limit the whole process, until the last of any overlapping blocks ends."""
     global _users
     with _lock:
-        _limit.enter_context(threadpool_limits(1, "blas"))
+        _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield
@@ -26,3 +28,9 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+@functools.lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and another can only come with an import."""
+    return ThreadpoolController()

@@ -8,6 +8,7 @@ import numpy as np
 
 from facetool.extraction.pipeline import Pipeline
 from facetool.extraction.probe import Probe
+from facetool.imaging.blas import one_blas_thread
 from facetool.imaging.conditions import PROFILE, Capture, Condition
 from facetool.imaging.decode import Photo
 from facetool.imaging.quality import Flaws
@@ -37,6 +38,7 @@ class Faces:
     """The worst of any of them."""
 
     @classmethod
+    @one_blas_thread()
     def assess(cls, probe: Probe, pool: Pool | None, job: Job) -> Self:
         """Judge how each face was captured."""
         captures, flaws = [probe.capture], dict(probe.quality.flaws)
@@ -77,6 +79,7 @@ class Faces:
         is_poor = any(it.aspect == "pose" and it.level == "poor" for it in findings)
         return is_poor or any(it.condition == PROFILE for it in self.captures)
 
+    @one_blas_thread()
     def templates(self, families: Sequence[tuple[Pipeline, Condition]], job: Job) -> np.ndarray:
         """Return (faces, dimensions) int8, with each family's template side by side."""
         rows, openers = [], [lambda: self.probe, *(it.open for it in self.others)]
