@@ -45,6 +45,7 @@ class Tasks(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.lanes: list[Lane] = []
+        self.is_shut_down = False
         self.mail: deque[Callable[[], None]] = deque()
         self._sharing = InterpreterSharing(self)
         self._postman = timer(self, _MAIL_INTERVAL_MS, self._deliver, once=False)
@@ -73,6 +74,7 @@ class Tasks(QObject):
 
     def shut_down(self) -> None:
         """Abandon the running jobs, and wait for the queues and threads to end."""
+        self.is_shut_down = True
         for lane in self.lanes:
             lane.abandon()
         for lane in self.lanes:
@@ -119,6 +121,8 @@ class Lane:
         `stage` names the work in the status bar. Without `on_failure`, a refusal goes to the
         message bar. Without `on_cancel`, `on_failure` hears of a cancelling too.
         """
+        if self._tasks.is_shut_down and not self._is_queue:
+            return  # A timer can outlast its window, and the job would only be abandoned.
         self.abandon()
         job = Job(lambda *progress: setattr(self, "progress", progress))
         self._jobs.append(job)

@@ -15,7 +15,7 @@ def test_empty_screens_say_what_to_do_and_fit_a_small_display(workspace, open_wi
     for screen, advice in (
         (window.ranks, "Search with a probe"),
         (window.gallery, "Drop a folder"),
-        (window.evaluate, "Choose a CSV"),
+        (window.evaluate, "“Evaluate the gallery” needs only"),
     ):
         window.tabs.setCurrentWidget(screen)
         window.settle()
