@@ -32,9 +32,6 @@ def train_matchers(
 
     `source` names the data in cards. `only` limits the cohorts to those named.
     """
-    # SciPy brings a BLAS of its own, which can be limited below only if it is already loaded.
-    import sklearn.covariance  # noqa: F401
-
     cohorts, skipped = _trainable_cohorts(learner.population, only)
     # The matrices are small, so a fold on each core beats BLAS's threads, and the result is then
     # the same on any number of cores.
