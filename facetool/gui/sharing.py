@@ -2,12 +2,13 @@
 
 import gc
 import sys
+import time
 
 from PIL import Image
 from PySide6.QtCore import QObject, QTimer
 
 _COLLECT_INTERVAL_MS = 200
-_MOST_OBJECTS_SEARCHED = 40_000  # About 10 ms of a collection.
+_LONGEST_COLLECTION_SECONDS = 0.016  # Just over a tick of the processor clock on Windows.
 # One repaint waits for the interpreter's lock hundreds of times, each for 5 ms by default.
 _LOCK_TURN_SECONDS = 0.0002
 # Pillow holds the lock while it clears a photo's memory. Blocks this large come already clear.
@@ -41,6 +42,8 @@ class InterpreterSharing(QObject):
     def _collect(self) -> None:
         """A large import or table is searched once and set aside, to be freed when dropped."""
         if gc.get_count()[0] > gc.get_threshold()[0]:
+            # Timed, since `gc.get_objects` would break a tuple that a worker is building.
+            start = time.thread_time()
             gc.collect()
-            if len(gc.get_objects()) > _MOST_OBJECTS_SEARCHED:
+            if time.thread_time() - start > _LONGEST_COLLECTION_SECONDS:
                 gc.freeze()
