@@ -63,8 +63,17 @@ class Examiner:
             start()
             _gaps(pause(share * seconds))
             if self._session.tasks.busy_lanes:
-                waits.append(self._time(self._window.status.cancel.click))
+                waits.append(sum(_gaps(self._cancelling())))
+                _gaps(self._settled())
         self._row_with_limit(f"Slowest cancel of {job}", max(waits), _CANCEL_LIMIT_MS)
+
+    def _cancelling(self) -> Steps:
+        """Ends with the cancelled jobs. One that had already stored its result starts others."""
+        tasks = self._session.tasks
+        cancelled = set(tasks.busy_lanes)
+        self._window.status.cancel.click()
+        while cancelled := cancelled.intersection(tasks.busy_lanes):
+            yield
 
     def _row_with_limit(self, work: str, seconds: float, limit_ms: int) -> None:
         taken = seconds * 1000
