@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from facetool.errors import FileError, naming_file
+from facetool.files import DATABASE_NAME, SUBFOLDERS
 from facetool.intake.record import Failure, Record
 from facetool.intake.spool import Scratch
 
@@ -66,8 +67,11 @@ def _system_kind(name: str) -> str | None:
 
 
 def _why_not_entered(folder: Path, entered: list[Path]) -> str | None:
-    if (folder / "workspace.db").exists():
+    if (folder / DATABASE_NAME).exists():
         return "it is a facetool workspace"
+    # The source itself may be one. Its originals would be taken for one subject's photos.
+    if folder.name in SUBFOLDERS and (folder.parent / DATABASE_NAME).exists():
+        return "it is part of a facetool workspace"
     if folder.is_symlink():
         target = folder.resolve()
         if any(other.is_relative_to(target) for other in entered):

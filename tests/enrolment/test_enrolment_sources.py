@@ -63,6 +63,14 @@ def test_copies_within_one_run_are_stored_once_and_flagged_across_subjects(works
     assert len(list(workspace.gallery.originals.glob("*/*"))) == 1
 
 
+def test_photos_that_lie_in_a_workspace_are_enrolled_without_its_stored_originals(workspace):
+    for number in (2, 5):
+        place(workspace.folder, f"{number}.jpg", number)
+    first, second = (workspace.enroll(workspace.folder) for _ in range(2))
+    assert (first.enrolled, second.enrolled, second.unchanged, second.failed) == (2, 0, 2, [])
+    assert workspace.gallery.counts() == (2, 2)
+
+
 def test_a_bad_source_after_good_ones_changes_nothing(workspace, tmp_path, stored):
     (tmp_path / "bad.csv").write_text("path,gender\na.jpg,f\n")
     before = stored(workspace)
