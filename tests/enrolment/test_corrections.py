@@ -141,7 +141,8 @@ def test_a_merge_is_searched_as_one_record_and_its_undoing_restores_both(gallery
     assert gallery.check(repair=False).findings == []
     records.correct("KEEP-1", add_aliases=["Later"])
     assert [it.to_dict() | {"aliases": []} for it in records.undo_merge("GONE-2")] == before
-    assert scores(gallery) == apart
+    # The subjects are now in another order, which may change a float32 product's last bits.
+    assert scores(gallery) == pytest.approx(apart, abs=1e-4)
     records.add_alias("KEEP-1", "Unrelated")
     merging, alias, undoing = records.corrections("GONE-2", search)
     assert "record GONE-2 was merged into KEEP-1" in merging
