@@ -104,8 +104,10 @@ class GroupsScreen(QWidget):
 
     def take(self, mime: QMimeData) -> None:
         """Add dropped files and folders to the collection."""
-        if not self.add_folder.isEnabled():
-            self._session.refuse("Files can be added to an open case, one job at a time.")
+        if self.state.why_locked:
+            self._session.refuse(self.state.why_locked)
+        elif self.state.is_working:
+            self._session.refuse("Wait for the grouping to end, and then drop the files again.")
         elif paths := local_paths(mime):
             self._add(*paths)
         else:

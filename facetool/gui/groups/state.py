@@ -47,8 +47,19 @@ class GroupState(QObject):
 
     @property
     def can_change(self) -> bool:
+        return not self.why_locked
+
+    @property
+    def why_locked(self) -> str:
+        """Why the collection cannot be changed, or nothing if it can."""
         case = self._session.case
-        return bool(case and self.collection and not (case.is_closed or case.is_review_copy))
+        if self._session.case_name is None:
+            return "Groups belong to a case. Choose or open one first."
+        if not (case and self.collection):
+            return "The case has not been read yet."
+        if case.is_review_copy:
+            return "The groups of a copy for review cannot be changed."
+        return "The case is closed. Reopen it to change its groups." if case.is_closed else ""
 
     @property
     def group(self) -> Group | None:

@@ -68,7 +68,7 @@ QPushButton[role="primary"]:focus {{ border-color: {c.text}; }}
 QPushButton[role="primary"]:disabled {{ background: {c.border}; border-color: {c.border};
     color: {c.muted}; }}
 QPushButton:checked {{ background: {c.selected}; border: 2px solid {c.accent};
-    border-radius: 4px; }}
+    border-radius: 4px; padding: 3px 4px; min-width: 68px; }}
 QPushButton:checked:focus {{ border-color: {c.text}; }}
 QTabWidget::pane {{ border: 0; border-top: 1px solid {c.border}; }}
 QTabBar::tab {{ padding: 7px 12px; color: {c.muted}; border-bottom: 3px solid transparent; }}

@@ -46,6 +46,24 @@ def test_from_an_empty_case_to_groups_with_the_failures_listed(window, photos, t
     assert "1 group, and 1 ungrouped" in screen.summary.text()
 
 
+def test_a_drop_that_is_refused_says_why(window, screen, photos):
+    session, mime = window.session, QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(photos["probe"])])
+
+    def refusal():
+        screen.take(mime)
+        return window.messages.text.text()
+
+    screen.take(mime)
+    assert refusal().startswith("Wait for the grouping")
+    window.settle()
+    session.change_case(lambda name: session.workspace.cases.set_closed(name, True))
+    window.settle()
+    assert refusal().startswith("The case is closed")
+    session.open_case(None)
+    assert refusal().startswith("Groups belong to a case")
+
+
 def test_faces_are_moved_and_restored_from_the_keyboard(window, screen, qtbot):
     grid = screen.pane.browser.grid
     qtbot.waitUntil(window.isActiveWindow)
