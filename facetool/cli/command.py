@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import typer
 
 from facetool.cli.options import WorkspaceOption
-from facetool.cli.output import say, say_json
+from facetool.cli.output import say, say_json, terminal_job
+from facetool.job import Job
 from facetool.workspace.api import Workspace
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -34,8 +35,19 @@ class Call:
 
     def open(self, scheduler: str | None = None, *, create: bool = True) -> Workspace:
         """Open the workspace until the command ends. Without `create`, it must be there."""
+        if self.needs_upgrade:
+            with terminal_job() as job:
+                self.upgrade(job)
         workspace = Workspace(self.workspace, self.examiner, scheduler=scheduler, create=create)
         return self.context.with_resource(workspace)
+
+    @property
+    def needs_upgrade(self) -> bool:
+        return Workspace.needs_upgrade(self.workspace)
+
+    def upgrade(self, job: Job) -> None:
+        """Bring an older workspace to the current format."""
+        Workspace(self.workspace, self.examiner, job=job).close()
 
     def show(self, result: Any, *lines: object) -> None:
         """Print the lines or, with `--json`, the result: a dict or anything with `to_dict`."""

@@ -43,7 +43,8 @@ def main(
         say(f"facetool {version('facetool')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        open_window(Call(context).open, examiner)
+        call = Call(context)
+        open_window(call.open, examiner, call.upgrade if call.needs_upgrade else None)
 
 
 app.command()(demo)

@@ -9,6 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from facetool.job import Job, ProgressListener
 
 _MOST_FAILURES_SHOWN = 50
 _ROWS_MEASURED = 20_000
+_running = ContextVar[Job]("terminal job")
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,13 @@ def warn_of(word: str, failures: Sequence[Failure]) -> None:
 
 @contextmanager
 def terminal_job() -> Iterator[Job]:
-    """Yield a job that draws a progress bar. Ctrl+C stops it cleanly, and a second one at once."""
+    """Yield a job that draws a progress bar. Ctrl+C stops it cleanly, and a second one at once.
+
+    A terminal has one bar and one Ctrl+C, so a job within another is that same job.
+    """
+    if outer := _running.get(None):
+        yield outer
+        return
     with _progress_bar() as on_progress:
         job = Job(on_progress)
 
@@ -104,10 +112,11 @@ def terminal_job() -> Iterator[Job]:
                 os._exit(130)
             job.cancel()
 
-        previous = signal.signal(signal.SIGINT, stop)
+        previous, token = signal.signal(signal.SIGINT, stop), _running.set(job)
         try:
             yield job
         finally:
+            _running.reset(token)
             signal.signal(signal.SIGINT, previous)
 
 

@@ -37,14 +37,6 @@ def seal(audit: AuditLog, photos: Iterable[int], event: Callable[..., RecordsSea
     audit.record(event(seals={str(it[0]): _seal_of(it) for it in _records(database, listed)}))
 
 
-def seal_older_records(audit: AuditLog) -> None:
-    """Seal the gallery of an upgraded workspace as it is found."""
-    query, last = "SELECT id FROM photos WHERE id > ? ORDER BY id LIMIT ?", 0
-    while photos := audit.database.column(query, last, PHOTOS_AN_ENTRY):
-        seal(audit, photos, RecordsSealed)
-        last = photos[-1]
-
-
 def require_sealed(database: Database, photos: Iterable[int]) -> None:
     """Refuse unless each of these photos' records is as the log sealed it."""
     seals: dict[object, dict[str, str]] = {}

@@ -60,6 +60,7 @@ from facetool.search.preparation import Preparer
 from facetool.search.query import DEFAULT_TOP, Query
 from facetool.search.rank_changes import RankChanges, rank_changes
 from facetool.search.results import SearchResult, Verification
+from facetool.store.database import is_outdated
 from facetool.tags import NO_TAGS, Tags
 from facetool.workspace.access import prepare_folder, share_folder
 from facetool.workspace.expunging.case_deletion import delete_case
@@ -111,6 +112,7 @@ class Workspace:
     `examiner` is the name on the record: by default FACETOOL_EXAMINER, else the OS account.
     `scheduler` is the address of a Dask cluster, which then reads every batch of photos.
     Without `create`, a folder that is not a workspace is refused.
+    `job` follows the upgrade of an older workspace, which cancelling leaves as it was.
     """
 
     def __init__(
@@ -120,10 +122,11 @@ class Workspace:
         *,
         scheduler: str | None = None,
         create: bool = True,
+        job: Job | None = None,
     ) -> None:
         self.folder = _located(folder)
         prepare_folder(self.folder, create)
-        self._database = open_database(self.folder / DATABASE_NAME, _named(examiner))
+        self._database = open_database(self.folder / DATABASE_NAME, _named(examiner), job=job)
         self.audit = AuditLog(self._database, _named(examiner), _follow_entry)
         self.gallery = Gallery(self._database, self.folder)
         self.models = Models(self.audit, self.folder / "models", scheduler, refuse_if_cited)
@@ -136,6 +139,11 @@ class Workspace:
         self._watch = Watch(self.gallery, self.duplicates, self.unsolved).over
         self.review_queue = ReviewQueue(self.gallery, self.models, self.audit, self._watch)
         finish_interrupted_work(self.gallery)
+
+    @staticmethod
+    def needs_upgrade(folder: FilePath | None = None) -> bool:
+        """Say whether opening this workspace would upgrade it."""
+        return is_outdated(_located(folder) / DATABASE_NAME)
 
     @functools.cached_property
     def exports(self) -> "CaseExports":

@@ -54,6 +54,6 @@ class Switching(QObject):
         examiner = self._session.workspace.audit.examiner
         self._lane.start(
             "Opening the workspace",
-            lambda _: Workspace(folder, examiner, create=create),
+            lambda job: Workspace(folder, examiner, create=create, job=job),
             self.opened.emit,
         )

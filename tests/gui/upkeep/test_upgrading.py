@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from functools import partial
 
@@ -6,8 +9,6 @@ import pytest
 
 from facetool import Job, Workspace
 from facetool.gui.shell.application import WindowKeeper
-from facetool.store.database import is_outdated
-from facetool.workspace.opening import open_database
 from tests.formats.kept_files import KEPT
 
 
@@ -23,7 +24,7 @@ def test_an_upgrade_shows_its_progress_and_can_be_cancelled(qtbot, tmp_path, is_
                 may_go_on.wait(60)
                 job.check()
 
-        open_database(folder / "workspace.db", None, job=Job(pause)).close()
+        Workspace(folder, job=Job(pause)).close()
 
     keeper.upgrade(upgrade, partial(keeper.open, lambda: Workspace(folder)))
     activity = keeper.upgrader.dialog.activity
@@ -36,4 +37,22 @@ def test_an_upgrade_shows_its_progress_and_can_be_cancelled(qtbot, tmp_path, is_
         qtbot.waitUntil(lambda: keeper.upgrader is None, timeout=60_000)
         assert (keeper.window is None) == is_cancelled
         keeper.close()
-    assert is_outdated(folder / "workspace.db") == is_cancelled and keeper.refusal is None
+    assert Workspace.needs_upgrade(folder) == is_cancelled and keeper.refusal is None
+
+
+def test_the_program_shows_the_upgrade_before_its_window(tmp_path):
+    shutil.unpack_archive(KEPT / "workspace-2.zip", folder := tmp_path / "older")
+    program = f"""
+from PySide6.QtCore import QTimer
+from facetool.cli.main import run
+from facetool.gui.shell.main_window import MainWindow
+from facetool.gui.upkeep.report import ReportDialog
+
+ReportDialog.showEvent = lambda dialog, _: print(dialog.heading.text())
+MainWindow.showEvent = lambda window, _: (print("Window"), QTimer.singleShot(0, window.close))
+run(["--workspace", {str(folder)!r}])
+"""
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path), "PYTHONIOENCODING": "utf-8"}
+    shown = subprocess.check_output([sys.executable, "-c", program], env=environment, timeout=120)
+    assert shown.decode().splitlines() == ["Upgrading the workspace…", "Window"]
+    assert not Workspace.needs_upgrade(folder)
