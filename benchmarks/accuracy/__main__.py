@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.accuracy.bench import SETUPS, YUNET_FILE, Bench
+from benchmarks.accuracy.remembering import remembered_outputs
 
 PARTS = (
     "lfw",
@@ -48,7 +49,7 @@ def main() -> None:
             if not needed.is_file():
                 parser.error(f"{needed} is missing")
 
-    with tempfile.TemporaryDirectory(prefix="facetool-accuracy-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="facetool-accuracy-") as scratch, remembered_outputs():
         bench = Bench(data, models, Path(scratch), setups)
         for part in parts:
             # Imported on use, so that only the parts that run the peer need dlib itself.
