@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
-from PySide6.QtGui import QPixmapCache
+from PySide6.QtGui import QIcon, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 from facetool.demo.tour import Example
@@ -19,6 +19,7 @@ from facetool.gui.upkeep.upgrading import Upgrader
 from facetool.gui.widgets import dialogs
 from facetool.gui.widgets.theme import THEMES, apply_theme
 from facetool.job import Job
+from facetool.shipped import RESOURCES
 from facetool.workspace.api import Workspace
 from facetool.workspace.upkeep.restore import folder_to_restore
 
@@ -155,6 +156,7 @@ def run_application(
     """Show the window, and return when the user quits. Raise why, if the workspace never opened."""
     QApplication.setApplicationName("facetool")
     QApplication.setDesktopFileName("facetool")
+    QApplication.setWindowIcon(QIcon(str(RESOURCES / "icons" / "facetool.svg")))
     QApplication.setStyle("Fusion")
     QApplication.setQuitOnLastWindowClosed(False)  # A restore closes it too.
     keeper = WindowKeeper(platformdirs.user_config_path("facetool", False) / "window.ini", examiner)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QSplitter, QWidget
 
 from facetool.demo.tour import Example
@@ -27,7 +27,6 @@ from facetool.gui.upkeep.actions import Upkeep
 from facetool.gui.widgets.dialogs import confirm
 from facetool.gui.widgets.layouts import column, frame, grow
 from facetool.gui.widgets.theme import THEMES, apply_theme
-from facetool.shipped import RESOURCES
 from facetool.wording import LEAD_NOTICE
 from facetool.workspace.api import Workspace
 
@@ -50,7 +49,6 @@ class MainWindow(QMainWindow):
         self._settings = QSettings(str(settings_file), QSettings.Format.IniFormat)
         self.theme = str(self._settings.value("theme", THEMES[0]))
         self.setWindowTitle("facetool demo" if examples else f"facetool: {workspace.folder}")
-        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "facetool.svg")))
         self.setAcceptDrops(True)
 
         audit = workspace.audit
