@@ -20,8 +20,11 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 @pytest.fixture
-def open_window(qtbot, tmp_path):
+def open_window(qtbot, tmp_path, monkeypatch):
     from facetool.gui.shell.main_window import MainWindow
+
+    # Showing Models measures every family on a sample, whose size no test of the window needs.
+    monkeypatch.setattr("facetool.models.on_gallery._MOST_SUBJECTS", 60)
 
     def make(workspace, examples=()):
         window = MainWindow(workspace, tmp_path / "window.ini", examples)

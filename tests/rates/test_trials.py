@@ -29,11 +29,34 @@ def reported(shared):
     return lambda number: next((shared / "data/reported").glob(f"{number:02}-*"))
 
 
-def test_a_gallery_with_few_black_or_asian_subjects(workspace, family, shared, monkeypatch):
+@pytest.fixture
+def minority(shared, manifest_of, tmp_path):
+    """The trial with 270 of its White subjects, and 150 strangers a race. Benchmarks run it all."""
+    trial = shared / "data/trials/minority"
+    gallery, probes = (read_manifest(trial / name) for name in ("gallery.csv", "probes.csv"))
+    enrolled, kept, searched = {it.subject for it in gallery}, [], []
+    for race in ("white", "black", "asian"):
+        kept += [it for it in gallery if it.tags.race == race][:270]
+        searched += [it for it in probes if it.tags.race == race and it.subject not in enrolled][
+            :150
+        ]
+    searched += [it for it in probes if it.subject in {own.subject for own in kept}]
+    for name, records in (("gallery.csv", kept), ("probes.csv", searched)):
+        rows = [
+            {"path": it.path, "subject": it.subject, "gender": it.tags.gender, "race": it.tags.race}
+            for it in records
+        ]
+        manifest_of(rows, name)
+    return tmp_path
+
+
+def test_a_gallery_with_few_black_or_asian_subjects(
+    workspace, family, shared, minority, monkeypatch
+):
     # Few of these probes are poor, and learning for each condition would take most of the time.
     monkeypatch.setattr("facetool.models.from_gallery._PROBES_A_SUBJECT", 1)
     protocol = runpy.run_path(str(shared / "tools" / "searches.py"))["figures"]
-    found = protocol(workspace.folder, shared / "data/trials/minority", tagged=True)
+    found = protocol(workspace.folder, minority, tagged=True)
     for cohort, figures in found.items():
         assert figures["fpir"] <= 0.07, cohort
         assert figures["understated"] <= 1.5, cohort
